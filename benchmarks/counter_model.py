@@ -10,13 +10,13 @@ import sys
 import time
 from pathlib import Path
 
-from perfx.analysis.counter_model.training import MOST_TERMS, train
-from perfx.analysis.rows import Rows
-from perfx.analysis.scope import scope_of
-from perfx.analysis.sheet import make_sheet
-from perfx.analysis.table import Table
+from perfx.analyses.counters.training import MOST_TERMS, train
 from perfx.core.experiment import View
-from perfx.workflows.importing import preview
+from perfx.operations.importing import preview
+from perfx.tables.rows import Rows
+from perfx.tables.scope import scope_of
+from perfx.tables.sheet import make_sheet
+from perfx.tables.table import Table
 
 _ODROID, _A15 = "odroid_a15_powmon.csv.xz", ["Average A15 *", "Frequency A15", "Voltage A15"]
 _TASKS = [

@@ -10,12 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from perfx.analysis.rows import Rows
-from perfx.analysis.sheet import make_sheet
-from perfx.analysis.table import Table
 from perfx.core.experiment import View
-from perfx.workflows.answers.explain import explain_answer
-from perfx.workflows.importing import preview
+from perfx.operations.explain import explain_answer
+from perfx.operations.importing import preview
+from perfx.tables.rows import Rows
+from perfx.tables.sheet import make_sheet
+from perfx.tables.table import Table
 
 _SAMPLES = 20
 

@@ -11,18 +11,18 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from perfx.analysis.search.space import Space
-from perfx.analysis.search.strategy import Search
+from perfx.analyses.search.space import Space
+from perfx.analyses.search.strategy import Search
 from perfx.core.columns import Ints
-from perfx.formats.comparison_text import comparison_text
+from perfx.measuring.plan import Options, plan_points
+from perfx.measuring.session import Job
+from perfx.measuring.tuning.goal import Goal
+from perfx.measuring.tuning.job import TuneJob
+from perfx.measuring.tuning.judging import judge
+from perfx.measuring.tuning.plan import Flags, plan_tuning
+from perfx.measuring.tuning.program import Program, program_recipe
+from perfx.render.comparison_text import comparison_text
 from perfx.storage.store import Store
-from perfx.workflows.job import Job
-from perfx.workflows.plans import Options, plan_points
-from perfx.workflows.tuning.goal import Goal
-from perfx.workflows.tuning.job import TuneJob
-from perfx.workflows.tuning.judging import judge
-from perfx.workflows.tuning.plan import Flags, plan_tuning
-from perfx.workflows.tuning.program import Program, program_recipe
 
 PROGRAMS = [
     "/usr/share/doc/zlib1g-dev/examples/enough.c 170 9 14",

@@ -72,7 +72,7 @@ def synthetic(random: np.random.Generator, parameters: int, exponents: list[Any]
 
 
 def left_out(path: Path) -> list[Case]:
-    from perfx.workflows.importing import preview
+    from perfx.operations.importing import preview
 
     runs = preview([str(path)]).imports[0].dataset.runs
     regions: dict[Any, list[Any]] = {}
@@ -92,9 +92,9 @@ def left_out(path: Path) -> list[Case]:
 
 
 def ours(case: Case) -> Case:
-    from perfx.analysis.scaling.curves import scale
-    from perfx.analysis.sheet import make_sheet
+    from perfx.analyses.scaling.curves import scale
     from perfx.core.experiment import View
+    from perfx.tables.sheet import make_sheet
     from tests.builders import run, table
 
     names = "abc"[: len(case["points"][0])]

@@ -15,12 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from perfx.analysis.rows import Rows
-from perfx.analysis.search.space import Space, listed_space
-from perfx.analysis.search.strategy import Search
-from perfx.analysis.table import Table
+from perfx.analyses.search.space import Space, listed_space
+from perfx.analyses.search.strategy import Search
 from perfx.core.columns import Coded, Floats, coded
-from perfx.workflows.importing import preview
+from perfx.operations.importing import preview
+from perfx.tables.rows import Rows
+from perfx.tables.table import Table
 
 CAP = 500
 # File, and the best of Kernel Tuner 1.5's genetic_algorithm and adaptive_tabu_greywolf and Optuna 5.1's TPE.

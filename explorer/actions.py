@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from textual import events
 
-from perfx.plots.registry import KINDS
+from perfx.render.plots.registry import KINDS
 
 Pane: TypeAlias = Literal["table", "experiments", "jobs", "anywhere"]
 

@@ -13,8 +13,8 @@ from textual.app import App, ComposeResult
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
 from perfx.explorer.actions import Action, Pane, find_action, footer_keys, key_name
-from perfx.explorer.inks import Inks
 from perfx.explorer.memory import Memory
+from perfx.explorer.palette import Inks
 from perfx.explorer.watching import Watcher
 from perfx.explorer.widgets.experiment_list import ExperimentList
 from perfx.explorer.widgets.jobs_pane import JobsPane

@@ -6,12 +6,12 @@ from rich.text import Text
 
 from perfx.core.text import printable
 from perfx.core.uid import id_text
-from perfx.explorer.inks import Inks
-from perfx.formats.point import entry_lines, point_history, reproduce_command
-from perfx.plots.request import Request
+from perfx.explorer.palette import Inks
+from perfx.render.plots.request import Request
+from perfx.render.point_details import entry_lines, point_history, reproduce_command
+from perfx.storage.address import Address
 from perfx.storage.store import Store
-from perfx.workflows.address import Address
-from perfx.workflows.tables import point_runs
+from perfx.tables.loading import point_runs
 
 
 def point_summary(path: Path, request: Request, height: int, inks: Inks) -> list[Text]:

@@ -87,6 +87,6 @@ class Watcher:
 
 
 def _machine_state() -> str:
-    from perfx.workflows.doctor import live_state
+    from perfx.measuring.doctor import live_state
 
     return str(live_state())

@@ -6,16 +6,16 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from perfx.analysis.groups import Grouping
-from perfx.analysis.rows import Rows
-from perfx.analysis.sheet import Sheet, make_sheet
-from perfx.analysis.table import Table
 from perfx.core.columns import Ids, Ints, Mask, Value, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
 from perfx.core.uid import id_text
+from perfx.storage.address import Address
 from perfx.storage.store import Store
-from perfx.workflows.address import Address
+from perfx.tables.groups import Grouping
+from perfx.tables.rows import Rows
+from perfx.tables.sheet import Sheet, make_sheet
+from perfx.tables.table import Table
 
 
 class Place(Struct, frozen=True):

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from perfx.analysis.stopping import Rule, Series, next_rounds, shortfall
 from perfx.runners.agent.channel import Message
 from perfx.runners.link import HostError, LinkLost
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
 from perfx.runners.trial import Trial
+from perfx.stats.stopping import Rule, Series, next_rounds, shortfall
 
 RETRY_SECONDS = (0.1, 1.0, 3.0)
 """The pause before each further attempt. New samples earn a link its attempts back, up to a limit."""

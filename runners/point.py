@@ -5,14 +5,16 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from perfx.analysis.stopping import Rule
 from perfx.core.columns import Value
 from perfx.core.commands import LOOPS, Command, pinned_cpus, render, values_for, variables
+from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.template import fill_text, names_used
 from perfx.runners.agent.channel import Message
+from perfx.runners.agent.events import event_code
 from perfx.runners.agent.outside import names_in
 from perfx.runners.metrics import printed_unit
+from perfx.stats.stopping import Rule
 
 DEFAULT_TIMEOUT_SECONDS = 600.0
 _LEAST_STEP_TIMEOUT_SECONDS = 3600.0
@@ -111,6 +113,9 @@ class Point:
     def spec(self, options: Options, loops: int | None = None) -> Message:
         """`loops` is the count that an earlier part of the run was calibrated to."""
         recipe, values = self.packed.recipe, self.values
+        for name in recipe.counters:
+            if not event_code(name):
+                raise PerfxError(f"In `counters`: no counter is called {name}. `perfx doctor` lists them.")
         timeout = options.timeout or recipe.timeout or DEFAULT_TIMEOUT_SECONDS
         commands = {step: command.words for step, command in self.commands.items()}
         units = {name: printed_unit(recipe, name) for name in recipe.metrics}

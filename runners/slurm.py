@@ -14,13 +14,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from perfx.core.records import Run, Status
+from perfx.core.sbatch import sbatch_options
 from perfx.core.uid import new_id
 from perfx.runners.agent.channel import Message
 from perfx.runners.host import Host
 from perfx.runners.link import HostError, events_in
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
-from perfx.runners.sbatch import sbatch_options
 from perfx.runners.transport import agent_source
 from perfx.runners.trial import Trial, blank_run, compiler_fact
 

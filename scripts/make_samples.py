@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 
 from perfx.core.dataset import Dataset
-from perfx.formats.ck.columns import COLUMNS
-from perfx.formats.source import Options
+from perfx.operations.exporting import export
+from perfx.operations.importing import preview
+from perfx.readers.ck.columns import COLUMNS
+from perfx.readers.source import Options
+from perfx.storage.adding import add_dataset
 from perfx.storage.store import Store
-from perfx.workflows.admit import add_dataset
-from perfx.workflows.exporting import export
-from perfx.workflows.importing import preview
 
 BUNDLES = Path(__file__).parents[1] / "sample_data" / "bundles"
 

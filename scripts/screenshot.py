@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from perfx.explorer.launch import make_app
+from perfx.operations.samples import add_samples
 from perfx.storage.store import Store
-from perfx.workflows.samples import add_samples
 
 
 async def screenshot(store: Store) -> str:

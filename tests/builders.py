@@ -1,12 +1,12 @@
 """Small experiments for tests."""
 
-from perfx.analysis.rows import Rows
-from perfx.analysis.table import Table
 from perfx.core.dataset import Dataset
 from perfx.core.dimension import STANDARD_METRICS, Dimension
 from perfx.core.experiment import Experiment
 from perfx.core.records import Run, Sample
 from perfx.core.run_table import RunTable
+from perfx.tables.rows import Rows
+from perfx.tables.table import Table
 
 
 def run(times, host="a", started=None, status="ok", metrics=None, facts=None, **parameters):

@@ -11,8 +11,8 @@ from perfx.core.recipe import File, Metric, PackedRecipe, Recipe
 from perfx.core.records import Details, Run, Sample, Summary
 from perfx.core.run_table import RunTable
 from perfx.core.uid import point_uid
+from perfx.operations.exporting import read_dataset
 from perfx.storage.store import Store
-from perfx.workflows.exporting import read_dataset
 
 FIXTURES = Path(__file__).parent / "fixtures"
 UID = "e68b75576ef32957"

@@ -2,11 +2,11 @@
 
 from typing import get_args
 
-from perfx.analysis.layout import default_layout
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Statistic
 from perfx.explorer.app import Explorer
 from perfx.explorer.workspace import Workspace
+from perfx.tables.layout import default_layout
 
 
 def _columns(workspace: Workspace) -> list[str]:

@@ -5,16 +5,16 @@ from itertools import combinations
 
 import numpy as np
 
-from perfx.analysis.comparison_report import Report
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.reader import Reader
 from perfx.explorer.workspace import Workspace
-from perfx.formats.comparison_text import comparison_markdown, comparison_text
-from perfx.workflows import compare as workflow
-from perfx.workflows.job import Result
+from perfx.measuring.session import Result
+from perfx.operations import compare as workflow
+from perfx.render.comparison_text import comparison_markdown, comparison_text
+from perfx.stats.comparison_report import Report
 
 _KEYS = [("r", "remeasure both, interleaved"), ("y", "copy as Markdown")]
 

@@ -66,7 +66,7 @@ async def delete(app: Explorer) -> None:
 
 
 async def add_samples(app: Explorer) -> None:
-    from perfx.workflows import samples
+    from perfx.operations import samples
 
     added = await app.with_store(samples.add_samples)
     app.tell(f"Added {', '.join(added)}." if added else "The store has all the samples.")

@@ -6,8 +6,8 @@ from perfx.explorer.app import Explorer
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.workspace import Workspace
-from perfx.plots.request import Request
-from perfx.workflows.answers.explain import explain_answer
+from perfx.operations.explain import explain_answer
+from perfx.render.plots.request import Request
 
 
 def cursor_row(workspace: Workspace) -> int:

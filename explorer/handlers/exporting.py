@@ -36,7 +36,7 @@ async def ask_new_file(
 
 
 async def export(app: Explorer) -> None:
-    from perfx.workflows import exporting
+    from perfx.operations import exporting
 
     workspace = app.opened
     name, view, uids = workspace.name, workspace.view, [id_text(uid) for uid in workspace.selected] or None

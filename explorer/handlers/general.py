@@ -4,11 +4,11 @@ import asyncio
 
 from rich.text import Text
 
-from perfx.analysis.marks import LEGEND
 from perfx.core.text import counted
 from perfx.explorer.actions import ACTIONS, SECTIONS, applies, find_action
 from perfx.explorer.app import Explorer
-from perfx.explorer.inks import Inks
+from perfx.explorer.palette import Inks
+from perfx.tables.marks import LEGEND
 
 _MOVING = (
     "Arrows or h j k l move; page up, page down, home and end jump; 0 and $ go to the first and last column."

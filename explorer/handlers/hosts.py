@@ -12,10 +12,10 @@ from perfx.explorer.screens.hosts import HostsScreen
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import Form
 from perfx.explorer.screens.reader import Reader
+from perfx.measuring import detached, hosts
+from perfx.measuring.doctor import Survey
 from perfx.runners.host import LOCAL, Host
 from perfx.storage.store import Store
-from perfx.workflows import detached, hosts
-from perfx.workflows.doctor import Survey
 
 _COLLECT_SECONDS = 60
 

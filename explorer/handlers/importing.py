@@ -15,8 +15,8 @@ from perfx.explorer.screens.import_preview import ImportPreview
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import prompt
 from perfx.explorer.screens.reader import LiveReader
-from perfx.formats.source import Options, Progress
-from perfx.workflows.importing import Preview, keep, preview
+from perfx.operations.importing import Preview, keep, preview
+from perfx.readers.source import Options, Progress
 
 _PATIENCE_SECONDS = 0.15
 

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from perfx.analysis.counter_model.training import Trained
+from perfx.analyses.counters.training import Trained
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.explaining import cursor_row, pick_dimension
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import Form, prompt
-from perfx.workflows import manage, models
-from perfx.workflows.answers.answer import Answer
-from perfx.workflows.answers.model import applied_answer, train_model, trained_answer
-from perfx.workflows.tables import open_sheet
+from perfx.operations import manage
+from perfx.operations import saved_models as models
+from perfx.operations.model import applied_answer, train_model, trained_answer
+from perfx.render.document import Answer
+from perfx.tables.loading import open_sheet
 
 _SET = "Training set: a tag"
 _INPUTS = "Inputs, such as l2_*,frequency (empty: counters, frequency, voltage)"

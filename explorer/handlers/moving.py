@@ -2,15 +2,15 @@
 
 from msgspec.structs import replace
 
-from perfx.analysis.groups import Pivot
 from perfx.core.errors import PerfxError
 from perfx.core.expression.syntax import all_of, equality
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.widgets.menu import rows_in
 from perfx.explorer.workspace import Workspace
-from perfx.workflows.address import Address, locate
-from perfx.workflows.tables import point_runs
+from perfx.storage.address import Address, locate
+from perfx.tables.groups import Pivot
+from perfx.tables.loading import point_runs
 
 
 def by_rows(app: Explorer, step: int | str) -> None:
@@ -32,7 +32,7 @@ async def open_row(app: Explorer) -> None:
     if workspace.groups:
         _drill_down(workspace)
         return
-    from perfx.explorer.screens.point import PointScreen
+    from perfx.explorer.screens.details import PointScreen
 
     table, address = workspace.table, workspace.address
     shown = id_text(table.runs.id[table.rows.shown[workspace.row]])

@@ -6,7 +6,7 @@ from pathlib import Path
 from perfx.core.errors import PerfxError
 from perfx.explorer.app import Explorer
 from perfx.explorer.widgets.plot_pane import TABS
-from perfx.plots.registry import KINDS, make_figure
+from perfx.render.plots.registry import KINDS, make_figure
 
 _LOGS = {
     (None, None): "Axes: automatic",
@@ -53,7 +53,7 @@ def next_log(app: Explorer) -> None:
 async def save(app: Explorer) -> None:
     from perfx.core.files import write_whole
     from perfx.explorer.handlers.exporting import ask_new_file
-    from perfx.plots.svg import to_svg
+    from perfx.render.plots.svg import to_svg
 
     kind, name = app.plot.kind, app.opened.name
     if kind not in KINDS:

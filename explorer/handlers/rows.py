@@ -1,10 +1,10 @@
 """Filtering, sorting and grouping."""
 
-from perfx.analysis.layout import default_layout
 from perfx.core.errors import PerfxError
 from perfx.core.expression.syntax import all_of, equality
 from perfx.explorer.app import Explorer
 from perfx.explorer.workspace import Workspace
+from perfx.tables.layout import default_layout
 
 
 async def edit_filter(app: Explorer) -> None:
@@ -74,8 +74,8 @@ async def toggle_frontier(app: Explorer) -> None:
 
 
 async def ask_objectives(app: Explorer) -> tuple[str, ...] | None:
-    from perfx.analysis.pareto import frontier
     from perfx.explorer.screens.prompt import prompt
+    from perfx.tables.pareto import frontier
 
     def accept(text: str) -> tuple[str, ...]:
         objectives = tuple(filter(None, map(str.strip, text.split(","))))

@@ -18,11 +18,12 @@ from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import Form
 from perfx.explorer.screens.reader import Reader
 from perfx.explorer.widgets.plot_pane import POINT
-from perfx.workflows import plans, recipes
-from perfx.workflows.address import Address
-from perfx.workflows.consent import give_consent, needs_consent
-from perfx.workflows.hosts import host_choices
-from perfx.workflows.job import Result
+from perfx.measuring import plan as plans
+from perfx.measuring.consent import give_consent, needs_consent
+from perfx.measuring.hosts import host_choices
+from perfx.measuring.session import Result
+from perfx.operations import recipes
+from perfx.storage.address import Address
 
 _MANY_POINTS = 100
 
@@ -132,7 +133,7 @@ async def run_recipe(app: Explorer) -> None:
 
 
 async def bench(app: Explorer) -> None:
-    from perfx.workflows.bench import Bench, plan_bench
+    from perfx.measuring.bench import Bench, plan_bench
 
     def accept(texts: dict[str, str]) -> plans.Plan:
         if not (commands := [text for text in texts.values() if text]):

@@ -6,8 +6,8 @@ from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.explaining import cursor_row
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.prompt import Form
-from perfx.workflows.answers.answer import Answer
-from perfx.workflows.answers.scale import scale_answer
+from perfx.operations.scale import scale_answer
+from perfx.render.document import Answer
 
 _MOST_SERIES = 40
 _AXES, _METRIC, _PREDICT = "Against (up to three, with commas)", "Metric", "Predict at"

@@ -5,8 +5,8 @@ from perfx.explorer.handlers.experiments import pick
 from perfx.explorer.handlers.explaining import cursor_row
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
-from perfx.workflows.answers.score import comparison_answer, score_answer
-from perfx.workflows.scoring import card_at, is_suite, score_card
+from perfx.operations.score import comparison_answer, score_answer
+from perfx.operations.scoring import card_at, is_suite, score_card
 
 
 async def score(app: Explorer) -> None:

@@ -1,6 +1,5 @@
 """Selecting points, and copying, tagging and annotating them."""
 
-from perfx.analysis.pareto import frontier
 from perfx.core.columns import Ints
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Annotation
@@ -10,6 +9,7 @@ from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.moving import by_rows
 from perfx.explorer.handlers.rows import ask_objectives
+from perfx.tables.pareto import frontier
 
 _MOST_COPIED = 2000
 
@@ -70,14 +70,14 @@ def copy_uid(app: Explorer) -> None:
 
 
 def copy_command(app: Explorer) -> None:
-    from perfx.formats.point import reproduce_command
+    from perfx.render.point_details import reproduce_command
 
     app.copy(reproduce_command(app.opened.name, *_to_copy(app)))
 
 
 async def tag(app: Explorer) -> None:
     from perfx.explorer.screens.prompt import prompt
-    from perfx.workflows import manage
+    from perfx.operations import manage
 
     workspace = app.opened
     uids, blank = [id_text(uid) for uid in workspace.chosen()], Annotation()
@@ -95,7 +95,7 @@ async def tag(app: Explorer) -> None:
 
 async def annotate(app: Explorer) -> None:
     from perfx.explorer.screens.prompt import prompt
-    from perfx.workflows import manage
+    from perfx.operations import manage
 
     name, uid = app.opened.address
     old = app.opened.experiment.annotations.get(uid, Annotation()).note

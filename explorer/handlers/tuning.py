@@ -7,22 +7,22 @@ from pathlib import Path
 
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe
+from perfx.core.recipe_file import load_recipe
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.moving import go_to
 from perfx.explorer.handlers.running import agreed
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import Form
 from perfx.explorer.screens.reader import Reader
-from perfx.runners.recipe_file import load_recipe
-from perfx.workflows.address import Address
-from perfx.workflows.job import Result
-from perfx.workflows.plans import Options
-from perfx.workflows.tuning.goal import DEFAULT_BUDGET, Goal
-from perfx.workflows.tuning.job import Tuned, TuneJob
-from perfx.workflows.tuning.plan import Flags, Tuning, has_flags, plan_tuning, stored_recipe
-from perfx.workflows.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_recipe
-from perfx.workflows.tuning.reduce import Reduced, ReduceJob, plan_reduction
-from perfx.workflows.tuning.summary import outcome_text, reduced_text
+from perfx.measuring.plan import Options
+from perfx.measuring.session import Result
+from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal
+from perfx.measuring.tuning.job import Tuned, TuneJob
+from perfx.measuring.tuning.plan import Flags, Tuning, has_flags, plan_tuning, stored_recipe
+from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_recipe
+from perfx.measuring.tuning.reduce import Reduced, ReduceJob, plan_reduction
+from perfx.measuring.tuning.summary import outcome_text, reduced_text
+from perfx.storage.address import Address
 
 _BUDGET = "Budget: evaluations, or a time such as 10min"
 _OBJECTIVES = "Objectives: several, as in time,binary_size, give a frontier"

@@ -5,7 +5,7 @@ from perfx.core.experiment import View
 from perfx.explorer.app import Explorer
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import prompt
-from perfx.workflows.views import delete_view, save_view
+from perfx.operations.views import delete_view, save_view
 
 
 def _about(view: View) -> str:

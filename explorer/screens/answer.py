@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from perfx.explorer.screens.reader import Reader
 from perfx.explorer.widgets.lines import explorer_of
-from perfx.plots.terminal.draw import styled
-from perfx.workflows.answers.answer import Answer
+from perfx.render.document import Answer
+from perfx.render.plots.terminal.draw import styled
 
 
 class AnswerReader(Reader):

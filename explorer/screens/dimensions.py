@@ -6,15 +6,15 @@ import numpy as np
 from rich.text import Text
 from textual.widget import Widget
 
-from perfx.analysis.cells import cells
-from perfx.analysis.layout import default_layout
-from perfx.analysis.table import Table
 from perfx.core.text import fit, printable
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.screens.picker import has_words
 from perfx.explorer.widgets.line_input import LineInput
 from perfx.explorer.widgets.lines import explorer_of, set_titles
 from perfx.explorer.widgets.menu import STEPS, Item, Menu
+from perfx.tables.cells import cells
+from perfx.tables.layout import default_layout
+from perfx.tables.table import Table
 
 _GROUPS = {
     "parameter": "Parameters",

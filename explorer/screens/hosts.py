@@ -11,8 +11,8 @@ from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import explorer_of
 from perfx.explorer.widgets.menu import STEPS, Item, Menu
 from perfx.explorer.widgets.page import Page, plain_lines
+from perfx.measuring.doctor import Survey, surveys
 from perfx.runners.host import Host
-from perfx.workflows.doctor import Survey, surveys
 
 _KEYS = [
     ("c", "check"),

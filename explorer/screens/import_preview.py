@@ -7,14 +7,14 @@ from rich.text import Text
 from textual.widget import Widget
 from textual.widgets import Label
 
-from perfx.analysis.cells import cells
-from perfx.analysis.rows import Rows
-from perfx.analysis.table import Table
 from perfx.core.text import counted, fit, printable, printable_lines
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import explorer_of
 from perfx.explorer.widgets.menu import STEPS, Item, Menu
-from perfx.formats.source import Imported
+from perfx.readers.source import Imported
+from perfx.tables.cells import cells
+from perfx.tables.rows import Rows
+from perfx.tables.table import Table
 
 _KEYS = [("enter", "import"), ("r", "role"), ("u", "unit"), ("b", "better"), ("t", "time"), ("n", "name")]
 _EXAMPLES = 3

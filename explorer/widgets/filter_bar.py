@@ -5,13 +5,13 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from perfx.analysis.completion import complete
 from perfx.core.errors import PerfxError
 from perfx.core.expression.syntax import ExpressionError
 from perfx.core.text import printable
 from perfx.explorer.widgets.line_input import LineInput
 from perfx.explorer.widgets.lines import Lines, explorer_of
 from perfx.explorer.widgets.table_pane import TablePane
+from perfx.tables.completion import complete
 
 _EXAMPLE = 'as in SA == 1 and time < 20ms, or "-flto" in flags'
 

@@ -14,8 +14,8 @@ from perfx.explorer.widgets.menu import Item, Menu
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from perfx.workflows.job import Job, Result
-    from perfx.workflows.plans import Plan
+    from perfx.measuring.plan import Plan
+    from perfx.measuring.session import Job, Result
 
 _MOST_LINES = 4
 _BAR = 12
@@ -45,7 +45,7 @@ class JobsPane(Menu, can_focus=True):
         self._timer = self.set_interval(0.2, self.follow, pause=True)
 
     def add(self, plan: "Plan", then: "Callable[[Result], None]", kind: "type[Job] | None" = None) -> None:
-        from perfx.workflows.job import Job
+        from perfx.measuring.session import Job
 
         entry = Entry(plan, (kind or Job)(explorer_of(self).store.path, plan), then)
         self.entries.append(entry)

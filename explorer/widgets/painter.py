@@ -9,14 +9,14 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from perfx.analysis.cells import UNKNOWN, Cell, aligner, cells, is_numeric
-from perfx.analysis.frame import Frame
-from perfx.analysis.marks import BEST, FAILED, NOISY, marks
 from perfx.core.columns import Coded, Ints, as_text, numbers_of
 from perfx.core.text import fit, printable
-from perfx.explorer.inks import Inks
+from perfx.explorer.palette import Inks
 from perfx.explorer.workspace import Workspace
-from perfx.plots.terminal.lines import bar
+from perfx.render.plots.terminal.lines import bar
+from perfx.tables.cells import UNKNOWN, Cell, aligner, cells, is_numeric
+from perfx.tables.frame import Frame
+from perfx.tables.marks import BEST, FAILED, NOISY, marks
 
 Painted: TypeAlias = list[Segment]
 

@@ -13,10 +13,10 @@ from textual.worker import Worker
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
-from perfx.explorer.inks import Inks
+from perfx.explorer.palette import Inks
 from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
-from perfx.plots.registry import KINDS, make_figure
-from perfx.plots.request import Request
+from perfx.render.plots.registry import KINDS, make_figure
+from perfx.render.plots.request import Request
 
 POINT = "point"
 TABS = {name: kind.title for name, kind in KINDS.items() if kind.tab} | {POINT: "Point"}
@@ -99,7 +99,7 @@ class PlotPane(Lines):
 
 def _draw(kind: str, request: Request, width: int, height: int, inks: Inks, store: Path) -> list[Text]:
     from perfx.explorer.point_summary import point_summary
-    from perfx.plots.terminal.draw import draw
+    from perfx.render.plots.terminal.draw import draw
 
     try:
         if kind == POINT:

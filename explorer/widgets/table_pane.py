@@ -8,13 +8,13 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from perfx.analysis.cells import cells, is_numeric
-from perfx.analysis.marks import LEGEND, folded_line, marks
 from perfx.core.experiment import View
 from perfx.core.text import fit, printable
 from perfx.explorer.widgets.grid import Grid
 from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
 from perfx.explorer.workspace import Workspace
+from perfx.tables.cells import cells, is_numeric
+from perfx.tables.marks import LEGEND, folded_line, marks
 
 if TYPE_CHECKING:
     from perfx.explorer.widgets.filter_bar import FilterBar

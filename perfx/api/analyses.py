@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from perfx.analysis.sheet import Sheet
 from perfx.core.experiment import View
+from perfx.operations import saved_models as models
+from perfx.operations.explain import explain_answer
+from perfx.operations.model import applied_answer, train_model, trained_answer
+from perfx.operations.scale import scale_answer
+from perfx.operations.score import comparison_answer, score_answer
+from perfx.operations.scoring import card_at
 from perfx.storage.store import Store
-from perfx.workflows import models
-from perfx.workflows.answers.explain import explain_answer
-from perfx.workflows.answers.model import applied_answer, train_model, trained_answer
-from perfx.workflows.answers.scale import scale_answer
-from perfx.workflows.answers.score import comparison_answer, score_answer
-from perfx.workflows.scoring import card_at
-from perfx.workflows.tables import open_sheet
+from perfx.tables.loading import open_sheet
+from perfx.tables.sheet import Sheet
 
 Place = float | str | Mapping[str, float]
 

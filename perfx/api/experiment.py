@@ -14,10 +14,10 @@ from perfx.api.frames import points_frame, samples_frame
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.experiment import Statistic, View
+from perfx.operations import exporting, manage
+from perfx.storage.address import locate
 from perfx.storage.store import Store
-from perfx.workflows import exporting, manage
-from perfx.workflows.address import locate
-from perfx.workflows.tables import open_sheet, saved_view
+from perfx.tables.loading import open_sheet, saved_view
 
 
 class Experiment(Analyses):

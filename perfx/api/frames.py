@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfx.analysis.sheet import Sheet
-from perfx.analysis.table import Table
 from perfx.core.columns import Coded, Column, Ints, spans, values_of
 from perfx.core.dimension import Dimension, free_name
 from perfx.core.records import STATUSES
 from perfx.core.run_table import environment_of
-from perfx.formats import tabular
-from perfx.formats.source import Imported, Options, Source
+from perfx.readers import tabular
+from perfx.readers.source import Imported, Options, Source
+from perfx.tables.sheet import Sheet
+from perfx.tables.table import Table
 
 
 def points_frame(sheet: Sheet) -> pd.DataFrame:

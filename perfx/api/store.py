@@ -14,11 +14,11 @@ from perfx.api.experiment import Experiment
 from perfx.api.frames import read_frame
 from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
-from perfx.formats.source import ColumnRole, Options
+from perfx.operations import importing, manage
+from perfx.operations.samples import add_samples
+from perfx.readers.source import ColumnRole, Options
 from perfx.storage import store as storage
-from perfx.workflows import importing, manage
-from perfx.workflows.admit import add_dataset
-from perfx.workflows.samples import add_samples
+from perfx.storage.adding import add_dataset
 
 
 def open_store(path: str | PathLike[str] | None = None) -> "Store":

@@ -11,9 +11,9 @@ from perfx.cli.output import print_json
 from perfx.cli.view_options import stat_option, view_from, where_option
 
 if TYPE_CHECKING:
-    from perfx.analysis.sheet import Sheet
+    from perfx.render.document import Answer
     from perfx.storage.store import Store
-    from perfx.workflows.answers.answer import Answer
+    from perfx.tables.sheet import Sheet
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _OPTIONS = [
@@ -34,7 +34,7 @@ def analysis_options(command: _Command) -> _Command:
 
 
 def chosen_sheet(store: "Store", experiment: str, **options: Any) -> "Sheet":
-    from perfx.workflows.tables import open_sheet
+    from perfx.tables.loading import open_sheet
 
     return open_sheet(store, experiment, view_from(store.experiment(experiment), **options))
 
@@ -46,7 +46,7 @@ def print_answer(answer: "Answer", as_json: bool) -> None:
     from rich.console import Console
 
     from perfx.core.text import printable
-    from perfx.plots.terminal.draw import styled
+    from perfx.render.plots.terminal.draw import styled
 
     lines = answer.lines(max(40, shutil.get_terminal_size((110, 24)).columns))
     Console().print(styled([[(printable(answer.title), "plain")], [], *lines]), soft_wrap=True)

@@ -15,9 +15,9 @@ from perfx.core.errors import PerfxError
 from perfx.core.text import printable
 
 if TYPE_CHECKING:
+    from perfx.measuring.plan import Options, Plan
+    from perfx.measuring.session import Job, Progress, Result
     from perfx.storage.store import Store
-    from perfx.workflows.job import Job, Progress, Result
-    from perfx.workflows.plans import Options, Plan
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _REDRAW_SECONDS = 0.2
@@ -93,7 +93,7 @@ def measuring_options(command: _F) -> _F:
 
 
 def options_from(on: tuple[str, ...], no_lock: bool, **given: Any) -> "Options":
-    from perfx.workflows.plans import Options
+    from perfx.measuring.plan import Options
 
     if given["runs"] and any(given[name] for name in ("min_runs", "max_runs", "precision", "max_seconds")):
         raise click.UsageError("--runs fixes the count, so it goes with no other limit or precision.")
@@ -111,7 +111,7 @@ def assignments(texts: tuple[str, ...]) -> dict[str, str]:
 
 def seek_consent(store: "Store", plan: "Plan", *, trust: bool) -> None:
     """Where none is given, the job refuses the plan."""
-    from perfx.workflows.consent import give_consent, needs_consent
+    from perfx.measuring.consent import give_consent, needs_consent
 
     if needs_consent(store, plan):
         if not trust:
@@ -122,7 +122,7 @@ def seek_consent(store: "Store", plan: "Plan", *, trust: bool) -> None:
 
 def carry_out(store: "Store", plan: "Plan", *, trust: bool = False, dry_run: bool = False) -> "Result":
     """Ask for any consent, and run the plan with progress. A dry run ends the command."""
-    from perfx.workflows.job import Job
+    from perfx.measuring.session import Job
 
     if dry_run:
         click.echo(plan.describe())

@@ -9,7 +9,7 @@ import click
 from perfx.core.text import printable_lines
 
 if TYPE_CHECKING:
-    from perfx.analysis.sheet import Sheet
+    from perfx.tables.sheet import Sheet
 
 
 def say(message: str) -> None:
@@ -29,7 +29,7 @@ def print_json(data: object) -> None:
 
 def print_sheet(sheet: "Sheet") -> None:
     """A table for people. In a terminal it is made to fit, unless they chose its columns."""
-    from perfx.formats.text_table import text_table
+    from perfx.render.text_table import text_table
 
     fitted = sys.stdout.isatty() and not sheet.view.columns
     click.echo(text_table(sheet, shutil.get_terminal_size().columns if fitted else None))

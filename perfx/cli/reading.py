@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import click
 
 from perfx.core.text import printable
-from perfx.formats.source import Progress
+from perfx.readers.source import Progress
 
 _CLEAR_LINE = "\r\x1b[K"
 

@@ -8,26 +8,26 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from perfx.analysis.comparison_report import Report
-from perfx.analysis.diagnosis import Finding, diagnose
-from perfx.analysis.history import environment_difference, history
-from perfx.analysis.sheet import Sheet
 from perfx.cli.output import print_json, print_sheet, say
 from perfx.core.columns import as_text
 from perfx.core.dimension import STANDARD_METRICS
 from perfx.core.experiment import View
 from perfx.core.records import Run
 from perfx.core.text import printable
-from perfx.formats.comparison_text import comparison_text
+from perfx.measuring.plan import Plan
+from perfx.measuring.session import Result
+from perfx.operations.compare import compare_hosts
+from perfx.render.comparison_text import comparison_text
+from perfx.stats.comparison_report import Report
+from perfx.stats.diagnosis import Finding, diagnose
+from perfx.storage.address import Address
 from perfx.storage.store import Store
-from perfx.workflows.address import Address
-from perfx.workflows.compare import compare_hosts
-from perfx.workflows.job import Result
-from perfx.workflows.plans import Plan
-from perfx.workflows.tables import point_runs, sheet_of_runs
+from perfx.tables.history import environment_difference, history
+from perfx.tables.loading import point_runs, sheet_of_runs
+from perfx.tables.sheet import Sheet
 
 if TYPE_CHECKING:
-    from perfx.workflows.doctor import Survey
+    from perfx.measuring.doctor import Survey
 
 INTERRUPTED = 130
 _MINOR = ("user_time", "system_time", "build_time", "object_size", "wall_time")

@@ -42,7 +42,7 @@ def view_from(experiment: "Experiment", view_name: str | None = None, **options:
     from msgspec.structs import replace
 
     from perfx.core.experiment import View
-    from perfx.workflows.tables import saved_view
+    from perfx.tables.loading import saved_view
 
     view = saved_view(experiment, view_name) if view_name else View()
     derived = dict(view.derived)

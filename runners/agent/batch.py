@@ -10,8 +10,8 @@ from functools import partial
 from .channel import Message, Outbox
 from .facts import usable_cores
 from .outside import existing_folder
-from .point import Failure, Point, Tools
 from .processes import children, reap
+from .sampler import Failure, Point, Tools
 from .sensors import processor_seconds
 from .workspace import Workspace
 

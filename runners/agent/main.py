@@ -19,8 +19,8 @@ from .counters import Counters
 from .events import EVENTS, metric_name
 from .launch import Launcher
 from .output import Capture
-from .point import Tools
 from .processes import Groups, end_children, end_marked, fork_guardian
+from .sampler import Tools
 from .sensors import Sensors, read_text
 from .slurm import Cluster
 from .workspace import Workspace

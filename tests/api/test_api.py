@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import perfx as api
-from perfx.workflows.admit import add_dataset
+from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
 

@@ -13,8 +13,8 @@ import pytest
 from perfx.core.dimension import Dimension
 from perfx.core.experiment import Annotation, View
 from perfx.core.uid import point_uid
-from perfx.formats.bundle_schema import json_schema
-from perfx.workflows.admit import add_dataset
+from perfx.readers.bundle_schema import json_schema
+from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 from tests.servers import program
 
@@ -79,7 +79,7 @@ def test_a_bad_export_leaves_the_file_and_the_store(perfx, demo, store, tmp_path
 def test_the_committed_schema_is_current_and_describes_the_samples(perfx, tmp_path):
     schema = json.loads(SCHEMA.read_text())
     assert schema == json.loads(json_schema()), (
-        f"Run: python -m perfx.formats.bundle_schema > docs/{SCHEMA.name}"
+        f"Run: python -m perfx.readers.bundle_schema > docs/{SCHEMA.name}"
     )
     perfx("samples")
     perfx("export", "7z-flags", "-o", tmp_path / "b.json")

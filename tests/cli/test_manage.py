@@ -3,10 +3,10 @@
 import pytest
 
 from perfx.core.uid import point_uid
-from perfx.workflows.address import locate
-from perfx.workflows.admit import add_dataset
-from perfx.workflows.consent import needs_consent
-from perfx.workflows.plans import plan_rerun
+from perfx.measuring.consent import needs_consent
+from perfx.measuring.plan import plan_rerun
+from perfx.storage.adding import add_dataset
+from perfx.storage.address import locate
 from tests.builders import dataset, run
 
 UID = point_uid("mine", {"n": 1})

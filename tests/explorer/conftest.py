@@ -8,7 +8,7 @@ import pytest
 
 from perfx.core.columns import values_of
 from perfx.explorer.launch import make_app
-from perfx.workflows.samples import add_samples
+from perfx.operations.samples import add_samples
 
 
 class User:

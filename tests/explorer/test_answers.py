@@ -1,5 +1,5 @@
-from tests.answers.making import keep
-from tests.answers.test_model import DIMENSIONS, board
+from tests.analyses.making import keep
+from tests.analyses.test_model import DIMENSIONS, board
 
 
 async def test_what_matters_is_one_key_and_can_stay_as_the_plot(explore, samples):

@@ -1,4 +1,4 @@
-from perfx.workflows.admit import add_dataset
+from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
 TIMES = [1, 1.01, 1.02, 0.99, 0.98, 1.03]

@@ -1,5 +1,5 @@
-from perfx.workflows.detached import detached_jobs
-from perfx.workflows.hosts import saved_hosts
+from perfx.measuring.detached import detached_jobs
+from perfx.measuring.hosts import saved_hosts
 from tests.servers import _cluster, fleet, slurm  # noqa: F401
 
 

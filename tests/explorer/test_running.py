@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from perfx.workflows.address import Address
-from perfx.workflows.admit import add_dataset
-from perfx.workflows.tables import point_runs
+from perfx.storage.adding import add_dataset
+from perfx.storage.address import Address
+from perfx.tables.loading import point_runs
 from tests.builders import dataset, run
 from tests.servers import fleet  # noqa: F401
 

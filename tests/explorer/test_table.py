@@ -6,10 +6,10 @@ from textual.worker import WorkerFailed
 
 from perfx.core.dimension import Dimension
 from perfx.explorer.actions import ACTIONS
-from perfx.explorer.inks import Inks
+from perfx.explorer.palette import Inks
 from perfx.explorer.screens.reader import Reader
 from perfx.explorer.widgets.plot_pane import TABS
-from perfx.workflows.admit import add_dataset
+from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
 

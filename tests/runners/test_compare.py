@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from perfx.analysis.comparison import compare_runs
 from perfx.core.dimension import Dimension
 from perfx.core.records import Details, Run, Summary
-from perfx.formats.comparison_text import comparison_text
-from perfx.workflows.admit import add_dataset
-from perfx.workflows.compare import compare
+from perfx.operations.compare import compare
+from perfx.render.comparison_text import comparison_text
+from perfx.stats.comparison import compare_runs
+from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
 NOISE = np.array([1, 1.002, 0.998, 1.001, 0.999, 1.003])

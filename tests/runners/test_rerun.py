@@ -4,7 +4,7 @@ from pathlib import Path
 
 from perfx.core.dataset import Dataset
 from perfx.core.recipe import File, PackedRecipe, Recipe
-from perfx.workflows.admit import add_dataset
+from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 from tests.servers import program
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import perfx as package
-from perfx.runners.recipe_file import load_recipe
-from perfx.workflows.job import Job
-from perfx.workflows.plans import Options, plan_points, plan_sweep
+from perfx.core.recipe_file import load_recipe
+from perfx.measuring.plan import Options, plan_points, plan_sweep
+from perfx.measuring.session import Job
 from tests.servers import program, wait_until
 
 COMPRESS = Path(package.__file__).parent / "sample_data/recipes/compress"
@@ -214,3 +214,10 @@ def test_a_negative_time_is_wrong_output_and_a_full_stop_is_no_digit(perfx, reci
 def test_a_metric_that_is_never_found_is_named_once(perfx, recipe):
     path = recipe("[parameters]\nn = [1, 2]\n[metrics.rate]\npattern = 'rate (.+)'", run="echo {n}")
     assert perfx("run", path, "-r", 1).err.count("rate is unknown: the output has nothing like") == 1
+
+
+def test_an_unknown_counter_is_refused_before_anything_runs(perfx, recipe, store):
+    assert (
+        "no counter is called cicles" in perfx("run", recipe(run="true", counters=["cicles"]), status=2).err
+    )
+    assert not store.names()

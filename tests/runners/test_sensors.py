@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from perfx.measuring.doctor import noise_sources
 from perfx.runners.agent.counters import scaled, with_rates
 from perfx.runners.agent.events import event_code
 from perfx.runners.agent.sensors import Sensors
-from perfx.workflows.doctor import noise_sources
 
 CPU = "devices/system/cpu"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import perfx as package
-from perfx.workflows.detached import detached_jobs
-from perfx.workflows.job import Job
-from perfx.workflows.plans import Options, plan_sweep
+from perfx.measuring.detached import detached_jobs
+from perfx.measuring.plan import Options, plan_sweep
+from perfx.measuring.session import Job
 from tests.servers import program, wait_until
 
 pytestmark = pytest.mark.usefixtures("slurm")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from perfx.workflows.hosts import ssh_aliases
+from perfx.measuring.hosts import ssh_aliases
 from tests.servers import free_port, need, oldest_python
 
 

@@ -13,8 +13,8 @@ from perfx.core.errors import PerfxError
 from perfx.core.records import STATUSES, Details, Run, Sample, Summary
 from perfx.core.run_table import RunTable
 from perfx.storage import chunks
+from perfx.storage.adding import add_dataset
 from perfx.storage.store import Store
-from perfx.workflows.admit import add_dataset
 from tests.builders import dataset, run
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from perfx.core.dimension import Dimension
-from perfx.workflows.admit import add_dataset
+from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from perfx import sample_data
-from perfx.analysis.search.space import recipe_space
-from perfx.runners.recipe_file import load_recipe
+from perfx.analyses.search.space import recipe_space
+from perfx.core.recipe_file import load_recipe
 from tests.servers import need, program
 
 RECIPE = Path(sample_data.__file__).parent / "recipes" / "sgemm-opencl"

@@ -29,8 +29,8 @@ def command(
       perfx annotate compress --note 'Measured on battery.'
       perfx annotate 7113588d 01350134 --tag best
     """
-    from perfx.workflows.address import locate
-    from perfx.workflows.manage import annotate, describe
+    from perfx.operations.manage import annotate, describe
+    from perfx.storage.address import locate
 
     store = open_store()
     changes = bool(tags or untag) or (note, credit) != (None, None)

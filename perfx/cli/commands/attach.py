@@ -24,7 +24,7 @@ def command(experiment: str, recipe: Path, stand_in: bool) -> None:
       perfx attach results recipe.toml
     """
     from perfx.core.commands import placeholders
-    from perfx.workflows.recipes import attach
+    from perfx.operations.recipes import attach
 
     store = open_store()
     attached = attach(store, experiment, recipe, stand_in).recipe

@@ -9,7 +9,7 @@ from perfx.cli.options import json_option, open_store, split_names, store_option
 
 if TYPE_CHECKING:
     from perfx.core.recipe import Level
-    from perfx.workflows.bench import Bench
+    from perfx.measuring.bench import Bench
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _MOST_SUMMARIES = 8
@@ -96,9 +96,9 @@ def command(
     from dataclasses import replace
 
     from perfx.cli import results
-    from perfx.formats.bench_text import run_summary
+    from perfx.measuring.bench import bench_reports, export_bench, plan_bench, title_of
+    from perfx.render.bench_text import run_summary
     from perfx.runners.agent.events import metric_name
-    from perfx.workflows.bench import bench_reports, export_bench, plan_bench, title_of
 
     exports = {format: path for format in _EXPORTS if (path := given.pop(f"export_{format}"))}
     for path in exports.values():
@@ -137,7 +137,7 @@ def _bench(given: dict[str, Any]) -> "Bench":
     """Takes its own options out of those given."""
     from dataclasses import fields
 
-    from perfx.workflows.bench import Bench
+    from perfx.measuring.bench import Bench
 
     shell = "none" if given.pop("no_shell") else given["shell"]
     given["shell"] = {"none": False, "default": True}.get(shell, shell)
@@ -154,8 +154,8 @@ def _parameters(
 ) -> dict[str, list["Level"]]:
     import re
 
-    from perfx.runners.recipe_file import number_range
-    from perfx.workflows.plans import typed
+    from perfx.core.recipe_file import number_range
+    from perfx.measuring.plan import typed
 
     if step and not scans:
         raise click.UsageError("--parameter-step-size goes with --parameter-scan.")

@@ -34,11 +34,11 @@ def command(
       perfx compare compress@laptop compress@pi4
       perfx compare old new --remeasure
     """
-    from perfx.analysis.comparison import NOT_INTERLEAVED
     from perfx.cli.results import print_comparison, trips
-    from perfx.formats.comparison_text import comparison_markdown
-    from perfx.workflows.compare import compare, compare_remeasured, plan_remeasure
-    from perfx.workflows.plans import Options
+    from perfx.measuring.plan import Options
+    from perfx.operations.compare import compare, compare_remeasured, plan_remeasure
+    from perfx.render.comparison_text import comparison_markdown
+    from perfx.stats.comparison import NOT_INTERLEAVED
 
     store = open_store()
     report = compare(store, baseline, candidate, metric=given["metric"], tolerance=given["tolerance"])

@@ -19,8 +19,8 @@ def command(as_json: bool) -> None:
     from msgspec.structs import asdict
 
     from perfx.cli.results import print_survey
+    from perfx.measuring.doctor import noise_sources, survey
     from perfx.runners.host import LOCAL, Host
-    from perfx.workflows.doctor import noise_sources, survey
 
     found, noise = survey(Host(LOCAL)), noise_sources()
     if as_json:

@@ -23,7 +23,7 @@ def command(experiment: str, metric: str, log: bool | None, limit: int, as_json:
       perfx explain compress --metric binary_size --linear
       perfx explain sgemm --where 'time < 50ms' --json
     """
-    from perfx.workflows.answers.explain import explain_answer
+    from perfx.operations.explain import explain_answer
 
     sheet = chosen_sheet(open_store(), experiment, **view)
     print_answer(explain_answer(sheet, metric, log=log, limit=limit), as_json)

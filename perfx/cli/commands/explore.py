@@ -27,11 +27,11 @@ def command(target: str) -> None:
     store = open_store()
     messages: tuple[str, ...] = ()
     if not target and store.is_new:
-        from perfx.workflows.samples import add_samples
+        from perfx.operations.samples import add_samples
 
         add_samples(store)
     elif target and target not in store and (os.path.exists(target) or target.startswith("openml:")):
-        from perfx.workflows.importing import open_file
+        from perfx.operations.importing import open_file
 
         target, messages = open_file(store, target)
     elif target:

@@ -40,8 +40,8 @@ def command(
       perfx export 7z-flags 7113588d 01350134 -o best.json
       perfx export compress --where 'threads == 1' -o serial.csv
     """
-    from perfx.workflows.address import locate
-    from perfx.workflows.exporting import export
+    from perfx.operations.exporting import export
+    from perfx.storage.address import locate
 
     store = open_store()
     view = view_from(store.experiment(experiment), **options)

@@ -28,7 +28,7 @@ def command(context: click.Context, as_json: bool) -> None:
 @store_option
 def list_hosts(as_json: bool) -> None:
     """The saved hosts, and the aliases in your SSH config."""
-    from perfx.workflows.hosts import saved_hosts, ssh_aliases
+    from perfx.measuring.hosts import saved_hosts, ssh_aliases
 
     saved = saved_hosts(open_store())
     if as_json:
@@ -57,7 +57,7 @@ def list_hosts(as_json: bool) -> None:
 @store_option
 def add(name: str, destination: str, folder: str, setup: tuple[str, ...], groups: tuple[str, ...]) -> None:
     """Save a host. DESTINATION is what --on takes; by default, the name itself."""
-    from perfx.workflows.hosts import add_host
+    from perfx.measuring.hosts import add_host
 
     add_host(open_store(), name, destination, folder=folder, setup=setup, groups=groups)
     say(f"Saved {name}. Try it: perfx hosts check {name}")
@@ -70,7 +70,7 @@ def add(name: str, destination: str, folder: str, setup: tuple[str, ...], groups
 def group(name: str, hosts: tuple[str, ...]) -> None:
     """Make a group of exactly these saved hosts. With none, remove it."""
     from perfx.cli.options import split_names
-    from perfx.workflows.hosts import group_hosts
+    from perfx.measuring.hosts import group_hosts
 
     group_hosts(open_store(), name, split_names(",".join(hosts)))
 
@@ -80,7 +80,7 @@ def group(name: str, hosts: tuple[str, ...]) -> None:
 @store_option
 def remove(name: str) -> None:
     """Forget a saved host. Its runs stay."""
-    from perfx.workflows.hosts import remove_host
+    from perfx.measuring.hosts import remove_host
 
     remove_host(open_store(), name)
 
@@ -94,8 +94,8 @@ def check(names: tuple[str, ...], as_json: bool) -> None:
     from msgspec.structs import asdict
 
     from perfx.cli.results import print_survey
-    from perfx.workflows.doctor import surveys
-    from perfx.workflows.hosts import resolve_hosts, saved_hosts
+    from perfx.measuring.doctor import surveys
+    from perfx.measuring.hosts import resolve_hosts, saved_hosts
 
     store = open_store()
     hosts = resolve_hosts(store, names or saved_hosts(store) or ["local"])
@@ -120,7 +120,7 @@ def check(names: tuple[str, ...], as_json: bool) -> None:
 def clean(names: tuple[str, ...]) -> None:
     """Remove the files and builds that perfx put on hosts, and nothing else."""
     from perfx.core.units import format_quantity
-    from perfx.workflows.hosts import clean_host, resolve_hosts
+    from perfx.measuring.hosts import clean_host, resolve_hosts
 
     store = open_store()
     for host in resolve_hosts(store, names):

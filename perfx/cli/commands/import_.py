@@ -10,7 +10,7 @@ from perfx.cli.output import print_json, say
 from perfx.core.text import counted, printable
 
 if TYPE_CHECKING:
-    from perfx.formats.source import Imported
+    from perfx.readers.source import Imported
 
 _MOST_LISTED = 24
 _MOST_READINGS = 6
@@ -91,8 +91,8 @@ def command(
       perfx import openml:43871
     """
     from perfx.cli.reading import reading_progress
-    from perfx.formats.source import Options
-    from perfx.workflows.importing import keep, preview
+    from perfx.operations.importing import keep, preview
+    from perfx.readers.source import Options
 
     gc.disable()  # Reading makes many objects and no cycles, so collecting would only cost time.
     click.get_current_context().call_on_close(gc.enable)
@@ -132,7 +132,7 @@ def command(
 def _describe(imported: "Imported") -> None:
     from textwrap import fill
 
-    from perfx.formats.corrections import fact_names
+    from perfx.readers.corrections import fact_names
 
     dimensions = imported.dataset.experiment.dimensions
     columns: dict[str, list[str]] = {"parameter": [], "metric": [], "counter": []}

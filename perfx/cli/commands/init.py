@@ -20,8 +20,8 @@ def command(path: Path, uid: str | None) -> None:
       perfx init sgemm.toml --from sgemm:4be1
     """
     from perfx.core.files import write_whole
-    from perfx.workflows.address import locate
-    from perfx.workflows.recipes import example_recipe, starter_recipe
+    from perfx.operations.recipes import example_recipe, starter_recipe
+    from perfx.storage.address import locate
 
     path = path / "recipe.toml" if path.is_dir() else path
     if path.exists():

@@ -20,7 +20,7 @@ def command(wait: bool, cancel: str | None, forget: str | None, as_json: bool) -
       perfx jobs
       perfx jobs --cancel 3fa2
     """
-    from perfx.workflows import detached
+    from perfx.measuring import detached
 
     store = open_store()
     if forget:

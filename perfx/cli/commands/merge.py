@@ -20,7 +20,7 @@ def command(experiments: tuple[str, ...], target: str | None) -> None:
       perfx merge mine theirs            add theirs to mine
       perfx merge mine theirs -e both    put both into a new experiment
     """
-    from perfx.workflows.manage import merge
+    from perfx.operations.manage import merge
 
     store = open_store()
     target = target or store.experiment(experiments[0]).name

@@ -44,8 +44,8 @@ def command(
       perfx model new-runs --use runs:board --json
     """
     from perfx.core.text import printable
-    from perfx.workflows import models
-    from perfx.workflows.answers.model import applied_answer, train_model, trained_answer
+    from perfx.operations import saved_models as models
+    from perfx.operations.model import applied_answer, train_model, trained_answer
 
     store = open_store()
     asked = {name: given.pop(name) for name in _FOR_TRAINING}

@@ -7,7 +7,7 @@ import click
 from perfx.cli.options import experiment_argument, open_store, store_option
 from perfx.cli.view_options import view_from, view_options
 from perfx.core.errors import PerfxError
-from perfx.plots.registry import KINDS
+from perfx.render.plots.registry import KINDS
 
 _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:10} {kind.about}" for name, kind in KINDS.items())
 
@@ -48,10 +48,10 @@ def command(
       perfx plot ftla-mira scaling --x processors
       perfx plot 7z-flags scatter --x binary_size -o trade-off.svg
     """
-    from perfx.plots.registry import make_figure
-    from perfx.plots.request import Request
-    from perfx.workflows.address import locate
-    from perfx.workflows.tables import open_sheet
+    from perfx.render.plots.registry import make_figure
+    from perfx.render.plots.request import Request
+    from perfx.storage.address import locate
+    from perfx.tables.loading import open_sheet
 
     if output and output.suffix.lower() != ".svg":
         raise PerfxError(f"Plots are saved as SVG: name the file {output.stem}.svg.")
@@ -65,13 +65,13 @@ def command(
     title = f"{experiment} · {KINDS[kind].title} · {sheet.extent}"
     if output:
         from perfx.core.files import write_whole
-        from perfx.plots.svg import to_svg
+        from perfx.render.plots.svg import to_svg
 
         write_whole(output, to_svg(figure, title).encode())
         return
     from rich.console import Console
 
-    from perfx.plots.terminal.draw import draw, styled
+    from perfx.render.plots.terminal.draw import draw, styled
 
     width = width or max(30, shutil.get_terminal_size().columns)
     Console(width=width).print(styled([[(title, "plain")], *draw(figure, width, height)]))

@@ -25,10 +25,10 @@ def command(
       perfx reduce prog-flags:3fa2c1 --base=-O2 --objective binary_size
     """
     from perfx.cli.results import INTERRUPTED
-    from perfx.workflows.address import locate
-    from perfx.workflows.plans import Options
-    from perfx.workflows.tuning.reduce import ReduceJob, plan_reduction
-    from perfx.workflows.tuning.summary import reduced_text
+    from perfx.measuring.plan import Options
+    from perfx.measuring.tuning.reduce import ReduceJob, plan_reduction
+    from perfx.measuring.tuning.summary import reduced_text
+    from perfx.storage.address import locate
 
     store = open_store()
     plan = plan_reduction(store, locate(store, uid), Options(on=(on,), runs=runs), base=base, metric=metric)

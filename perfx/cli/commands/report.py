@@ -22,7 +22,7 @@ def command(experiment: str, output: Path, **options: Any) -> None:
       perfx report compress -o compress.html
       perfx report 7z-flags --view basic --stat min -o 7z.html
     """
-    from perfx.workflows.exporting import export
+    from perfx.operations.exporting import export
 
     store = open_store()
     view = view_from(store.experiment(experiment), **options)

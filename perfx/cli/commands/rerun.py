@@ -28,8 +28,8 @@ def command(
       perfx rerun 7113588d --set flags='-O2 -flto'
     """
     from perfx.cli import results
-    from perfx.workflows.address import locate
-    from perfx.workflows.plans import plan_rerun, plan_variant, stored_parameters, typed
+    from perfx.measuring.plan import plan_rerun, plan_variant, stored_parameters, typed
+    from perfx.storage.address import locate
 
     store, options = open_store(), measuring.options_from(**given)
     addresses = [locate(store, uid) for uid in uids]

@@ -37,7 +37,7 @@ def command(
       perfx run recipe.toml --on slurm:short@login --detach
     """
     from perfx.cli import results
-    from perfx.workflows.plans import plan_sweep
+    from perfx.measuring.plan import plan_sweep
 
     store, options = open_store(), measuring.options_from(**given)
     chosen = measuring.assignments(values)

@@ -13,7 +13,7 @@ def command() -> None:
     Example:
       perfx samples && perfx table 7z-flags
     """
-    from perfx.workflows.samples import add_samples
+    from perfx.operations.samples import add_samples
 
     added = add_samples(open_store())
     say(f"Added {', '.join(added)}." if added else "The store already has every sample.")

@@ -32,7 +32,7 @@ def command(
       perfx scale compress --x threads --json
       perfx scale relearn --x p,n --predict p=1024,n=10000 --weak
     """
-    from perfx.workflows.answers.scale import scale_answer
+    from perfx.operations.scale import scale_answer
 
     sheet, names = chosen_sheet(open_store(), experiment, **view), split_names(",".join(axes))
     print_answer(scale_answer(sheet, names, metric, predict, weak=weak, limit=limit), as_json)

@@ -23,8 +23,8 @@ def command(experiment: str, candidate: str | None, reference: str, where: str |
       perfx score suite@laptop suite@server
       perfx score new-machine --reference old-machine --json
     """
-    from perfx.workflows.answers.score import comparison_answer, score_answer
-    from perfx.workflows.scoring import card_at, split_address
+    from perfx.operations.score import comparison_answer, score_answer
+    from perfx.operations.scoring import card_at, split_address
 
     store = open_store()
     cards = [

@@ -26,9 +26,9 @@ def command(uid: str, as_json: bool, all_features: bool, stat: Statistic | None)
       perfx show 7z-flags:7113588d --json
     """
     from perfx.core.columns import as_text
-    from perfx.formats import point
-    from perfx.workflows.address import locate
-    from perfx.workflows.tables import point_runs
+    from perfx.render import point_details as point
+    from perfx.storage.address import locate
+    from perfx.tables.loading import point_runs
 
     store = open_store()
     address = locate(store, uid)

@@ -32,7 +32,7 @@ def command(experiment: str, style: str, as_json: bool, limit: int | None, **opt
       perfx table 7z-flags --pareto time,binary_size --format json
       perfx table compress --group-by flags --pivot threads --format markdown
     """
-    from perfx.workflows.tables import open_sheet
+    from perfx.tables.loading import open_sheet
 
     store = open_store()
     sheet = open_sheet(store, experiment, view_from(store.experiment(experiment), **options), limit)
@@ -41,7 +41,7 @@ def command(experiment: str, style: str, as_json: bool, limit: int | None, **opt
     elif style == "text":
         print_sheet(sheet)
     else:
-        from perfx.workflows.exporting import table_text
+        from perfx.operations.exporting import table_text
 
         # A file gets the exact values, but a terminal must not obey an escape sequence among them.
         text = table_text(sheet, style)

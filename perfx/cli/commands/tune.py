@@ -10,9 +10,9 @@ from perfx.cli.output import can_prompt, print_json, say
 from perfx.core.errors import PerfxError
 
 if TYPE_CHECKING:
+    from perfx.measuring.tuning.goal import Goal, Outcome
+    from perfx.measuring.tuning.plan import Tuning
     from perfx.storage.store import Store
-    from perfx.workflows.tuning.goal import Goal, Outcome
-    from perfx.workflows.tuning.plan import Tuning
 
 _OF_A_PROGRAM = ("compiler", "arguments", "input", "link")
 
@@ -85,8 +85,8 @@ def command(
       perfx tune --replay sgemm_product --budget 200 --target 14ms
     """
     from perfx.cli.results import INTERRUPTED
-    from perfx.workflows.tuning.goal import DEFAULT_BUDGET, Goal
-    from perfx.workflows.tuning.summary import outcome_text
+    from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal
+    from perfx.measuring.tuning.summary import outcome_text
 
     if bool(what) == bool(replay):
         raise click.UsageError("Give a recipe, an experiment or source files; or else --replay EXPERIMENT.")
@@ -111,8 +111,8 @@ def command(
 
 
 def _replay(experiment: str, goal: "Goal", where: str, given: dict[str, Any]) -> "Outcome":
-    from perfx.workflows.tables import open_table
-    from perfx.workflows.tuning.replay import replay
+    from perfx.measuring.tuning.replay import replay
+    from perfx.tables.loading import open_table
 
     _refuse([name for name, value in given.items() if value], "--replay runs nothing")
     return replay(open_table(open_store(), experiment), goal, where)
@@ -125,7 +125,7 @@ def _refuse(names: list[str], reason: str) -> None:
 
 
 def _tune(store: "Store", what: tuple[str, ...], goal: "Goal", given: dict[str, Any]) -> "Outcome":
-    from perfx.workflows.tuning.job import TuneJob
+    from perfx.measuring.tuning.job import TuneJob
 
     tuning, stored = _plan(store, what, goal, given)
     if given["dry_run"]:
@@ -146,10 +146,10 @@ def _plan(
     store: "Store", what: tuple[str, ...], goal: "Goal", given: dict[str, Any]
 ) -> tuple["Tuning", bool]:
     """And whether its recipe is from the store."""
-    from perfx.runners.recipe_file import load_recipe
-    from perfx.workflows.plans import Options, with_values
-    from perfx.workflows.tuning.plan import Flags, plan_tuning, stored_recipe
-    from perfx.workflows.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_recipe
+    from perfx.core.recipe_file import load_recipe
+    from perfx.measuring.plan import Options, with_values
+    from perfx.measuring.tuning.plan import Flags, plan_tuning, stored_recipe
+    from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_recipe
 
     paths, experiment, base = list(map(Path, what)), given["experiment"], given["base"]
     is_program = all(path.suffix in SOURCE_SUFFIXES for path in paths)

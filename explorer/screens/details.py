@@ -1,0 +1,138 @@
+"""One point: its runs, and of each the samples, the environment and the features."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.widget import Widget
+from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
+
+from perfx.core.experiment import Experiment, Statistic
+from perfx.core.records import Run
+from perfx.core.text import printable
+from perfx.explorer.screens.dialog import Dialog
+from perfx.explorer.widgets.lines import Lines, explorer_of
+from perfx.explorer.widgets.menu import Item, Menu
+from perfx.explorer.widgets.page import Page, plain_lines
+from perfx.render import point_details as point
+from perfx.tables.history import Entry
+
+_TABS = ("Results", "Samples", "Environment", "Tree", "Flat", "JSON")
+_KEYS = [("tab", "next page"), ("[", "older run"), ("]", "newer"), ("r", "rerun"), ("y", "copy command")]
+_MOST_SAMPLES = 5000
+
+
+class PointScreen(Dialog[str]):
+    """Answers `r` or `R` to ask for a rerun."""
+
+    DEFAULT_CSS = "PointScreen #head { height: 1; } PointScreen #tabs { height: 2; margin-top: 1; }"
+
+    def __init__(self, experiment: Experiment, runs: list[Run], shown: str, statistic: Statistic) -> None:
+        super().__init__(f"{experiment.name}:{runs[0].uid}", _KEYS, "page")
+        self.experiment, self.statistic, self.shown = experiment, statistic, shown
+        self.entries = point.point_history(experiment, runs, statistic)
+        self.command = point.reproduce_command(experiment.name, runs[0].uid)
+        self.head, self.runs, self.tabs, self.page = (
+            Lines(id="head"),
+            Menu(id="runs"),
+            Lines(id="tabs"),
+            Page(),
+        )
+        self.feature_tree: Tree[None] = Tree("")
+        self.feature_tree.show_root = False
+        self.tab = _TABS[0]
+
+    def body(self) -> Iterable[Widget]:
+        self.runs.styles.height = len(self.entries)
+        return (self.head, self.runs, self.tabs, self.page, self.feature_tree)
+
+    def typed(self) -> None:
+        inks = explorer_of(self).inks
+        self.head.show([Text.assemble(("Reproduce: ", inks.faint), (printable(self.command), inks.accent))])
+        lines = (next(point.entry_lines(entry)) for entry in self.entries)
+        items = [
+            Item(entry.run.id, Text(printable(line))) for entry, line in zip(self.entries, lines, strict=True)
+        ]
+        self.runs.fill(items, self.shown)
+        self._show()
+
+    def _show(self) -> None:
+        inks, entry = explorer_of(self).inks, self.entries[self.runs.index]
+        styles = [
+            (inks.cell if tab == self.tab else Style()) + Style.from_meta({"tab": tab}) for tab in _TABS
+        ]
+        self.tabs.show(
+            [Text(" ").join(Text(f" {tab} ", style) for tab, style in zip(_TABS, styles, strict=True))]
+        )
+        as_tree = self.tab == "Tree"
+        self.feature_tree.display, self.page.display = as_tree, not as_tree
+        self.set_focus(self.feature_tree if as_tree else self.page)
+        if as_tree:
+            self.feature_tree.clear()
+            _grow(self.feature_tree.root, point.features(entry.run), depth=0)
+        else:
+            self.page.show(plain_lines("\n".join(self._lines(entry))), wrap=self.tab != "Samples")
+            self.page.scroll_home(animate=False)
+
+    def _lines(self, entry: Entry) -> Iterator[str]:
+        run = entry.run
+        if self.tab == "Results":
+            yield from map(printable, point.report_lines(self.experiment, entry, self.statistic))
+        elif self.tab == "Samples":
+            rows = point.sample_rows(self.experiment, run, _MOST_SAMPLES)
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            yield from ("  ".join(map(str.rjust, row, widths)) for row in rows)
+            if len(run.samples) > _MOST_SAMPLES:
+                yield f"… and {len(run.samples) - _MOST_SAMPLES:,} more, which `perfx show --json` lists."
+            elif not run.samples:
+                yield (
+                    "The source gives a summary, not samples."
+                    if run.summaries
+                    else "This run has no samples."
+                )
+        elif self.tab == "JSON":
+            yield msgspec.json.format(msgspec.json.encode(point.run_document(run)), indent=2).decode()
+        else:
+            facts = run.environment if self.tab == "Environment" else point.features(run)
+            yield from (
+                printable(f"{path}: {value}") if path else "Nothing is known."
+                for path, value in point.flattened(facts)
+            )
+
+    def on_menu_clicked(self) -> None:
+        self._show()
+
+    def on_click(self, event: events.Click) -> None:
+        if tab := event.style.meta.get("tab"):
+            self.tab = tab
+            self._show()
+
+    def pressed(self, key: str) -> bool:
+        turns = {"tab": 1, "l": 1, "shift+tab": -1, "h": -1}
+        if key in turns:
+            self.tab = _TABS[(_TABS.index(self.tab) + turns[key]) % len(_TABS)]
+            self._show()
+        elif key in ("[", "]"):
+            self.runs.move(1 if key == "]" else -1)
+            self._show()
+        elif key in ("j", "k"):
+            self.app.simulate_key("down" if key == "j" else "up")
+        elif key in ("y", "Y"):
+            explorer_of(self).copy(self.command)
+        elif key in ("r", "R", "q"):
+            self.finish(None if key == "q" else key)
+        else:
+            return False
+        return True
+
+
+def _grow(node: TreeNode[None], value: Any, depth: int) -> None:
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(item, dict | list) and item:
+            _grow(node.add(Text(printable(str(key)), "bold"), expand=depth == 0), item, depth + 1)
+        else:
+            node.add_leaf(Text(printable(f"{key}: {item}")))

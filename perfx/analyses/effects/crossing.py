@@ -1,0 +1,83 @@
+"""Factors two at a time: their interactions, their dependence, and their effects with others held alike."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+
+from perfx.analyses.effects.factors import Factor
+from perfx.analyses.effects.shares import Squares, stands_out
+from perfx.core.columns import Floats, offsets_of
+
+_WEAKEST_DEPENDENCE = 0.1
+"""Cramér's V. Below it, one factor can lend another no more than 1% of its share."""
+_BUNDLE_CELLS = 64
+_UNIT_VARIANCE = Squares(1e9, 10**9)
+
+
+class Crossing:
+    """The normal equations of the model that adds up one effect per factor. `y` has mean 0."""
+
+    def __init__(self, factors: Sequence[Factor], y: Floats, *, complete: bool) -> None:
+        self._complete = complete
+        edges = offsets_of(np.array([factor.size for factor in factors]))
+        self._blocks = [np.arange(edges[place], edges[place + 1]) for place in range(len(factors))]
+        self._counts = np.concatenate([np.bincount(factor.codes) for factor in factors])
+        self._sums = np.concatenate([np.bincount(factor.codes, y) for factor in factors])
+        self._gram = np.diag(self._counts).astype(float)
+        self.interactions: dict[tuple[int, int], Squares] = {}
+        for i, j, counts, sums in _pair_tables(factors, y):
+            self._gram[np.ix_(self._blocks[i], self._blocks[j])] = counts
+            self._gram[np.ix_(self._blocks[j], self._blocks[i])] = counts.T
+            if complete:
+                used, alone = counts > 0, self.added_up([i, j])
+                joint, freedom = float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1
+                self.interactions[i, j] = Squares(joint - alone.amount, max(0, freedom - alone.freedom))
+
+    def added_up(self, places: Sequence[int]) -> Squares:
+        """What these factors explain without interacting."""
+        columns = np.concatenate([self._blocks[place] for place in places])
+        return Squares(float(self._solve(places) @ self._sums[columns]), len(columns) - len(places))
+
+    def adjusted(self) -> list[Floats]:
+        """Per factor and level, the mean that it would have if the other factors were mixed alike."""
+        effects = self._solve(range(len(self._blocks)))
+        return [effects[b] - np.average(effects[b], weights=self._counts[b]) for b in self._blocks]
+
+    def dependent(self, i: int, j: int) -> bool:
+        """Whether some of their combinations are rarer than chance would make them."""
+        table = self._gram[np.ix_(self._blocks[i], self._blocks[j])]
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+        # The likelihood ratio, since Pearson's statistic cries wolf where values are rare.
+        ratio = 2 * float((table * np.log(np.where(table > 0, table / expected, 1))).sum())
+        chi = Squares(ratio, (len(table) - 1) * (len(table.T) - 1))
+        strong = chi.amount / table.sum() / (min(table.shape) - 1) > _WEAKEST_DEPENDENCE**2
+        return strong and (self._complete or stands_out(chi, _UNIT_VARIANCE, len(self._blocks) ** 2))
+
+    def _solve(self, places: Sequence[int]) -> Floats:
+        columns = np.concatenate([self._blocks[place] for place in places])
+        gram = self._gram[np.ix_(columns, columns)] + np.diag(self._counts[columns] * 1e-9)
+        return np.asarray(np.linalg.solve(gram, self._sums[columns]))
+
+
+def _pair_tables(factors: Sequence[Factor], y: Floats) -> Iterator[tuple[int, int, Floats, Floats]]:
+    """Each pair's counts and sums. Small factors are bundled, so that one pass over the rows serves many."""
+    bundles: list[list[int]] = [[]]
+    for place, factor in enumerate(factors):
+        if bundles[-1] and math.prod(factors[i].size for i in bundles[-1]) * factor.size > _BUNDLE_CELLS:
+            bundles.append([])
+        bundles[-1].append(place)
+    shapes = [[factors[i].size for i in bundle] for bundle in bundles]
+    keys = [
+        np.ravel_multi_index([factors[i].codes for i in b], s) for b, s in zip(bundles, shapes, strict=True)
+    ]
+    for a, b in combinations_with_replacement(range(len(bundles)), 2):
+        key, places, shape = keys[a], bundles[a], shapes[a]
+        if a != b:
+            key, places, shape = key * math.prod(shapes[b]) + keys[b], places + bundles[b], shape + shapes[b]
+        tables = [np.bincount(key, weights, math.prod(shape)).reshape(shape) for weights in (None, y)]
+        for i, j in product(bundles[a], bundles[b]):
+            if i < j:
+                rest = tuple(axis for axis, place in enumerate(places) if place not in (i, j))
+                yield i, j, tables[0].sum(axis=rest), tables[1].sum(axis=rest)

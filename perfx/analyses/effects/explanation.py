@@ -1,0 +1,254 @@
+"""Main and total shares of variance, interacting pairs, and each parameter's best value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from perfx.analyses.effects.crossing import Crossing
+from perfx.analyses.effects.factors import RARE, Factor, factors_of
+from perfx.analyses.effects.shares import (
+    Share,
+    Squares,
+    among_neighbours,
+    between,
+    counted_share,
+    sampled_share,
+    stands_out,
+)
+from perfx.analyses.effects.surrogate import Surrogate
+from perfx.core.columns import Floats, Ints, Value, coded
+from perfx.core.dimension import Dimension
+from perfx.core.errors import PerfxError
+from perfx.core.text import counted
+from perfx.tables.scope import Scope
+
+FEWEST_POINTS = 4
+_MOST_BINS = 32
+_POINTS_PER_BIN = 12
+_MOST_CROSSED, _MOST_CROSSED_LEVELS = 24, 1500
+_SMALLEST_PAIR = 0.001
+
+
+@dataclass(frozen=True)
+class Effect:
+    name: str
+    main: Share
+    total: Share
+    clear: bool
+    """Whether it stands out from chance."""
+    levels: list[Value]
+    """For a number that seldom repeats, the middles of bins."""
+    typical: Floats
+    """The metric at each level, the other parameters being mixed alike."""
+    best: Value
+    """The level with the best typical value."""
+    at_best_point: Value
+    followers: list[str]
+    tied_to: list[str]
+    """The parameters that it is not independent of."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    metric: Dimension
+    log: bool
+    points: int
+    complete: bool
+    """Whether the totals are counted from neighbouring points, and not taken from a model."""
+    noise: float | None
+    """The share of variance that repeats show to be noise."""
+    unexplained: float | None
+    """The share that the model misses, where there is one."""
+    effects: list[Effect]
+    pairs: list[tuple[str, str, Share]]
+    notes: list[str] = field(default_factory=list)
+
+
+def explain(scope: Scope, *, log: bool | None = None) -> Explanation:
+    """`log` defaults to true where every value is positive."""
+    return scope.remember(("explain", log), lambda: _explain(scope, log))
+
+
+def _explain(scope: Scope, log: bool | None) -> Explanation:
+    table, metric, rows, notes = scope
+    values = table.numbers(metric)[rows]
+    if len(rows) < FEWEST_POINTS:
+        raise PerfxError(
+            f"Telling what matters takes at least {FEWEST_POINTS} points in one environment, and there "
+            f"{'is' if len(rows) == 1 else 'are'} {len(rows)}. `perfx compare` judges two."
+        )
+    if np.ptp(values) <= 1e-12 * np.abs(values).max():
+        raise PerfxError(f"{metric} is the same at every point, so there is nothing to explain.")
+    if log and values.min() <= 0:
+        raise PerfxError(f"{metric} is not always above zero, so it has no logarithm. Use the linear scale.")
+    log = bool(values.min() > 0) if log is None else log
+    names = table.experiment.parameter_names
+    factors, labels = factors_of({name: coded(table.take(name, rows)) for name in names})
+    if not factors:
+        raise PerfxError("No parameter has values that repeat or form a range, so none can be judged.")
+    if labels:
+        notes = [*notes, f"Left out, since no value repeats: {', '.join(labels[:8])}."]
+
+    scaled = np.log(values) if log else values
+    noise = _noise(scope, 1.0 if log else values)
+    study = _Study(factors, scaled - scaled.mean(), noise)
+    dimension = table.dimension(metric)
+    sign = {"lower": 1, "higher": -1, None: 0}[dimension.better]
+    effects = []
+    for place, factor in enumerate(factors):
+        levels, typical = study.binned[place].levels, study.profile(place) + scaled.mean()
+        ranked = np.where([level == RARE for level in levels], np.inf, sign * typical)
+        effect = Effect(
+            factor.name,
+            study.main(place),
+            study.total(place),
+            study.clear(place),
+            levels,
+            np.exp(typical) if log else typical,
+            levels[ranked.argmin()] if sign else None,
+            factor.levels[factor.codes[np.argmin(sign * values)]] if sign else None,
+            factor.followers,
+            [factors[other].name for other in study.tied_to(place)],
+        )
+        effects.append(effect)
+    effects.sort(key=lambda effect: (-effect.main.value, -effect.total.value))
+    pairs = [
+        (factors[i].name, factors[j].name, s) for (i, j), s in study.pairs() if s.value >= _SMALLEST_PAIR
+    ]
+    if len(factors) > len(rows) / 2:
+        notes = [*notes, f"{counted(len(rows), 'point')} are few for {len(factors)} parameters."]
+    return Explanation(
+        dimension,
+        log,
+        len(rows),
+        study.complete,
+        None if noise is None else min(1.0, noise.amount / noise.freedom / float(scaled.var())),
+        None if study.complete else study.surrogate.unexplained,
+        effects,
+        sorted(pairs, key=lambda pair: -pair[2].value),
+        notes,
+    )
+
+
+def _noise(scope: Scope, size: Floats | float) -> Squares | None:
+    """Its amount over its freedom is the variance of a point's value, where most points have repeats."""
+    table, metric, rows, _ = scope
+    if not table.has_spread(metric):
+        return None
+    measurements = table.measurements(metric, rows)
+    counts = measurements.size()
+    variances = (measurements.spread("mean") * size) ** 2 / counts
+    known = np.isfinite(variances) & (counts > 1)
+    if np.count_nonzero(known) * 2 < len(rows):
+        return None
+    freedom = int((counts[known] - 1).sum())
+    return Squares(float(variances[known].mean()) * freedom, freedom)
+
+
+class _Study:
+    def __init__(self, factors: Sequence[Factor], y: Floats, noise: Squares | None) -> None:
+        self.factors, self.y, self.noise = factors, y, noise
+        self.whole = float(y @ y)
+        self.variance = noise.amount / noise.freedom if noise else 0.0
+        self.neighbours = among_neighbours(factors, y)
+        self.complete = len(self.neighbours) == len(factors)
+        self.binned = [f if place in self.neighbours else _binned(f) for place, f in enumerate(factors)]
+        self.mains = [between(factor.codes, y) for factor in self.binned]
+        self.totals = [self._total(place) for place in range(len(factors))]
+        self.crossed = self._strongest()
+        chosen = [self.binned[place] for place in self.crossed]
+        self.crossing = Crossing(chosen, y, complete=self.complete) if chosen else None
+        self.adjusted = (
+            dict(zip(self.crossed, self.crossing.adjusted(), strict=True)) if self.crossing else {}
+        )
+
+    @cached_property
+    def surrogate(self) -> Surrogate:
+        return Surrogate(self.factors, self.y)
+
+    def main(self, place: int) -> Share:
+        if place in self.neighbours:
+            return counted_share(self.mains[place], self.whole, self.variance)
+        codes = self.binned[place].codes
+        return sampled_share(_means(codes, self.y)[codes], self.y, self.mains[place].freedom)
+
+    def total(self, place: int) -> Share:
+        """An independent factor's is at least its main share, even if the model missed it."""
+        total, main = self.totals[place], self.main(place)
+        if place in self.neighbours or self.tied_to(place):
+            return total
+        return Share(*map(max, total, main))
+
+    def profile(self, place: int) -> Floats:
+        return self.adjusted[place] if place in self.adjusted else _means(self.binned[place].codes, self.y)
+
+    def clear(self, place: int) -> bool:
+        main, tests = self.mains[place], len(self.factors)
+        if place in self.neighbours and self.noise:
+            return any(stands_out(part, self.noise, tests * 2) for part in (main, self.neighbours[place]))
+        if tests == 1 or (place not in self.neighbours and self.totals[place].value > 0):
+            return True
+        if place in self.neighbours and place in self.crossed:
+            against = self._remainder
+            shared = (s for pair, s in self._interactions.items() if place in pair)
+            return stands_out(main, against, tests) or any(stands_out(s, against, tests**2) for s in shared)
+        return stands_out(main, Squares(self.whole - main.amount, len(self.y) - 1 - main.freedom), tests)
+
+    def tied_to(self, place: int) -> list[int]:
+        if not self.crossing or place not in self.crossed:
+            return []
+        own = self.crossed.index(place)
+        return [other for i, other in enumerate(self.crossed) if i != own and self.crossing.dependent(own, i)]
+
+    def pairs(self) -> list[tuple[Sequence[int], Share]]:
+        if self.complete:
+            return [
+                (pair, counted_share(s, self.whole, self.variance)) for pair, s in self._interactions.items()
+            ]
+        model = self.surrogate
+        pairs = {pair for pair in map(model.factors_in, model.terms) if len(pair) == 2}
+        return [(sorted(pair), sampled_share(model.loss_without_pair(pair), model.y)) for pair in pairs]
+
+    @cached_property
+    def _interactions(self) -> dict[tuple[int, int], Squares]:
+        found = self.crossing.interactions if self.crossing else {}
+        return {(self.crossed[i], self.crossed[j]): squares for (i, j), squares in found.items()}
+
+    @cached_property
+    def _remainder(self) -> Squares:
+        """With no repeats, what the main effects leave stands in for noise."""
+        explained = self.crossing.added_up(range(len(self.crossed))) if self.crossing else Squares(0, 0)
+        return Squares(self.whole - explained.amount, len(self.y) - 1 - explained.freedom)
+
+    def _total(self, place: int) -> Share:
+        if place in self.neighbours:
+            return counted_share(self.neighbours[place], self.whole, self.variance)
+        model = self.surrogate
+        return sampled_share(model.loss_without(place), model.y, extra=model.unexplained)
+
+    def _strongest(self) -> list[int]:
+        """As many factors as the points can tell apart."""
+        order = sorted(
+            range(len(self.factors)), key=lambda i: (-self.totals[i].value, -self.mains[i].amount)
+        )[:_MOST_CROSSED]
+        room = min(_MOST_CROSSED_LEVELS, len(self.y) * (2 if self.complete else 1 / 4))
+        sizes = np.cumsum([self.binned[place].size for place in order])
+        return sorted(order[: np.count_nonzero(sizes <= room)])
+
+
+def _means(codes: Ints, y: Floats) -> Floats:
+    return np.asarray(np.bincount(codes, y) / np.bincount(codes))
+
+
+def _binned(factor: Factor) -> Factor:
+    """Into bins of about equal counts, where a number has too many values to judge each."""
+    count = len(factor.codes)
+    bins = max(3, min(_MOST_BINS, count // _POINTS_PER_BIN))
+    if not factor.numeric or factor.size <= max(bins, min(count // 4, _MOST_BINS * 2)):
+        return factor
+    counts = np.bincount(factor.codes)
+    place = ((np.cumsum(counts) - counts / 2) * bins // count).astype(int)
+    _, starts, of_level, sizes = np.unique(place, True, True, True)
+    return Factor(factor.name, of_level[factor.codes], [factor.levels[i] for i in starts + sizes // 2])

@@ -1,0 +1,148 @@
+"""Parameters as factors: flags split apart, and whatever cannot be told apart joined."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from perfx.core.columns import Coded, Ints, Value
+from perfx.tables.ordering import level_ranks
+
+ABSENT, RARE = "absent", "(other)"
+_FLAG = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+(?:\s+(?!-)(?:"[^"]*"|'[^']*'|\S)+)*""")
+_NEGATION = re.compile(r"^(-[fmW]|--)no-")
+_ROWS_SCREENED = 512
+
+
+@dataclass(eq=False)
+class Factor:
+    name: str
+    codes: Ints
+    levels: list[Value]
+    """In their natural order, and all in use."""
+    followers: list[str] = field(default_factory=list)
+    """Parameters whose values this one's decide. Their effects are part of its own."""
+
+    @classmethod
+    def of(cls, name: str, column: Coded) -> "Factor":
+        column = column.pruned()
+        ranks = level_ranks(column)
+        return cls(name, ranks[column.codes].astype(np.intp), [column.levels[i] for i in np.argsort(ranks)])
+
+    @property
+    def size(self) -> int:
+        return len(self.levels)
+
+    @property
+    def numeric(self) -> bool:
+        return all(isinstance(level, int | float) for level in self.levels)
+
+    def witnesses(self) -> Ints:
+        """Per level, the first row that has it."""
+        first = np.zeros(self.size, np.intp)
+        first[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
+        return first
+
+    def decides(self, other: "Factor") -> bool:
+        return bool((other.codes[self.witnesses()][self.codes] == other.codes).all())
+
+
+def factors_of(columns: Mapping[str, Coded]) -> tuple[list[Factor], list[str]]:
+    """The factors that vary, and the parameters that only name their points."""
+    flags = [name for name, column in columns.items() if _holds_flags(column.pruned())]
+    split: dict[str, Coded] = {}
+    for name in flags:
+        for flag, column in _single_flags(columns[name].pruned()):
+            split[f"{flag} in {name}" if flag in split or flag in columns else flag] = column
+    given = split | {name: column for name, column in columns.items() if name not in flags}
+    factors = [factor for name, column in given.items() if (factor := Factor.of(name, column)).size > 1]
+    factors = _without_twins(factors)
+    if len(factors) < 2:
+        return factors, []
+    lumped = [_rare_values_joined(factor) for factor in factors]
+    return _without_followers([f for f in lumped if f.size > 1]), [f.name for f in lumped if f.size == 1]
+
+
+def _holds_flags(column: Coded) -> bool:
+    texts = [level.strip() for level in column.levels if isinstance(level, str)]
+    given = len(column.levels) - (None in column.levels)
+    return len(texts) == given and all(t[:1] in "-" for t in texts) and any(" " in text for text in texts)
+
+
+def _family(flag: str) -> str:
+    """Flags of one family exclude one another: -O2 and -O3, -fx and -fno-x, x=1 and x=2."""
+    if re.fullmatch(r"-O\w*", flag):
+        return "-O"
+    name = flag.partition("=")[0] if "=" in flag else re.sub(r"\s+[\d.]+$", "", flag)
+    return _NEGATION.sub(r"\1", name)
+
+
+def _single_flags(column: Coded) -> Iterator[tuple[str, Coded]]:
+    families: dict[str, dict[int, str]] = {}
+    for code, level in enumerate(column.levels):
+        for flag in _FLAG.findall(str(level or "")):
+            families.setdefault(_family(flag), {})[code] = " ".join(flag.split())
+    for family, spellings in families.items():
+        distinct = set(spellings.values())
+        levels = (spellings.get(code, ABSENT) for code in range(len(column.levels)))
+        yield distinct.pop() if len(distinct) == 1 else family, Coded.from_codes(column.codes, levels)
+
+
+def _without_twins(factors: list[Factor]) -> list[Factor]:
+    """Twins split the points alike. Numbers that never repeat always do, so they must rise together."""
+    kept: dict[int, Factor] = {}
+    for factor in factors:
+        continuous = factor.numeric and factor.size * 2 > len(factor.codes)
+        if continuous:
+            pattern = min(factor.codes.tobytes(), (factor.size - 1 - factor.codes).tobytes())
+        else:
+            pattern = factor.witnesses()[factor.codes].tobytes()
+        if (first := kept.setdefault(hash(pattern), factor)) is not factor:
+            first.followers.append(factor.name)
+    return list(kept.values())
+
+
+def _rare_values_joined(factor: Factor) -> Factor:
+    """A text that occurs once would explain its point perfectly, whatever the cause."""
+    rare = np.bincount(factor.codes) == 1
+    if factor.numeric or rare.sum() < 2:
+        return factor
+    levels = (RARE if once else level for once, level in zip(rare, factor.levels, strict=True))
+    joined = Factor.of(factor.name, Coded.from_codes(factor.codes, levels))
+    joined.followers = factor.followers
+    return joined
+
+
+def _without_followers(factors: list[Factor]) -> list[Factor]:
+    kept = list(factors)
+    if not kept:
+        return kept
+    count = len(factors[0].codes)
+    some = np.random.default_rng(0).choice(count, min(count, _ROWS_SCREENED), replace=False)
+    screen = np.array([factor.codes[some] for factor in factors], np.int32)
+    for place in sorted(range(len(factors)), key=lambda place: -factors[place].size):
+        leader = factors[place]
+        if leader.size * 2 > count or leader not in kept:
+            continue
+        order = np.argsort(screen[place])
+        alike = np.diff(screen[place, order]) == 0
+        agree = (screen[:, order[1:][alike]] == screen[:, order[:-1][alike]]).all(axis=1)
+        suspects = (factors[i] for i in np.flatnonzero(agree) if i != place)
+        decided = [other for other in suspects if other in kept and leader.decides(other)]
+        if _numbers_a_grid(leader, decided):
+            kept.remove(leader)
+            continue
+        for other in decided:
+            kept.remove(other)
+            leader.followers += [other.name, *other.followers]
+    return kept
+
+
+def _numbers_a_grid(leader: Factor, decided: list[Factor]) -> bool:
+    """Whether it is only a label for each combination of the others, which then say more."""
+    if leader.size != math.prod(factor.size for factor in decided):
+        return False
+    first = leader.witnesses()
+    return len(set(zip(*(factor.codes[first].tolist() for factor in decided), strict=True))) == leader.size

@@ -1,0 +1,93 @@
+"""Shares of variance with their 95% intervals, from group means."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.analyses.effects.factors import Factor
+from perfx.core.columns import Floats, Ints
+
+_Z = 1.96
+_COMPLETE = 0.9
+"""The share of some factor's neighbouring points that a space must hold to count as fully measured."""
+_FEWEST_WITH_NEIGHBOURS = 0.25
+_SPARSEST = 10_000
+"""Combinations per point, beyond which nobody has measured all that the constraints allow."""
+
+
+class Share(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, reach: float) -> "Share":
+        return cls(*(min(1.0, max(0.0, float(end))) for end in (value, value - reach, value + reach)))
+
+
+class Squares(NamedTuple):
+    """A sum of squares, and its degrees of freedom."""
+
+    amount: float
+    freedom: int
+
+
+def between(codes: Ints, y: Floats) -> Squares:
+    """Of the groups' means. `y` has mean 0."""
+    counts, sums = np.bincount(codes), np.bincount(codes, y)
+    used = counts > 0
+    return Squares(float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1)
+
+
+def counted_share(squares: Squares, whole: float, noise: float) -> Share:
+    """Where every point is measured, only the noise of a point (a variance) leaves doubt."""
+    signal = squares.amount - squares.freedom * noise
+    error = math.sqrt(4 * noise * max(0, signal) + 2 * squares.freedom * noise**2)
+    return Share.around(signal / whole, _Z * error / whole)
+
+
+def sampled_share(part: Floats, y: Floats, freedom: int = 0, extra: float = 0.0) -> Share:
+    """Of `part` in `y`, where the points are a sample: the share less what `freedom` gains by chance."""
+    count, variance = len(y), float(y.var())
+    raw = float(np.mean(part**2)) / variance
+    chance = (1 - raw) / max(1, count - 1 - freedom)
+    influence = (2 * part * y - part**2 - raw * y**2) / variance
+    error = math.sqrt(influence.var() / count + 2 * freedom * chance**2)
+    share = Share.around(raw - freedom * chance, _Z * error)
+    return share._replace(high=min(1.0, share.high + extra))
+
+
+def stands_out(squares: Squares, against: Squares, tests: int) -> bool:
+    """The F test at 5% for all the tests together, by Paulson's normal approximation."""
+    if min(squares.freedom, against.freedom) < 1 or squares.amount <= 0:
+        return False
+    if against.amount <= 1e-9 * squares.amount:
+        return True
+    root = (squares.amount / squares.freedom / (against.amount / against.freedom)) ** (1 / 3)
+    a, b = 2 / (9 * squares.freedom), 2 / (9 * against.freedom)
+    return bool(
+        ((1 - b) * root - (1 - a)) / math.sqrt(b * root**2 + a) > NormalDist().inv_cdf(1 - 0.05 / tests)
+    )
+
+
+def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, Squares]:
+    """By factor, the variation among points that differ in it alone. Empty unless the space is complete."""
+    count, size = len(y), math.prod(factor.size for factor in factors)
+    if size > count * _SPARSEST:
+        return {}
+    strides = np.cumprod([1, *(factor.size for factor in factors[:-1])])
+    key = sum(factor.codes * stride for factor, stride in zip(factors, strides, strict=True))
+    found, fullest, whole = {}, 0.0, float(y @ y)
+    for place, (factor, stride) in enumerate(zip(factors, strides, strict=True)):
+        others = key - factor.codes * stride
+        if size > count * 8:
+            others = np.unique(others, return_inverse=True)[1]
+        sizes = np.bincount(others)[others]
+        fullest = max(fullest, float(sizes.mean() - 1) / (factor.size - 1))
+        if np.count_nonzero(sizes > 1) >= count * _FEWEST_WITH_NEIGHBOURS:
+            explained = float(np.bincount(others, y)[others] @ (y / sizes))
+            found[place] = Squares(max(0.0, whole - explained), count - round(float((1 / sizes).sum())))
+    return found if fullest >= _COMPLETE else {}

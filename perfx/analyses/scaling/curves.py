@@ -1,0 +1,210 @@
+"""A sheet's rows as curves: speed-up, efficiency, serial fraction and energy, and each curve's model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.analyses.scaling.energy import Energy, energy_of
+from perfx.analyses.scaling.laws import Model, fit_model
+from perfx.core.columns import Floats, Ints, Value, as_text, coded, combine, values_of
+from perfx.core.dimension import Dimension
+from perfx.core.errors import PerfxError
+from perfx.core.text import counted
+from perfx.tables.cells import is_numeric
+from perfx.tables.scope import measured_rows, metric_named
+from perfx.tables.series import default_axis, speedups, split_series
+from perfx.tables.sheet import Sheet
+from perfx.tables.table import Table
+
+MOST_AXES = 3
+WORTHWHILE = 0.25
+"""The share of time that a doubling must save. Under Amdahl's law, it does until efficiency is 50%."""
+WEAK_EFFICIENCY = 0.5
+_DOUBLINGS_FORESEEN = 4
+
+
+class Limit(NamedTuple):
+    """The last x that pays."""
+
+    x: float
+    measured: bool
+
+
+@dataclass(frozen=True)
+class Curve:
+    parameters: dict[str, Value]
+    """Those that tell it from other curves."""
+    host: str
+    label: str
+    rows: Ints
+    points: Floats
+    """A row per point and a column per axis. Speed-ups are along the first, with the others fixed."""
+    values: Floats
+    speedup: Floats
+    efficiency: Floats
+    serial_fraction: Floats
+    energy: Energy | None
+    model: Model | None
+    reason: str
+    """Why there is no model."""
+    limit: Limit | None
+
+
+@dataclass(frozen=True)
+class Scaling:
+    metric: Dimension
+    axes: list[Dimension]
+    weak: bool
+    curves: list[Curve]
+    notes: list[str]
+
+
+def scale(
+    sheet: Sheet,
+    axes: Sequence[str] = (),
+    metric: str = "",
+    *,
+    weak: bool = False,
+    first: int | None = None,
+    limit: int = 200,
+) -> Scaling:
+    """The first `limit` curves, starting with that of the table row `first`."""
+    table, metric = sheet.table, metric_named(sheet.table, metric)
+    names = list(dict.fromkeys(map(table.resolve, axes))) or [default_axis(table)]
+    rows = measured_rows(sheet, metric)
+    if len(names) > MOST_AXES:
+        raise PerfxError(f"A law takes at most {MOST_AXES} parameters. Fix the others with a filter.")
+    for name in names:
+        if not is_numeric(table, name) or name == metric:
+            raise PerfxError(
+                f"Scaling needs a numeric dimension other than the metric, and {name} is not one."
+            )
+        rows = rows[table.numbers(name)[rows] > 0]
+    if not len(rows):
+        raise PerfxError(f"No successful point has {' and '.join(names)} above zero, so nothing scales.")
+    keys = _curve_keys(table, rows, names)
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order].astype(np.int64), prepend=-1))
+    ends = np.append(starts[1:], len(rows))
+    along = table.numbers(names[0])[rows[order]]
+    moving = np.flatnonzero(np.minimum.reduceat(along, starts) < np.maximum.reduceat(along, starts))
+    if not len(moving):
+        raise PerfxError(
+            f"No two successful points differ only in {names[0]}, within one environment, so nothing scales."
+        )
+    firsts = rows[order[starts[moving]]]
+    own = np.isin(keys[order[starts[moving]]], keys[rows == first])
+    chosen = moving[np.lexsort((firsts, ~own))[:limit]]
+    members = [rows[order[starts[place] : ends[place]]] for place in chosen]
+    left_out = len(sheet.points) - int((ends - starts)[moving].sum())
+    notes = [
+        f"Left out: {counted(left_out, 'point')}, failed, alone in a series or not above zero."
+        * bool(left_out),
+        f"The first {len(members)} of {len(moving):,} series." * (len(moving) > len(members)),
+    ]
+    varying = [n for n in table.experiment.parameter_names if np.ptp(coded(table.take(n, rows)).codes)]
+    curves = [_curve(table, series, names, metric, varying, weak) for series in members]
+    return Scaling(
+        table.dimension(metric), list(map(table.dimension, names)), weak, curves, list(filter(None, notes))
+    )
+
+
+def _curve_keys(table: Table, rows: Ints, axes: list[str]) -> Ints:
+    """A key per row, equal within a curve. Neither an axis nor a parameter that follows one splits it."""
+    each = [split_series(table, rows, axis)[1] for axis in axes]
+    splitters = [name for name in each[0] if all(name in names for names in each)]
+    columns = [coded(table.take(name, rows)) for name in splitters]
+    return combine([*columns, table.rows.environment[rows]], len(rows))
+
+
+def _curve(table: Table, rows: Ints, axes: list[str], metric: str, varying: list[str], weak: bool) -> Curve:
+    points = np.column_stack([table.numbers(name)[rows] for name in axes])
+    order = np.lexsort(points.T)
+    rows, points = rows[order], points[order]
+    values, higher = table.numbers(metric)[rows], table.dimension(metric).better == "higher"
+    lines = list(_lines(points))
+    gain = np.concatenate([speedups(values[line], higher_is_better=higher) for line in lines])
+    base = np.concatenate([np.full(line.stop - line.start, line.start) for line in lines])
+    factor = points[:, 0] / points[base, 0]
+    # A throughput already counts the added work, but a time does not.
+    speedup = gain * factor if weak and not higher else gain
+    with np.errstate(all="ignore"):
+        # Gustafson's serial fraction, or Karp and Flatt's.
+        serial = (factor - speedup) / (factor - 1) if weak else (factor / speedup - 1) / (factor - 1)
+    model, reason = None, ""
+    try:
+        model = fit_model(points, *_centres(table, metric, rows), axes, inverted=higher)
+    except PerfxError as error:
+        reason = str(error)
+    shared = {name: set(values_of(table.take(name, rows))) for name in varying}
+    parameters = {name: found.pop() for name, found in shared.items() if len(found) == 1}
+    host = table.where_measured(int(rows[0]))
+    words = [
+        value if isinstance(value, str) else f"{name}={as_text(value)}" for name, value in parameters.items()
+    ]
+    return Curve(
+        parameters,
+        host,
+        " ".join([*words, *([f"@{host}"] if len(table.rows.environments) > 1 else [])]),
+        rows,
+        points,
+        values,
+        speedup,
+        speedup / factor,
+        np.where(np.isfinite(serial), serial, np.nan),
+        energy_of(table, rows, base, factor),
+        model,
+        reason,
+        _limit(points[:, 0], speedup, model, weak, higher) if len(axes) == 1 else None,
+    )
+
+
+def _lines(points: Floats) -> Iterator[slice]:
+    edges = [0, *(np.flatnonzero(np.diff(points[:, 1:], axis=0).any(axis=1)) + 1).tolist(), len(points)]
+    return map(slice, edges, edges[1:])
+
+
+def _centres(table: Table, metric: str, rows: Ints) -> tuple[Floats, Floats]:
+    """The values to fit, and their standard errors.
+
+    The mean of a few samples is steadier than their median, so it stands in where they are well behaved.
+    """
+    values = table.numbers(metric)[rows]
+    if f"{metric}_spread" not in table.companions.get(metric, ()) or values.min() <= 0:
+        return values, values * np.nan
+    measurements = table.measurements(metric, rows)
+    spreads, counts = measurements.spread("mean"), measurements.size()
+    known = np.isfinite(spreads) & (counts > 1)
+    if not known.any():
+        return values, values * np.nan
+    sizes = spreads * values
+    tame = known & ((spreads <= 3 * np.median(spreads[known])) | (sizes <= 3 * np.median(sizes[known])))
+    shifts = np.where(tame, measurements.centre("mean") / values - 1, 0)
+    skewed = abs(shifts.mean()) > 3 * shifts.std() / np.sqrt(len(shifts) - 1)
+    doubts = np.where(tame, sizes / np.sqrt(np.maximum(counts, 1)), np.nan)
+    return values * (1 + shifts) if table.statistic == "median" and not skewed else values, doubts
+
+
+def _limit(xs: Floats, speedup: Floats, model: Model | None, weak: bool, higher: bool) -> Limit | None:
+    """The first x after which no step pays, among those measured, or else a few doublings on."""
+    if np.isnan(speedup).any():
+        return None
+    count, last = len(xs), xs[-1]
+    if model:
+        further = last * 2.0 ** np.arange(_DOUBLINGS_FORESEEN + 1)
+        gains = speedups(model.values(further[:, None]), higher_is_better=higher)
+        gains *= further / last if weak and not higher else 1
+        xs, speedup = np.append(xs, further[1:]), np.append(speedup, speedup[-1] * gains[1:])
+    if weak:
+        pays = (speedup / (xs / xs[0]))[1:] >= WEAK_EFFICIENCY
+    else:
+        # Each x against the best of those that are at least twice as large, or else the largest.
+        later = np.searchsorted(xs, xs[:-1] * 2).clip(max=len(xs) - 1)
+        later[: count - 1] = later[: count - 1].clip(max=count - 1)
+        pays = speedup[later] / speedup[:-1] >= (1 - WORTHWHILE) ** -np.log2(xs[later] / xs[:-1])
+    if not pays[count - 2]:
+        return Limit(float(xs[np.flatnonzero(np.append(True, pays[: count - 1]))[-1]]), True)
+    foreseen = np.flatnonzero(~pays[count - 1 :])
+    return Limit(float(xs[count - 1 + foreseen[0]]), False) if len(foreseen) else None

@@ -1,0 +1,1 @@
+"""A suite's score, by SPEC's method."""

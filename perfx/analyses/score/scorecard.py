@@ -1,0 +1,125 @@
+"""SPEC's method: each benchmark's median run, its ratio to a reference time, and their geometric mean."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from perfx.tables.table import Table
+
+TUNINGS = ("base", "peak")
+
+
+def has_ratios(table: Table) -> bool:
+    """As an imported SPEC report has."""
+    return {"benchmark", "tuning", "ratio"} <= table.dimensions.keys()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One benchmark in one tuning."""
+
+    uid: str
+    status: str
+    times: list[float]
+    """Of its runs, in order. A failed entry has none."""
+    ratios: list[float]
+    """One per run, or none where there is no reference time."""
+    flags: str | None = None
+    copies: float = 1
+    basepeak: bool = False
+
+    @property
+    def selected(self) -> int:
+        """The median run. Of two middle ones it is the slower, as in SPEC CPU 2017's two-run rule."""
+        merits = self.ratios or [-time for time in self.times]
+        order = sorted(range(len(merits)), key=lambda run: (merits[run], -self.times[run]))
+        return order[(len(order) - 1) // 2]
+
+    @property
+    def time(self) -> float | None:
+        return self.times[self.selected] if self.times else None
+
+    @property
+    def ratio(self) -> float | None:
+        return self.ratios[self.selected] if self.ratios else None
+
+
+class Score(NamedTuple):
+    value: float
+    low: float
+    high: float
+    """What every benchmark's slowest run would give, and every benchmark's fastest."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A suite's results on one system."""
+
+    experiment: str
+    host: str
+    suite: str
+    benchmarks: list[str]
+    """All of the suite's, run or not."""
+    entries: dict[tuple[str, str], Entry]
+    """By benchmark and tuning."""
+    printed: Mapping[str, float]
+    """The scores that an imported report gives."""
+    system: dict[str, dict[str, str]]
+    notes: list[str]
+
+    @property
+    def tunings(self) -> list[str]:
+        return [tuning for tuning in TUNINGS if any(kind == tuning for _, kind in self.entries)]
+
+    def ratio(self, benchmark: str, tuning: str) -> float | None:
+        entry = self.entries.get((benchmark, tuning))
+        return entry.ratio if entry else None
+
+    def lacking(self, tuning: str) -> dict[str, str]:
+        """Why a benchmark has no ratio, by its name."""
+        entries = {name: self.entries.get((name, tuning)) for name in self.benchmarks}
+        return {
+            name: "not run" if not entry else "no reference time" if entry.times else entry.status
+            for name, entry in entries.items()
+            if not entry or not entry.ratios
+        }
+
+    def score(self, tuning: str) -> Score | None:
+        """None unless every benchmark has a ratio."""
+        if self.lacking(tuning):
+            return None
+        entries = [self.entries[name, tuning] for name in self.benchmarks]
+        return overall([Score(e.ratios[e.selected], min(e.ratios), max(e.ratios)) for e in entries])
+
+    def gain(self, benchmark: str) -> float | None:
+        """Of peak over base."""
+        base, peak = (self.ratio(benchmark, tuning) for tuning in TUNINGS)
+        return peak / base - 1 if base and peak else None
+
+    def flag_changes(self, benchmark: str) -> tuple[list[str], list[str]] | None:
+        """The words that peak adds to base's flags, and those that it drops. None where they are unknown."""
+        base, peak = (self.entries.get((benchmark, tuning)) for tuning in TUNINGS)
+        if not base or not peak or base.flags is None or peak.flags is None:
+            return None
+        old, new = base.flags.split(), peak.flags.split()
+        return [word for word in new if word not in old], [word for word in old if word not in new]
+
+
+def speedups(baseline: Card, candidate: Card, tuning: str) -> dict[str, Score]:
+    """By benchmark that both have. They come from times, so the two need not share a reference."""
+    found = {}
+    for name in baseline.benchmarks:
+        old, new = (card.entries.get((name, tuning)) for card in (baseline, candidate))
+        if old and new and old.ratios and new.ratios:
+            pairs = [
+                (old.times[old.selected], new.times[new.selected]),
+                (min(old.times), max(new.times)),
+                (max(old.times), min(new.times)),
+            ]
+            found[name] = Score(*(a / b * new.copies / old.copies for a, b in pairs))
+    return found
+
+
+def overall(scores: Sequence[Score]) -> Score:
+    return Score(*map(geometric_mean, zip(*scores, strict=True)))

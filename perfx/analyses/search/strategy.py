@@ -1,0 +1,191 @@
+"""The search: ask for a point, and tell what it cost."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+from threadpoolctl import ThreadpoolController
+
+from perfx.analyses.search.features import Features
+from perfx.analyses.search.model import Model
+from perfx.analyses.search.space import Space
+from perfx.core.columns import Floats, Ints, Mask
+
+_FIRST_RANDOM, _PARAMETERS_PER_RANDOM = 3, 16
+_RANDOM_CANDIDATES = 300
+_LEADERS, _ALIKE = 8, 0.6
+_CLIMBS, _CLIMBERS = 3, 4
+_PATIENCE = 10
+_SHUN_AFTER, _SHUNNED = 25, 12
+_TRUST_IN_ODDS = 0.1
+_MOST_MODELLED = 160
+"""The model's cost grows with the cube of its points."""
+
+
+class Search:
+    """Bayesian optimisation by expected improvement. No point is proposed twice, or after it was told."""
+
+    def __init__(self, space: Space, seed: int) -> None:
+        self._space, self._random = space, np.random.default_rng(seed)
+        self._taken: set[int] = set()
+        self._pending: dict[int, Ints] = {}
+        self._worked: list[Ints] = []
+        self._costs: list[Floats] = []
+        self._failed: list[Ints] = []
+        self._threads = ThreadpoolController()
+        self._first_random = _FIRST_RANDOM + len(space.levels) // _PARAMETERS_PER_RANDOM
+
+    def tell(self, point: Ints, costs: Floats) -> None:
+        """A cost per objective, where lower is better. NaN says that the point failed."""
+        key = int(self._space.keys(point[None])[0])
+        self._taken.add(key)
+        self._pending.pop(key, None)
+        if np.isfinite(costs).all():
+            self._worked.append(point)
+            self._costs.append(costs)
+        else:
+            self._failed.append(point)
+
+    def ask(self) -> Ints | None:
+        """None once the space is exhausted. Points asked for before any is told are kept apart."""
+        if not len(candidates := self._random_points()):
+            return None
+        point: Ints = candidates[0]
+        if (
+            self._worked
+            and len(self._worked) + len(self._failed) >= self._first_random
+            and len(candidates) > 1
+        ):
+            # More threads are slower on matrices this small, and would still spin while the point runs.
+            with self._threads.limit(limits=1):
+                point = self.choose(candidates)
+        key = int(self._space.keys(point[None])[0])
+        self._taken.add(key)
+        self._pending[key] = point
+        return point
+
+    def exhausted(self) -> bool:
+        return not len(self._random_points())
+
+    @cached_property
+    def _models(self) -> tuple[Model, Model]:
+        """Of the cost, and of failure."""
+        features = Features(self._space)
+        return Model(features, self._random), Model(features, self._random)
+
+    def _random_points(self) -> Ints:
+        """Untaken ones."""
+        space, pool = self._space, self._space.pool
+        if len(pool) > _RANDOM_CANDIDATES:
+            sample = self._untaken(pool[self._random.integers(len(pool), size=_RANDOM_CANDIDATES)])
+            if len(sample) > 1:
+                return sample
+        left = self._untaken(pool)
+        if not len(left) and space.rule:  # The sample is used up, but the space goes on.
+            left = self._untaken(space.neighbours(self._random.permutation(self._worked + self._failed)[:50]))
+        return left[self._random.permutation(len(left))[:_RANDOM_CANDIDATES]]
+
+    def _untaken(self, points: Ints) -> Ints:
+        free: Mask = np.array([key not in self._taken for key in self._space.keys(points).tolist()], bool)
+        return points[free]
+
+    def choose(self, candidates: Ints) -> Ints:
+        """The most promising of these random points, the leaders' neighbours, and a climb from the best."""
+        worked, scores = np.array(self._worked), self._scores()
+        promise = self._promise(worked, scores)
+        nearby = self._space.neighbours(self._leaders(worked[np.argsort(scores, kind="stable")]))
+        candidates = np.concatenate([candidates, self._untaken(nearby)])
+        promises = promise(candidates)
+        for _ in range(_CLIMBS):
+            further = self._untaken(self._space.neighbours(candidates[np.argsort(-promises)[:_CLIMBERS]]))
+            candidates, promises = np.concatenate([candidates, further]), np.r_[promises, promise(further)]
+        best: Ints = candidates[promises.argmax()]
+        return best
+
+    def _leaders(self, ranked: Ints) -> Ints:
+        """Good points, each unlike those before it, so that they stand for different valleys."""
+        ranked = ranked[: 8 * _LEADERS]
+        likeness, kept = self._models[0].likeness(ranked, ranked), [0]
+        for place in range(1, len(ranked)):
+            if len(kept) < _LEADERS and likeness[place, kept].max() < _ALIKE:
+                kept.append(place)
+        return ranked[kept]
+
+    def _scores(self) -> Floats:
+        """Several objectives are weighed anew each time, as in Knowles's ParEGO, which walks the frontier."""
+        scores = np.array([_tempered(costs) for costs in np.array(self._costs).T])
+        weights = self._random.dirichlet(np.ones(len(scores)))
+        weighted = (scores - scores.min(axis=1, keepdims=True)) * weights[:, None]
+        return _standard(weighted.max(axis=0) + 0.05 * weighted.sum(axis=0))
+
+    def _detour(self, worked: Ints, scores: Floats) -> tuple[int, int] | None:
+        """Every other step of a stalled search must give some parameter a level that the best point lacks.
+
+        The model's confidence is local, so it would otherwise polish one valley for ever.
+        """
+        best = int(scores.argmin())
+        if len(scores) - 1 - best <= _PATIENCE or len(self._taken) % 2:
+            return None
+        others = np.array([len(levels) - 1 for levels in self._space.levels])
+        parameter = int(self._random.choice(len(others), p=others / others.sum()))
+        step = 1 + int(self._random.integers(others[parameter]))
+        return parameter, (int(worked[best, parameter]) + step) % int(others[parameter] + 1)
+
+    def _promise(self, worked: Ints, scores: Floats) -> Callable[[Ints], Floats]:
+        """Expected improvement, less where failure is likely or a like point is being measured."""
+        cost, failure = self._models
+        self._fit(cost, worked, scores)
+        if self._failed:
+            outcomes = np.r_[np.ones(len(self._failed)), -np.ones(len(worked))]
+            self._fit(failure, np.concatenate([self._failed, worked]), outcomes)
+        detour = self._detour(worked, scores)
+        # The steps between detours keep their distance from the best points, to look for another valley.
+        shunning = len(worked) > _SHUN_AFTER and len(self._taken) % 2
+        shunned = worked[np.argsort(scores, kind="stable")[:_SHUNNED]]
+
+        def promise(points: Ints) -> Floats:
+            mean, deviation = cost.predict(points)
+            lead = (scores.min() - mean) / deviation
+            gain: Floats = deviation * (lead * ndtr(lead) + np.exp(-(lead**2) / 2) / math.sqrt(2 * math.pi))
+            if self._failed:
+                mean, deviation = failure.predict(points)
+                gain *= ndtr(-mean / deviation) ** 3
+            if self._pending:
+                gain *= (1 - cost.likeness(points, np.array([*self._pending.values()]))).prod(axis=1)
+            if (odds := self._space.odds) is not None:
+                gain *= np.exp(
+                    ((points > 0) & (worked[scores.argmin()] == 0)) @ np.log(odds) * _TRUST_IN_ODDS
+                )
+            if shunning:
+                gain *= (1 - cost.likeness(points, shunned).max(axis=1)) ** 2
+            if detour:
+                gain *= (points[:, detour[0]] == detour[1]) + 1e-9
+            return gain
+
+        return promise
+
+    def _fit(self, model: Model, points: Ints, values: Floats) -> None:
+        """Of too many points, the best half of what fits and a random choice of the rest."""
+        if len(points) > _MOST_MODELLED:
+            order = np.lexsort((self._random.random(len(values)), values))
+            self._random.shuffle(order[_MOST_MODELLED // 2 :])
+            points, values = points[order[:_MOST_MODELLED]], values[order[:_MOST_MODELLED]]
+        model.fit(points, values, steps=4 if len(points) < 30 else 2 if len(points) < 60 else 1)
+
+
+def _tempered(costs: Floats) -> Floats:
+    """Half rank and half logarithm, with the worst quarter made equal.
+
+    Ranks keep very slow points from drowning the rest, and the logarithm keeps near ties from looking large.
+    """
+    ordered = np.sort(costs)
+    shares = (np.searchsorted(ordered, costs) + np.searchsorted(ordered, costs, "right")) / (2 * len(costs))
+    sizes = np.sign(costs) * np.log(np.abs(costs)) if ordered[0] > 0 or ordered[-1] < 0 else costs
+    return _standard(ndtri(shares) + _standard(np.minimum(sizes, np.quantile(sizes, 0.75))))
+
+
+def _standard(values: Floats) -> Floats:
+    standard: Floats = (values - values.mean()) / (values.std() + 1e-12 * np.abs(values).max() or 1)
+    return standard

@@ -1,1 +1,0 @@
-"""Pure computation over runs."""

@@ -1,1 +1,0 @@
-"""Files to records and back. Formats never open the store."""

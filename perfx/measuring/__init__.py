@@ -1,0 +1,1 @@
+"""Planning what to measure, carrying it out on hosts, and storing the runs as they arrive."""

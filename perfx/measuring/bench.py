@@ -1,0 +1,215 @@
+"""Timing commands with no recipe to write. The options mean what they mean to hyperfine."""
+
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from perfx.core.columns import Value, as_text
+from perfx.core.dimension import STANDARD_METRICS, free_name
+from perfx.core.errors import PerfxError
+from perfx.core.files import write_whole
+from perfx.core.recipe import Level, PackedRecipe, Recipe
+from perfx.core.recipe_check import check_recipe
+from perfx.core.records import Run
+from perfx.core.space import MOST_POINTS
+from perfx.core.uid import new_id
+from perfx.measuring.plan import DEFAULTS, Options, Plan, plan_points
+from perfx.measuring.session import Result
+from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
+from perfx.render.markdown_table import markdown_table
+from perfx.stats.comparison import TOLERANCE, compare_with
+from perfx.stats.comparison_report import Report
+from perfx.storage.store import Store
+from perfx.tables.loading import sheet_of_runs
+
+_STEPS = ("setup", "prepare", "conclude", "cleanup")
+_OWN_COLUMNS = ("command", "name", "repeat", *_STEPS)
+
+
+@dataclass(frozen=True)
+class Bench:
+    commands: Sequence[str]
+    parameters: Mapping[str, Sequence[Level]] = field(default_factory=dict)
+    """Each `{name}` in a command, name or step is replaced by the value's text, as it stands."""
+    names: Sequence[str] = ()
+    reference: str = ""
+    """A command to come first, as the baseline, which takes no parameters."""
+    reference_name: str = ""
+    setup: Sequence[str] = ()
+    """Each step is given once for all the commands, or once for each."""
+    prepare: Sequence[str] = ()
+    conclude: Sequence[str] = ()
+    cleanup: Sequence[str] = ()
+    shell: bool | str | None = None
+    """By default, only a command that uses shell syntax runs under one."""
+    ignore_failure: bool = False
+    interleave: bool | None = None
+    input: str = ""
+    output: str = ""
+    """Where standard output goes: nowhere, "pipe" or a file."""
+    cpus: str = ""
+    counters: tuple[str, ...] = ()
+    gpu: bool = False
+
+
+def plan_bench(
+    store: Store, bench: Bench, options: Options = DEFAULTS, *, experiment: str = "", merge: bool = False
+) -> Plan:
+    points = _points(bench)
+    steps = {step: f"{{!{step}}}" if getattr(bench, step) else "" for step in _STEPS}
+    recipe = Recipe(
+        name="bench",
+        run="{!command}",
+        setup=steps["setup"],
+        prepare=steps["prepare"],
+        conclude=steps["conclude"],
+        cleanup=steps["cleanup"],
+        directory=_this_folder(),
+        shell=bench.shell,
+        ignore_failure=bench.ignore_failure,
+        interleave=bench.interleave,
+        input=_literal(bench.input),
+        output=_literal(bench.output),
+        cpus=bench.cpus,
+        counters=bench.counters,
+        gpu=bench.gpu,
+        warmup=options.warmup or 0,
+        timeout=options.timeout,
+    )
+    check_recipe(recipe, points[0])
+    taken = set(store.names())
+    # Not a count, which two processes, or two people who share their results, would both arrive at.
+    fresh = next(name for _ in itertools.count() if (name := f"bench-{new_id()[:5]}") not in taken)
+    return plan_points(
+        store, PackedRecipe(recipe), points, options, experiment=experiment or fresh, merge=merge
+    )
+
+
+def bench_reports(runs: Sequence[Run], tolerance: float = TOLERANCE) -> list[Report]:
+    """Per environment, each successful command against the first that succeeded."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        if run.status == "ok":
+            groups.setdefault(repr(run.environment), []).append(run)
+    return [
+        Report(
+            title_of(first) + f" @ {first.environment['host']}" * (len(groups) > 1),
+            "each command" if len(rest) > 1 else title_of(rest[0]),
+            STANDARD_METRICS["time"],
+            tolerance,
+            compare_with(first, rest, tolerance=tolerance),
+            [title_of(run) for run in rest],
+        )
+        for first, *rest in groups.values()
+        if rest
+    ]
+
+
+def export_bench(store: Store, result: Result, format: str, path: Path) -> None:
+    """As `json` or `csv`, in hyperfine's layouts, or as perfx's `markdown` table."""
+    if format == "markdown":
+        text = "".join(markdown_table(sheet_of_runs(store, *each)) for each in result.run_ids.items())
+    else:
+        several = len({run.environment["host"] for run in result.runs}) > 1
+        entries = [
+            Entry(title_of(run) + f" @ {run.environment['host']}" * several, _varied(run), run)
+            for run in result.runs
+            if run.status == "ok"
+        ]
+        text = (hyperfine_json if format == "json" else hyperfine_csv)(entries)
+    write_whole(path, text.encode())
+
+
+def title_of(run: Run) -> str:
+    """Its name or command, and whatever tells it from another like it."""
+    values = run.parameters
+    title = as_text(values.get("name") or values["command"])
+    extra = [f"{name}={text}" for name, text in _varied(run).items() if text not in title]
+    extra += [f"#{values['repeat']}"] if values.get("repeat", 1) != 1 else []
+    return f"{title} ({', '.join(extra)})" if extra else title
+
+
+def _varied(run: Run) -> dict[str, str]:
+    return {name: as_text(value) for name, value in run.parameters.items() if name not in _OWN_COLUMNS}
+
+
+def _points(bench: Bench) -> list[dict[str, Value]]:
+    if not bench.reference:
+        return _told_apart(_combinations(bench))
+    # A step that is given more than once is given first for the reference.
+    steps = {step: texts for step in _STEPS if (texts := getattr(bench, step))}
+    rest = _combinations(replace(bench, **{step: texts[1:] or texts for step, texts in steps.items()}))
+    first: dict[str, Value] = {"command": bench.reference} | {step: texts[0] for step, texts in steps.items()}
+    if bench.names or bench.reference_name:
+        first["name"], rest = bench.reference_name, [{"name": ""} | point for point in rest]
+    return _told_apart([first, *rest])
+
+
+def _combinations(bench: Bench) -> list[dict[str, Value]]:
+    count = len(bench.commands) * math.prod(map(len, bench.parameters.values()))
+    if not 0 < count <= MOST_POINTS:
+        raise PerfxError(f"A bench takes 1 to {MOST_POINTS:,} commands, not {count:,}.")
+    columns: dict[str, str] = {}
+    for name in bench.parameters:
+        columns[name] = free_name(name, [*_OWN_COLUMNS, *STANDARD_METRICS, *columns.values()])
+    texts = {"command": [*bench.commands] * (count // len(bench.commands))}
+    if bench.names:
+        # One name for all is a template, unless it has no parameter to tell the commands apart.
+        template = len(bench.names) == 1 and bench.parameters
+        padding = [] if template else [""] * (len(bench.commands) - len(bench.names))
+        texts["name"] = _spread("--command-name", [*bench.names, *padding], bench, count)
+    texts |= {
+        step: _spread(f"--{step}", getattr(bench, step), bench, count)
+        for step in _STEPS
+        if getattr(bench, step)
+    }
+    # As in hyperfine, the commands vary fastest, and then the first parameter.
+    lists = [*reversed([*bench.parameters.values()]), bench.commands]
+    points: list[dict[str, Value]] = []
+    for place, (*levels, _) in enumerate(itertools.product(*lists)):
+        values = dict(zip(bench.parameters, reversed(levels), strict=True))
+        filled = {key: _substituted(each[place], values) for key, each in texts.items()}
+        if not filled["command"].strip():
+            raise PerfxError("A command is empty.")
+        points.append({**filled, **{columns[name]: value for name, value in values.items()}})
+    return points
+
+
+def _spread(option: str, texts: Sequence[str], bench: Bench, count: int) -> list[str]:
+    if len(texts) not in (1, len(bench.commands), count):
+        raise PerfxError(
+            f"Give {option} once, or once for each of the {count} commands; not {len(texts)} times."
+        )
+    return [*texts] * (count // len(texts))
+
+
+def _substituted(text: str, values: Mapping[str, Level]) -> str:
+    return re.sub(r"\{([^{}]+)\}", lambda match: as_text(values.get(match[1], match[0])), text)
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"\{[^{}]*\}", r"{\g<0>}", text)
+
+
+def _told_apart(points: list[dict[str, Value]]) -> list[dict[str, Value]]:
+    """A command may be compared with itself, and each copy is a point."""
+    seen: Counter[str] = Counter()
+    repeats = []
+    for point in points:
+        seen[repr(point)] += 1
+        repeats.append(seen[repr(point)])
+    return (
+        points
+        if len(seen) == len(points)
+        else [p | {"repeat": n} for p, n in zip(points, repeats, strict=True)]
+    )
+
+
+def _this_folder() -> str:
+    """From the home folder where it can be, so that it means something on another host and names no user."""
+    here, home = Path.cwd(), Path.home()
+    return f"~/{here.relative_to(home).as_posix()}" if here.is_relative_to(home) else str(here)

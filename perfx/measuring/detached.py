@@ -1,0 +1,166 @@
+"""Jobs that Slurm runs whether or not perfx is there, and collecting their results exactly once."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.records import Run
+from perfx.core.uid import ids_from_text
+from perfx.measuring.plan import Plan
+from perfx.measuring.progress import Tracker
+from perfx.measuring.recording import Recorder, admit_plan
+from perfx.runners import slurm
+from perfx.runners.batch import RETRY_SECONDS
+from perfx.runners.link import HostError, LinkLost
+from perfx.runners.machine import Machine
+from perfx.runners.point import Point
+from perfx.runners.slurm import Submission
+from perfx.storage.store import Store
+
+_SETTING = "jobs"
+_FIRST_POLL_SECONDS = 0.2
+_LONGEST_POLL_SECONDS = 20  # Sites ask that their controller not be polled in a tight loop.
+
+
+class Collected(NamedTuple):
+    job: Submission
+    runs: list[Run]
+    """Those that this call stored."""
+    error: str = ""
+
+
+def detached_jobs(store: Store) -> list[Submission]:
+    return store.setting(_SETTING, list[Submission]) or []
+
+
+def find_job(store: Store, prefix: str) -> Submission:
+    jobs = detached_jobs(store)
+    found = [job for job in jobs if prefix and job.id.startswith(prefix)]
+    if len(found) != 1:
+        hint = did_you_mean(prefix, (job.id[:8] for job in jobs)) or "No job waits to be collected."
+        raise PerfxError(f"{prefix} names no one job. {hint}")
+    return found[0]
+
+
+def collect(store: Store, *, wait: bool = False) -> list[Collected]:
+    """Store the results of the tasks that have ended. A host that does not answer keeps its jobs."""
+    results = []
+    for job in detached_jobs(store):
+        try:
+            with _reached(job) as machine:
+                results.append((_follow if wait else _advance)(store, machine, job, Tracker()))
+        except HostError as error:
+            results.append(Collected(job, [], str(error)))
+    return results
+
+
+def cancel_job(store: Store, job: Submission, tracker: Tracker | None = None) -> Collected:
+    """With scancel. Waits for the tasks to end, and keeps their finished samples."""
+    with _reached(job) as machine:
+        with _saved(store, job) as current:
+            current.cancelled = True
+        return _follow(store, machine, current, tracker or Tracker())
+
+
+def forget_job(store: Store, job: Submission) -> None:
+    """For a cluster that is gone. Nothing is cancelled there."""
+    with store.transaction():
+        store.put_setting(_SETTING, [other for other in detached_jobs(store) if other.id != job.id])
+
+
+def through_slurm(
+    store: Store, machine: Machine, plan: Plan, runs: int, number: int, tracker: Tracker
+) -> tuple[list[tuple[Point, Run]], str]:
+    """Submit the plan and, unless it is detached, wait. Returns the runs, and a note if any are to come."""
+    tracker.phase("sending")
+    job = slurm.prepare(machine, plan.title, plan.points, plan.options, runs, number)
+    # Noted before it is submitted, so that no task can run without the store knowing of it.
+    with store.transaction():
+        admit_plan(store, plan, plan.points)
+        store.put_setting(_SETTING, [*detached_jobs(store), job])
+    problem = ""
+    try:
+        job = (_advance if plan.options.detach else _follow)(store, machine, job, tracker).job
+    except HostError as error:
+        problem = f"{error}\n"
+    if machine.cancelled.is_set() and not machine.left:
+        with suppress(HostError):
+            job, problem = cancel_job(store, job, tracker).job, ""
+    note = f"{problem}Job {job.id[:8]} is with Slurm ({job.queue_state}). `perfx jobs` collects its results."
+    return _stored_runs(store, plan, job, tracker), "" if job.whole else note
+
+
+@contextmanager
+def _reached(job: Submission) -> Iterator[Machine]:
+    with closing(Machine(job.host)) as machine:
+        machine.connect()
+        yield machine
+
+
+@contextmanager
+def _saved(store: Store, job: Submission) -> Iterator[Submission]:
+    """The job as the store now has it, to change within one transaction. Another perfx may be collecting."""
+    with store.transaction():
+        jobs = detached_jobs(store)
+        current = next((other for other in jobs if other.id == job.id), None)
+        if not current:
+            for task in job.tasks:
+                task.collected = True
+        yield current or job
+        store.put_setting(_SETTING, [other for other in jobs if not other.whole])
+
+
+def _follow(store: Store, machine: Machine, job: Submission, tracker: Tracker) -> Collected:
+    runs: list[Run] = []
+    pause, retries = _FIRST_POLL_SECONDS, list(RETRY_SECONDS)
+    while True:
+        try:
+            machine.connect()
+            job, new, _ = _advance(store, machine, job, tracker)
+            runs, retries = runs + new, list(RETRY_SECONDS)
+            pause = min(_LONGEST_POLL_SECONDS, pause * (1 if new else 1.15))
+            waiting = pause
+        except LinkLost:
+            if not retries:
+                raise
+            waiting = retries.pop(0)
+        if job.whole or machine.cancelled.wait(waiting):
+            return Collected(job, runs)
+
+
+def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) -> Collected:
+    (slurm.cancel if job.cancelled else slurm.submit_more)(machine, job)
+    ended = dict(slurm.ended_tasks(machine, job))
+    # A task's runs and the note that it is collected are one transaction.
+    with _saved(store, job) as current:
+        trials = []
+        for number, task in enumerate(job.tasks):
+            if not current.tasks[number].collected and (task.array or number in ended):
+                current.tasks[number], task.collected = task, number in ended
+                trials += [trial for trial in [ended.get(number)] if trial and trial.experiment in store]
+        recorder = Recorder(store, tracker)
+        recorder.begin(trials)
+        runs = recorder.end(trials)
+    tracker.phase(f"Slurm: {current.queue_state}")
+    if current.whole:
+        with suppress(HostError):
+            slurm.remove(machine, current)
+    return Collected(current, runs)
+
+
+def _stored_runs(store: Store, plan: Plan, job: Submission, tracker: Tracker) -> list[tuple[Point, Run]]:
+    """Whoever collected them."""
+    points = {(point.experiment, point.uid): point for point in plan.points}
+    found = []
+    for name in {task.experiment for task in job.tasks}:
+        own = [task.run for task in job.tasks if task.experiment == name]
+        table = store.runs_of(name, ids_from_text([run.uid for run in own]))
+        for run in map(
+            table.run, np.flatnonzero(np.isin(table.id, ids_from_text([r.id for r in own]))).tolist()
+        ):
+            tracker.begun(name, run)
+            found.append((points[name, run.uid], run))
+    return found

@@ -1,0 +1,113 @@
+"""Writing runs to the store while they are measured."""
+
+from collections.abc import Iterable, Sequence
+
+from perfx.core.dimension import Dimension
+from perfx.core.errors import PerfxError
+from perfx.core.records import Run, Sample
+from perfx.measuring.consent import trust_points
+from perfx.measuring.plan import Plan
+from perfx.measuring.progress import Tracker
+from perfx.runners.agent.channel import Message
+from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
+from perfx.runners.point import Point
+from perfx.runners.trial import Trial
+from perfx.storage.adding import admit
+from perfx.storage.store import Store
+
+
+def admit_plan(store: Store, plan: Plan, points: Sequence[Point]) -> None:
+    """Make room for these of its points. Call within a transaction."""
+    packed = plan.points[0].packed
+    if plan.new:
+        admit(store, plan.new, packed.recipe.name, merge=plan.merge)
+        held = store.recipe(plan.new.name)
+        if not held or (held != packed and not plan.merge):
+            store.put_recipe(plan.new.name, packed)
+        trust_points(store, points)
+    for name, recipe in {point.experiment: point.packed.recipe for point in points}.items():
+        _extend(
+            store, name, [BUILT_IN["time"], *(printed_dimension(recipe, metric) for metric in recipe.metrics)]
+        )
+
+
+def _extend(store: Store, name: str, dimensions: Iterable[Dimension]) -> None:
+    held = store.experiment(name)
+    if (extended := held.with_dimensions(dimensions)) != held:
+        store.put_experiment(extended)
+
+
+class Recorder:
+    """Belongs to its store's thread. Progress counts a sample only once it is stored."""
+
+    def __init__(self, store: Store, tracker: Tracker) -> None:
+        self._store, self._tracker = store, tracker
+        self.phase, self.expect = tracker.phase, tracker.expect
+        self._admitted: dict[tuple[str, str], bool] = {}
+        self._reported: set[str] = set()
+
+    def begin(self, trials: Sequence[Trial]) -> None:
+        with self._store.transaction():
+            for trial in trials:
+                if trial.stored:
+                    self._store.reopen(trial.experiment, [trial.record(running=True)])
+            self._put(trials, running=True)
+        for trial in trials:
+            self._tracker.begun(trial.experiment, trial.record(running=True))
+
+    def heard(self, trials: Sequence[Trial], events: Sequence[Message]) -> None:
+        if fresh := [(t, index) for t in trials for index in range(t.stored, len(t.samples))]:
+            with self._store.transaction():
+                self._store.journal.add_samples([(t.id, i, self._fitted(t, t.samples[i])) for t, i in fresh])
+                # A killed run must still say how many loops its samples had, for it to be resumed.
+                self._put([t for t, index in fresh if not index and "loops" in t.features], running=True)
+        for trial in trials:
+            trial.stored = len(trial.samples)
+            self._report(trial)
+        self._tracker.heard(trials, events)
+
+    def note(self, trials: Sequence[Trial]) -> None:
+        """Their features have changed in a way that must outlive a kill."""
+        with self._store.transaction():
+            self._put(trials, running=True)
+
+    def end(self, trials: Sequence[Trial]) -> list[Run]:
+        with self._store.transaction():
+            self.heard(trials, [])
+            self._put(trials, running=False)
+            for name in {trial.experiment for trial in trials}:
+                self._store.compact(name)
+        for trial in trials:
+            self.expect(trial, trial.stored)
+        return [trial.record() for trial in trials]
+
+    def _put(self, trials: Sequence[Trial], *, running: bool) -> None:
+        for name in {trial.experiment for trial in trials}:
+            self._store.journal.put_runs(
+                name, [t.record(running=running) for t in trials if t.experiment == name]
+            )
+
+    def _report(self, trial: Trial) -> None:
+        if trial.message and trial.id not in self._reported:
+            self._reported.add(trial.id)
+            run = trial.record()
+            self._tracker.failed(f"{run.uid[:8]} @ {run.environment['host']}: {run.status}: {trial.message}")
+
+    def _fitted(self, trial: Trial, sample: Sample) -> Sample:
+        """Less any metric whose name the experiment already uses for something else."""
+        printed = trial.features.get("read_from_output", ())  # These were admitted with the plan.
+        for name in [
+            name for name in sample.metrics if not (name in printed or self._admits(trial.experiment, name))
+        ]:
+            trial.unknown[name] = "the experiment has another column of that name"
+            del sample.metrics[name]
+        return sample
+
+    def _admits(self, experiment: str, metric: str) -> bool:
+        if (experiment, metric) not in self._admitted:
+            try:
+                _extend(self._store, experiment, [measured_dimension(metric)])
+                self._admitted[experiment, metric] = True
+            except PerfxError:
+                self._admitted[experiment, metric] = False
+        return self._admitted[experiment, metric]

@@ -1,0 +1,197 @@
+"""Measuring a search's candidates as cheaply as is safe."""
+
+import math
+import time
+from collections.abc import Hashable, Sequence
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from perfx.core.columns import Floats, Value
+from perfx.core.commands import placeholders
+from perfx.core.dimension import Dimension
+from perfx.core.errors import PerfxError
+from perfx.core.records import Run
+from perfx.core.run_table import RunTable, environment_key
+from perfx.core.uid import starts_with
+from perfx.measuring.consent import trust_points
+from perfx.measuring.plan import Plan
+from perfx.measuring.session import Job
+from perfx.measuring.tuning.judging import OF_THE_BUILD, value_of
+from perfx.measuring.tuning.plan import Tuning, plan_step
+from perfx.measuring.tuning.yardstick import Yardstick
+from perfx.runners.point import DEFAULT_TIMEOUT_SECONDS, Point
+from perfx.runners.trial import UNFINISHED, blank_run
+from perfx.storage.store import Store
+from perfx.tables.rows import Rows
+
+SAME_BINARY = "same_binary_as"
+"""The feature of a run that was not measured: the UID of the point that was."""
+_RUNS = 3
+_HOPELESS = 1.15
+"""A candidate whose first sample takes this many times the best gets no second one."""
+_STOPPED_AT, _GRACE_SECONDS = 3, 2.0
+_NO_OUTPUT = sha256().hexdigest()
+
+
+class Interrupted(Exception):
+    """The job was cancelled."""
+
+
+class Evaluator:
+    _yardstick: Yardstick
+
+    def __init__(self, job: Job, store: Store, tuning: Tuning, objectives: Sequence[Dimension]) -> None:
+        self._job, self._store, self._tuning, self._objectives = job, store, tuning, objectives
+        self.measured: dict[str, Run] = {}
+        """By UID, each point's latest finished run. A twin, whose binary another point has, is not here."""
+        self.notes: list[str] = []
+        self._recipe = recipe = tuning.packed.recipe
+        self._at_run_time = sorted(placeholders(msgspec.structs.replace(recipe, build="")))
+        names = {objective.name for objective in objectives}
+        self._finds_twins = bool(
+            recipe.binary
+            and recipe.parameters.keys() - self._at_run_time
+            and not names & {"build_time", "object_size"}
+        )
+        self._runs = tuning.options.runs or (1 if names <= {*OF_THE_BUILD} else recipe.runs or _RUNS)
+        self._by_binary: dict[Hashable, str] = {}
+        self._costs: dict[str, list[float]] = {}
+        self._hosts = 1
+        self._expected_output = ""
+
+    def start(self, stored: RunTable) -> tuple[Run, list[Run]]:
+        """Measures the baseline on every host. Returns its run, and the points stored from there."""
+        flags, baseline = self._tuning.flags, [self._tuning.points[0].parameters]
+        checking = bool(flags and not flags.any_output)
+        firsts = self.measure(baseline, runs=self._runs, digest_output=checking)
+        for run in firsts:
+            self._check_baseline(run, needed=bool(flags) or len(firsts) > 1)
+        if checking:
+            self._learn_output([*firsts, *self.measure(baseline, runs=1, digest_output=True)])
+        self._hosts, self._yardstick = len(firsts), Yardstick(self._objectives, firsts)
+        keys = {environment_key(run.environment) for run in firsts}
+        alike = stored.take(stored.in_time_order(np.flatnonzero(stored.environment.where(keys.__contains__))))
+        for row in np.flatnonzero(starts_with(alike.uid, firsts[0].uid)).tolist():
+            self._yardstick.note(alike.run(row))
+        shown = map(alike.run, np.sort(Rows(alike).shown).tolist())
+        return firsts[0], [run for run in shown if run.status not in UNFINISHED]
+
+    def measure(self, points: list[dict[str, Value]], **options: Any) -> list[Run]:
+        """The runs that finished."""
+        plan = plan_step(self._store, self._tuning, points, expect_output=self._expected_output, **options)
+        result = self._job.measure(plan)
+        finished = [run for run in result.runs if run.status not in UNFINISHED]
+        if result.cancelled:
+            raise Interrupted
+        if not finished:
+            raise PerfxError("\n".join(result.notes) or "No host finished its measurements.")
+        self.notes += [note for note in result.notes if note not in self.notes]
+        return finished
+
+    def evaluate(self, points: list[dict[str, Value]]) -> list[Run]:
+        """A run for each point, unless it was lost."""
+        plan = plan_step(self._store, self._tuning, points)
+        twins = self._twins(plan) if self._finds_twins else {}
+        runs = []
+        if own := [point.parameters for point in plan.points if point not in twins]:
+            control = [self._tuning.points[0].parameters] * self._controlled
+            runs = self.measure(own + control, runs=self._runs, split=self._hosts > 1, **self._limits())
+        self.remember([run for run in runs if run.uid != self._yardstick.uid or run.status == "ok"])
+        runs = [run for run in runs if run.uid != self._yardstick.uid]
+        known = {point: self.measured[uid] for point, uid in twins.items() if uid in self.measured}
+        return runs + [self._store_twin(point, original) for point, original in known.items()]
+
+    def remember(self, runs: Sequence[Run]) -> None:
+        """Runs that were interleaved come together."""
+        for run in runs:
+            if run.uid == self._yardstick.uid:
+                self._yardstick.note(run)
+        for run in runs:
+            if SAME_BINARY not in run.details.features:
+                self.measured[run.uid], self._costs[run.uid] = run, self._yardstick.costs(run).tolist()
+                if digest := run.details.features.get("binary_digest"):
+                    self._by_binary.setdefault(self._identity(digest, run.parameters), run.uid)
+
+    def costs(self, run: Run) -> Floats:
+        """Of a run that was remembered. Lower is better, and NaN a failure."""
+        uid = run.details.features.get(SAME_BINARY, run.uid)
+        return np.array(self._costs.get(uid, [math.nan] * len(self._objectives)))
+
+    def ranking(self) -> list[Run]:
+        """The points that worked, best first on the first objective."""
+        working = [uid for uid, costs in self._costs.items() if math.isfinite(sum(costs))]
+        return [self.measured[uid] for uid in sorted(working, key=self._costs.__getitem__)]
+
+    @property
+    def _controlled(self) -> bool:
+        """Flags differ by less than a machine drifts, so the baseline runs beside each batch of them."""
+        noisy = any(objective.name not in OF_THE_BUILD for objective in self._objectives)
+        return bool(self._tuning.flags and noisy and self._hosts == 1 and self._tuning.interleaved)
+
+    def _check_baseline(self, run: Run, *, needed: bool) -> None:
+        if run.status != "ok" and needed:
+            host = run.environment["host"]
+            raise PerfxError(f"The baseline must work, but on {host} it did not: {run.details.message}")
+        for objective in self._objectives if run.status == "ok" else ():
+            if math.isnan(value_of(run, objective)):
+                reason = run.details.unknown.get(objective.name, "the recipe does not measure it")
+                raise PerfxError(f"{objective.name} cannot be an objective: {reason}.")
+
+    def _learn_output(self, runs: Sequence[Run]) -> None:
+        digests = {run.details.features.get("output_digest") for run in runs}
+        checked = self._recipe.check or self._recipe.expect
+        if len(digests) > 1 and not checked:
+            raise PerfxError(
+                "The baseline's output differs from run to run, so no candidate's can be checked against it. "
+                "Print times and the like to standard error, or give up the check with --any-output."
+            )
+        if len(digests) > 1:
+            self.notes.append("The output differs from run to run, so only the recipe's own check applies.")
+            return
+        self._expected_output = str(digests.pop())
+        if self._expected_output == _NO_OUTPUT and not checked:
+            self.notes.append("The program prints nothing, so only its exit status was checked.")
+
+    def _limits(self) -> dict[str, float]:
+        """Where only time counts, a candidate that is far behind is not waited for."""
+        if [(o.name, o.better) for o in self._objectives] != [("time", "lower")]:
+            return {}
+        if not (ranking := self.ranking()):
+            return {}
+        yardstick = self._yardstick
+        best = float(yardstick.reference[0] if self._controlled else self.costs(ranking[0])[0])
+        best *= yardstick.slowest
+        limits = {"give_up_above": _HOPELESS * best}
+        if "time" not in self._recipe.metrics and not self._recipe.calibrate:  # Else the clock says little.
+            given = self._tuning.options.timeout or self._recipe.timeout or DEFAULT_TIMEOUT_SECONDS
+            limits["timeout"] = min(given, math.ceil(_STOPPED_AT * best + _GRACE_SECONDS))
+        return limits
+
+    def _identity(self, digest: str, parameters: dict[str, Value]) -> Hashable:
+        return digest, *(repr(parameters.get(name)) for name in self._at_run_time)
+
+    def _twins(self, plan: Plan) -> dict[Point, str]:
+        """The points whose binary, run in the same way, is another's; each with that point's UID."""
+        firsts = {
+            point: self._by_binary.setdefault(
+                self._identity(built.binary_digest, point.parameters), point.uid
+            )
+            for point, built in zip(plan.points, self._job.build(plan), strict=True)
+            if built.binary_digest
+        }
+        return {point: uid for point, uid in firsts.items() if uid != point.uid}
+
+    def _store_twin(self, point: Point, original: Run) -> Run:
+        """It gets a row, but no samples: copies would pass for measurements."""
+        reason = f"its binary is identical to that of {original.uid}, so it was not measured again"
+        blank = blank_run(point, original.environment, "", {SAME_BINARY: original.uid})
+        unknown = {objective.name: reason for objective in self._objectives}
+        details = msgspec.structs.replace(blank.details, message=f"{reason.capitalize()}.", unknown=unknown)
+        run = msgspec.structs.replace(blank, status=original.status, started=time.time(), details=details)
+        with self._store.transaction():
+            self._store.append(point.experiment, RunTable.of([run]))
+            trust_points(self._store, [point])
+        return run

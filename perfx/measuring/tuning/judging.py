@@ -1,0 +1,50 @@
+"""Runs against a baseline, on any objective."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from perfx.core.dimension import Dimension
+from perfx.core.records import Run
+from perfx.stats.comparison import TOLERANCE, Comparison, compare_with, verdict_of
+from perfx.stats.comparison_report import Report
+from perfx.stats.stopping import MIN_RUNS
+
+EXACT = ("binary_size", "object_size")
+OF_THE_BUILD = (*EXACT, "build_time")
+"""More samples say nothing new of these."""
+
+
+def value_of(run: Run, objective: Dimension) -> float:
+    """The median, or NaN for a run that failed or lacks the metric."""
+    values = run.values(objective.name) if run.status == "ok" else []
+    return statistics.median(values) if values else math.nan
+
+
+def precise_sampling(objective: Dimension, runs: int | None) -> dict[str, Any]:
+    """Options for a comparison that is reported. A recipe's own count of runs may be too few for one."""
+    runs = 1 if objective.name in OF_THE_BUILD else runs
+    return {"runs": runs, "min_runs": None if runs else MIN_RUNS}
+
+
+def judge(
+    baseline: tuple[str, Run], candidates: Sequence[tuple[str, Run]], title: str, objective: Dimension
+) -> Report:
+    """Each run comes with its label. `title` says what the candidates are."""
+    working = [(label, run) for label, run in candidates if not math.isnan(value_of(run, objective))]
+    runs, better = [run for _, run in working], objective.better or "lower"
+    comparisons = compare_with(baseline[1], runs, objective.name, better) if runs else []
+    if objective.name in EXACT:
+        comparisons = [_exact(comparison, objective) for comparison in comparisons]
+    failed = [label for label, run in candidates if (label, run) not in working]
+    labels = [label for label, _ in working]
+    return Report(baseline[0], title, objective, TOLERANCE, comparisons, labels, failed=failed)
+
+
+def _exact(comparison: Comparison, objective: Dimension) -> Comparison:
+    if (ratio := comparison.ratio) is None:
+        return comparison
+    verdict = verdict_of(ratio, ratio, ratio, objective.better or "lower", TOLERANCE)
+    return replace(comparison, low=ratio, high=ratio, verdict=verdict, needs=None, caveats=())

@@ -1,0 +1,95 @@
+"""A space, and how its points become a recipe's parameters and back."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.analyses.search.flags import Choice, flag_choices, flag_space, split_flags
+from perfx.analyses.search.space import Space
+from perfx.core.columns import Ints, Value, as_text
+from perfx.core.errors import PerfxError
+from perfx.core.template import split_words
+from perfx.measuring.session import Job
+from perfx.measuring.tuning.plan import FLAGS, Tuning, parameters_at
+
+
+class Problem(NamedTuple):
+    space: Space
+    parameters: Callable[[Ints], dict[str, Value]]
+    point: Callable[[Mapping[str, Value]], Ints | None]
+    """None where the values lie outside the space."""
+
+
+def recipe_problem(tuning: Tuning) -> Problem:
+    recipe, space = tuning.packed.recipe, tuning.space
+    # As keys, True and 1 would be one.
+    places = [{repr(level): code for code, level in enumerate(levels)} for levels in space.levels]
+
+    def point(parameters: Mapping[str, Value]) -> Ints | None:
+        codes = [
+            at.get(repr(parameters.get(name))) for name, at in zip(recipe.parameters, places, strict=True)
+        ]
+        if None in codes or len(parameters) != len(codes):
+            return None
+        found = np.array(codes, space.pool.dtype)
+        return found if space.holds(found[None])[0] else None
+
+    return Problem(space, partial(parameters_at, recipe, space), point)
+
+
+def flags_problem(job: Job, tuning: Tuning) -> Problem:
+    """Other parameters stay as the baseline has them."""
+    baseline = tuning.points[0].parameters
+    base, choices = as_text(baseline[FLAGS]), _compiler_choices(job, tuning)
+    space = flag_space(choices, tuning.goal.seed)
+    places = {flag: (at, code) for at, c in enumerate(choices) for code, flag in enumerate(c.flags, 1)}
+
+    def parameters(point: Ints) -> dict[str, Value]:
+        flags = (choice.flags[code - 1] for choice, code in zip(choices, point, strict=True) if code)
+        return baseline | {FLAGS: " ".join([base, *flags]).strip() if point.any() else base}
+
+    def point(given: Mapping[str, Value]) -> Ints | None:
+        found = np.zeros(len(choices), space.pool.dtype)
+        for flag in places.keys() & split_flags(as_text(given.get(FLAGS)).removeprefix(base)):
+            found[places[flag][0]] = places[flag][1]
+        return found if parameters(found) == given else None
+
+    return Problem(space, parameters, point)
+
+
+def _compiler_choices(job: Job, tuning: Tuning) -> list[Choice]:
+    """From the compiler of the host that builds, less the flags that it refuses."""
+    assert tuning.flags
+    first = tuning.points[0]
+    base, words = as_text(first.parameters[FLAGS]), first.commands["build"].words
+    compiler = next((word for word in words if word in first.compilers), (first.compilers or words)[0])
+    call = partial(job.call, tuning)
+    known, macros = call([compiler, "-dM", "-E", "-x", "c", os.devnull])
+    if not known or "__GNUC__" not in macros:
+        raise PerfxError(f"perfx knows the flags of GCC and Clang, but {compiler} seems to be neither.")
+    # The base's other words may name files that only the build's folder has.
+    levels = [flag for flag in split_flags(base) if flag.startswith(("-O", "-f", "-m"))]
+    start = [compiler, *split_words(" ".join(levels))]
+    optimizers = None if "__clang__" in macros else call([*start, "-Q", "--help=optimizers"])[1]
+    choices = flag_choices(base, optimizers, call([compiler, "-dumpmachine"])[1], unsafe=tuning.flags.unsafe)
+
+    def compiles(flags: Sequence[str]) -> bool:
+        empty = ["-Werror", "-c", "-x", "c", os.devnull, "-o", os.devnull]
+        return call([*start, *split_words(" ".join(flags)), *empty])[0]
+
+    taken = set(_accepted([flag for choice in choices for flag in choice.flags], compiles))
+    narrowed = (Choice(tuple(flag for flag in c.flags if flag in taken), c.chance) for c in choices)
+    if not taken:
+        raise PerfxError(f"{compiler} takes no further flag without a warning after {base}.")
+    return [choice for choice in narrowed if choice.flags]
+
+
+def _accepted(flags: Sequence[str], compiles: Callable[[Sequence[str]], bool]) -> list[str]:
+    """By halving, since nearly all are."""
+    if compiles(flags):
+        return list(flags)
+    half = len(flags) // 2
+    return _accepted(flags[:half], compiles) + _accepted(flags[half:], compiles) if half else []

@@ -1,0 +1,219 @@
+"""Cutting a point's flags to the fewest that keep its gain."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from perfx.analyses.search.flags import split_flags
+from perfx.analyses.search.shrink import fewest
+from perfx.core.columns import Value, as_text
+from perfx.core.dimension import Dimension
+from perfx.core.errors import PerfxError
+from perfx.core.records import Run
+from perfx.measuring.consent import trust_points
+from perfx.measuring.hosts import resolve_hosts
+from perfx.measuring.plan import DEFAULTS, Options, Plan, plan_rerun, plan_variant
+from perfx.measuring.session import Job, Progress, Result
+from perfx.measuring.tuning.evaluator import Interrupted
+from perfx.measuring.tuning.goal import objective_of, signs
+from perfx.measuring.tuning.judging import judge, precise_sampling, value_of
+from perfx.measuring.tuning.plan import FLAGS, recipe_metrics
+from perfx.runners.point import Point
+from perfx.stats.comparison import TOLERANCE
+from perfx.stats.comparison_report import Report
+from perfx.storage.address import Address
+from perfx.storage.store import Store
+from perfx.tables.loading import sheet_of_runs
+
+_DOUBTFUL_SHARE = 1 / 3
+"""A loss that is not certain still counts if it seems to be this much of the gain."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reduction(Plan):
+    """Its one point is the one to reduce."""
+
+    parameter: str
+    flags: list[str]
+    removable: list[int]
+    """Positions in `flags`. The others are the base."""
+    objective: Dimension
+
+    @property
+    def title(self) -> str:
+        return f"reducing {super().title}"
+
+    def text(self, kept: Sequence[int]) -> str:
+        return " ".join(f for at, f in enumerate(self.flags) if at in kept or at not in self.removable)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reduced(Result):
+    base: str = ""
+    flags: str = ""
+    kept: list[str] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    row: dict[str, Value] | None = None
+    gain: Report | None = None
+    """All the flags, and those kept, against the base. None if the base does not work alone."""
+    worth: Report | None = None
+    """The reduced point without each of its flags in turn, against the reduced point."""
+
+    def as_json(self) -> dict[str, Any]:
+        worth = dict(zip(self.worth.labels, self.worth.comparisons, strict=True)) if self.worth else {}
+        return {
+            "best": self.row,
+            "base": self.base,
+            "flags": self.flags,
+            "kept": [{"flag": flag, "without": worth.get(flag)} for flag in self.kept],
+            "dropped": self.dropped,
+            "comparisons": self.gain.as_json()["comparisons"] if self.gain else [],
+            "notes": self.notes,
+        }
+
+
+def plan_reduction(
+    store: Store,
+    address: Address,
+    options: Options = DEFAULTS,
+    *,
+    base: str | None = None,
+    metric: str = "time",
+) -> Reduction:
+    """The base is the recipe's first value if the point has all of it, or else the point's -O level."""
+    if len(resolve_hosts(store, options.on)) > 1:
+        raise PerfxError("Flags are reduced on one host: what matters on one may not on another.")
+    [point] = plan_rerun(store, [address], options).points
+    recipe = point.packed.recipe
+    texts = (recipe.build, recipe.run)
+    split = [name for name in point.parameters if any(f"{{*{name}}}" in text for text in texts)]
+    if not split:
+        raise PerfxError(f"{address} has no flags to reduce: its recipe uses no parameter as {{*{FLAGS}}}.")
+    name = FLAGS if FLAGS in split else max(split, key=lambda n: len(as_text(point.parameters[n]).split()))
+    flags = split_flags(as_text(point.parameters[name]))
+    fixed = split_flags(as_text(next(iter(recipe.parameters.get(name, [])), "")) if base is None else base)
+    if missing := [flag for flag in fixed if flag not in flags]:
+        if base is not None:
+            raise PerfxError(f"The base must be a part of the point's flags, which lack {missing[0]}.")
+        fixed = []
+    if base is None and not fixed:
+        fixed = [flag for flag in flags if flag.startswith("-O")][:1]
+    removable = [at for at, flag in enumerate(flags) if flag not in fixed]
+    objective = objective_of(metric, recipe_metrics(recipe))
+    return Reduction([point], options, parameter=name, flags=flags, removable=removable, objective=objective)
+
+
+class ReduceJob(Job):
+    def __init__(self, store_path: Path, plan: Reduction) -> None:
+        super().__init__(store_path, plan)
+        self._reduction, self._objective = plan, plan.objective
+        self._options = replace(plan.options, **precise_sampling(plan.objective, plan.options.runs))
+        self._left = len(plan.removable)
+
+    def progress(self) -> Progress:
+        step = super().progress()
+        return step._replace(phase=f"{step.phase} · {self._left} flags left", seconds_left=None)
+
+    def run(self) -> Reduced:
+        with self, Store(self.store_path) as self._store:
+            try:
+                return self._reduce()
+            except Interrupted:
+                return Reduced(cancelled=True)
+
+    def _reduce(self) -> Reduced:
+        every = self._reduction.removable
+        [built] = self.build(self._reduction)  # Refuses a point that the user has not agreed to run.
+        self._options = replace(self._options, digest_output=True)
+        whole, base = self._together([every, []])
+        if math.isnan(value_of(whole, self._objective)):
+            reason = whole.details.message or f"It has no {self._objective.name}."
+            return Reduced([whole], notes=[f"{whole.uid[:8]} cannot be reduced. {reason}"])
+        # Outputs that agree here hold no times or the like, so they must go on agreeing.
+        if (output := whole.details.features.get("output_digest")) == base.details.features.get(
+            "output_digest"
+        ):
+            self._options = replace(self._options, expect_output=output or "")
+        gain, matters = self._loss(whole, base, math.inf)
+        if not matters:
+            return self._report([])
+        at_build = f"{{*{self._reduction.parameter}}}" not in self._reduction.points[0].packed.recipe.run
+        digest = built.binary_digest if at_build else ""
+
+        def same_binary(kept: list[int]) -> bool:
+            return self.build(self._plan([kept]))[0].binary_digest == digest
+
+        @cache
+        def keeps_gain(*kept: int) -> bool:
+            if not kept:
+                return False
+            all_flags, these = self._together([every, kept])
+            if enough := not self._loss(all_flags, these, gain)[1]:
+                self._left = len(kept)
+            return enough
+
+        # Builds first: they are free of noise, and most flags change nothing in a given program.
+        effective = fewest(every, same_binary) if digest else every
+        self._left = len(effective)
+        return self._report(fewest(effective, lambda kept: keeps_gain(*kept)))
+
+    def _loss(self, whole: Run, part: Run, gain: float) -> tuple[float, bool]:
+        """How much worse the part is, as a logarithm, and whether that matters."""
+        comparisons = judge(("", whole), [("", part)], "", self._objective).comparisons
+        if not comparisons or not comparisons[0].ratio:
+            return math.inf, True
+        loss = signs([self._objective])[0] * math.log(comparisons[0].ratio)
+        certain = comparisons[0].verdict == "slower" or comparisons[0].low is None
+        return loss, loss > TOLERANCE and (certain or loss > _DOUBTFUL_SHARE * gain)
+
+    def _report(self, kept: list[int]) -> Reduced:
+        """From one fresh batch, since the figures that chose the flags flatter them."""
+        plan, objective = self._reduction, self._objective
+        names = [plan.flags[at] for at in kept]
+        less = [[other for other in kept if other != at] for at in kept]
+        base, whole, reduced, *without = self._together([[], plan.removable, kept, *less])
+        sides = {whole.uid: ("all flags", whole), reduced.uid: ("reduced", reduced)}
+        sides.pop(base.uid, None)
+        gain = worth = None
+        if sides and base.status == "ok":
+            gain = judge((plan.text([]) or "no flags", base), list(sides.values()), "the flags", objective)
+        if kept and reduced.status == "ok":
+            pairs = list(zip(names, without, strict=True))
+            worth = judge(("the reduced flags", reduced), pairs, "leaving one out", objective)
+        return Reduced(
+            [reduced],
+            ok=reduced.status == "ok",
+            base=plan.text([]),
+            flags=plan.text(kept),
+            kept=names,
+            dropped=[plan.flags[at] for at in plan.removable if at not in kept],
+            row=sheet_of_runs(self._store, plan.points[0].experiment, [reduced.id]).records()[0],
+            gain=gain,
+            worth=worth,
+        )
+
+    def _point(self, kept: Sequence[int]) -> Point:
+        plan, [original] = self._reduction, self._reduction.points
+        if list(kept) == plan.removable:
+            return original
+        parameters = original.parameters | {plan.parameter: plan.text(kept)}
+        return plan_variant(self._store, original.experiment, parameters).points[0]
+
+    def _plan(self, subsets: Sequence[Sequence[int]]) -> Plan:
+        points = list({point.uid: point for point in map(self._point, subsets)}.values())
+        trust_points(self._store, points)  # They run a part of what was agreed to.
+        return Plan(points, self._options)
+
+    def _together(self, subsets: Sequence[Sequence[int]]) -> list[Run]:
+        """Interleaved. Equal subsets share a run."""
+        plan = self._plan(subsets)
+        result = self.measure(plan)
+        if result.cancelled:
+            raise Interrupted
+        runs = {run.uid: run for run in result.runs if run.status != "lost"}
+        if len(runs) < len(plan.points):
+            raise PerfxError("\n".join(result.notes) or "The host did not finish its measurements.")
+        return [runs[self._point(kept).uid] for kept in subsets]

@@ -1,0 +1,1 @@
+"""One function per command, which the command line, the explorer and the Python API all call."""

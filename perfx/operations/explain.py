@@ -1,0 +1,131 @@
+"""What matters."""
+
+from typing import Any
+
+from perfx.analyses.effects.explanation import Effect, Explanation, explain
+from perfx.analyses.effects.shares import Share
+from perfx.core.text import counted
+from perfx.render.document import Answer, Block, Grid, Say, notes
+from perfx.render.plots.kinds.effects import level_figure, level_text, share_figure
+from perfx.tables.scope import scope_of
+from perfx.tables.sheet import Sheet
+
+_PAIRS_SHOWN = 5
+_EFFECTS_DRAWN = 4
+_SMALLEST_NAMED = 0.01
+
+
+def explain_answer(
+    sheet: Sheet, metric: str = "", *, log: bool | None = None, row: int | None = None, limit: int = 15
+) -> Answer:
+    """`row` chooses the environment, and `limit` how many parameters people see."""
+    found = explain(scope_of(sheet, metric, row), log=log)
+    shown = found.effects[:limit]
+    leaders = [e for e in found.effects if e.clear and e.total.value >= _SMALLEST_NAMED]
+    blocks: list[Block] = [_headline(found, leaders), _effects_grid(shown)]
+    if found.pairs:
+        rows = [(f"{a} × {b}", _share_text(share)) for a, b, share in found.pairs[:_PAIRS_SHOWN]]
+        blocks.append(Grid.of(("pair", "interaction"), rows))
+    blocks.append(share_figure(found, limit))
+    if leaders:
+        blocks.append(level_figure(found, leaders[:_EFFECTS_DRAWN]))
+    hidden = len(found.effects) - len(shown)
+    remarks = [*found.notes, *_method(found)]
+    blocks += notes([f"Not shown: {counted(hidden, 'smaller effect')}." if hidden else "", *remarks])
+    name, scale = sheet.table.experiment.name, "log " * found.log
+    return Answer(
+        f"{name} · what matters for {scale}{found.metric.name} · {counted(found.points, 'point')}",
+        blocks,
+        {
+            "experiment": name,
+            "metric": found.metric.name,
+            "scale": "log" if found.log else "linear",
+            "points": found.points,
+            "method": "counted" if found.complete else "modelled",
+            "noise": found.noise,
+            "unexplained": found.unexplained,
+            "effects": list(map(_effect_data, found.effects)),
+            "pairs": [{"names": [a, b], **_share_data("share", share)} for a, b, share in found.pairs],
+            "notes": remarks,
+        },
+    )
+
+
+def _headline(found: Explanation, leaders: list[Effect]) -> Say:
+    if not leaders:
+        advice = "more samples of each point" if found.complete else "more points"
+        return Say(f"No parameter stands out from chance. Measure {advice}.", "warning")
+    if len(found.effects) == 1:
+        return Say(f"{leaders[0].name} is the only parameter that varies.")
+    first, *rest = (f"{effect.name} ({effect.main.value:.0%})" for effect in leaders[:3])
+    return Say(f"{first} matters most{', then ' * bool(rest)}{' and '.join(rest)}.")
+
+
+def _effects_grid(effects: list[Effect]) -> Grid:
+    rows = [
+        (
+            effect.name,
+            _share_text(effect.main),
+            _share_text(effect.total),
+            "" if effect.best is None else level_text(effect.best) if effect.clear else "unclear",
+            level_text(effect.at_best_point) if effect.clear and effect.best is not None else "",
+            "; ".join(
+                f"{relation} {', '.join(names[:3])}{', …' * (len(names) > 3)}"
+                for relation, names in (("includes", effect.followers), ("tied to", effect.tied_to))
+                if names
+            ),
+        )
+        for effect in effects
+    ]
+    return Grid.of(("parameter", "main", "total", "best on average", "at best point", ""), rows)
+
+
+def _share_text(share: Share) -> str:
+    interval = f" ({share.low * 100:.1f}–{share.high * 100:.1f})" if share.high - share.low >= 0.001 else ""
+    return f"{share.value:5.1%}{interval}"
+
+
+def _method(found: Explanation) -> list[str]:
+    if found.complete:
+        how = "Shares are counted from the points, taken as the whole space."
+    else:
+        how = (
+            "The points are a sample of the space, so totals and pairs come from a fitted model, which "
+            f"leaves {found.unexplained:.1%} of the variance unexplained."
+        )
+    if found.noise is None:
+        noise = "The points have no repeats, so noise cannot be told from interactions."
+    else:
+        noise = f"Repeats put noise at {found.noise:.1%} of the variance."
+    dependent = any(effect.tied_to or effect.followers for effect in found.effects)
+    return [
+        "main: the share of variance that a parameter predicts alone. total: the share left when all the "
+        "others are fixed, interactions included. Brackets hold 95% intervals.",
+        f"{how} {noise}",
+        "Dependent parameters are taken as they occur. One that is tied to another borrows some of its main "
+        "and pair shares, so these can exceed the total, which is the parameter's own. One that another "
+        "decides is included in that other."
+        if dependent
+        else "No dependence between parameters was found.",
+    ]
+
+
+def _share_data(name: str, share: Share) -> dict[str, float]:
+    return {name: share.value, f"{name}_low": share.low, f"{name}_high": share.high}
+
+
+def _effect_data(effect: Effect) -> dict[str, Any]:
+    return {
+        "name": effect.name,
+        **_share_data("main", effect.main),
+        **_share_data("total", effect.total),
+        "clear": effect.clear,
+        "best": effect.best,
+        "at_best_point": effect.at_best_point,
+        "includes": effect.followers,
+        "tied_to": effect.tied_to,
+        "levels": [
+            {"value": level, "typical": typical}
+            for level, typical in zip(effect.levels, effect.typical.tolist(), strict=True)
+        ],
+    }

@@ -1,0 +1,120 @@
+"""Handing an experiment on, whole or some of its points, as a file."""
+
+import gzip
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
+
+import msgspec
+import numpy as np
+
+from perfx.core.columns import Ids
+from perfx.core.dataset import Dataset
+from perfx.core.errors import PerfxError
+from perfx.core.experiment import Experiment, View
+from perfx.core.files import write_whole
+from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
+from perfx.readers.bundle import encode_bundle
+from perfx.storage.store import Store
+from perfx.tables.loading import open_table
+from perfx.tables.sheet import Sheet, make_sheet
+
+SUFFIXES = {".json": "bundle", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "report"}
+"""The format that each gives. Any may be followed by `.gz`."""
+
+_GZIP_LEVEL = 3  # The default takes several times as long, for a file that is little smaller.
+
+
+def table_text(sheet: Sheet, format: str) -> str:
+    """As `csv`, `markdown` or `latex`."""
+    write: Callable[[Sheet], str] = resolve_name(f"perfx.render.{format}_table:{format}_table")
+    return write(sheet)
+
+
+def export(
+    store: Store,
+    name: str,
+    path: Path,
+    uids: Collection[str] | None = None,
+    view: View | None = None,
+    *,
+    format: str = "",
+    limit: int | None = None,
+) -> int:
+    """Write the file, whole or not at all, and return how many points it holds.
+
+    The points are those of `uids` that the view keeps. A bundle holds every run of each.
+    """
+    format = format or _format_of(path)
+    if path.exists() and path.samefile(store.path):
+        raise PerfxError(f"{path} is the store itself. Choose another file.")
+    view = view or View()
+    if view.group_by and (format == "bundle" or uids is not None):
+        view = msgspec.structs.replace(view, group_by=(), pivot="", sort=())
+    with store.transaction(write=False):
+        if format == "bundle":
+            whole = uids is None and limit is None and not (view.where or view.pareto)
+            kept = None if whole else _uids_in(_sheet(store, name, view, uids, limit))
+            dataset = read_dataset(store, name, kept)
+            content, points = encode_bundle(dataset), count_distinct(dataset.runs.uid)
+        else:
+            sheet = _sheet(store, name, view, uids, limit)
+            content, points = _text(store, sheet, format).encode(), count_distinct(_uids_in(sheet))
+    write_whole(path, gzip.compress(content, _GZIP_LEVEL, mtime=0) if path.suffix == ".gz" else content)
+    return points
+
+
+def _format_of(path: Path) -> str:
+    suffix = Path(path.name.removesuffix(".gz")).suffix.lower()
+    if suffix in SUFFIXES or (not suffix and path.suffix == ".gz"):
+        return SUFFIXES.get(suffix, "bundle")
+    kinds = ", ".join(f"{suffix} ({format})" for suffix, format in SUFFIXES.items())
+    raise PerfxError(f"Cannot tell a format from the name {path.name}. End it in one of {kinds}.")
+
+
+def _text(store: Store, sheet: Sheet, format: str) -> str:
+    if format != "report":
+        return table_text(sheet, format)
+    from perfx.operations.report import report
+
+    return report(store, sheet)
+
+
+def _sheet(store: Store, name: str, view: View, uids: Collection[str] | None, limit: int | None) -> Sheet:
+    table = open_table(store, name, view)
+    sheet = make_sheet(table, view)
+    if uids is not None:
+        rows = sheet.rows[np.isin(table.uids[sheet.rows], ids_from_text(list(uids)))]
+        sheet = replace(sheet, points=rows, rows=rows)
+    if not len(sheet.rows) and len(table):
+        raise PerfxError(f"No point of {name} matches, so nothing was written.")
+    return replace(sheet, rows=sheet.rows[:limit])
+
+
+def _uids_in(sheet: Sheet) -> Ids:
+    return sheet.table.uids[sheet.rows if sheet.frame is sheet.table else sheet.points]
+
+
+def read_dataset(store: Store, name: str, uids: Ids | None = None) -> Dataset:
+    """The experiment with every run of these points, or of all."""
+    with store.transaction(write=False):
+        dataset = Dataset(store.experiment(name), store.runs(name, details=True), store.recipe(name))
+    if uids is None:
+        return dataset
+    runs = dataset.runs.take(np.flatnonzero(np.isin(dataset.runs.uid, uids)))
+    return Dataset(readdressed(dataset.experiment, runs.uid, runs.uid), runs, dataset.recipe)
+
+
+def readdressed(experiment: Experiment, old: Ids, new: Ids) -> Experiment:
+    """With the annotations and baselines of the `old` UIDs moved to the `new`, and all others dropped."""
+    noted = np.isin(old, ids_from_text(list(experiment.annotations)))
+    moves = dict(zip(map(id_text, old[noted]), map(id_text, new[noted]), strict=True))
+    annotations = {moves[uid]: note for uid, note in experiment.annotations.items() if uid in moves}
+    views = {
+        title: msgspec.structs.replace(
+            view, baseline="".join(map(id_text, new[starts_with(old, view.baseline)][:1]))
+        )
+        for title, view in experiment.views.items()
+    }
+    return msgspec.structs.replace(experiment, views=views, annotations=annotations)

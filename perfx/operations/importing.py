@@ -1,0 +1,251 @@
+"""Importing: first `preview`, which reads and touches no store, and then `keep`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from itertools import count
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+
+from perfx.core.dataset import Dataset
+from perfx.core.errors import PerfxError
+from perfx.core.experiment import check_name
+from perfx.core.run_table import RunTable
+from perfx.core.text import printable
+from perfx.core.uid import count_distinct, id_text, starts_with
+from perfx.readers.corrections import corrected
+from perfx.readers.overlap import side_by_side
+from perfx.readers.registry import ARFF, BUNDLE, OPENML, TABLE, Format, named, recognise
+from perfx.readers.source import ROWS, Imported, Options, Progress, Source
+from perfx.readers.unpack import Unpacker
+from perfx.storage.adding import Added, add_dataset
+from perfx.storage.store import Store
+
+_AS_READ = Options()
+_TABLE_FILE = re.compile(r"\.([ct]sv|xlsx|jsonl?|ndjson)(\.\w{2,3})?$", re.IGNORECASE)
+
+
+def _unwatched(what: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str
+    """What the user named: the file itself, or a folder or archive that holds it."""
+    source: Source
+    format: Format
+
+    @cached_property
+    def key(self) -> str:
+        """Of the store's setting that says where this content went."""
+        return f"imported {sha256(self.source.data).hexdigest()}"
+
+
+_Part: TypeAlias = tuple[_File, Imported]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What an import would store."""
+
+    files: list[_File]
+    skipped: tuple[str, ...]
+    experiments: dict[str, list[_Part]]
+
+    @cached_property
+    def imports(self) -> list[Imported]:
+        """One per experiment."""
+        imports: list[Imported] = []
+        for parts in self.experiments.values():
+            messages = _messages(parts)
+            dataset = _together(parts, RunTable.concat([imported.dataset.runs for _, imported in parts]))
+            formats = ", ".join(dict.fromkeys(imported.format for _, imported in parts))
+            readings = tuple(dict.fromkeys(line for _, imported in parts for line in imported.readings))
+            skipped = () if imports else self.skipped
+            imports.append(Imported(formats, dataset, (*messages, *skipped), readings))
+        return imports
+
+    def corrected(self, options: Options, name: str = "", progress: Progress = _unwatched) -> "Preview":
+        """Read again from memory, with these corrections in place of any earlier ones."""
+        if name:
+            check_name(name)
+        parts = []
+        for done, file in enumerate(self.files):
+            progress(f"Importing {file.source.name}", done, len(self.files))
+            parts.append((file, _read(file, options)))
+        experiments: dict[str, list[_Part]] = {}
+        for (file, imported), default in zip(parts, _default_names(parts), strict=True):
+            experiments.setdefault(name or default, []).append(
+                (file, _named(file, imported, name or default))
+            )
+        return replace(self, experiments=experiments)
+
+
+def preview(
+    paths: Sequence[str],
+    *,
+    name: str = "",
+    options: Options = _AS_READ,
+    format: str = "",
+    progress: Progress = _unwatched,
+) -> Preview:
+    """Each path is a file, a folder, `-` or `openml:ID`, and gives an experiment. A name joins them."""
+    return _unread(paths, format, progress).corrected(options, name, progress)
+
+
+def _unread(paths: Sequence[str], format: str, progress: Progress) -> Preview:
+    files, skipped = [], []
+    for path in paths:
+        if path.startswith("openml:"):
+            from perfx.readers.tools.openml.download import download
+
+            sources = [download(path, progress)]
+        else:
+            sources = Unpacker(progress).sources(path)
+        found = [_File(path, source, named(format) if format else recognise(source)) for source in sources]
+        for file in found:
+            # Any text passes for a table, so among other files a table must be named like one.
+            if len(found) > 1 and file.format is TABLE and not _TABLE_FILE.search(file.source.name):
+                skipped.append(f"Skipped {file.source.name}, which is in no known format.")
+            else:
+                files.append(file)
+        if not files or files[-1].path != path:
+            raise PerfxError(f"{path} holds no results in a known format. See `perfx import --help`.")
+    return Preview(_paired(files), tuple(skipped), {})
+
+
+def _messages(parts: list[_Part]) -> Iterator[str]:
+    """Each once, with the files that it is about unless it is about them all."""
+    files: dict[str, list[str]] = {}
+    for file, imported in parts:
+        for message in imported.messages:
+            files.setdefault(message, []).append(file.source.name)
+    for message, names in files.items():
+        more = f" and {len(names) - 1} more" * (len(names) > 1)
+        yield message if len(names) >= len(parts) else f"{names[0]}{more}: {message}"
+
+
+def _paired(files: list[_File]) -> list[_File]:
+    """An OpenML description and an ARFF file that are imported together are one data set."""
+    by_format = {file.format: file for file in files}
+    if len(files) != 2 or by_format.keys() != {OPENML, ARFF} or by_format[OPENML].source.members:
+        return files
+    described, rows = by_format[OPENML], by_format[ARFF].source
+    return [replace(described, source=replace(described.source, members={ROWS: lambda: rows}))]
+
+
+def _read(file: _File, options: Options) -> Imported:
+    if not file.source.members and not file.source.data.strip():
+        raise file.source.error("the file is empty.")
+    imported = file.format.read(file.source, options)
+    if file.format.corrects:
+        return imported
+    try:
+        return replace(imported, dataset=corrected(imported.dataset, options))
+    except PerfxError as error:
+        raise file.source.error(str(error)) from None
+
+
+def _default_names(parts: list[_Part]) -> Iterator[str]:
+    """Files of one kind in a folder or archive share its name. Otherwise each has its own."""
+    kinds: dict[str, list[object]] = {}
+    for file, imported in parts:
+        kinds.setdefault(file.path, []).append((file.format, *imported.dataset.experiment.parameter_names))
+    shared = {path for path, found in kinds.items() if len(found) > 1 and len(set(found)) == 1}
+    for file, imported in parts:
+        own = file.path not in shared or file.format.whole_experiment
+        name = imported.dataset.experiment.name if own else Source(file.path).stem
+        yield printable(name).strip()[:200] or "results"
+
+
+def _named(file: _File, imported: Imported, name: str) -> Imported:
+    experiment = imported.dataset.experiment
+    first_name = experiment.first_name if file.format is BUNDLE else name
+    experiment = msgspec.structs.replace(experiment, name=name, first_name=first_name)
+    return replace(imported, dataset=replace(imported.dataset, experiment=experiment))
+
+
+def _together(parts: list[_Part], runs: RunTable) -> Dataset:
+    datasets = [imported.dataset for _, imported in parts]
+    experiments = [dataset.experiment for dataset in datasets]
+    experiment = msgspec.structs.replace(
+        experiments[0].with_dimensions(d for other in experiments[1:] for d in other.dimensions),
+        notes="\n\n".join(dict.fromkeys(other.notes for other in experiments if other.notes)),
+        credit="\n\n".join(dict.fromkeys(other.credit for other in experiments if other.credit)),
+    )
+    return Dataset(experiment, runs, next((dataset.recipe for dataset in datasets if dataset.recipe), None))
+
+
+def keep(store: Store, previewed: Preview, *, merge: bool = False, overwrite: bool = False) -> list[Added]:
+    """Store it, all or nothing. `overwrite` first deletes the experiments of the same names."""
+    with store.transaction():
+        for name in previewed.experiments:
+            if overwrite and name in store:
+                store.delete(name)
+        return [_keep(store, name, parts, merge) for name, parts in previewed.experiments.items()]
+
+
+def _keep(store: Store, name: str, parts: list[_Part], merge: bool) -> Added:
+    merge = merge or name not in store
+    added = [add_dataset(store, i.dataset, merge=merge) for file, i in parts if file.format.whole_experiment]
+    if loose := [(file, imported) for file, imported in parts if not file.format.whole_experiment]:
+        first_name = store.experiment(name).first_name if name in store else name
+        runs = side_by_side(
+            [file.source.name for file, _ in loose],
+            [imported.dataset.runs.identified(first_name) for _, imported in loose],
+            store.runs(name) if name in store else RunTable.of([]),
+        )
+        added.append(add_dataset(store, _together(loose, runs), merge=merge))
+    for run in store.runs(name).id[-1:]:
+        for file, _ in parts:
+            store.put_setting(file.key, (name, id_text(run)))
+    if len(added) == 1:
+        return added[0]
+    points = count_distinct(store.uids(name))
+    return Added(name, points, sum(a.new_runs for a in added), sum(a.grown_runs for a in added))
+
+
+def open_file(store: Store, path: str, progress: Progress = _unwatched) -> tuple[str, tuple[str, ...]]:
+    """The experiment that shows this file, and the messages of its import if it is new to the store."""
+    if path.startswith("openml:"):
+        raise PerfxError(f"Opening never downloads. Run `perfx import {path}` first.")
+    unread = _unread([path], "", progress)
+    if len(unread.files) == 1 and (known := _holder(store, unread.files[0])):
+        return known, ()
+    previewed = unread.corrected(_AS_READ, progress=progress)
+    experiments = {}
+    for name, parts in previewed.experiments.items():
+        if parts[0][0].format is not BUNDLE:
+            candidates = (name if number == 1 else f"{name[:190]}-{number}" for number in count(1))
+            name = next(c for c in candidates if c not in experiments and _free_or_holds(store, c, parts))
+        experiments[name] = [(file, _named(file, imported, name)) for file, imported in parts]
+    added = keep(
+        store, replace(previewed, experiments=experiments), merge=unread.files[0].format is not BUNDLE
+    )
+    messages = [
+        m
+        for imported, a in zip(previewed.imports, added, strict=True)
+        if a.new_runs
+        for m in imported.messages
+    ]
+    return added[0].experiment, tuple(messages)
+
+
+def _holder(store: Store, file: _File) -> str:
+    """The experiment that the file went into, under whatever name and corrections, unless it was replaced."""
+    if file.source.members or not (known := store.setting(file.key, tuple[str, str])):
+        return ""
+    name, run = known
+    return name if name in store and starts_with(store.runs(name).id, run).any() else ""
+
+
+def _free_or_holds(store: Store, name: str, parts: list[_Part]) -> bool:
+    if name not in store:
+        return True
+    first_name, held = store.experiment(name).first_name, store.runs(name).id
+    return all(np.isin(imported.dataset.runs.identified(first_name).id, held).all() for _, imported in parts)

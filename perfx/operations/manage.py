@@ -1,0 +1,75 @@
+"""Annotating and merging experiments."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from perfx.core.dataset import Dataset
+from perfx.core.errors import PerfxError
+from perfx.core.experiment import Annotation
+from perfx.core.run_table import RunTable
+from perfx.core.uid import count_distinct, point_uids
+from perfx.operations.exporting import read_dataset, readdressed
+from perfx.readers.overlap import side_by_side
+from perfx.storage.adding import Added, add_dataset
+from perfx.storage.store import Store
+
+
+def describe(store: Store, name: str, *, notes: str | None = None, credit: str | None = None) -> None:
+    """Replace the texts that are given."""
+    given = {part: text for part, text in {"notes": notes, "credit": credit}.items() if text is not None}
+    with store.transaction():
+        store.put_experiment(msgspec.structs.replace(store.experiment(name), **given))
+
+
+def annotate(
+    store: Store,
+    name: str,
+    uids: Collection[str],
+    *,
+    note: str | None = None,
+    tags: Sequence[str] = (),
+    untag: Sequence[str] = (),
+) -> None:
+    """Replace the points' note if one is given, and add and remove tags. A tag is one word."""
+    added, removed = " ".join(tags).split(), " ".join(untag).split()
+    with store.transaction():
+        experiment = store.experiment(name)
+        annotations = dict(experiment.annotations)
+        for uid in uids:
+            old = annotations.pop(uid, Annotation())
+            kept = tuple(tag for tag in dict.fromkeys([*old.tags, *added]) if tag not in removed)
+            if (new := Annotation(kept, old.note if note is None else note)) != Annotation():
+                annotations[uid] = new
+        store.put_experiment(msgspec.structs.replace(experiment, annotations=annotations))
+
+
+def merge(store: Store, sources: Sequence[str], target: str) -> Added:
+    """Copy every run of the sources into the target, which is created if need be. The sources stay."""
+    if target in sources:
+        raise PerfxError(f"{target} cannot be merged into itself.")
+    with store.transaction():
+        datasets = [read_dataset(store, name) for name in sources]
+        first_name = (store.experiment(target) if target in store else datasets[0].experiment).first_name
+        datasets = [_moved(dataset, target, first_name) for dataset in datasets]
+        held = store.runs(target) if target in store else RunTable.of([])
+        runs = side_by_side(list(sources), [dataset.runs for dataset in datasets], held)
+        added = [
+            add_dataset(
+                store, replace(d, runs=runs.take(np.flatnonzero(np.isin(runs.id, d.runs.id)))), merge=True
+            )
+            for d in datasets
+        ]
+        points = count_distinct(store.uids(target))
+    return Added(target, points, sum(a.new_runs for a in added), sum(a.grown_runs for a in added))
+
+
+def _moved(dataset: Dataset, name: str, first_name: str) -> Dataset:
+    """Computed UIDs are computed again, so that equal values become one point. Imported ones are kept."""
+    runs, experiment = dataset.runs, dataset.experiment
+    computed = runs.uid == point_uids(experiment.first_name, runs.parameters, len(runs))
+    uids = np.where(computed, point_uids(first_name, runs.parameters, len(runs)), runs.uid)
+    moved = msgspec.structs.replace(readdressed(experiment, runs.uid, uids), name=name, first_name=first_name)
+    return replace(dataset, experiment=moved, runs=replace(runs, uid=uids))

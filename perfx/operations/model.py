@@ -1,0 +1,211 @@
+"""A counter model: newly trained, or saved and applied."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from perfx.analyses.counters.training import MOST_TERMS, Trained, train
+from perfx.analyses.counters.using import Applied, WhatIf, apply, ranking, what_if
+from perfx.core.columns import Floats, Ints, Mask, values_of
+from perfx.core.errors import PerfxError
+from perfx.core.formula import Formula
+from perfx.core.text import counted
+from perfx.core.units import format_quantity
+from perfx.operations.saved_models import split_by_tag
+from perfx.render.document import Answer, Block, Grid, Say, notes
+from perfx.render.plots.kinds.counter_model import fit_figure
+from perfx.render.printed import PrintedColumn
+from perfx.tables.scope import scope_of
+from perfx.tables.sheet import Sheet
+from perfx.tables.table import Table
+
+_MOST_LISTED = 12
+_TOO_GOOD = 0.005
+_ECHO = "An error this small often means that some input is computed from the target. If so, leave it out."
+
+
+@dataclass(frozen=True)
+class Training:
+    table: Table
+    trained: Trained
+    others: Ints
+    """The matching rows that are not in the training set."""
+
+
+def train_model(
+    sheet: Sheet,
+    target: str = "",
+    inputs: Sequence[str] = (),
+    hold_out: str = "",
+    *,
+    tag: str = "",
+    terms: int | None = None,
+    row: int | None = None,
+) -> Training:
+    """On the points that have `tag`, or else on all that match."""
+    chosen, rest = split_by_tag(sheet, tag) if tag else (sheet, None)
+    trained = train(scope_of(chosen, target, row), inputs, hold_out, terms or MOST_TERMS)
+    return Training(sheet.table, trained, rest.points if rest else sheet.points[:0])
+
+
+def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
+    table, trained = training.table, training.trained
+    formula, own = trained.formula, apply(trained.formula, table, trained.rows)
+    held = "rows" if trained.hold_out == "uid" else f"values of {trained.hold_out}"
+    low, high = max(0.0, formula.error - trained.reach), formula.error + trained.reach
+    verdict = (
+        f"Error on unseen {held}: {formula.error:.1%} ({low * 100:.1f}–{high * 100:.1f}), "
+        f"against {trained.baseline_error:.1%} for predicting the mean."
+    )
+    doubt = "That is not clearly better, so the formula below should not be relied on."
+    echo = _ECHO * (formula.error < min(_TOO_GOOD, trained.baseline_error / 20))
+    if questions and not trained.confident:
+        raise PerfxError(f"{verdict} That is not clearly better, so the model cannot answer a what-if.")
+    blocks, data = _described(own, table, questions, trained.usage)
+    blocks[:0] = [Say(verdict), *notes([doubt * (not trained.confident), echo], "warning")]
+    blocks.append(fit_figure(formula, trained.actual, trained.predicted, "each predicted while held out"))
+    with suppress(PerfxError):  # There may be no other row that the formula can take.
+        others = apply(formula, table, training.others)
+        blocks += _outcome(others, table, "other point")
+        data["other_rows"] = _applied_data(others, table)
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in trained.dropped.items():
+        by_reason.setdefault("redundant" if reason.startswith("repeats") else reason, []).append(name)
+    blocks += notes(
+        [
+            *trained.notes,
+            "Many small terms predicted better than a few. --terms 12 asks for a shorter formula."
+            * (len(formula.sum.terms) > _MOST_LISTED),
+            *(f"Dropped as {reason}: {_listed(names)}." for reason, names in by_reason.items()),
+            f"The error is the mean absolute relative error over {trained.groups:,} {held}, with its 95% "
+            "interval. Counters and terms were chosen afresh in each fold, without the held-out rows.",
+        ]
+    )
+    data |= {
+        "error": formula.error,
+        "error_low": low,
+        "error_high": high,
+        "baseline_error": trained.baseline_error,
+        "confident": trained.confident,
+        "hold_out": trained.hold_out,
+        "dropped": trained.dropped,
+        "held_out": _pairs(table, trained.rows, trained.actual, trained.predicted),
+        "notes": list(filter(None, [echo, *trained.notes])),
+    }
+    return Answer(f"{table.experiment.name} · model of {formula.target} · {formula.trained_on}", blocks, data)
+
+
+def applied_answer(sheet: Sheet, name: str, formula: Formula, questions: Sequence[str] = ()) -> Answer:
+    table = sheet.table
+    applied = apply(formula, table, np.sort(sheet.points))
+    origin = f"Trained on {formula.trained_on}. Its error on held-out rows was {formula.error:.1%}."
+    blocks, data = _described(applied, table, questions, {})
+    blocks[:0] = [Say(origin), *_outcome(applied, table, "point")]
+    if applied.error is not None:
+        blocks.append(
+            fit_figure(formula, applied.actual, applied.predicted, "training rows may be among them")
+        )
+    if applied.error is None or len(applied.rows) <= _MOST_LISTED:
+        shown = _pairs(table, applied.rows, applied.actual, applied.predicted)[:100]
+        rows = [
+            [
+                pair["uid"],
+                *("" if pair[k] is None else format_quantity(pair[k], formula.unit) for k in list(pair)[1:]),
+            ]
+            for pair in shown
+        ]
+        blocks.append(Grid.of(("uid", "measured", "predicted"), rows, ("measured", "predicted")))
+    data |= {"held_out_error": formula.error, **_applied_data(applied, table)}
+    return Answer(f"{table.experiment.name} · model {name} of {formula.target}", blocks, data)
+
+
+def _described(
+    applied: Applied, table: Table, questions: Sequence[str], usage: Mapping[str, float]
+) -> tuple[list[Block], dict[str, Any]]:
+    formula, ranks = applied.formula, ranking(applied)
+    asked = [what_if(applied, question, list(table.dimensions)) for question in questions]
+    head, *lines = formula.sum.lines(formula.target)
+    rows = [
+        (r.name, f"{r.swing:.1%}", f"{r.elasticity / 10:+.2%}", f"{usage[r.name]:.0%}" if usage else "")
+        for r in ranks
+    ]
+    headings = ("input", "typical effect", "if 10% more", "chosen in folds")
+    blocks: list[Block] = [block for answer in asked for block in _what_if_blocks(answer, applied)]
+    blocks += [Grid.of(headings, rows, headings[1:]), Grid([PrintedColumn(head, lines)])]
+    return blocks, {
+        "experiment": table.experiment.name,
+        "target": formula.target,
+        "formula": " ".join([head, *lines]).replace("= + ", "= ", 1),
+        "log": formula.sum.log,
+        "intercept": sum(weight for weight, term in formula.sum.terms if not term.powers),
+        "terms": [str(term) for _, term in formula.sum.terms if term.powers],
+        "coefficients": [weight for weight, term in formula.sum.terms if term.powers],
+        "ranking": [rank._asdict() for rank in ranks],
+        "what_if": [
+            {
+                **answer._asdict(),
+                "change": answer.after / answer.before - 1,
+                "outside": list(answer.outside),
+                "extrapolates": bool(answer.outside),
+            }
+            for answer in asked
+        ],
+    }
+
+
+def _what_if_blocks(answer: WhatIf, applied: Applied) -> list[Block]:
+    formula = applied.formula
+    before, after = (format_quantity(value, formula.unit) for value in (answer.before, answer.after))
+    said = (
+        f"With {answer.question}, mean {formula.target} goes from {before} to {after}: "
+        f"{answer.after / answer.before - 1:+.1%} "
+        f"({answer.low:+.1%} to {answer.high:+.1%} among the folds' formulas)."
+    )
+    if answer.followers:
+        said += f" {counted(len(answer.followers), 'other input')} moved with it, as in the training rows."
+    elif not answer.unused:
+        said += " All other inputs are held fixed, which a real change may not do."
+    unused = f"The formula does not contain {_listed(answer.unused)}, so it cannot tell that effect."
+    return [Say(said), *notes([unused * bool(answer.unused), _extrapolation(answer.outside)], "warning")]
+
+
+def _outcome(applied: Applied, table: Table, noun: str) -> list[Block]:
+    formula, count = applied.formula, counted(len(applied.rows), noun)
+    codes = table.rows.environment.codes[applied.rows]
+    hosts = {
+        table.where_measured(row) for row in applied.rows[np.unique(codes, return_index=True)[1]].tolist()
+    }
+    strangers = sorted(hosts - {formula.host})
+    warnings = [
+        _extrapolation(applied.outside),
+        f"It was trained on {formula.host}, but these rows include {_listed(strangers)}." * bool(strangers),
+    ]
+    said = f"Applied to {count}." if applied.error is None else f"Error on {count}: {applied.error:.1%}."
+    return [Say(said), *notes(warnings, "warning")]
+
+
+def _extrapolation(outside: Mapping[str, Mask]) -> str:
+    if not outside:
+        return ""
+    rows = np.any(list(outside.values()), axis=0)
+    share = f"{rows.sum():,} of {len(rows):,} rows"
+    return f"Extrapolation: in {share}, {_listed(list(outside))} left the training range."
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+
+
+def _pairs(table: Table, rows: Ints, actual: Floats, predicted: Floats) -> list[dict[str, Any]]:
+    columns = map(values_of, (table.uids[rows], actual, predicted))
+    return [dict(zip(("uid", "actual", "predicted"), row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _applied_data(applied: Applied, table: Table) -> dict[str, Any]:
+    outside = np.any([np.zeros(len(applied.rows), bool), *applied.outside.values()], axis=0).tolist()
+    pairs = _pairs(table, applied.rows, applied.actual, applied.predicted)
+    rows = [pair | {"extrapolates": beyond} for pair, beyond in zip(pairs, outside, strict=True)]
+    return {"error": applied.error, "predictions": rows}

@@ -1,0 +1,225 @@
+"""How it scales."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from perfx.analyses.scaling.curves import WEAK_EFFICIENCY, WORTHWHILE, Curve, Scaling, scale
+from perfx.analyses.scaling.laws import Law, Prediction
+from perfx.core.columns import Floats, Value, canonical, values_of
+from perfx.core.dimension import Dimension
+from perfx.core.errors import PerfxError
+from perfx.core.units import FRACTION, format_number, format_quantity, parse_quantity
+from perfx.render.document import Answer, Block, Grid, Say, notes
+from perfx.render.plots.kinds.laws import law_figure
+from perfx.tables.cells import UNKNOWN
+from perfx.tables.series import is_resource
+from perfx.tables.sheet import Sheet
+
+_MOST_IN_FULL = 3
+_MOST_ROWS = 40
+_POOR_FIT = 0.1
+_FARTHEST = 1e6
+"""How many times beyond the measured range a prediction may be asked for."""
+
+
+def scale_answer(
+    sheet: Sheet,
+    axes: Sequence[str] = (),
+    metric: str = "",
+    predict: Sequence[str] = (),
+    *,
+    weak: bool = False,
+    row: int | None = None,
+    limit: int = 200,
+) -> Answer:
+    """Each of `predict` is `16384`, or `p=64,n=1000`. The series of `row` comes first."""
+    found = scale(sheet, axes, metric, weak=weak, first=row, limit=limit)
+    places = [at for text in predict for at in _places(text, found)]
+    predicted = [[curve.model.predict(at) for at in places] if curve.model else [] for curve in found.curves]
+    pairs = list(zip(found.curves, predicted, strict=True))
+    several = len(pairs) > _MOST_IN_FULL
+    blocks: list[Block] = [_overview(found, pairs)] if several else []
+    for curve, predictions in pairs[:1] if several else pairs:
+        blocks += _in_full(found, curve, predictions)
+    remarks = [*found.notes, *dict.fromkeys(c.energy.note for c in found.curves if c.energy)]
+    blocks += notes(
+        ["A filter chooses the series to show in full." * several, *remarks, *_method(found, places)]
+    )
+    name, names = sheet.table.experiment.name, [axis.name for axis in found.axes]
+    kind = "weak" if weak else "strong"
+    return Answer(
+        f"{name} · {found.metric.name} against {', '.join(names)}" + f" · {kind} scaling" * _parallel(found),
+        blocks,
+        {
+            "experiment": name,
+            "metric": found.metric.name,
+            "axes": names,
+            "scaling": kind,
+            "series": [_curve_data(sheet, names, *pair) for pair in pairs],
+            "notes": remarks,
+        },
+    )
+
+
+def _parallel(found: Scaling) -> bool:
+    """Whether the first axis looks like a count of processors, by its name or by its effect."""
+    return found.weak or is_resource(found.axes[0].name) or any(c.speedup[-1] > 1 for c in found.curves)
+
+
+def _places(text: str, found: Scaling) -> list[tuple[float, ...]]:
+    names, parts = [axis.name for axis in found.axes], [part.rpartition("=") for part in text.split(",")]
+    if len(names) == 1:
+        given = [{name.strip() or names[0]: value} for name, _, value in parts]
+    else:
+        given = [{name.strip() or usual: v for (name, _, v), usual in zip(parts, names, strict=False)}]
+    if any(set(values) != set(names) for values in given) or len(parts) != len(given) * len(names):
+        raise PerfxError(f"Cannot predict at {text!r}. Write it like {','.join(f'{n}=64' for n in names)}.")
+    places = [tuple(parse_quantity(values[a.name], a.unit) for a in found.axes) for values in given]
+    ratios = np.array(places) / found.curves[0].points.max(axis=0)
+    if ratios.min() < _FARTHEST**-2 or ratios.max() > _FARTHEST:
+        raise PerfxError(
+            f"Cannot predict at {text!r}: give values above zero, and nearer to the measured ones."
+        )
+    return places
+
+
+def _shown(value: float, unit: str) -> str:
+    return format_quantity(value, unit) if math.isfinite(value) else UNKNOWN
+
+
+def _overview(found: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> Grid:
+    parallel = _parallel(found) and len(found.axes) == 1
+    rows = [
+        (
+            curve.label,
+            f"{curve.speedup[-1]:.3g}" if parallel else "",
+            _shown(curve.limit.x, found.axes[0].unit) if curve.limit and parallel else "",
+            _prediction_text(predictions[0], found.metric) if predictions else "",
+            f"{curve.model.laws[0].error:.1%}" if curve.model else "",
+            curve.model.laws[0].formula if curve.model else curve.reason,
+        )
+        for curve, predictions in pairs
+    ]
+    headings = ("series", "speed-up", "pays up to", "prediction", "error", "law")
+    return Grid.of(headings, rows, headings[1:3] + headings[4:5])
+
+
+def _in_full(found: Scaling, curve: Curve, predictions: list[Prediction]) -> list[Block]:
+    blocks: list[Block] = [*notes([curve.label], "cursor"), _rows_grid(found, curve)]
+    blocks += notes(
+        [f"The first {_MOST_ROWS} of {len(curve.rows):,} points." * (len(curve.rows) > _MOST_ROWS)]
+    )
+    if _parallel(found) and len(found.axes) == 1:
+        blocks.append(Say(_limit_text(found, curve)))
+    if not curve.model:
+        return [*blocks, Say(curve.reason, "warning"), law_figure(found, curve)]
+    for prediction in predictions:
+        at = ", ".join(
+            f"{a.name} {_shown(v, a.unit)}" for a, v in zip(found.axes, prediction.at, strict=True)
+        )
+        beyond = max(np.array(prediction.at) / curve.points.max(axis=0))
+        far = f", {beyond:.3g} times beyond the measured points" if beyond > 1 else ""
+        blocks.append(Say(f"At {at}{far}: {_prediction_text(prediction, found.metric)}."))
+    laws = curve.model.laws
+    rows = [
+        ("★" * (law is laws[0]), law.name, f"{law.error:.1%}", law.formula, _figures(law)) for law in laws
+    ]
+    blocks.append(Grid.of(("", "law", "error", f"{found.metric.name} =", ""), rows, ["error"]))
+    if laws[0].error > _POOR_FIT:
+        blocks.append(Say("Even this law fits poorly, so treat it as a sketch.", "warning"))
+    return [*blocks, law_figure(found, curve, predictions)]
+
+
+def _rows_grid(found: Scaling, curve: Curve) -> Grid:
+    def texts(values: Floats, unit: str) -> list[str]:
+        return [_shown(value, unit) for value in values[:_MOST_ROWS].tolist()]
+
+    columns = {a.name: texts(values, a.unit) for a, values in zip(found.axes, curve.points.T, strict=True)}
+    columns[found.metric.name] = texts(curve.values, found.metric.unit)
+    if _parallel(found):
+        columns["speed-up"] = [
+            f"{v:.2f}" if math.isfinite(v) else UNKNOWN for v in curve.speedup[:_MOST_ROWS]
+        ]
+        columns["efficiency"] = texts(curve.efficiency, FRACTION)
+        columns["serial fraction"] = texts(curve.serial_fraction, FRACTION)
+    if curve.energy:
+        columns["energy per node" if curve.energy.per_node else "energy"] = texts(curve.energy.joules, "J")
+        columns["job's energy"] = [f"×{ratio:.2f}" for ratio in curve.energy.relative[:_MOST_ROWS]]
+    return Grid.of(list(columns), zip(*columns.values(), strict=True), columns)
+
+
+def _limit_text(found: Scaling, curve: Curve) -> str:
+    x = found.axes[0]
+    if not curve.limit:
+        return f"Raising {x.name} still pays at {_shown(curve.points[-1, 0], x.unit)}."
+    when = f"efficiency falls below {WEAK_EFFICIENCY:.0%}"
+    when = when if found.weak else f"a doubling saves less than {WORTHWHILE:.0%}"
+    source = "" if curve.limit.measured else ", if the law holds beyond the measured points"
+    return f"Raising {x.name} stops paying at {_shown(curve.limit.x, x.unit)}{source}: after that, {when}."
+
+
+def _prediction_text(prediction: Prediction, metric: Dimension) -> str:
+    if math.isnan(prediction.value):
+        return "no prediction, since the law falls below zero"
+    value, low, high = (_shown(number, metric.unit) for number in prediction[1:])
+    return f"{value} ({low} to {high})" if math.isfinite(prediction.high) else f"{value} ({low} or more)"
+
+
+def _figures(law: Law) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {format_number(v, 3)}" for name, v in law.figures.items())
+
+
+def _method(found: Scaling, places: list[tuple[float, ...]]) -> list[str]:
+    formula = "Gustafson's" if found.weak else "Karp and Flatt's"
+    return [
+        f"Speed-up, efficiency and serial fraction ({formula}) are against the first row. "
+        "A law's own figures are against one processor." * _parallel(found),
+        "error: the mean relative error of points left out one at a time. Laws are in base units, and the "
+        "chosen one weighs that error against simplicity." * any(curve.model for curve in found.curves),
+        "Brackets hold 95% intervals, over all the laws that the points allow." * bool(places),
+    ]
+
+
+def _curve_data(
+    sheet: Sheet, names: list[str], curve: Curve, predictions: list[Prediction]
+) -> dict[str, Any]:
+    columns: dict[str, list[Value]] = {
+        "uid": values_of(sheet.table.uids[curve.rows]),
+        "x": list(map(canonical, curve.points[:, 0].tolist())),
+        "value": values_of(curve.values),
+        "speedup": values_of(curve.speedup),
+        "efficiency": values_of(curve.efficiency),
+        "serial_fraction": values_of(curve.serial_fraction),
+    }
+    if curve.energy:
+        columns["energy_per_node" if curve.energy.per_node else "energy"] = values_of(curve.energy.joules)
+        columns["relative_energy"] = values_of(curve.energy.relative)
+
+    def place(at: Sequence[float]) -> dict[str, Value]:
+        return dict(zip(names, map(canonical, at), strict=True))
+
+    rows = [
+        dict(zip(columns, values, strict=True)) | ({"at": place(at)} if len(names) > 1 else {})
+        for at, *values in zip(curve.points.tolist(), *columns.values(), strict=True)
+    ]
+    laws = curve.model.laws if curve.model else []
+    asked = [
+        {"at": place(p.at), **dict(zip(p._fields[1:], values_of(np.array(p[1:])), strict=True))}
+        for p in predictions
+    ]
+    return {
+        "parameters": curve.parameters,
+        "host": curve.host,
+        "rows": rows,
+        "model": laws[0].formula if laws else None,
+        "laws": [
+            {"name": law.name, "formula": law.formula, "error": law.error, **law.figures} for law in laws
+        ],
+        "reason": curve.reason or None,
+        "prediction": asked[0]["value"] if asked else None,
+        "predictions": asked,
+        "stops_paying": curve.limit and {"x": canonical(curve.limit.x), "measured": curve.limit.measured},
+    }

@@ -1,0 +1,1 @@
+"""Files turned into datasets. Readers never open the store."""

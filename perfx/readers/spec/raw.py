@@ -1,0 +1,92 @@
+"""The .rsf raw result: lines like `spec.cpu2017.results.505_mcf_r.base.000.ratio: 3.2`."""
+
+import base64
+import bz2
+import re
+import zlib
+from collections import defaultdict
+
+from perfx.readers.results import as_number
+from perfx.readers.source import Imported, Options, Source
+from perfx.readers.spec.report import TUNINGS, Iteration, Report, several_reports
+
+_LINE = re.compile(r"^spec\.\w+\.([\w.+-]+):(.*)", re.MULTILINE)
+_RESULT = re.compile(r"results\.([\w+-]+)\.(base|peak)\.(\d+)\.(\w+)")
+_OPTIONS = re.compile(r"compopts\d+\.([\w+-]+)\.(base|peak)")
+_HEADINGS = {
+    "hw_cpu_name": ("Hardware", "CPU Name"),
+    "sw_os": ("Software", "OS"),
+    "sw_compiler": ("Software", "Compiler"),
+    "hw_accel_name": ("Accelerator", "Accel Name"),
+    "hw_accel_model": ("Accelerator", "Accel Model"),
+    "test_sponsor": ("Result", "Test sponsor"),
+    "tester": ("Result", "Tested by"),
+    "test_date": ("Result", "Test date"),
+    "license_num": ("Result", "License"),
+    "size": ("Result", "Size"),
+    "errors": ("Notes", "Errors"),
+}
+_SECTIONS = {"hw": "Hardware", "sw": "Software", "notes": "Notes"}
+_MOST_OPTION_BYTES = 2**20
+
+
+def read(source: Source, options: Options) -> Imported:
+    runs: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    packed: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    parts: dict[str, list[str]] = defaultdict(list)
+    # Notes quote whatever the tested system printed, in any encoding.
+    for key, text in _LINE.findall(source.data.decode("utf-8-sig", "replace")):
+        if match := _RESULT.fullmatch(key):
+            runs[match.groups()[:3]][match[4]] = text.strip()
+        elif match := _OPTIONS.fullmatch(key):
+            packed[match.groups()].append(text.strip())
+        else:
+            parts[re.sub(r"^node_compute_|_?\d{3}$", "", key)].append(text.strip())
+    if len(parts.get("metric", ())) > 1:
+        raise several_reports(source)
+    fields = {key: ("\n" if key.startswith(("notes", "errors")) else " ").join(p) for key, p in parts.items()}
+
+    report = Report(valid=fields.get("invalid", "0") == "0", started=as_number(fields.get("time")))
+    names = ("system_vendor", "system_name") if "system_name" in fields else ("hw_vendor", "hw_model")
+    report.system = " ".join(filter(None, map(fields.get, names)))
+    for tuning in TUNINGS:
+        report.add_score(f"{tuning}mean", fields.get(f"{tuning}mean", ""))
+    for key, text in fields.items():
+        section, heading = _HEADINGS.get(key) or (_SECTIONS.get(key.partition("_")[0], ""), key)
+        if section and text.strip("- "):
+            report.description[section][heading] = text
+    for (name, tuning), pieces in packed.items():
+        for kind, flags in _flags("".join(pieces)).items():
+            report.flags[tuning, kind][name.replace("_", ".", 1)] = flags
+    for (name, tuning, _), run in runs.items():
+        benchmark = name.replace("_", ".", 1)
+        report.iterations.append(_iteration(benchmark, tuning, run))
+        if tuning == "peak" and run.get("basepeak") == "1":
+            report.flags[tuning, "optimization"][benchmark] = "basepeak = yes"
+    return report.imported("SPEC raw result", source)
+
+
+def _iteration(benchmark: str, tuning: str, run: dict[str, str]) -> Iteration:
+    time = as_number(run.get("reported_time"))
+    given = {
+        "copies": as_number(run.get("copies", run.get("clcopies"))),
+        "threads": as_number(run.get("threads")),
+        "ranks": as_number(run.get("ranks")),
+        "reference_time": as_number(run.get("reference")),
+    }
+    return Iteration(benchmark, tuning, run.get("valid") or "X", time, as_number(run.get("ratio")), given)
+
+
+def _flags(packed: str) -> dict[str, str]:
+    """From the compressed record of a build, with lines like `O: OPTIMIZE="-O3"`. None if it is damaged."""
+    try:
+        data = base64.b64decode(packed)
+        unpacker = bz2.BZ2Decompressor() if data.startswith(b"BZh") else zlib.decompressobj()
+        record = unpacker.decompress(data, _MOST_OPTION_BYTES).decode(errors="replace")
+    except (ValueError, OSError, zlib.error):
+        return {}
+    patterns = {"optimization": r'^O: \w+="(.*)"', "portability": r'^P: \w*PORTABILITY="(.*)"'}
+    return {
+        kind: " ".join(" ".join(dict.fromkeys(re.findall(pattern, record, re.MULTILINE))).split())
+        for kind, pattern in patterns.items()
+    }

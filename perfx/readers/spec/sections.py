@@ -1,0 +1,105 @@
+"""The system description, notes and flags that follow the results, laid out as in the text report."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+
+from perfx.readers.results import timestamp
+from perfx.readers.spec.report import BENCHMARK, TUNINGS, Report
+
+CONTINUED = " " * 60
+"""Starts a line that carries on the one before."""
+
+_HEADING = re.compile(
+    r"(?P<part>hardware|software|accelerator)|(?P<notes>[\w ]{0,40}\bnotes)"
+    r"|(?P<cluster>benchmark details|(?:hard|soft)ware summary)"
+    r"|(?:node|interconnect) description: *(?P<component>.*)"
+    r"|(?:(?P<tuning>base|peak) )?(?:(?P<kind>\w+) flags|compiler invocation|runtime environment)"
+    r"|results table",
+    re.IGNORECASE,
+)
+_WHO = re.compile(
+    r"\b(\w{1,20} License|Test date|Date tested|Test sponsor|Tested by|(?:Hard|Soft)ware avail\w*):",
+    re.IGNORECASE,
+)
+_GROUP = re.compile(r"((?:C|C\+\+|Fortran) benchmarks|Benchmarks using [^:(]+)(?: ?\(except[^:]*)?:(.*)")
+_DATE = re.compile(
+    r"(?:Tested with SPEC.{1,60} on|Result run on)\W+(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[-+]\d{4})"
+)
+
+
+def _sections(report: Report, lines: Iterable[str]) -> list[tuple[re.Match[str] | None, list[str]]]:
+    """Each heading with its lines. The date of the run, wherever it stands, goes into the report."""
+    sections: list[tuple[re.Match[str] | None, list[str]]] = [(None, [])]
+    for line in lines:
+        if heading := _HEADING.fullmatch(line.strip()):
+            sections.append((heading, []))
+        elif date := _DATE.search(line):
+            report.started = timestamp(date[1])
+        elif not re.fullmatch(r"\s*-{3,}\s*", line):
+            sections[-1][1].append(line.rstrip())
+    return sections
+
+
+def read_sections(report: Report, lines: Iterable[str]) -> None:
+    components: list[str] = []
+    for heading, body in _sections(report, lines):
+        if not heading:
+            report.description["Result"] |= _who(body)
+        elif heading["part"]:
+            # A cluster lists its compute nodes first, and then file servers and interconnects.
+            owner = f" of {components[-1]}" if len(components) > 1 else ""
+            report.description[heading["part"].title() + owner] |= _fields(body)
+        elif heading["component"] is not None:
+            components.append(heading["component"])
+        elif heading["cluster"]:
+            report.description["Cluster"] |= _fields(body)
+        elif heading["notes"]:
+            report.description["Notes"][heading["notes"]] = "\n".join(map(str.strip, body)).strip()
+        elif heading["kind"]:
+            for tuning in [heading["tuning"].lower()] if heading["tuning"] else TUNINGS:
+                report.flags[tuning, heading["kind"].lower()] |= _flags(body)
+
+
+def _who(lines: list[str]) -> dict[str, str]:
+    found = {}
+    for parts in map(_WHO.split, lines):
+        for heading, text in zip(parts[1::2], parts[2::2], strict=True):
+            found[heading.capitalize()] = text.strip()
+    return found
+
+
+def _fields(lines: list[str]) -> dict[str, str]:
+    """`Heading: text`, where further lines of the text start to the right of the colon."""
+    fields: dict[str, list[str]] = {}
+    current: list[str] = []
+    seen: Counter[str] = Counter()
+    colon = len(CONTINUED)
+    for line in filter(None, lines):
+        heading, found, text = line.partition(":")
+        if found and len(line) - len(line.lstrip()) <= colon:
+            colon = min(len(heading), len(CONTINUED) - 1)
+            seen[heading := heading.strip()] += 1
+            current = fields[f"{heading} {seen[heading]}".removesuffix(" 1")] = [text.strip()]
+        else:
+            current.append(line.strip())
+    return {heading: " ".join(parts).strip() for heading, parts in fields.items()}
+
+
+def _flags(lines: list[str]) -> dict[str, str]:
+    """By benchmark, or by languages for the benchmarks that have no line of their own."""
+    found: dict[str, list[str]] = {}
+    for _, paragraph in groupby(map(str.strip, lines), bool):
+        current: list[str] = []
+        for line in paragraph:
+            if group := _GROUP.fullmatch(line):
+                languages = " ".join(sorted(set(re.findall(r"Fortran|C\+\+|C\b", group[1]))))
+                current = found[languages or group[1]] = group[2].split()
+            elif own := re.fullmatch(f"({BENCHMARK}):(.*)", line):
+                current = found[own[1]] = own[2].split()
+            elif line.startswith(("The flags file", "SPEC ")):
+                current = []
+            else:
+                current += line.split()
+    return {key: " ".join(words) for key, words in found.items()}

@@ -1,0 +1,205 @@
+"""A column's cells as amounts or as values. Each distinct cell is read once."""
+
+import re
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from perfx.core.columns import Coded, Floats, Mask, Value, as_text, canonical, coded
+from perfx.core.units import Unit
+from perfx.readers.tabular.notation import (
+    PLAIN_NUMBER,
+    is_gap,
+    is_spreadsheet_error,
+    known_unit,
+    read_number,
+    read_status,
+    read_truth,
+    unguarded,
+)
+
+_HEX = re.compile("[0-9a-f]{6,}")
+
+
+class Amounts(NamedTuple):
+    values: Floats
+    unit: str
+    bad: Mask
+    """The rows whose cell is neither a gap nor an amount in that unit."""
+
+
+class Cells:
+    def __init__(self, column: Coded | Floats, *, only_text: bool = False) -> None:
+        self._floats = None if isinstance(column, Coded) else column
+        self.text = column.pruned() if isinstance(column, Coded) else Coded.constant(None, len(column))
+        """As the file has them. All unknown where it gave floats."""
+        self._numbers = [None if only_text else read_number(level) for level in self.text.levels]
+        self.decimal_comma = False
+        """How to read a cell such as `1,234`."""
+
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell can only be read with."""
+        if not self.is_numeric:
+            return set()
+        numbers = list(filter(None, self._numbers))
+        point = self._floats is not None or any(number.with_comma is None for number in numbers)
+        return set("." * point + "," * any(number.with_point is None for number in numbers))
+
+    def two_ways(self, sign: str) -> Mask:
+        """The rows in which this sign may mark the decimals or the thousands."""
+        both = [
+            bool(
+                self.is_numeric
+                and n
+                and None not in n
+                and n.with_point != n.with_comma
+                and sign in str(level)
+            )
+            for level, n in zip(self.text.levels, self._numbers, strict=True)
+        ]
+        return np.array(both)[self.text.codes] if any(both) else np.zeros(len(self.text), bool)
+
+    @cached_property
+    def _is_word(self) -> list[bool]:
+        return [
+            not (number or is_gap(level) or is_spreadsheet_error(level))
+            for level, number in zip(self.text.levels, self._numbers, strict=True)
+        ]
+
+    @cached_property
+    def has_numbers(self) -> bool:
+        return self._floats is not None or any(self._numbers)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether numbers outnumber words. A failure (`timeout`) stands where a number would."""
+        if self._floats is not None or not self.has_numbers:
+            return self.has_numbers
+        levels = self.text.levels
+        odd_units = {n.unit for n in self._numbers if n and n.unit and not known_unit(n.unit)}
+        words = sum(
+            word and not read_status(level) for level, word in zip(levels, self._is_word, strict=True)
+        )
+        return len(odd_units) < 2 and words <= sum(map(bool, self._numbers)) and not self._is_code
+
+    @cached_property
+    def _is_code(self) -> bool:
+        """Hashes and padded numbers: `66687e45`, `007`."""
+        texts = [level for level in self.text.levels if isinstance(level, str) and not is_gap(level)]
+        odd = [text for text in texts if not text.isdigit() or text[0] == "0"]
+        return bool(odd) and all(map(_HEX.fullmatch, texts))
+
+    @cached_property
+    def unit(self) -> str:
+        """The one that most cells name, as they spell it."""
+        named = Counter(number.unit for number in self._numbers if number and number.unit)
+        return named.most_common(1)[0][0] if named else ""
+
+    @cached_property
+    def distinct(self) -> Coded:
+        """For telling rows apart."""
+        return self.text if self._floats is None else _coded(self._floats.reshape(len(self.text), -1)[:, 0])
+
+    @cached_property
+    def distinct_numbers(self) -> Floats:
+        """In order, and as they are written."""
+        read = [number.with_point or number.with_comma or 0 for number in self._numbers if number]
+        numbers: Floats = np.unique(np.array(read, float) if self._floats is None else self._floats)
+        return numbers[np.isfinite(numbers)]
+
+    def amounts(self, unit: str) -> Amounts:
+        """In base units. `unit` is that of the cells that name none."""
+
+        def scale(text: str) -> Unit:
+            return known_unit(text) or Unit(text)
+
+        base = scale(unit or self.unit).base
+        if self._floats is not None:
+            with np.errstate(over="ignore"):
+                values = scale(unit).to_base(self._floats)
+            endless = np.isinf(values)
+            values[endless] = np.nan
+            return Amounts(values, base, np.asarray(endless.reshape(len(values), -1).any(axis=1)))
+        scales = {text: scale(text or unit) for text in {number.unit for number in self._numbers if number}}
+        amounts = np.full(len(self._numbers), np.nan)
+        for code, number in enumerate(self._numbers):
+            if number:
+                first, second = number[1::-1] if self.decimal_comma else number[:2]
+                amount, own = first if first is not None else second or 0.0, scales[number.unit]
+                amounts[code] = own.to_base(amount) if own.base == base or not amount else np.nan
+        amounts[np.isinf(amounts)] = np.nan
+        bad = np.isnan(amounts) & ~np.array([is_gap(level) for level in self.text.levels])
+        return Amounts(amounts[self.text.codes], base, bad[self.text.codes])
+
+    def texts(self) -> Coded:
+        return self.distinct.map(lambda cell: None if cell is None else _text(as_text(cell)))
+
+    def values(self, unit: str) -> tuple[Coded, str, Mask]:
+        """A parameter's values, their unit and the bad rows. No word is lost and no identifier changed."""
+        levels, nothing = self.text.levels, np.zeros(len(self.text), bool)
+        if all(level is None or read_truth(level) is not None for level in levels) and self._floats is None:
+            return self.text.map(read_truth), "", nothing
+        if not self.is_numeric or self._spelling_matters():
+            return self.texts(), "", nothing
+        if self._floats is not None:
+            amounts = self.amounts(unit)
+            return _coded(amounts.values), amounts.unit, amounts.bad
+        per_level = Cells(Coded(np.arange(len(levels)), levels))
+        per_level.decimal_comma = self.decimal_comma
+        numbers, base, bad = per_level.amounts(unit)
+        errors = np.array([is_spreadsheet_error(level) for level in levels])
+        values = [
+            level if word else _whole(level, number)
+            for level, number, word in zip(levels, numbers.tolist(), bad & ~errors, strict=True)
+        ]
+        return Coded.from_codes(self.text.codes, values), base, errors[self.text.codes]
+
+    def _spelling_matters(self) -> bool:
+        """`007`, `4x`, the list `4,5` beside `4,5,6`, and the version `3.10` beside `3.9`."""
+        texts = [
+            level
+            for level, n in zip(self.text.levels, self._numbers, strict=True)
+            if n and isinstance(level, str)
+        ]
+        fractions = [text.partition(".")[2] for text in texts if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text)]
+        padded = any(re.fullmatch("[1-9]0", digits) for digits in fractions) and min(map(len, fractions)) < 2
+        return (
+            padded
+            or any(re.match("0[0-9]+$", text) for text in texts)
+            or bool(self.unit and not known_unit(self.unit))
+            or (any("," in text for text in texts) and any(self._is_word))
+            or ("," in self.marks() and not self.decimal_comma)
+        )
+
+    def written_values(self) -> Coded:
+        """Of a column that perfx wrote, where an apostrophe marks all text that looks otherwise."""
+        return self.distinct.map(self._written)
+
+    def _written(self, cell: Value) -> Value:
+        if not isinstance(cell, str):
+            return cell
+        if (truth := read_truth(cell)) is not None:
+            return truth
+        if re.fullmatch("-?[0-9]{1,300}", cell):
+            return int(cell)
+        number = cell.replace(",", ".") if self.decimal_comma else cell
+        return float(number) if PLAIN_NUMBER.fullmatch(number) else unguarded(cell)
+
+
+def _text(cell: str) -> str:
+    """Texts that look the same are one value. The apostrophe of `'-O2` is only for spreadsheets."""
+    cell = normalize("NFC", cell).replace("\u00a0", " ")
+    return unguarded(cell) if re.fullmatch("'[-=+@0-9][^']*", cell) else cell
+
+
+def _coded(values: Floats) -> Coded:
+    return coded(values).map(canonical)
+
+
+def _whole(level: Value, number: float) -> Value:
+    """A float cannot hold every 64-bit seed."""
+    text = as_text(level)
+    return int(text) if 2**53 <= abs(number) < 1e300 and text.lstrip("-").isdigit() else canonical(number)

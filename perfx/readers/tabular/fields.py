@@ -1,0 +1,197 @@
+"""A table's columns on their way to becoming dimensions: their names, units and the user's corrections."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+from perfx.core.columns import Coded, Mask, Value, as_text
+from perfx.core.dimension import Direction
+from perfx.readers.source import ColumnRole
+from perfx.readers.tabular.cells import Cells
+from perfx.readers.tabular.grid import Grid, filled
+from perfx.readers.tabular.headings import QUANTITIES, Heading, read_heading, read_written_heading
+from perfx.readers.tabular.notation import is_gap, known_unit, read_status, split_deviation
+from perfx.readers.tabular.vocabulary import (
+    REPEATS,
+    STATISTICS,
+    TIME,
+    has,
+    names_measurement,
+    names_samples,
+    words,
+)
+
+Use: TypeAlias = ColumnRole | Literal["uid", "status", "started", "repeat", "tags", "note", "remark", "part"]
+"""A `part` has gone into another field, as its unit or one of its statistics."""
+
+_NUMBERED = re.compile(r"(.*?)[-_ .#(\[]*([0-9]{1,6})[)\]]?((?:[-_ .]\D*)?)")
+_ORDINAL = re.compile(r"()([0-9]{1,6})(?:st|nd|rd|th)( \D*)", re.I)
+
+
+@dataclass(eq=False)
+class Field:
+    heading: str
+    name: str
+    cells: Cells
+    unit: str = ""
+    """That of its numbers, as the file or the user spells it."""
+    better: Direction | None = None
+    use: Use | None = None
+    label: str = ""
+    stem: Heading | None = None
+    """What the heading says if the column turns out to be measured."""
+    repeats: list["Field"] = field(default_factory=list)
+    """The further columns that hold samples of the same metric."""
+    statistics: dict[str, "Field"] = field(default_factory=dict)
+    """The columns that summarise it, itself perhaps among them."""
+    deviation: Cells | None = None
+    """What its cells have after a ±."""
+
+    @property
+    def measured(self) -> bool:
+        return self.use in ("metric", "counter")
+
+    @property
+    def base_unit(self) -> str:
+        unit = known_unit(spelled := self.unit or self.cells.unit)
+        return unit.base if unit else spelled
+
+    @property
+    def members(self) -> list["Field"]:
+        return list(dict.fromkeys([self, *self.repeats, *self.statistics.values()]))
+
+    def as_written(self, grid: Grid) -> Coded:
+        """Its values in a table that perfx wrote."""
+        return self.cells.distinct if grid.typed else self.cells.written_values()
+
+    def report(self, grid: Grid, bad: Mask) -> None:
+        if bad.any():
+            places = grid.places(bad, self.cells.distinct)
+            grid.messages.append(f"{self.heading}: not a number, so left unknown, in {places}.")
+
+
+def used_as(fields: list[Field], *uses: Use) -> list[Field]:
+    return [made for made in fields if made.use in uses]
+
+
+def read_fields(grid: Grid) -> list[Field]:
+    """Without the columns that are empty."""
+    maxima = any(has(text, frozenset({"max", "maximum"})) for text in grid.headings)
+    others, fields, untimed = frozenset(grid.headings), [], None
+    for position, (text, column) in enumerate(zip(grid.headings, grid.columns, strict=True), 1):
+        said = (
+            read_written_heading(text, others) if grid.written else read_heading(text, beside_maximum=maxima)
+        )
+        cells = Cells(column, only_text=grid.written and text == "uid")
+        made = Field(text, said.name or f"column_{position}", cells, said.unit, said.better, said.role)
+        if not grid.written:
+            _split_deviation(made)
+        if not said.sure or (said.unit and not made.cells.has_numbers and not grid.written):
+            made.name, made.unit, made.stem = " ".join(text.split()), "", said
+        if filled(column).any() or (grid.written and text):
+            fields.append(made)
+        if not grid.written and said.name.lower() == "time" and _all_failed(made):
+            untimed = replace(made, name="time", unit=said.unit or "s", stem=None, use="metric")
+    if untimed and not any(
+        made.cells.has_numbers and (made.unit or names_measurement(made.name)) for made in fields
+    ):
+        # Nothing succeeded. Without its time, a parameter would pass for the metric.
+        fields = [*(made for made in fields if made.heading != untimed.heading), untimed]
+    marks = [made.cells.marks() for made in fields]
+    everywhere = set().union(*marks)
+    for made, own in zip(fields, marks, strict=True):
+        made.cells.decimal_comma = _decimal_mark(grid, made, own, everywhere) == ","
+    return fields if grid.written else _join_repeats(_apply_unit_columns(fields))
+
+
+def _all_failed(made: Field) -> bool:
+    cells = made.cells
+    return not cells.has_numbers and all(v is None or is_gap(v) or read_status(v) for v in cells.text.levels)
+
+
+def _split_deviation(made: Field) -> None:
+    text = made.cells.text
+    signed = (level for level in text.levels if isinstance(level, str) and ("±" in level or "+" in level))
+    found: dict[Value, tuple[str, str]] = {
+        level: pair for level in signed if (pair := split_deviation(level))
+    }
+    if found:
+        values = Cells(text.map(lambda level: found[level][0] if level in found else level))
+        if values.is_numeric:
+            made.cells = values
+            made.deviation = Cells(text.map(lambda level: found[level][1] if level in found else None))
+
+
+def _decimal_mark(grid: Grid, made: Field, own: set[str], everywhere: set[str]) -> str:
+    """By the column's other cells, or else by the other columns, or else by the separator.
+
+    Beside decimal points, the `4,5` of a parameter is rather a list than a number.
+    """
+    seen = own if own == {"."} or (own and names_samples(made.heading)) else everywhere
+    commas, points = made.cells.two_ways(","), made.cells.two_ways(".")
+    if len(seen) == 1:
+        [mark] = seen
+        if not own and (thousands := points if mark == "," else commas).any():
+            cell = made.cells.text.at(int(thousands.argmax()))
+            grid.messages.append(f"{made.heading}: {cell} is read as thousands, to match the other columns.")
+        return mark
+    if not commas.any():
+        return "."
+    if grid.semicolons and not points.any():
+        return ","
+    cell = as_text(made.cells.text.at(row := int(commas.argmax())))
+    ways = f"{cell.replace(',', '')} or {cell.replace(',', '.')}"
+    raise grid.error(f"{cell} in {made.heading} could be {ways}. Write it in one of those ways.", row)
+
+
+def _apply_unit_columns(fields: list[Field]) -> list[Field]:
+    """A column `unit` or `time_unit` gives, row by row, the unit of the times or of the column before it."""
+    for position, made in enumerate(fields):
+        if words(made.name)[-1:] not in (("unit",), ("units",)):
+            continue
+        units = [known_unit(as_text(level)) for level in made.cells.text.levels if level is not None]
+        bases = {unit.base if unit else "" for unit in units}
+        if len(bases) != 1 or "" in bases:
+            continue
+        bare = [other for other in fields if other.cells.is_numeric and not (other.unit or other.cells.unit)]
+        times = [other for other in bare if has(other.name, TIME) and bases == {"s"}]
+        for other in times or [other for other in bare if position and other is fields[position - 1]]:
+            pairs = zip(other.cells.distinct.tolist(), made.cells.text.tolist(), strict=True)
+            comma = other.cells.decimal_comma
+            other.cells = Cells(Coded.of(cell if None in (cell, u) else f"{cell} {u}" for cell, u in pairs))
+            other.cells.decimal_comma, made.use = comma, "part"
+    return fields
+
+
+def _join_repeats(fields: list[Field]) -> list[Field]:
+    """`Run1`, `Run2`… and `power 1`, `power 2`… become one field each."""
+    families: dict[tuple[str, ...], dict[int, Field]] = defaultdict(dict)
+    for made in fields:
+        name = made.stem.name if made.stem else made.name
+        match = _ORDINAL.fullmatch(name) or _NUMBERED.fullmatch(name)
+        if match and (made.cells.has_numbers or has(name, REPEATS)):
+            families[words(f"{match[1]} {match[3]}")].setdefault(int(match[2]), made)
+    joined: set[Field] = set()
+    for stem, members in families.items():
+        rest = [word for word in stem if word not in REPEATS and word != "measurement"]
+        counted_from_one = len(members) > 1 and sorted(members) == [*range(min(members), max(members) + 1)]
+        is_time = min(members) < 2 and (stem in (("t",), ("r",)) or has(" ".join(stem), TIME))
+        first, *others = sorted(members.values(), key=lambda made: not made.cells.has_numbers)
+        is_statistic = any(word in STATISTICS for word in rest)
+        if (
+            not first.cells.has_numbers
+            or is_statistic
+            or not (len(rest) < len(stem) or (is_time and counted_from_one))
+        ):
+            continue
+        for made in members.values():
+            made.unit, made.stem = made.stem.unit if made.stem else made.unit, None
+        for made in (first, *others):
+            made.unit = made.unit or next((other.unit for other in members.values() if other.unit), "")
+        first.name = (
+            "_".join(rest) if len("".join(rest)) > 1 else QUANTITIES.get(first.base_unit or "s", "value")
+        )
+        first.repeats, first.use = others, "metric"
+        joined.update(others)
+    return [made for made in fields if made not in joined]

@@ -1,0 +1,83 @@
+"""A table's cells under their headings, whatever kind of file held them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from perfx.core.columns import Coded, Floats, Ints, Mask, Value
+from perfx.core.errors import PerfxError
+from perfx.core.text import counted
+from perfx.readers.source import MOST_COLUMNS, MOST_SAMPLES, Source
+
+_MOST_LISTED = 5
+
+
+@dataclass
+class Grid:
+    source: Source
+    headings: list[str]
+    columns: list[Coded | Floats]
+    """Empty cells are unknown. An array with two axes holds a list of samples in each cell."""
+    lines: Ints
+    """Where each row stands in the file."""
+    place: str = "line"
+    """What `lines` counts."""
+    typed: bool = False
+    """Whether the source tells text from numbers."""
+    semicolons: bool = False
+    """Spreadsheets separate with semicolons where the comma is the decimal mark."""
+    title: str = ""
+    messages: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def written(self) -> bool:
+        """Whether perfx wrote the table, so that nothing needs to be inferred."""
+        headings = set(self.headings)
+        qualified = any(f"{text[:-2]}_spread" in headings for text in headings if text.endswith("_n"))
+        return self.headings[:3] == ["uid", "status", "host"] and qualified
+
+    def drop(self, rows: Mask) -> None:
+        if rows.any():
+            self.columns = [c[~rows].pruned() if isinstance(c, Coded) else c[~rows] for c in self.columns]
+            self.lines = self.lines[~rows]
+
+    def error(self, message: str, row: int) -> PerfxError:
+        return PerfxError(f"{self.source.name}, {self.place} {self.lines[row]}: {message}")
+
+    def places(self, rows: Mask, cells: Coded | None = None) -> str:
+        """`line 4`, or `lines 4 ('x'), 9 ('y') and 20 more`."""
+        found = np.flatnonzero(rows)
+        listed = [
+            f"{self.lines[row]}" + (f" ({str(cells.at(row))[:40]!r})" if cells else "")
+            for row in found[:_MOST_LISTED]
+        ]
+        more = f" and {len(found) - _MOST_LISTED:,} more" if len(found) > _MOST_LISTED else ""
+        return f"{self.place}{'s' * (len(found) > 1)} {', '.join(listed)}{more}"
+
+
+def filled(column: Coded | Floats) -> Mask:
+    if isinstance(column, Coded):
+        return column.where(lambda value: value is not None)
+    return ~np.isnan(column) if column.ndim == 1 else np.asarray(~np.isnan(column).all(axis=1))
+
+
+def factorised(cells: Sequence[Any], read: Callable[[Any], Value]) -> Coded:
+    """Reads each distinct cell once. No two cells may be equal but of different types, as 1 and True are."""
+    codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    return Coded.from_codes(
+        np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells)), map(read, codes)
+    )
+
+
+def check_size(source: Source, rows: int, columns: int) -> None:
+    """Call it before the cells are made: short rows under a wide header take far more room than the file."""
+    if columns > MOST_COLUMNS:
+        raise source.error(f"the table has {counted(columns, 'column')}; the limit is {MOST_COLUMNS:,}.")
+    if rows * columns > MOST_SAMPLES:
+        raise source.error(f"the table has more than {MOST_SAMPLES:,} cells. Split it into several files.")

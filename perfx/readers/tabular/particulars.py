@@ -1,0 +1,143 @@
+"""What a row says beside its values: its UID, status, date, tags and notes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import numpy as np
+
+from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value, as_text
+from perfx.core.experiment import Annotation
+from perfx.core.records import OK, STATUSES, Details, Status
+from perfx.core.run_table import details_key
+from perfx.core.uid import UID_PATTERN, id_text, ids_from_text
+from perfx.readers.tabular.fields import Field, used_as
+from perfx.readers.tabular.grid import Grid
+from perfx.readers.tabular.notation import is_gap, read_status, read_truth
+from perfx.readers.tabular.vocabulary import EXIT_CODES, FAULTS, words
+
+
+def row_uids(grid: Grid, fields: list[Field]) -> Ids:
+    """Zero where the row has none."""
+    for made in used_as(fields, "uid"):
+        column = made.cells.distinct
+        texts = [as_text(cell).lower().removeprefix("'") or "0" * 16 for cell in column.levels]
+        is_uid = re.compile(UID_PATTERN).fullmatch
+        for row in np.flatnonzero(np.array([not is_uid(text) for text in texts])[column.codes])[:1]:
+            raise grid.error(
+                f"{column.at(row)} is not a UID of 16 hex digits. A spreadsheet may have read it as a "
+                "number: restore it, or empty the cell.",
+                row,
+            )
+        return ids_from_text(texts)[column.codes]
+    return np.zeros(len(grid), np.uint64)
+
+
+def row_states(grid: Grid, fields: list[Field]) -> Ints:
+    status = np.zeros(len(grid), np.uint8)
+    for made in used_as(fields, "status"):
+        name = "".join(words(made.name))
+        if name in FAULTS:
+            states = _fault_states(grid, made, read_status(name) or "failed")
+        elif name in EXIT_CODES:
+            states = _states(made.cells.distinct, _exit_outcome)
+        else:
+            states = _outcomes(grid, made)
+        status = np.where(status == OK, states, status)
+    return status
+
+
+def _fault_states(grid: Grid, made: Field, status: Status) -> Ints:
+    if (faults := _faults(made)).any():
+        grid.messages.append(
+            f"{made.heading}: taken as {status} in {grid.places(faults, made.cells.distinct)}."
+        )
+    return (faults * STATUSES.index(status)).astype(np.uint8)
+
+
+def _faults(made: Field) -> Mask:
+    fine = ("0", "false", "no", "ok", "success")
+    return made.cells.distinct.where(lambda cell: not is_gap(cell) and as_text(cell).lower() not in fine)
+
+
+def _outcomes(grid: Grid, made: Field) -> Ints:
+    """An unknown word is a failure, unless the column has no other word for success."""
+    column = made.cells.distinct
+    known = {cell: _outcome(cell) for cell in column.levels if cell is not None}
+    other: Status = "failed" if "ok" in known.values() else "ok"
+    if (unknown := column.where(lambda cell: cell is not None and not known[cell])).any():
+        grid.messages.append(f"{made.heading}: taken as {other} in {grid.places(unknown, column)}.")
+    return _states(column, lambda cell: "ok" if cell is None else known[cell] or other)
+
+
+def failures(column: Coded) -> Ints:
+    """Of a measured column, in which a word such as `timeout` may stand in place of a number."""
+    return _states(column, lambda cell: read_status(cell) or "ok")
+
+
+def _states(column: Coded, read: Callable[[Value], Status]) -> Ints:
+    return np.array([STATUSES.index(read(level)) for level in column.levels], np.uint8)[column.codes]
+
+
+def _outcome(cell: Value) -> Status | None:
+    word = as_text(cell).lower()
+    return (
+        "ok"
+        if word in ("true", "1", "yes")
+        else "failed"
+        if word in ("false", "0", "no")
+        else read_status(cell)
+    )
+
+
+def _exit_outcome(cell: Value) -> Status:
+    return "ok" if cell in (None, 0, "0", "0.0") else "failed"
+
+
+def row_moments(grid: Grid, fields: list[Field]) -> Floats:
+    for made in used_as(fields, "started"):
+        if not made.cells.is_numeric:
+            return made.cells.text.map(_moment).numbers()
+        moments = made.cells.amounts("").values
+        # Counted in seconds, or in thousandths or less of them: only one of these gives a date of our time.
+        return np.asarray(moments / 1000.0 ** np.floor(np.log10(moments / 1e8) / 3))
+    return np.full(len(grid), np.nan)
+
+
+def _moment(cell: Value) -> float | None:
+    """A time with no zone is taken as UTC, so that the file gives the same runs everywhere."""
+    try:
+        moment = datetime.fromisoformat(as_text(cell))
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:
+        return None
+    return seconds if 0 <= seconds < 1e11 else None
+
+
+def annotations(grid: Grid, fields: list[Field], uids: Ids) -> dict[str, Annotation]:
+    """Those of a table that perfx wrote."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for made in used_as(fields, "tags", "note"):
+        texts = made.as_written(grid)
+        for row in np.flatnonzero(texts.where(lambda text: text not in (None, ""))).tolist():
+            found[id_text(uids[row])][made.name] = as_text(texts.at(row))
+    return {uid: Annotation(tuple(p.get("tags", "").split()), p.get("note", "")) for uid, p in found.items()}
+
+
+def run_details(fields: list[Field], rows: Ints | slice, starts: Ints) -> Coded:
+    """The remarks and errors on a run's rows are its message. The runs start at `starts` among `rows`."""
+    remarks: dict[int, dict[str, None]] = defaultdict(dict)
+    for made in used_as(fields, "remark", "status"):
+        if made.use == "status" and "".join(words(made.name)) not in FAULTS:
+            continue
+        texts = made.cells.texts()[rows]
+        wordy = texts.where(lambda text: bool(text) and read_truth(text) is None and text != "1")
+        found = np.flatnonzero(texts.where(bool) if made.use == "remark" else wordy & _faults(made)[rows])
+        runs = starts.searchsorted(found, "right") - 1
+        for row, run in zip(found.tolist(), runs.tolist(), strict=True):
+            remarks[run][as_text(texts.at(row))] = None
+    codes = np.zeros(len(starts), np.int32)
+    codes[list(remarks)] = np.arange(len(remarks)) + 1
+    messages = ["", *("\n".join(texts) for texts in remarks.values())]
+    return Coded.from_codes(codes, (details_key(Details(message=message)) for message in messages))

@@ -1,0 +1,138 @@
+"""Delimited text into columns: by numpy where the table is long and regular, and else row by row."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Coded, Floats, Ints
+from perfx.readers.source import Source
+from perfx.readers.tabular.grid import factorised
+from perfx.readers.tabular.notation import PLAIN_NUMBER
+
+SAMPLE_ROWS = 1000
+_CELLS_AT_ONCE = 2**16
+_SHORT = 8  # Texts of fewer bytes are compared as integers.
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    line: int
+    """On which it starts."""
+
+
+class Splitter:
+    def __init__(self, source: Source, data: bytes, separator: str) -> None:
+        """`data` is UTF-8."""
+        self._source, self._data, self._separator = source, data, separator
+        self.short_rows: dict[int, int] = {}
+        """By line, the number of cells of each row that `columns` filled up."""
+
+    def rows(self) -> Iterator[Row]:
+        text = io.TextIOWrapper(io.BytesIO(self._data), "utf-8", newline="")
+        reader = csv.reader(text, delimiter=self._separator, skipinitialspace=True)
+        line = 1
+        try:
+            for cells in reader:
+                if reader.line_num > line and cells[-1].endswith("\n") and self._data.count(b'"') % 2:
+                    raise csv.Error
+                yield Row(cells, line)
+                line = reader.line_num + 1
+        except csv.Error:
+            raise self._source.error("a quote is never closed, or a cell is too long.", line) from None
+
+    def columns(self, sample: list[Row], width: int) -> tuple[list[Coded | Floats], Ints]:
+        """The rows from the sample's first on, and their lines. Cells past `width` must be empty."""
+        cells = [{row.cells[i] for row in sample if i < len(row.cells)} - {""} for i in range(width)]
+        long = len(sample) > SAMPLE_ROWS // 2
+        # So many distinct numbers would take long to read one by one.
+        floats = {
+            i
+            for i, seen in enumerate(cells)
+            if long and len(seen) > len(sample) // 8 and all(PLAIN_NUMBER.fullmatch(t.strip()) for t in seen)
+        }
+        if long and self._separator != " " and all(len(row.cells) == width for row in sample):
+            short = [all(len(text.encode()) < _SHORT - 1 for text in seen) for seen in cells]
+            kinds = ["f8" if i in floats else f"S{_SHORT}" if short[i] else "O" for i in range(width)]
+            if regular := self._regular(sample[0].line, kinds):
+                return regular
+        return self._irregular(sample[0].line, width, floats)
+
+    def _regular(self, first: int, kinds: list[str]) -> tuple[list[Coded | Floats], Ints] | None:
+        """None unless each line is one whole row that fits `kinds`."""
+        if b' "' in self._data:
+            return None
+        try:
+            table = np.loadtxt(
+                io.BytesIO(self._data),
+                dtype=[(f"c{i}", kind) for i, kind in enumerate(kinds)],
+                delimiter=self._separator,
+                comments=None,
+                quotechar='"',
+                skiprows=first - 1,
+                encoding="latin-1",  # Keeps the bytes as they are.
+            )
+        except ValueError:
+            return None
+        end = len(self._data) - len(self._data[-4096:]) + len(self._data[-4096:].rstrip())
+        if len(table) != self._data.count(b"\n", 0, end) + 2 - first:
+            return None
+        columns: list[Coded | Floats] = []
+        for name, kind in zip(table.dtype.names or (), kinds, strict=True):
+            cells = np.ascontiguousarray(table[name])
+            if kind == "f8":
+                columns.append(cells)
+            elif kind == "O":
+                columns.append(factorised(cells.tolist(), lambda t: cell(t.encode("latin-1").decode())))
+            else:
+                numbers = cells.view("<u8")
+                ordered = np.sort(numbers)
+                levels = ordered[np.r_[True, ordered[1:] != ordered[:-1]]]
+                texts = levels.view(kind).tolist()
+                if any(len(text) == _SHORT for text in texts):  # It may have been cut.
+                    return None
+                columns.append(
+                    Coded.from_codes(levels.searchsorted(numbers), (cell(t.decode()) for t in texts))
+                )
+        return columns, np.arange(first, first + len(table), dtype=np.int32)
+
+    def _irregular(self, first: int, width: int, floats: set[int]) -> tuple[list[Coded | Floats], Ints]:
+        parts: list[list[Any]] = [[] for _ in range(width)]
+        lines: list[int] = []
+        rows = (row for row in self.rows() if row.line >= first)
+        while batch := list(islice(rows, max(_CELLS_AT_ONCE // width, 100))):
+            cells, starts = zip(*batch, strict=True)
+            lines += starts
+            self.short_rows.update((row.line, len(row.cells)) for row in batch if len(row.cells) < width)
+            for row in batch if max(map(len, cells)) > width else ():
+                if "".join(row.cells[width:]).strip() and not row.cells[0].startswith("#"):
+                    raise self._source.error(
+                        f"there are more cells than column names. Put a cell that holds "
+                        f"{self._separator!r} in quotes.",
+                        row.line,
+                    )
+            for index, column in enumerate(islice(zip_longest(*cells, [""] * width, fillvalue=""), width)):
+                parts[index].append(
+                    _floats(column[:-1]) if index in floats else factorised(column[:-1], cell)
+                )
+        return [_joined(column) for column in parts], np.array(lines, np.int32)
+
+
+def cell(text: str) -> str | None:
+    return text.strip() or None
+
+
+def _floats(texts: Sequence[str]) -> Coded | Floats:
+    try:
+        return np.array([text or "nan" for text in texts], float)
+    except ValueError:
+        return factorised(texts, cell)
+
+
+def _joined(parts: list[Any]) -> Coded | Floats:
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts)
+    return Coded.concat([part if isinstance(part, Coded) else Coded.of(part.tolist()) for part in parts])

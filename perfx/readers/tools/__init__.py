@@ -1,0 +1,1 @@
+"""A reader for each benchmarking or tuning tool's own files."""

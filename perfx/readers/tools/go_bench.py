@@ -1,0 +1,135 @@
+"""The text of `go test -bench`, also as wrapped by `-json`. Go's proposal 14313 defines it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name
+from perfx.core.records import Details
+from perfx.core.units import Unit, find_unit
+from perfx.readers.results import Result, as_number, assemble, by_metric, split_name
+from perfx.readers.source import Imported, Options, Source
+
+_SETTING = re.compile(r"([a-z][^\sA-Z:]*):(?:\s+(.*))?")
+_NAME = re.compile(r"Benchmark(?![a-z])\S*")
+_FAILURE = re.compile(r"--- FAIL: (Benchmark\S*)")
+_SUFFIX = re.compile(r"(.*)-(\d{1,9})")
+_MACHINE = ("goos", "goarch", "cpu")
+_CRASHES = ("panic", "signal", "ok", "go")
+_KNOWN = {
+    "ns/op": STANDARD_METRICS["time"],
+    "sec/op": STANDARD_METRICS["time"],
+    "MB/s": Dimension("throughput", "metric", "B/s", "higher"),
+    "B/op": Dimension("bytes_per_op", "metric", "B", "lower"),
+    "allocs/op": Dimension("allocs_per_op", "metric", better="lower"),
+}
+_Point = tuple[str, tuple[tuple[str, str], ...]]
+
+
+class _Event(Struct, rename="pascal"):
+    package: str = ""
+    output: str = ""
+
+
+def read(source: Source, options: Options) -> Imported:
+    points, directions = _parse(source)
+    units = dict.fromkeys(unit for lines in points.values() for line in lines for unit in line or ())
+    metrics = {unit: _metric(unit, directions.get(unit)) for unit in units}
+    # A setting that changes within the file tells points apart. One that does not describes the whole run.
+    settings = [dict(pairs) for _, pairs in points]
+    keys = {key for setting in settings for key in setting} - set(_MACHINE)
+    varying = {key for key in keys if key == "pkg" or len({setting.get(key) for setting in settings}) > 1}
+
+    processors = _processors({name for (name, _), lines in points.items() if any(lines)})
+    results = []
+    for ((name, _), lines), setting in zip(points.items(), settings, strict=True):
+        suffix = _SUFFIX.fullmatch(name)
+        suffix = suffix if suffix and (processors is None or suffix[2] in processors) else None
+        parameters = split_name(suffix[1] if suffix else name, "=")
+        own = {key: text for key, text in setting.items() if key in varying}
+        for key, value in (own | ({"gomaxprocs": suffix[2]} if suffix else {})).items():
+            parameters[free_name(key, parameters)] = value
+        samples = [
+            {metrics[unit][0].name: metrics[unit][1].to_base(value) for unit, value in (line or {}).items()}
+            for line in lines
+        ]
+        results.append(
+            Result(
+                parameters,
+                by_metric(samples),
+                statuses=["failed" if line is None else "ok" for line in lines],
+                environment={
+                    "host": setting.get("cpu"),
+                    **{k: v for k, v in setting.items() if k not in own},
+                },
+                details=Details(features={"name": name}),
+            )
+        )
+    return assemble("Go benchmarks", source, results, [dimension for dimension, _ in metrics.values()])
+
+
+def _processors(names: set[str]) -> set[str] | None:
+    """The endings that give GOMAXPROCS, or None if all do. With 1, Go adds none, and `size-10` is a name."""
+    suffixed = [found for name in names if (found := _SUFFIX.fullmatch(name))]
+    if len(suffixed) == len(names):
+        return None
+    return {found[2] for found in suffixed if found[1] in names or "/" not in found[1]}
+
+
+def _lines(source: Source) -> Iterator[tuple[int | None, str]]:
+    if not source.head.lstrip().startswith("{"):
+        yield from enumerate(source.lines(), 1)
+        return
+    outputs: dict[str, list[str]] = defaultdict(list)
+    for number, line in enumerate(source.lines(), 1):
+        if line.startswith("{"):
+            event = source.decode(line.encode(), _Event, number)
+            outputs[event.package].append(event.output)
+    for pieces in outputs.values():
+        yield from ((None, line) for line in "".join(pieces).splitlines())
+
+
+def _parse(source: Source) -> tuple[dict[_Point, list[dict[str, float] | None]], dict[str, str]]:
+    """Each point's lines as values by unit, None for a failure; and the direction that units declare."""
+    points: dict[_Point, list[dict[str, float] | None]] = defaultdict(list)
+    directions: dict[str, str] = {}
+    settings: dict[str, str] = {}
+    waiting = failed = ""
+    for number, line in _lines(source):
+        words = line.split()
+        if failure := _FAILURE.search(line):
+            # A failure is reported again for each enclosing benchmark.
+            if not failed.startswith(f"{failure[1]}/"):
+                failed = failure[1]
+                points[failed, tuple(sorted(settings.items()))].append(None)
+        elif words and _NAME.fullmatch(words[0]):
+            # If a benchmark prints anything, its figures follow on a line of their own.
+            waiting, words = words[0], words[1:]
+        elif (setting := _SETTING.fullmatch(line.rstrip())) and setting[1] not in _CRASHES:
+            settings = {key: text for key, text in (settings | {setting[1]: setting[2]}).items() if text}
+        elif words[:1] == ["Unit"]:
+            directions |= re.findall(r"Unit\s+(\S+)\s.*\bbetter=(\w+)", line)
+        if waiting and len(words) > 1 and words[0].isdigit() and (line.startswith(waiting) or "/op" in line):
+            values = [as_number(word) for word in words[1::2]]
+            if len(words) % 2 == 0 or (values[0] is None and words[1].strip("+-") not in ("NaN", "Inf")):
+                raise source.error(
+                    "a count of iterations must be followed by pairs of value and unit.", number
+                )
+            measured = {unit: v for v, unit in zip(values, words[2::2], strict=True) if v is not None}
+            points[waiting, tuple(sorted(settings.items()))].append(measured)
+            waiting = ""
+    return points, directions
+
+
+def _metric(text: str, better: str | None) -> tuple[Dimension, Unit]:
+    """A unit names its metric: `p50-ns` is a time, `text-bytes` a size and `frames/s` a rate."""
+    last = text.removesuffix("/op").rpartition("-")[2]
+    unit = find_unit(last) if last in ("ns", "us", "µs", "ms", "sec", "B", "bytes", "MB/s", "B/s") else None
+    name = free_name(re.sub(r"\W", "_", text.replace("/", "_per_")), [d.name for d in _KNOWN.values()])
+    usual = "higher" if text.endswith(("/s", "/sec")) else "lower" if unit or text.endswith("/op") else None
+    dimension = _KNOWN.get(text) or Dimension(name, "metric", unit.base if unit else "", label=text)
+    direction = better if better in ("lower", "higher") else usual
+    return replace(dimension, better=direction), unit or Unit("")

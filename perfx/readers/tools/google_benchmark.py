@@ -1,0 +1,109 @@
+"""Google Benchmark's `--benchmark_format`: json, csv and console."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+
+from perfx.core.dimension import Dimension, free_name
+from perfx.core.records import Details, Summary
+from perfx.core.units import find_unit
+from perfx.readers.results import Result, as_number, assemble, by_metric, split_name, timestamp
+from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.tool_json import facts_at, tool_json
+from perfx.readers.tools.tool_tables import google_benchmark_console, google_benchmark_csv
+
+_SUFFIX = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
+_BOOKKEEPING = ("family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads")
+_DESCRIBED = (
+    Dimension("time", "metric", "s", "lower"),
+    Dimension("cpu_time", "metric", "s", "lower"),
+    Dimension("bytes_per_second", "metric", "B/s", "higher"),
+    Dimension("items_per_second", "metric", "items/s", "higher"),
+    Dimension("max_bytes_used", "metric", "B", "lower"),
+)
+_Row = dict[str, Any]
+
+
+class _Report(Struct):
+    benchmarks: list[_Row]
+    context: dict[str, Any] = {}
+
+
+def read(source: Source, options: Options) -> Imported:
+    messages = []
+    if source.is_json:
+        report = tool_json(source, _Report)
+    elif re.search("Time +CPU +Iterations", source.head):
+        report = _Report(list(google_benchmark_console(source)))
+        messages.append("The console rounds times, and its counters are left out. JSON has both in full.")
+    else:
+        report = _Report(list(google_benchmark_csv(source)))
+    # By benchmark, then by aggregate. Repetitions are under "".
+    groups: dict[str, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
+    for index, row in enumerate(report.benchmarks):
+        name, aggregate = row.get("run_name") or row.get("name"), str(row.get("aggregate_name") or "")
+        unit = find_unit(str(row.get("time_unit", "ns")))
+        if not isinstance(name, str) or not unit or unit.base != "s":
+            raise source.error(f"benchmarks[{index}] needs a name, and a time_unit such as ns.")
+        if "big_o" in row or "rms" in row:
+            continue
+        # Old versions mark an aggregate only by the end of its name.
+        if (
+            not aggregate
+            and row.get("run_type") != "iteration"
+            and (old := _SUFFIX.fullmatch(str(row.get("name"))))
+        ):
+            name, aggregate = old.groups()
+        elif not aggregate and row.get("run_type") == "aggregate":
+            continue
+        groups[name][aggregate].append(row)
+
+    context = report.context
+    facts = facts_at(context, host="host_name", cores="num_cpus", library_build="library_build_type")
+    results = [_result(name, rows, context) for name, rows in groups.items()]
+    for result in results:
+        result.environment, result.started = facts, timestamp(context.get("date"))
+    used = {name for result in results for name in (*result.samples, *result.summaries)}
+    dimensions = [dimension for dimension in _DESCRIBED if dimension.name in used]
+    counters = [Dimension(name, "counter") for name in sorted(used - {d.name for d in _DESCRIBED})]
+    if context.get("cpu_scaling_enabled"):
+        messages.append("CPU frequency scaling was on, so the times may be noisy.")
+    return assemble("Google Benchmark", source, results, dimensions + counters, messages)
+
+
+def _result(name: str, rows: dict[str, list[_Row]], context: dict[str, Any]) -> Result:
+    repetitions = rows.get("", [])
+    first = next(iter(rows.values()))[0]
+    message = next(filter(None, (r.get("error_message") or r.get("skip_message") for r in repetitions)), "")
+    features = {"name": name, "context": context} | ({"label": first["label"]} if "label" in first else {})
+    result = Result(split_name(name, ":"), details=Details(message=str(message), features=features))
+    # A row that failed or was skipped has a time of 0, which is no measurement.
+    result.statuses = [
+        "failed" if row.get("error_occurred") else "cancelled" if row.get("skipped") else "ok"
+        for row in repetitions
+    ]
+    measured = zip(repetitions, result.statuses, strict=True)
+    result.samples = by_metric([_metrics(row) if status == "ok" else {} for row, status in measured])
+    if not repetitions:
+        given = {kind: _metrics(found[0]) for kind, found in rows.items()}
+        count = as_number(first.get("repetitions"))
+        for metric in (given.get("mean") or given.get("median") or {}).keys() - {"iterations"}:
+            figures = [given.get(kind, {}).get(metric) for kind in ("median", "mean", "min", "max", "stddev")]
+            result.summaries[metric] = Summary(int(count) if count else None, *figures)
+        result.summaries = dict(sorted(result.summaries.items()))
+    return result
+
+
+def _metrics(row: _Row) -> dict[str, float | None]:
+    unit = find_unit(str(row.get("time_unit", "ns")))
+    metrics: dict[str, float | None] = {}
+    for key, item in row.items():
+        if isinstance(item, str) or key in _BOOKKEEPING or (number := as_number(item)) is None:
+            continue
+        if unit and key in ("real_time", "cpu_time"):
+            metrics[key.removeprefix("real_")] = unit.to_base(number)
+        else:
+            metrics[free_name(key, ["time"])] = number
+    return metrics

@@ -1,0 +1,1 @@
+"""Results laid out as terminal text, Markdown, LaTeX, HTML, CSV and plots."""

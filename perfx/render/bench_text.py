@@ -1,0 +1,51 @@
+"""A bench's runs for people: a few lines each, with the samples' distribution."""
+
+import numpy as np
+
+from perfx.core.columns import Floats
+from perfx.core.dimension import STANDARD_METRICS
+from perfx.core.records import Run
+from perfx.core.run_table import RunTable
+from perfx.core.text import counted, printable
+from perfx.core.units import format_quantity
+from perfx.tables.history import run_cells
+
+_BARS = " ▁▂▃▄▅▆▇█"
+_BINS = 24
+_BESIDE = {
+    "user_time": "user",
+    "system_time": "system",
+    "max_rss": "memory",
+    "cpu_freq": "CPU",
+    "energy": "energy",
+}
+
+
+def run_summary(title: str, run: Run, counters: list[str]) -> str:
+    features = run.details.features
+    shell = run.details.commands["run"].split()[0] if features.get("shell") else ""
+    remarks = [f"under a shell ({shell}), whose start is included"] if shell else []
+    if "ignored_exit_status" in features:
+        remarks.append(f"exit status {features['ignored_exit_status']} ignored")
+    lines = ["  ".join([run.uid[:8], title, *(f"· {remark}" for remark in remarks)])]
+    if run.status != "ok":
+        return printable(lines[0]) + f"\n  {run.outcome} ({counted(len(run.samples), 'sample')})"
+    [(_, cell)] = run_cells(RunTable.of([run]), STANDARD_METRICS["time"], "median")
+    times = np.array(run.values("time"))
+    low, high = (format_quantity(float(time), "s") for time in (times.min(), times.max()))
+    lines.append(f"  {cell}   {low} {histogram(times)} {high}" if len(times) > 1 else f"  {cell}")
+    units = {name: dimension.unit for name, dimension in STANDARD_METRICS.items()} | {"gpu_power": "W"}
+    beside = [
+        f"{label} {format_quantity(float(np.median(values)), units.get(name, 's' * name.endswith('_clock')))}"
+        for name, label in (_BESIDE | {name: name for name in counters}).items()
+        if (values := run.values(name))
+    ]
+    lines.append(f"  {' · '.join(beside)}")
+    lines += [f"  {name}: {run.details.unknown[name]}" for name in counters if name in run.details.unknown]
+    return "\n".join(map(printable, lines))
+
+
+def histogram(values: Floats) -> str:
+    """On a logarithmic axis, so that one far outlier does not flatten the rest into one bar."""
+    counts = np.histogram(np.log(np.maximum(values, 1e-12)), _BINS)[0]
+    return "".join(_BARS[height] for height in np.ceil(counts / counts.max() * (len(_BARS) - 1)).astype(int))

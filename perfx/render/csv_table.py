@@ -1,0 +1,41 @@
+"""A sheet as CSV that is safe in a spreadsheet, and that `perfx import` reads back."""
+
+import csv
+from types import SimpleNamespace
+
+from perfx.core.columns import Value, as_text
+from perfx.readers.tabular.headings import write_heading
+from perfx.readers.tabular.notation import guarded
+from perfx.tables.sheet import Sheet, record_columns
+
+
+def csv_table(sheet: Sheet) -> str:
+    frame = sheet.frame
+    columns = record_columns(frame, sheet.rows, sheet.record_names)
+    # A reader takes a value for the median unless its `_summary` column names another statistic.
+    for metric in filter(frame.has_spread, frame.dimensions) if frame.statistic != "median" else ():
+        if counts := columns.get(f"{metric}_n"):
+            kinds = columns.get(f"{metric}_summary", [None] * len(counts))
+            columns[f"{metric}_summary"] = [
+                kind or (frame.statistic if isinstance(count, int) and count > 1 else None)
+                for kind, count in zip(kinds, counts, strict=True)
+            ]
+    headings = [
+        write_heading(frame.dimension(name), qualified=frame.has_spread(name))
+        if name in frame.dimensions and name != "change"
+        else name
+        for name in columns
+    ]
+    lines: list[str] = []
+    # The writer quotes a carriage return only if its lines end in one, which shell tools would trip over.
+    writer = csv.writer(SimpleNamespace(write=lambda line: lines.append(line[:-2] + "\n")))
+    writer.writerow(map(guarded, headings))
+    writer.writerows(zip(*map(_cells, columns.values()), strict=True))
+    return "".join(lines)
+
+
+def _cells(column: list[Value]) -> list[Value]:
+    if not {str, bool} & set(map(type, column)):
+        return column
+    texts = {text: guarded(text) for text in set(column) if isinstance(text, str)}
+    return [texts[cell] if isinstance(cell, str) else as_text(cell) for cell in column]

@@ -1,0 +1,69 @@
+"""What matters: each parameter's shares of variance, and the metric at each of its values."""
+
+import numpy as np
+
+from perfx.analyses.effects.explanation import Effect, Explanation, explain
+from perfx.core.columns import Value, as_text
+from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.units import FRACTION, format_number, format_quantity
+from perfx.render.plots.figure import Axis, Figure, Strip, Strips
+from perfx.render.plots.request import Request, captioned
+from perfx.tables.scope import scope_of
+
+_NO_SAMPLES = np.zeros(0)
+_MOST_LEVELS = 12
+
+
+def effects(request: Request) -> Figure:
+    """With `x`, the effect of that one parameter."""
+    found = explain(scope_of(request.sheet, request.y, request.row), log=request.log_y)
+    if not request.x:
+        return share_figure(found, request.room, request.scope)
+    named = {name.lower(): effect for effect in found.effects for name in (*effect.followers, effect.name)}
+    if request.x.lower() not in named:
+        names = [effect.name for effect in found.effects]
+        raise PerfxError(f"{request.x} is no parameter that varies. {did_you_mean(request.x, names)}")
+    return level_figure(found, [named[request.x.lower()]], request.room)
+
+
+def share_figure(found: Explanation, room: int, scope: str = "") -> Figure:
+    strips = [
+        Strip(
+            effect.name,
+            effect.main.value,
+            _NO_SAMPLES,
+            f"{effect.main.value:5.1%}  total {effect.total.value:5.1%}  "
+            + (f"best {level_text(effect.best)}" if effect.clear else "unclear"),
+            "0" if effect.clear else "faint",
+            (0, effect.total.value),
+        )
+        for effect in found.effects[:room]
+    ]
+    caption = captioned(
+        f"share of the variance of {'log ' * found.log}{found.metric.name}",
+        "bar: alone, line: in total",
+        f"{len(strips)} of {len(found.effects)}" if len(strips) < len(found.effects) else "",
+        scope,
+    )
+    return Figure([Strips(Axis("share", FRACTION, from_zero=True), strips, bars=True)], caption)
+
+
+def level_figure(found: Explanation, shown: list[Effect], room: int = _MOST_LEVELS) -> Figure:
+    strips = []
+    for effect in shown:
+        step = -(-len(effect.levels) // room)
+        for place, (level, value) in enumerate(zip(effect.levels, effect.typical.tolist(), strict=True)):
+            best, text = level == effect.best, level_text(level)
+            if best or place % step == 0:
+                label = text if text.startswith("-") and isinstance(level, str) else f"{effect.name} {text}"
+                said = format_quantity(value, found.metric.unit) + " best" * best
+                strips.append(Strip(label, value, _NO_SAMPLES, said, "good" if best else "0"))
+    axis = Axis(found.metric.name, found.metric.unit, from_zero=True)
+    return Figure(
+        [Strips(axis, strips, bars=True)],
+        f"{'geometric ' * found.log}mean {found.metric.name} at each value, other parameters mixed alike",
+    )
+
+
+def level_text(level: Value) -> str:
+    return format_number(level) if isinstance(level, float) else as_text(level) or "–"

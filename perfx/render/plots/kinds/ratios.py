@@ -1,0 +1,51 @@
+"""A suite's ratios as bars, as SPEC draws them."""
+
+import numpy as np
+
+from perfx.analyses.score.scorecard import Card, Entry, has_ratios
+from perfx.core.columns import as_text
+from perfx.core.errors import PerfxError
+from perfx.core.units import format_number
+from perfx.render.plots.figure import Axis, Figure, Strip, Strips
+from perfx.render.plots.request import Request
+
+
+def ratios(request: Request) -> Figure:
+    """Of an imported report. The rows alone do not say whether the suite is whole, so there is no score."""
+    table = request.table
+    if not has_ratios(table):
+        raise PerfxError("This is no SPEC report. `perfx score` draws the ratios of a suite of your own.")
+    entries = {}
+    for run in map(table.runs.run, table.rows.shown[np.sort(request.comparable)].tolist()):
+        each = run.values("ratio") if run.status == "ok" else []
+        key = as_text(run.parameters.get("benchmark")), as_text(run.parameters.get("tuning"))
+        entries[key] = Entry(run.uid, run.status, [1.0] * len(each), each)
+    names = list(dict.fromkeys(name for name, _ in entries))
+    return ratio_figure(Card(table.experiment.name, "", "", names, entries, {}, {}, []), scores=False)
+
+
+def ratio_text(ratio: float | None) -> str:
+    """To three digits, as SPEC prints it."""
+    return "–" if ratio is None else format_number(ratio, 3, trim=False)
+
+
+def ratio_figure(card: Card, *, scores: bool = True) -> Figure:
+    def strip(name: str, tuning: str, ratio: float | None, remark: str = "") -> Strip:
+        label = f"{name} {tuning}" if len(card.tunings) > 1 else name
+        text = f"{ratio_text(ratio)} {remark}"
+        return Strip(
+            label, np.nan if ratio is None else ratio, np.zeros(0), text, "0" if tuning == "base" else "4"
+        )
+
+    lacking = {tuning: card.lacking(tuning) for tuning in card.tunings}
+    strips = [
+        strip(name, tuning, card.ratio(name, tuning), lacking[tuning].get(name, ""))
+        for name in card.benchmarks
+        for tuning in card.tunings
+    ]
+    strips += [
+        strip("score", tuning, score.value)
+        for tuning in card.tunings
+        if scores and (score := card.score(tuning))
+    ]
+    return Figure([Strips(Axis("ratio", from_zero=True), strips, bars=True)], "longer is faster")

@@ -1,0 +1,58 @@
+"""One point's samples, as a histogram or in the order of their taking."""
+
+import numpy as np
+
+from perfx.core.columns import Floats, numbers_of
+from perfx.core.errors import PerfxError
+from perfx.core.text import counted
+from perfx.render.plots.figure import Axis, Chart, Figure, Panel, Series
+from perfx.render.plots.request import Request, captioned
+from perfx.render.plots.scale import Scale
+
+_MOST_BINS = 60
+
+
+def _samples(request: Request, metric: str) -> Floats:
+    return request.table.measurements(metric, np.array([request.row])).samples.values
+
+
+def run_order(request: Request) -> Figure:
+    samples = _samples(request, request.metric())
+    if np.isnan(samples).all():
+        raise PerfxError("This point has no successful run with samples.")
+    index, middle = np.arange(1.0, len(samples) + 1), np.full(2, np.nanmedian(samples))
+    ticks = {float(n): str(n) for n in range(1, len(samples) + 1)} if len(samples) < 10 else {}
+    series = [Series(index[[0, -1]], middle, "guide", "median", "faint"), Series(index, samples, "line")]
+    chart = Chart(Axis("sample", ticks=ticks), request.axis(request.metric(), request.log_y), series)
+    return Figure([chart], request.labels(np.array([request.row]))[0])
+
+
+def histogram(request: Request) -> Figure:
+    """Of the matching points, and beside it of the cursor's samples."""
+    table, metric = request.table, request.quantity()
+    points, sampled = numbers_of(table.take(metric, request.comparable)), table.has_spread(metric)
+    samples = _samples(request, metric) if sampled else points[:0]
+    points, samples = points[~np.isnan(points)], samples[~np.isnan(samples)]
+    panels: list[Panel] = []
+    notes = []
+    if len(points) > 1:
+        cursor = numbers_of(table.take(metric, request.highlighted))
+        chart = _histogram(points, request.axis(metric, request.log_x, points), "points")
+        chart.series.append(request.cursor_mark(cursor, np.zeros(len(cursor))))
+        panels.append(chart)
+        notes.append(f"the {table.statistic} of each of " * sampled + counted(len(points), "point"))
+    if len(samples) and (len(samples) >= 5 or not panels):
+        panels.append(_histogram(samples, request.axis(metric, request.log_x, samples), "samples"))
+        notes.append(f"{counted(len(samples), 'sample')} of {request.labels(np.array([request.row]))[0]}")
+    if not panels:
+        raise PerfxError(f"A histogram needs samples of {metric}, or two points that have it.")
+    return Figure(panels, captioned(*notes, request.scope))
+
+
+def _histogram(values: Floats, axis: Axis, noun: str) -> Chart:
+    scale = Scale(axis, [values])
+    bins = int(np.clip(2 * len(values) ** 0.5, 5, _MOST_BINS))
+    counts = np.bincount((scale.place(values) * bins).astype(np.int32).clip(0, bins - 1), minlength=bins)
+    edges = (np.geomspace if scale.log else np.linspace)(scale.low, scale.high, bins + 1)
+    ticks = {float(n): str(n) for n in range(counts.max() + 1)} if counts.max() < 8 else {}
+    return Chart(axis, Axis(noun, from_zero=True, ticks=ticks), [Series(edges, np.r_[counts, 0.0], "bars")])

@@ -1,0 +1,121 @@
+"""Samples and box: of each row around the cursor, or of each run of one point."""
+
+import numpy as np
+
+from perfx.core.columns import Floats, Ints, numbers_of
+from perfx.core.errors import PerfxError
+from perfx.core.records import STATUSES
+from perfx.core.text import counted
+from perfx.core.units import format_quantity
+from perfx.render.plots.figure import Figure, Ink, Panel, Strip, Strips
+from perfx.render.plots.request import Request, captioned, named_values
+from perfx.render.plots.scale import LEAST_FOR_BOX
+from perfx.stats.measurements import Measurements, Segments
+from perfx.tables.cells import aligner, cells
+from perfx.tables.groups import Grouping
+from perfx.tables.history import history
+
+
+def variance(request: Request) -> Figure:
+    sheet, metric = request.sheet, request.metric()
+    frame, table = sheet.frame, sheet.table
+    stand_in, rows = table.rows.stand_in[request.row], sheet.rows
+    cursor = request.cursor or 0
+    start = max(0, min(cursor - request.room // 2, len(rows) - request.room))
+    window = rows[start : start + request.room]
+    # A stand-in is another program, so it never shares an axis with the experiment's own figures.
+    window = window[
+        table.rows.stand_in[frame.first[window] if isinstance(frame, Grouping) else window] == stand_in
+    ]
+    current = window == rows[cursor] if request.cursor is not None else np.zeros(len(window), bool)
+    if isinstance(frame, Grouping):
+        inks: list[Ink] = ["cursor" if here else "0" for here in current]
+        strips, noun = _group_strips(request, frame, window, inks), "point"
+    else:
+        noisy = table.noisy(window)
+        inks = [
+            "cursor" if here else "warning" if odd else "0" for here, odd in zip(current, noisy, strict=True)
+        ]
+        strips, noun = _point_strips(request, window, inks), "sample"
+    part = f"{len(window)} of {counted(len(rows), 'row')}" if len(window) < len(rows) else ""
+    caption = captioned("stand-in program" if stand_in else "", _key(strips, noun, table.statistic), part)
+    return Figure(
+        [Strips(request.axis(metric, request.log_x, *(s.samples for s in strips)), strips)], caption
+    )
+
+
+def _key(strips: list[Strip], noun: str, statistic: str) -> str:
+    """Of the signs that are drawn."""
+    most = max((len(strip.samples) for strip in strips), default=0)
+    signs = {
+        f"• {noun}": most > 1,
+        "▒ middle half": most >= LEAST_FOR_BOX,
+        "├┤ range, as the source gives it": any(strip.extent for strip in strips),
+        f"● {statistic}": True,
+    }
+    return "  ".join(sign for sign, drawn in signs.items() if drawn)
+
+
+def _split(segments: Segments) -> list[Floats]:
+    return [part[~np.isnan(part)] for part in np.split(segments.values, np.cumsum(segments.counts)[:-1])]
+
+
+def _strips(
+    measured: Measurements, request: Request, labels: list[str], texts: list[str], inks: list[Ink]
+) -> list[Strip]:
+    centres = measured.centre(request.table.statistic).tolist()
+    return list(map(Strip, labels, centres, _split(measured.samples), texts, inks, measured.stated_extents()))
+
+
+def _point_strips(request: Request, rows: Ints, inks: list[Ink]) -> list[Strip]:
+    table, metric = request.table, request.metric()
+    column = cells(table, metric, rows)
+    statuses = [STATUSES[code] for code in table.runs.status[table.rows.shown[rows]]]
+    align = aligner(column)
+    texts = [align(cell) if status == "ok" else status for cell, status in zip(column, statuses, strict=True)]
+    return _strips(table.measurements(metric, rows), request, request.labels(rows), texts, inks)
+
+
+def _group_strips(request: Request, groups: Grouping, rows: Ints, inks: list[Ink]) -> list[Strip]:
+    table, metric = request.table, request.metric()
+    strips = []
+    for group, ink, *values in zip(
+        rows.tolist(), inks, *(named_values(groups, k, rows) for k in groups.labels), strict=True
+    ):
+        members = groups.members(group)
+        codes = table.rows.environment.codes
+        if len(table.rows.environments) > 1 and (codes[members] != codes[members[0]]).any():
+            raise PerfxError("These rows span environments, which are never pooled. Open a cell with enter.")
+        points = numbers_of(table.take(metric, members))
+        points = points[~np.isnan(points)]
+        centre = float(Segments(points, np.array([len(points)])).centre(table.statistic)[0])
+        text = (
+            f"{format_quantity(centre, table.unit(metric))} ({len(points):,})" if len(points) else "no value"
+        )
+        strips.append(Strip(" ".join(values), centre, points, text, ink))
+    return strips
+
+
+def run_history(request: Request) -> Figure:
+    table, metric = request.table, request.metric()
+    runs = table.runs.take(
+        table.runs.in_time_order(np.flatnonzero(table.runs.uid == table.uids[request.row]))
+    )
+    entries = history([runs.run(row) for row in range(len(runs))], table.dimension(metric), table.statistic)
+    shown = table.runs.id[table.rows.shown[request.row]]
+    inks: list[Ink] = ["cursor" if run == shown else "0" for run in runs.id]
+    labels, texts = [f"{e.when} {e.where}" for e in entries], [e.result for e in entries]
+    strips = _strips(Measurements(runs, metric), request, labels, texts, inks)
+    kinds = sorted({entry.stand_in for entry in entries})
+    room = max(1, (request.room + 1) // len(kinds) - 1)
+    panels: list[Panel] = [
+        Strips(
+            request.axis(metric, request.log_x),
+            [s for s, e in zip(strips, entries, strict=True) if e.stand_in == kind][-room:],
+        )
+        for kind in kinds
+    ]
+    return Figure(
+        panels,
+        captioned(request.labels(np.array([request.row]))[0], f"{counted(len(runs), 'run')}, latest last"),
+    )

@@ -1,0 +1,44 @@
+"""The kinds of plot, in the order in which the explorer offers them."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from perfx.render.plots.figure import Figure
+    from perfx.render.plots.request import Request
+
+
+class Kind(NamedTuple):
+    title: str
+    function: str
+    """In `perfx.render.plots.kinds`, and imported when first drawn."""
+    about: str
+    tab: bool = True
+    """Else the explorer shows it within the answer that it belongs to."""
+
+
+KINDS = {
+    "variance": Kind("Variance", "variance:variance", "each point's samples and box"),
+    "scaling": Kind("Scaling", "scaling:scaling", "time and speed-up against a numeric dimension"),
+    "scatter": Kind("Trade-off", "pairs:scatter", "any two dimensions, with the frontier"),
+    "effects": Kind(
+        "Effects", "effects:effects", "what matters: each parameter's share; with --x, its values"
+    ),
+    "histogram": Kind("Histogram", "samples:histogram", "of all points, and of one point's samples"),
+    "order": Kind("Order", "samples:run_order", "one point's samples in run order"),
+    "history": Kind("History", "variance:run_history", "one point across runs and hosts"),
+    "heatmap": Kind("Heat map", "pairs:heat_map", "a metric over two parameters"),
+    "search": Kind("Search", "search:best_so_far", "the best so far, as points were tried"),
+    "law": Kind("Law", "laws:law", "one series, its fitted law and efficiency", tab=False),
+    "model": Kind(
+        "Model", "counter_model:model", "a saved counter model against the measurements", tab=False
+    ),
+    "ratios": Kind("Ratios", "ratios:ratios", "a suite's ratios, base and peak", tab=False),
+}
+
+
+def make_figure(kind: str, request: "Request") -> "Figure":
+    """Raises `PerfxError`, with the reason, where the data cannot give this plot."""
+    function: Callable[[Request], Figure] = resolve_name(f"perfx.render.plots.kinds.{KINDS[kind].function}")
+    return function(request)

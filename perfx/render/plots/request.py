@@ -1,0 +1,130 @@
+"""What a plot is asked to show."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from perfx.core.columns import Coded, Floats, Ints, as_text, coded, numbers_of
+from perfx.core.errors import PerfxError
+from perfx.core.uid import id_text
+from perfx.render.plots.figure import Axis, Series
+from perfx.render.plots.scale import Scale
+from perfx.tables.cells import cells, is_numeric
+from perfx.tables.frame import Frame
+from perfx.tables.groups import Grouping
+from perfx.tables.layout import default_layout
+from perfx.tables.ordering import level_ranks
+from perfx.tables.sheet import Sheet
+from perfx.tables.table import Table
+
+_WIDE = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    sheet: Sheet
+    cursor: int | None = None
+    """A position in the sheet's rows. Plots of one point take the first row where there is none."""
+    x: str = ""
+    y: str = ""
+    log_x: bool | None = None
+    log_y: bool | None = None
+    """None leaves the choice to the plot."""
+    room: int = 40
+    """How many strips fit."""
+
+    @property
+    def table(self) -> Table:
+        return self.sheet.table
+
+    @cached_property
+    def row(self) -> int:
+        """The table row under the cursor; for a group, its first."""
+        if not len(self.sheet.rows):
+            raise PerfxError("No point matches, so there is nothing to plot.")
+        row, frame = self.sheet.rows[self.cursor or 0], self.sheet.frame
+        return int(frame.first[row] if isinstance(frame, Grouping) else row)
+
+    @property
+    def highlighted(self) -> Ints:
+        """The cursor's table row, or none."""
+        return np.array([self.row] if self.cursor is not None and self.sheet.frame is self.table else [], int)
+
+    @cached_property
+    def comparable(self) -> Ints:
+        """The matching table rows in the cursor's environment."""
+        points, codes, row = self.sheet.points, self.table.rows.environment.codes, self.row
+        return points if len(self.table.rows.environments) == 1 else points[codes[points] == codes[row]]
+
+    @property
+    def scope(self) -> str:
+        """For a caption: which environment is drawn, where others are left out."""
+        return (
+            f"only {self.table.where_measured(self.row)}"
+            if len(self.comparable) < len(self.sheet.points)
+            else ""
+        )
+
+    def quantity(self) -> str:
+        """The numeric column to plot: `y`, or else the main metric."""
+        name = self.table.resolve(self.y) if self.y else self.table.main_metric
+        if not name or not is_numeric(self.table, name):
+            raise PerfxError(f"{name} is text, not a number." if name else "This experiment has no metric.")
+        return name
+
+    def metric(self) -> str:
+        """As `quantity`, for a plot that needs samples."""
+        if not self.table.has_spread(name := self.quantity()):
+            raise PerfxError(f"{name} has no samples to plot.")
+        return name
+
+    def cursor_mark(self, x: Floats, y: Floats) -> Series:
+        """The highlighted row, if there is one, named in the legend."""
+        label = id_text(self.table.uids[self.row])[:8] if len(x) and not np.isnan(x + y).all() else ""
+        return Series(x, y, "marks", label, "cursor")
+
+    def varying_parameters(self) -> list[str]:
+        shown = default_layout(self.table).columns
+        return [name for name in self.table.experiment.parameter_names if name in shown]
+
+    def axis(self, name: str, log: bool | None, *data: Floats) -> Axis:
+        """Left to choose, it is logarithmic where the data span a wide range."""
+        axis = Axis(name, self.table.unit(name), bool(log))
+        if log is None and data:
+            scale = Scale(axis, data)
+            return replace(axis, log=scale.high > _WIDE * scale.low > 0)
+        return axis
+
+    def placed(self, name: str, rows: Ints, log: bool | None) -> tuple[Floats, Axis]:
+        """Any column as numbers on an axis. Texts take places 0, 1, 2 and so on."""
+        column = self.table.take(name, rows)
+        if not is_numeric(self.table, name):
+            return categories(coded(column), name)
+        return (numbers := numbers_of(column)), self.axis(name, log, numbers)
+
+    def labels(self, rows: Ints) -> list[str]:
+        """Each row's UID, its host if they differ, and its parameters if they are few."""
+        table, names = self.table, self.varying_parameters()
+        parts = [[id_text(uid)[:8] for uid in table.uids[rows]]]
+        if len(np.unique(table.rows.environment.codes[rows])) > 1:
+            parts.append([f"@{table.where_measured(row)}" for row in rows.tolist()])
+        parts += [named_values(table, name, rows) for name in names if len(names) < 4]
+        return [" ".join(row) for row in zip(*parts, strict=True)]
+
+
+def named_values(frame: Frame, name: str, rows: Ints) -> list[str]:
+    """A text speaks for itself, but a number needs its name."""
+    prefix = f"{name}=" if is_numeric(frame, name) else ""
+    return [f"{prefix}{cell}" for cell in cells(frame, name, rows)]
+
+
+def categories(column: Coded, name: str) -> tuple[Floats, Axis]:
+    column = column.pruned()
+    ranks = level_ranks(column).astype(float)
+    ticks = {rank: as_text(level) or "–" for rank, level in zip(ranks.tolist(), column.levels, strict=True)}
+    return ranks[column.codes], Axis(name, ticks=dict(sorted(ticks.items())))
+
+
+def captioned(*parts: str) -> str:
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,43 @@
+"""Lines of text in inks."""
+
+from typing import TypeAlias
+
+from rich.cells import cell_len
+
+from perfx.core.text import fit
+from perfx.render.plots.figure import ALL_SERIES_INKS, Ink
+from perfx.render.plots.scale import Scale
+
+Line: TypeAlias = list[tuple[str, Ink]]
+
+MARKERS: dict[Ink, str] = {
+    "cursor": "◆",
+    "good": "★",
+    **dict(zip(ALL_SERIES_INKS, "●■▲▼○□△▽×+", strict=True)),
+}
+"""Series differ in shape too, since colour is never the only signal."""
+
+
+def fit_line(line: Line, width: int) -> Line:
+    fitted: Line = []
+    for text, ink in line:
+        if width > 0:
+            fitted.append((text if cell_len(text) <= width else fit(text.rstrip(), width), ink))
+            width -= cell_len(text)
+    return [*fitted, (" " * width, "plain")]
+
+
+def bar(share: float, width: int) -> str:
+    """A bar from zero, in half cells. A share above zero is never drawn as nothing."""
+    full, half = divmod(max(share > 0, round(min(1, share) * width * 2)), 2)
+    return ("━" * full + "╸" * half).ljust(width)
+
+
+def ruler(scale: Scale, width: int) -> str:
+    """Tick labels along one line, each after a stroke at its place."""
+    line = ""
+    for place, text in scale.ticks(width // 9):
+        at = round(place * (width - 1))
+        if at > len(line) or not line:
+            line = line.ljust(at) + f"╵{text}"
+    return line

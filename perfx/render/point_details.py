@@ -1,0 +1,131 @@
+"""One point with its runs, as JSON data and as text."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from perfx.core.columns import Value, as_text
+from perfx.core.dimension import Dimension, main_metric
+from perfx.core.experiment import Experiment, Statistic
+from perfx.core.records import Run
+from perfx.core.run_table import RunTable
+from perfx.tables.cells import show_value
+from perfx.tables.history import Entry, environment_difference, history, run_cells
+
+
+def reproduce_command(experiment: str, *uids: str) -> str:
+    return shlex.join(
+        [
+            "perfx",
+            "rerun",
+            *(["--"] if experiment.startswith("-") else []),
+            *(f"{experiment}:{uid}" for uid in uids),
+        ]
+    )
+
+
+def parameters_of(runs: Sequence[Run]) -> dict[str, Value]:
+    return {name: value for run in runs for name, value in run.parameters.items()}
+
+
+def point_document(experiment: Experiment, runs: Sequence[Run]) -> dict[str, Any]:
+    uid = runs[0].uid
+    return {
+        "uid": uid,
+        "experiment": experiment.name,
+        "parameters": parameters_of(runs),
+        **msgspec.to_builtins(experiment.annotations.get(uid, {})),
+        "reproduce": reproduce_command(experiment.name, uid),
+        "runs": [run_document(run) for run in runs],
+    }
+
+
+def run_document(run: Run) -> dict[str, Any]:
+    """`samples` holds each metric of the successful samples; those that failed are listed apart."""
+    metrics = sorted({name for sample in run.samples if sample.status == "ok" for name in sample.metrics})
+    failed = [
+        {"index": index, "round": sample.round, "status": sample.status, "metrics": sample.metrics}
+        for index, sample in enumerate(run.samples)
+        if sample.status != "ok"
+    ]
+    optional = {"summaries": msgspec.to_builtins(run.summaries), "failed_samples": failed}
+    return {
+        "id": run.id,
+        "host": run.environment.get("host"),
+        "status": run.status,
+        "started": run.started,
+        "samples": {name: run.values(name) for name in metrics},
+        **{name: value for name, value in optional.items() if value},
+        "environment": run.environment,
+        **msgspec.to_builtins(run.details),
+    }
+
+
+def features(run: Run) -> dict[str, Any]:
+    """Everything that is known of a run but its samples, nested."""
+    parts = {"parameters": run.parameters, "environment": run.environment, "commands": run.details.commands}
+    return {name: part for name, part in (parts | {"features": run.details.features}).items() if part}
+
+
+def flattened(value: object, path: str = "") -> Iterator[tuple[str, object]]:
+    if isinstance(value, dict | list) and value:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from flattened(item, f"{path}.{key}" if path else str(key))
+    else:
+        yield path, value
+
+
+def point_history(experiment: Experiment, runs: Sequence[Run], statistic: Statistic) -> list[Entry]:
+    return history(runs, main_metric(experiment.dimensions) or Dimension("time", "metric", "s"), statistic)
+
+
+def entry_lines(entry: Entry) -> Iterator[str]:
+    """A run's result, then what qualifies it."""
+    yield f"{entry.when}  {entry.where}  {entry.result}"
+    if entry.stand_in:
+        yield "  another program on another machine, so not compared with the original"
+    if entry.reference and (
+        changed := environment_difference(entry.reference.environment, entry.run.environment)
+    ):
+        known = [
+            f"{fact} {as_text(old)} → {as_text(new)}" for fact, old, new in changed if None not in (old, new)
+        ]
+        yield f"  other environment: {'; '.join(known) or 'the two have no fact in common'}"
+    for line in entry.run.details.message.splitlines():
+        yield f"  {line}"
+
+
+def metric_lines(experiment: Experiment, run: Run, statistic: Statistic) -> Iterator[str]:
+    present = {name for sample in run.samples for name in sample.metrics} | run.summaries.keys()
+    table = RunTable.of([run])
+    for metric in experiment.dimensions:
+        if metric.name in run.details.unknown:
+            yield f"{metric.name}: unknown ({run.details.unknown[metric.name]})"
+        elif metric.name in present and metric.measured and run.status == "ok":
+            [(_, cell)] = run_cells(table, metric, statistic)
+            yield f"{metric.name}: {cell}" + (f"  [{metric.note}]" if metric.note else "")
+
+
+def report_lines(experiment: Experiment, entry: Entry, statistic: Statistic) -> Iterator[str]:
+    """What qualifies a run, then its metrics, parameters and commands."""
+    run = entry.run
+    yield from map(str.strip, list(entry_lines(entry))[1:])
+    yield from metric_lines(experiment, run, statistic)
+    yield from (f"{name} = {as_text(value)}" for name, value in run.parameters.items())
+    yield from (f"{step}: $ {command}" for step, command in run.details.commands.items())
+    if annotation := experiment.annotations.get(run.uid):
+        yield from filter(None, (" ".join(f"#{tag}" for tag in annotation.tags), annotation.note))
+
+
+def sample_rows(experiment: Experiment, run: Run, most: int) -> list[list[str]]:
+    """A header, then a row for each of the first samples."""
+    samples = run.samples[:most]
+    present = {name for sample in samples for name in sample.metrics}
+    metrics = [dimension for dimension in experiment.dimensions if dimension.name in present]
+    rows = [
+        [str(index), sample.status, *(str(show_value(sample.metrics.get(m.name), m)) for m in metrics)]
+        for index, sample in enumerate(samples)
+    ]
+    return [["sample", "status", *(metric.name for metric in metrics)], *rows]

@@ -1,0 +1,1 @@
+"""Statistics of samples: intervals, comparisons, when to stop sampling, and what disturbed a run."""

@@ -1,0 +1,151 @@
+"""What is wrong with a run's samples, and what to do about it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Floats, Mask
+from perfx.core.records import Run
+from perfx.core.units import format_quantity
+from perfx.stats.intervals import unpaired_shift
+
+_FEWEST = 5
+_FEWEST_FOR_MODES = 12
+_NOTICEABLE = 0.05
+"""A smaller effect is not worth a warning, however certain it is."""
+_OUTLYING = 10
+"""In median absolute deviations. Times have long tails, so the textbook 5.2 would flag most runs."""
+_BUSY_CORES = 0.4
+_GRID = 256
+
+
+class Finding(NamedTuple):
+    kind: str
+    symptom: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.symptom} {self.remedy}"
+
+
+def diagnose(run: Run, metric: str = "time", unit: str = "s") -> list[Finding]:
+    values, features = np.array(run.values(metric)), run.details.features
+    # The three shapes overlap, so only the first that fits is named.
+    shaped = len(values) >= _FEWEST and values.min() > 0
+    findings = [
+        (_warm_up(values, unit) or _modes(values, unit) or _outliers(values, unit)) if shaped else None,
+        _busy(_numbers(features.get("busy_cores"))),
+        _frequency(run.values("cpu_freq")),
+        _imprecise(_numbers(features.get("precision"))),
+    ]
+    return [finding for finding in findings if finding]
+
+
+def peaks(values: Floats) -> list[tuple[float, float]]:
+    """The density's well separated peaks, each with its share of the values, the highest first.
+
+    The first is what Collective Knowledge calls the expected value.
+    """
+    logs = np.log(values)
+    low, first, third, high = np.quantile(logs, [0.01, 0.25, 0.75, 0.99])
+    # Silverman's rule of thumb, but never so fine that a clock's steps would pass for peaks.
+    width = max(0.9 * min(logs.std(), (third - first) / 1.34) * len(logs) ** -0.2, _NOTICEABLE / 8)
+    counts, edges = np.histogram(logs, _GRID, (low - 3 * width, high + 3 * width))
+    centres = (edges[1:] + edges[:-1]) / 2
+    density = np.exp(-(((centres[:, None] - centres) / width) ** 2) / 2) @ counts
+    rising = np.r_[True, density[1:] > density[:-1]] & np.r_[density[:-1] >= density[1:], True]
+    kept: list[int] = []
+    for top in sorted(np.flatnonzero(rising).tolist(), key=lambda place: -density[place]):
+        if all(density[min(top, other) : max(top, other)].min() < density[top] / 2 for other in kept):
+            kept.append(top)
+    nearest = np.abs(logs[:, None] - centres[kept]).argmin(axis=1)
+    return [(float(np.exp(centres[top])), float(np.mean(nearest == n))) for n, top in enumerate(kept)]
+
+
+def _warm_up(values: Floats, unit: str) -> Finding | None:
+    """The very first sample stands out, or the first quarter is slower than both later parts."""
+    rest, quarter = values[1:], len(values) // 4
+    start = values[0] if values[0] > 1.2 * rest.max() and _outlying(values)[0] else None
+    if start is None and quarter >= 3:
+        early, *later = (
+            part[None] for part in np.split(np.log(values), [quarter, (len(values) + quarter) // 2])
+        )
+        if all(unpaired_shift(part, early, 0.05).low[0] > _NOTICEABLE for part in later):
+            start = np.median(values[:quarter])
+    if start is None:
+        return None
+    first, settled = (format_quantity(float(v), unit) for v in (start, np.median(values[len(values) // 2 :])))
+    return Finding(
+        "warm-up",
+        f"It starts at {first} and settles at {settled}, as when caches fill.",
+        "Use --warmup to measure it warm, or a prepare step that empties them to measure it cold.",
+    )
+
+
+def _modes(values: Floats, unit: str) -> Finding | None:
+    modes = [mode for mode in peaks(values) if mode[1] >= 0.2] if len(values) >= _FEWEST_FOR_MODES else []
+    places = [place for place, _ in modes]
+    if len(modes) < 2 or max(places) / min(places) < 1 + _NOTICEABLE:
+        return None
+    listed = " and ".join(f"{format_quantity(place, unit)} ({share:.0%})" for place, share in sorted(modes))
+    return Finding(
+        "modes",
+        f"The samples gather at {listed}; the expected value is {format_quantity(places[0], unit)}.",
+        "Something has two states, such as the core that it runs on or a cache: try pinning with --cpus.",
+    )
+
+
+def _outlying(values: Floats) -> Mask:
+    distances = np.abs(np.log(values / np.median(values)))
+    outlying: Mask = distances > max(_OUTLYING * float(np.median(distances)), 2 * _NOTICEABLE)
+    return outlying
+
+
+def _outliers(values: Floats, unit: str) -> Finding | None:
+    outliers = values[_outlying(values)]
+    if len(outliers) < max(1, len(values) / 50):
+        return None
+    farthest = format_quantity(float(outliers[np.abs(np.log(outliers / np.median(values))).argmax()]), unit)
+    return Finding(
+        "outliers",
+        f"Outliers: {len(outliers):,} of {len(values):,} samples, as far as {farthest}.",
+        "They sway the mean and spread, but not the median. `perfx doctor` looks for their cause.",
+    )
+
+
+def _numbers(feature: object) -> dict[str, float]:
+    """An imported run's features may hold anything."""
+    items = feature.items() if isinstance(feature, dict) else ()
+    return {name: value for name, value in items if isinstance(value, int | float)}
+
+
+def _busy(cores: dict[str, float]) -> Finding | None:
+    if (taken := sum(cores.values())) < _BUSY_CORES:
+        return None
+    who = "other virtual machines" if cores.get("stolen", 0) > taken / 2 else "other programs"
+    return Finding(
+        "busy",
+        f"The machine was busy: {who} took {taken:.1f} cores.",
+        "`perfx doctor` names what is running.",
+    )
+
+
+def _frequency(hertz: list[float]) -> Finding | None:
+    low, high = np.quantile(hertz, [0.1, 0.9]).tolist() if hertz else (0, 0)
+    if high <= low * (1 + _NOTICEABLE):
+        return None
+    return Finding(
+        "frequency",
+        f"The CPU's frequency moved between {format_quantity(low, 'Hz')} and {format_quantity(high, 'Hz')}.",
+        "Choose the performance governor, turn boost off, and check the cooling.",
+    )
+
+
+def _imprecise(precision: dict[str, float]) -> Finding | None:
+    if not precision.keys() >= {"wanted", "reached"}:
+        return None
+    return Finding(
+        "precision",
+        "Sampling did not converge: it hit its cap at ±{reached:.1%}, not ±{wanted:.1%}.".format(**precision),
+        "Allow more with --max-time or --max-runs.",
+    )

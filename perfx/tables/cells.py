@@ -1,0 +1,115 @@
+"""Values as people read them, for every kind of table: screen, terminal, Markdown and report."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Coded, Ints, Value, as_text, coded, combine, numbers_of, values_of
+from perfx.core.dimension import Dimension
+from perfx.core.text import printable
+from perfx.core.units import FRACTION, format_quantity
+from perfx.tables.frame import Frame
+
+UNKNOWN = "–"
+
+
+class Cell(NamedTuple):
+    """`5.405 s ± 0.2% (2)` in its parts, so that a table can align each."""
+
+    text: str
+    unit: str = ""
+    spread: str = ""
+    size: str = ""
+    """`(2)`, or `(2, min†)` where the source gave a summary and no samples."""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.text, self.unit, self.spread and f"± {self.spread}", self.size)))
+
+
+def is_change(dimension: Dimension) -> bool:
+    return dimension.unit == FRACTION and (dimension.name == "change" or dimension.name.endswith("_rel"))
+
+
+def show_value(value: Value, dimension: Dimension) -> Cell:
+    if value is None:
+        return Cell(UNKNOWN)
+    if isinstance(value, str | bool) or not (dimension.measured or dimension.unit):
+        return Cell(printable(as_text(value)))
+    if is_change(dimension):
+        return Cell(f"{value:+.1%}")
+    number, _, unit = printable(format_quantity(value, dimension.unit)).partition(" ")
+    return Cell(number, unit)
+
+
+def measured_cell(
+    cell: Cell, spread: Value, count: Value, summary: Value = None, *, lone: bool = False
+) -> Cell:
+    """`lone` says to show a count of one too. A share of zero would mean nothing, so zero has no spread."""
+    size = f"{count:.0f}" if isinstance(count, float | int) and (count > 1 or lone) else ""
+    notes = ", ".join(filter(None, (size, f"{summary}†" if summary else "")))
+    spread_text = f"{spread:.1%}" if isinstance(spread, float) and cell.text != "0" else ""
+    return cell._replace(spread=spread_text, size=f"({notes})" if notes else "")
+
+
+def cells(frame: Frame, name: str, rows: Ints) -> list[Cell]:
+    distinct, codes = distinct_cells(frame, name, rows)
+    return [distinct[code] for code in codes.tolist()]
+
+
+def distinct_cells(frame: Frame, name: str, rows: Ints) -> tuple[list[Cell], Ints]:
+    """Each cell is made once, however many rows have it. Row `i` has cell `codes[i]`."""
+    dimension, column = frame.dimension(name), frame.take(name, rows)
+    if name == "uid":
+        return [Cell(str(uid)) for uid in values_of(column)], np.arange(len(rows))
+    values = coded(column).pruned()
+    plain = [show_value(value, dimension) for value in values.levels]
+    companions = frame.companions.get(name, [])
+    if companions == ["change_within_noise"]:
+        doubtful = coded(frame.take(companions[0], rows)).where(bool)
+        return [*plain, *(cell._replace(unit="~") for cell in plain)], values.codes + len(plain) * doubtful
+    if not frame.has_spread(name):
+        return plain, values.codes
+    spread, *rest = (frame.take(part, rows) for part in companions)
+    # Spreads that read the same count as one, but one that reads 0.0% is still not none.
+    rounded = np.where(
+        numbers_of(spread) > 0, np.maximum(numbers_of(spread).round(3), 1e-9), numbers_of(spread)
+    )
+    qualifiers = [coded(part) for part in (rounded, *rest)]
+    same: dict[Cell, int] = {}
+    reads = Coded(
+        np.array([same.setdefault(cell, len(same)) for cell in plain], int)[values.codes], [*range(len(same))]
+    )
+    _, firsts, codes = np.unique(
+        combine([reads, *qualifiers], len(rows)), return_index=True, return_inverse=True
+    )
+    main = name == frame.main_metric
+    parts = zip(values.codes[firsts].tolist(), *(part[firsts].tolist() for part in qualifiers), strict=True)
+    return [
+        # A size or a frequency that never moved reads better bare.
+        plain[code]
+        if values.levels[code] is None or not (main or (any(more[::2]) and values.levels[code]))
+        else measured_cell(plain[code], *more, lone=main)
+        for code, *more in parts
+    ], codes
+
+
+def aligner(column: Sequence[Cell]) -> Callable[[Cell], str]:
+    """Pads cells so that their numbers, units, spreads and counts line up."""
+    text, unit, spread, count = (max(map(len, part)) for part in zip(*column, Cell(""), strict=True))
+
+    def align(cell: Cell) -> str:
+        parts = (
+            cell.text.rjust(text),
+            cell.unit.ljust(unit),
+            f"{'±' if cell.spread else ' '} {cell.spread.rjust(spread)}" if spread else "",
+            cell.size.ljust(count),
+        )
+        return " ".join(filter(None, parts))
+
+    return align
+
+
+def is_numeric(frame: Frame, name: str) -> bool:
+    column = frame.take(name, np.zeros(0, int))
+    return column.is_numeric if isinstance(column, Coded) else name != "uid"

@@ -1,0 +1,83 @@
+"""Which columns a table shows unless told otherwise, and which fold into one line."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from perfx.core.columns import Coded, Column, Value, values_of
+from perfx.tables.table import Table
+
+_ALWAYS_SHOWN = ("binary_size", "cpu_freq")
+_MOST_LEADING_PARAMETERS = 3  # More would push the time off a narrow screen.
+
+
+class Layout(NamedTuple):
+    columns: list[str]
+    folded: dict[str, Value]
+    """The dimensions that are equal in every row (stand-ins aside), with their values."""
+    blank: list[str]
+    """The dimensions that are unknown or zero in every row."""
+
+
+_layouts: WeakKeyDictionary[Table, Layout] = WeakKeyDictionary()
+
+
+def default_layout(table: Table) -> Layout:
+    if table not in _layouts:
+        _layouts[table] = _lay_out(table)
+    return _layouts[table]
+
+
+def _lay_out(table: Table) -> Layout:
+    if not len(table):
+        return Layout(list(table.dimensions), {}, [])
+    everything = np.arange(len(table), dtype=np.int32)
+    own = everything[~table.rows.stand_in] if 0 < table.rows.stand_in.sum() < len(table) else everything
+    labels = table.telling_facts
+    results = [table.main_metric, "change", f"{table.main_metric}_rel"]
+    shown, folded, blank = [], {}, []
+    for name, dimension in table.dimensions.items():
+        rows = everything if dimension.measured or name in (*labels, "status") else own
+        # A few rows settle most columns.
+        same = _is_constant(table.take(name, rows[:: len(rows) // 50 + 1])) and _is_constant(
+            table.take(name, rows)
+        )
+        value = values_of(table.take(name, rows[:1]))[0]
+        if same and (
+            value is None or value == "" or (dimension.measured and value == 0 and name not in results)
+        ):
+            blank.append(name)
+        elif (
+            not same
+            or name in ("uid", *results, *_ALWAYS_SHOWN, *labels)
+            or (dimension.measured and len(rows) == 1)
+        ):
+            shown.append(name)
+        elif name != "status":
+            folded[name] = value
+        elif value != "ok":
+            shown.append(name)
+
+    parameters = [name for name in table.experiment.parameter_names if name in shown]
+    few = len(parameters) <= _MOST_LEADING_PARAMETERS
+    lead = [
+        "uid",
+        *(parameters if few else []),
+        *results,
+        *labels,
+        "status",
+        "tags",
+        *_ALWAYS_SHOWN,
+        *parameters,
+    ]
+    rest = sorted(
+        shown,
+        key=lambda name: ("metric", "parameter", "counter", "environment").index(table.dimension(name).role),
+    )
+    return Layout([name for name in dict.fromkeys([*lead, *rest]) if name in shown], folded, blank)
+
+
+def _is_constant(column: Column) -> bool:
+    values = column.codes if isinstance(column, Coded) else column
+    return bool((values == values[0]).all() or (values != values).all())

@@ -1,0 +1,59 @@
+"""The signs in front of a row, and the lines under a table."""
+
+import numpy as np
+
+from perfx.core.columns import Ints
+from perfx.core.records import OK, STATUSES
+from perfx.core.text import printable
+from perfx.stats.measurements import NOISY_SPREAD
+from perfx.tables.cells import show_value
+from perfx.tables.layout import default_layout
+from perfx.tables.table import Table
+
+BEST, NOISY, FAILED, RUNNING, STAND_IN, FOLLOWS, OLDER, BASELINE = "★!✗…◇↳+="
+_SYSTEM = ("host", "cpu", "compiler")
+LEGEND = {
+    BEST: "best in its environment",
+    NOISY: f"noisy: sd above {NOISY_SPREAD:.0%}",
+    FAILED: "its latest run did not succeed",
+    RUNNING: "running",
+    STAND_IN: "stand-in: another program on another machine, not ranked",
+    FOLLOWS: "the same point in another environment",
+    BASELINE: "the baseline",
+    OLDER: "has older runs",
+    "†": "the source gives a summary, not samples",
+}
+
+
+def marks(table: Table, rows: Ints) -> list[str]:
+    """Per row, the signs that apply, the most urgent first."""
+    latest = table.runs.status[table.rows.latest[rows]]
+    running = latest == STATUSES.index("running")
+    signs = {
+        RUNNING: running,
+        FAILED: (latest != OK) & ~running,
+        STAND_IN: table.rows.stand_in[rows],
+        BASELINE: np.isin(rows, table.baseline),
+        BEST: np.isin(rows, table.best),
+        NOISY: table.noisy(rows),
+        FOLLOWS: table.rows.original[rows] != rows,
+        OLDER: table.rows.run_count[rows] > 1,
+    }
+    patterns = np.packbits(np.array(list(signs.values()), bool), axis=0, bitorder="little")[0].tolist()
+    texts = {p: "".join(sign for bit, sign in enumerate(signs) if p >> bit & 1) for p in set(patterns)}
+    return [texts[pattern] for pattern in patterns]
+
+
+def folded_line(table: Table, shown: list[str]) -> str:
+    """What is equal in every row. The system speaks for itself, but all else needs its name."""
+    parts: dict[str, None] = {}
+    folded = default_layout(table).folded
+    first = [name for name in _SYSTEM if name in folded]
+    for name, value in ({name: folded[name] for name in first} | folded).items():
+        dimension = table.dimension(name)
+        if name not in shown:
+            cell = show_value(value, dimension)
+            plain = name in _SYSTEM and isinstance(value, str) and len(value) > 3
+            parts[str(cell) if plain else f"{printable(name)} {cell}"] = None
+    rows = "row but the stand-ins" if table.rows.stand_in.any() and not table.rows.stand_in.all() else "row"
+    return f"same in every {rows}: {' · '.join(parts)}" if parts else ""

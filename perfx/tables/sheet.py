@@ -1,0 +1,160 @@
+"""A view applied to a table: the rows and columns to show, in order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from msgspec import structs
+
+from perfx.core.columns import Ints, Value, values_of
+from perfx.core.errors import PerfxError
+from perfx.core.experiment import View
+from perfx.core.expression.evaluate import matches
+from perfx.core.text import counted
+from perfx.core.uid import count_distinct, starts_with
+from perfx.stats.measurements import MEANING
+from perfx.tables.frame import Frame
+from perfx.tables.groups import Grouping, Groups, Pivot
+from perfx.tables.layout import default_layout
+from perfx.tables.ordering import sort_rows
+from perfx.tables.pareto import frontier
+from perfx.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    table: Table
+    view: View
+    points: Ints
+    """The table's rows that pass the filter."""
+    frame: Frame
+    """The table, or its groups."""
+    rows: Ints
+    """The frame's rows, in order."""
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The view's columns, or else the default ones."""
+        if isinstance(self.frame, Grouping):
+            hidden = set(self.table.dimensions) - {*self._table_columns, *self.frame.labels}
+            if isinstance(self.frame, Groups) and self.table.main_metric in hidden:
+                hidden.add(self.frame.best)
+            return [name for name in self.frame.dimensions if name not in hidden]
+        return self._table_columns
+
+    @property
+    def _table_columns(self) -> list[str]:
+        table, layout = self.table, default_layout(self.table)
+        if not self.view.columns:
+            return layout.columns
+        # No choice of columns hides a rerun's change, a failure, or that rows are of different machines.
+        chosen = list(dict.fromkeys(["uid", *map(table.resolve, self.view.columns)]))
+        place = chosen.index(table.main_metric) + 1 if table.main_metric in chosen else len(chosen)
+        beside, last = (
+            [name for name in names if name in layout.columns and name not in chosen]
+            for names in (
+                ("change", f"{table.main_metric}_rel", "status"),
+                (*sorted(table.telling_facts, key="stand_in".__ne__), *self.view.derived),
+            )
+        )
+        return [*chosen[:place], *beside, *chosen[place:], *last]
+
+    def with_plot(self, kind: str) -> "Sheet":
+        return replace(self, view=structs.replace(self.view, plot=kind))
+
+    def position(self, prefix: str) -> int | None:
+        """Where the first row with such a UID stands."""
+        if self.frame is not self.table:
+            return None
+        found = starts_with(self.table.uids, prefix)[self.rows]
+        return int(found.argmax()) if found.any() else None
+
+    @cached_property
+    def extent(self) -> str:
+        """`24 points`, `3 of 24 points` or `2 groups of 24 points`."""
+        table = self.table
+        matching = (
+            count_distinct(table.uids[self.points]) if table.point_count < len(table) else len(self.points)
+        )
+        if self.frame is not table:
+            return f"{counted(len(self.frame), 'group')} of {counted(matching, 'point')}"
+        text = counted(table.point_count, "point")
+        return f"{matching:,} of {text}" if matching < table.point_count else text
+
+    @property
+    def meaning(self) -> str:
+        """What a measured cell says."""
+        if not self.table.main_metric:
+            return "no metric"
+        if isinstance(self.frame, Pivot):
+            return f"{self.view.statistic} {self.table.main_metric} of points"
+        return MEANING[self.view.statistic] + (" of points" if self.frame is not self.table else "")
+
+    @property
+    def record_names(self) -> list[str]:
+        """The dimensions that JSON, CSV and frames have: with no columns chosen, all."""
+        return _with_identity(self.frame, self.columns if self.view.columns else ())
+
+    def records(self) -> list[dict[str, Value]]:
+        return records(self.frame, self.rows, self.record_names)
+
+
+def _with_identity(frame: Frame, names: Sequence[str]) -> list[str]:
+    fixed = [name for name in ("uid", "status", "host") if name in frame.dimensions]
+    return list(dict.fromkeys([*fixed, *(names or frame.dimensions)]))
+
+
+def records(frame: Frame, rows: Ints, names: Sequence[str] = ()) -> list[dict[str, Value]]:
+    """A dictionary per row, with `uid`, `status` and `host`, and each metric's spread and count."""
+    columns = record_columns(frame, rows, names)
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def record_columns(frame: Frame, rows: Ints, names: Sequence[str] = ()) -> dict[str, list[Value]]:
+    columns: dict[str, list[Value]] = {}
+    for name in _with_identity(frame, names):
+        for part in (name, *frame.companions.get(name, ())):
+            values = values_of(frame.take(part, rows))
+            whole = (
+                frame.unit(part) == "B"
+                or part == f"{name}_n"
+                or (part == "points" and isinstance(frame, Groups))
+            )
+            columns[part] = (
+                [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
+                if whole
+                else values
+            )
+    return columns
+
+
+def make_sheet(table: Table, view: View, limit: int | None = None) -> Sheet:
+    passing = matches(view.where, table) if view.where.strip() else None
+    if view.group_by:
+        points: Ints = np.arange(len(table), dtype=np.int32) if passing is None else np.flatnonzero(passing)
+    else:
+        points = table.default_order if passing is None else table.default_order[passing[table.default_order]]
+    if view.pareto:
+        points = frontier(table, points, view.pareto)
+    frame = _grouped(table, points if len(points) < len(table) else None, view)
+    rows = points if frame is table else frame.default_order
+    keys = view.sort or (frame.keys if isinstance(frame, Pivot) else ())
+    for key in reversed(keys):
+        descending = key.startswith("-") and key not in frame.names()
+        column = frame.column(frame.resolve(key[1:] if descending else key))
+        rows = sort_rows(rows, column, descending=descending)
+    if keys:
+        rows = frame.keep_apart(rows)
+    for name in view.columns:
+        table.resolve(name)
+    return Sheet(table, view, points, frame, rows[:limit])
+
+
+def _grouped(table: Table, points: Ints | None, view: View) -> Frame:
+    keys = [table.resolve(name) for name in view.group_by]
+    if view.pivot and not keys:
+        raise PerfxError("A pivot needs a dimension for its rows too: add --group-by.")
+    if view.pivot:
+        return Pivot(table, points, keys, table.resolve(view.pivot))
+    return Groups(table, points, keys) if keys else table

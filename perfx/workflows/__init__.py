@@ -1,1 +1,0 @@
-"""What a key press, a command and the Python API all call."""
