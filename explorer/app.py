@@ -14,7 +14,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
 from perfx.explorer.actions import Action, Pane, find_action, footer_keys, key_name
 from perfx.explorer.memory import Memory
-from perfx.explorer.palette import Inks
+from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.watching import Watcher
 from perfx.explorer.widgets.experiment_list import ExperimentList
 from perfx.explorer.widgets.jobs_pane import JobsPane
@@ -47,7 +47,7 @@ class Explorer(App[None]):
         if "TEXTUAL_THEME" not in os.environ:
             self.theme = memory.theme if memory.theme in self.available_themes else _DEFAULT_THEME
         self.animation_level = "none"
-        self.inks = Inks(self)
+        self.colours = ThemeColours(self)
         self.experiments, self.table_pane, self.plot = ExperimentList(), TablePane(), PlotPane()
         self.jobs, self.key_bar = JobsPane(), KeyBar(id="keys")
         self.watcher = Watcher(self)

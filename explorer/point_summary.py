@@ -6,7 +6,7 @@ from rich.text import Text
 
 from perfx.core.text import printable
 from perfx.core.uid import id_text
-from perfx.explorer.palette import Inks
+from perfx.explorer.theme_colours import ThemeColours
 from perfx.render.plots.request import Request
 from perfx.render.point_details import entry_lines, point_history, reproduce_command
 from perfx.storage.address import Address
@@ -14,7 +14,7 @@ from perfx.storage.store import Store
 from perfx.tables.loading import point_runs
 
 
-def point_summary(path: Path, request: Request, height: int, inks: Inks) -> list[Text]:
+def point_summary(path: Path, request: Request, height: int, colours: ThemeColours) -> list[Text]:
     table = request.table
     address = Address(table.experiment.name, id_text(table.uids[request.row]))
     with Store(path) as store:
@@ -25,7 +25,7 @@ def point_summary(path: Path, request: Request, height: int, inks: Inks) -> list
         failed = entry.run.status not in ("ok", "running")
         remarks = notes if entry is entries[-1] else notes[:1]
         blocks.append(
-            [Text(result, inks.bad if failed else ""), *(Text(note, inks.warning) for note in remarks)]
+            [Text(result, colours.bad if failed else ""), *(Text(note, colours.warning) for note in remarks)]
         )
     # The latest run always shows, with the first beside it; those between give way.
     while len(blocks) > 2 and sum(map(len, blocks)) > height - 1:
@@ -34,5 +34,5 @@ def point_summary(path: Path, request: Request, height: int, inks: Inks) -> list
     footer = f" {reproduce_command(*address)}" + (f" · enter shows {hidden} more runs" if hidden else "")
     return [
         *[line for block in blocks for line in block][: max(2, height - 1)],
-        Text(printable(footer), inks.faint),
+        Text(printable(footer), colours.faint),
     ]

@@ -26,7 +26,9 @@ class Added(NamedTuple):
     """Runs that the store held with fewer samples, or unfinished."""
 
 
-def admit(store: Store, new: Experiment, recipe_name: str = "", *, merge: bool = False) -> Experiment:
+def create_or_extend(
+    store: Store, new: Experiment, recipe_name: str = "", *, merge: bool = False
+) -> Experiment:
     """Create the experiment, or add to the one of that name what it lacks. Call within a transaction."""
     if new.name not in store:
         store.put_experiment(new)
@@ -79,7 +81,9 @@ def add_dataset(store: Store, dataset: Dataset, *, merge: bool = False) -> Added
     first_name = store.experiment(name).first_name if name in store else dataset.experiment.first_name
     runs = dataset.runs.identified(first_name)
     with store.transaction():
-        experiment = admit(store, dataset.experiment, packed.recipe.name if packed else "", merge=merge)
+        experiment = create_or_extend(
+            store, dataset.experiment, packed.recipe.name if packed else "", merge=merge
+        )
         if packed and not store.recipe(name):
             store.put_recipe(name, packed)
             store.put_experiment(replace(experiment, stand_in=dataset.experiment.stand_in))

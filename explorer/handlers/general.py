@@ -7,7 +7,7 @@ from rich.text import Text
 from perfx.core.text import counted
 from perfx.explorer.actions import ACTIONS, SECTIONS, applies, find_action
 from perfx.explorer.app import Explorer
-from perfx.explorer.palette import Inks
+from perfx.explorer.theme_colours import ThemeColours
 from perfx.tables.marks import LEGEND
 
 _MOVING = (
@@ -29,17 +29,17 @@ async def show_help(app: Explorer) -> None:
     """Of the focused pane."""
     from perfx.explorer.screens.reader import Reader
 
-    inks, pane = app.inks, app.pane
+    colours, pane = app.colours, app.pane
     lines = [Text(_MOVING), Text(_MOUSE)] if pane == "table" else []
     sections = sorted(SECTIONS.items(), key=lambda section: section[0].lower() != pane)
     for title, actions in sections:
         keyed = [a for a in actions if a.listed and a.keys and find_action(a.keys.split()[0], pane) is a]
         if keyed:
-            lines += [Text(), Text(title, inks.heading)]
-            lines += [Text.assemble((f"  {a.keys.split()[0]:8}", inks.accent), a.about) for a in keyed]
+            lines += [Text(), Text(title, colours.heading)]
+            lines += [Text.assemble((f"  {a.keys.split()[0]:8}", colours.accent), a.about) for a in keyed]
     if pane == "table":
-        lines += [Text(), Text("Reading the table", inks.heading), Text(f"  {_CELL}")]
-        lines += [Text.assemble((f"  {sign:8}", inks.accent), meaning) for sign, meaning in LEGEND.items()]
+        lines += [Text(), Text("Reading the table", colours.heading), Text(f"  {_CELL}")]
+        lines += [Text.assemble((f"  {sign:8}", colours.accent), meaning) for sign, meaning in LEGEND.items()]
     if await app.ask(Reader(f"Help: {pane}", lines, [(":", "find an action by name")])):
         await palette(app)
 
@@ -63,7 +63,7 @@ async def choose_theme(app: Explorer) -> None:
     ]
     if name := await app.ask(Picker("Theme", choices, app.theme)):
         app.theme = app.memory.theme = name
-        app.inks = Inks(app)
+        app.colours = ThemeColours(app)
 
 
 async def quit_app(app: Explorer) -> None:

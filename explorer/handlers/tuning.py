@@ -94,7 +94,7 @@ async def _follow(app: Explorer, tuning: Tuning) -> None:
         await asyncio.sleep(_LOOK_SECONDS)
     await app.watcher.look()
     await app.watcher.open(tuning.experiment)
-    objective = tuning.course().objectives[0].name
+    objective = tuning.search_progress().objectives[0].name
     app.plot.axes[tuning.experiment, "search"] = {} if objective == "time" else {"y": objective}
     app.opened.show_plot("search")
     app.sync()

@@ -17,6 +17,6 @@ class AnswerReader(Reader):
         self.call_after_refresh(self._set)
 
     def _set(self) -> None:
-        inks = explorer_of(self).inks.plot
+        colours = explorer_of(self).colours.plot
         lines = self.content.lines(max(30, self.page.size.width - 3))
-        self.page.show([styled([line], inks) for line in lines], wrap=False)
+        self.page.show([styled([line], colours) for line in lines], wrap=False)

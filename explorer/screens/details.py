@@ -51,8 +51,10 @@ class PointScreen(Dialog[str]):
         return (self.head, self.runs, self.tabs, self.page, self.feature_tree)
 
     def typed(self) -> None:
-        inks = explorer_of(self).inks
-        self.head.show([Text.assemble(("Reproduce: ", inks.faint), (printable(self.command), inks.accent))])
+        colours = explorer_of(self).colours
+        self.head.show(
+            [Text.assemble(("Reproduce: ", colours.faint), (printable(self.command), colours.accent))]
+        )
         lines = (next(point.entry_lines(entry)) for entry in self.entries)
         items = [
             Item(entry.run.id, Text(printable(line))) for entry, line in zip(self.entries, lines, strict=True)
@@ -61,9 +63,9 @@ class PointScreen(Dialog[str]):
         self._show()
 
     def _show(self) -> None:
-        inks, entry = explorer_of(self).inks, self.entries[self.runs.index]
+        colours, entry = explorer_of(self).colours, self.entries[self.runs.index]
         styles = [
-            (inks.cell if tab == self.tab else Style()) + Style.from_meta({"tab": tab}) for tab in _TABS
+            (colours.cell if tab == self.tab else Style()) + Style.from_meta({"tab": tab}) for tab in _TABS
         ]
         self.tabs.show(
             [Text(" ").join(Text(f" {tab} ", style) for tab, style in zip(_TABS, styles, strict=True))]

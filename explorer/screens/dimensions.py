@@ -41,7 +41,7 @@ class DimensionPicker(Dialog[tuple[str, ...]]):
         return (self.input, self.menu)
 
     def typed(self, cursor: str | None = None) -> None:
-        inks, query, table = explorer_of(self).inks, self.input.value, self.table
+        colours, query, table = explorer_of(self).colours, self.input.value, self.table
         spread = [f"{table.main_metric}_spread"] if table.has_spread(table.main_metric) else []
         names = [name for name in dict.fromkeys([*table.dimensions, *spread, *self.chosen]) if name != "uid"]
         found = [name for name in names if has_words(f"{name} {table.dimension(name).label}", query)]
@@ -51,14 +51,14 @@ class DimensionPicker(Dialog[tuple[str, ...]]):
         items = []
         for role, heading in _GROUPS.items():
             group = [name for name in shown if table.dimension(name).role == role]
-            items += [Item(None, Text(heading, inks.heading), heading=True)] if group else []
+            items += [Item(None, Text(heading, colours.heading), heading=True)] if group else []
             for name in group:
                 tick = f"[{self.chosen.index(name) + 1:>2}]" if name in self.chosen else "[  ]"
                 parts = (
-                    (tick, inks.accent if name in self.chosen else inks.faint),
+                    (tick, colours.accent if name in self.chosen else colours.faint),
                     f" {fit(printable(name), width)}  ",
                 )
-                items.append(Item(name, Text.assemble(*parts, (self._describe(name), inks.faint))))
+                items.append(Item(name, Text.assemble(*parts, (self._describe(name), colours.faint))))
         self.menu.fill(items, cursor or next((name for name in shown if name.lower() == query.lower()), None))
         hidden = len(found) - len(shown)
         set_titles(

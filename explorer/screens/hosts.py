@@ -54,7 +54,9 @@ class HostsScreen(Dialog[tuple[str, Host]]):
     def show(self) -> None:
         items = [self._item(host) for host in self.hosts]
         if self.offered:
-            items.append(Item(None, Text("In your SSH config", explorer_of(self).inks.faint), heading=True))
+            items.append(
+                Item(None, Text("In your SSH config", explorer_of(self).colours.faint), heading=True)
+            )
         self.menu.fill(items + [self._item(host) for host in self.offered], self.menu.value or self.start)
         check = self.checks.get(self.menu.value, "Press c to reach it, and list its compilers and sensors.")
         text = check if isinstance(check, str) else "\n".join(f"{k:14} {v}" for k, v in check.lines())

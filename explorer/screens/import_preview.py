@@ -47,7 +47,7 @@ class ImportPreview(Dialog[tuple[str, str]]):
             yield Label(printable_lines("\n".join(self.notes)), classes="advice", markup=False)
 
     def typed(self) -> None:
-        inks, table = explorer_of(self).inks, self.table
+        colours, table = explorer_of(self).colours, self.table
         facts = {name for environment in table.rows.environments for name in environment}
         own = {dimension.name for dimension in table.experiment.dimensions}
         width = min(30, max(map(len, [*table.dimensions, *self.ignored])))
@@ -56,14 +56,14 @@ class ImportPreview(Dialog[tuple[str, str]]):
             return f"{fit(printable(name), width)}  {role:12}{fit(printable(unit), 9)}{better:7}{values}"
 
         items = [
-            Item(None, Text(line("column", "role", "unit", "better", "first values"), inks.heading), True)
+            Item(None, Text(line("column", "role", "unit", "better", "first values"), colours.heading), True)
         ]
         for name, d in table.dimensions.items():
             if name in own | facts:
                 values = ", ".join(map(str, cells(table, name, np.arange(len(table)))))
                 unit = d.unit or ("none" if d.role == "metric" else "")
                 items.append(Item(name, Text(line(name, d.role, unit, d.better or "", values))))
-        items += [Item(name, Text(line(name, "ignore", "", "", ""), inks.faint)) for name in self.ignored]
+        items += [Item(name, Text(line(name, "ignore", "", "", ""), colours.faint)) for name in self.ignored]
         self.menu.fill(items, self.cursor)
 
     def pressed(self, key: str) -> bool:

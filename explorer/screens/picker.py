@@ -53,7 +53,7 @@ class Picker(Dialog[Any]):
         return [Choice(query, query, self.other), *found] if self.other and query and not exact else found
 
     def typed(self) -> None:
-        query, faint = self.input.value.strip(), explorer_of(self).inks.faint
+        query, faint = self.input.value.strip(), explorer_of(self).colours.faint
         found = self.matching(query)
         width = min(66, max((len(printable(choice.label)) for choice in found), default=0))
         items = [

@@ -16,13 +16,13 @@ class ExperimentList(Menu, can_focus=True):
         self._filled_for: object = None
 
     def follow(self, listing: list[Listing], current: str) -> None:
-        inks = explorer_of(self).inks
-        if (listing, current, inks) != self._filled_for:
-            self._filled_for = (listing, current, inks)
+        colours = explorer_of(self).colours
+        if (listing, current, colours) != self._filled_for:
+            self._filled_for = (listing, current, colours)
             set_titles(self, "Experiments")
             counts = [f" {entry.points:,}" for entry in listing]
             items = [
-                Item(entry.name, Text.assemble(fit(entry.name, _ROOM - len(count)), (count, inks.faint)))
+                Item(entry.name, Text.assemble(fit(entry.name, _ROOM - len(count)), (count, colours.faint)))
                 for entry, count in zip(listing, counts, strict=True)
             ]
             self.fill(items, current)

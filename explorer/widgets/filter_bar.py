@@ -53,7 +53,7 @@ class FilterBar(Vertical):
         ).choices
         turn = self._tabs % max(1, len(choices))
         choices = choices[turn:] + choices[:turn]
-        self.hint.show([Text(printable(f" {'  '.join(choices)}"), explorer_of(self).inks.faint)])
+        self.hint.show([Text(printable(f" {'  '.join(choices)}"), explorer_of(self).colours.faint)])
 
     async def handle(self, event: events.Key | events.Paste) -> None:
         key = event.key if isinstance(event, events.Key) else ""
@@ -93,4 +93,4 @@ class FilterBar(Vertical):
     def _point_at(self, column: int, problem: str) -> None:
         line = f"{problem} ^".rjust(column + 1) if len(problem) < column else f"{' ' * column}^ {problem}"
         fits = len(self.input.value) < self.size.width - 3
-        self.hint.show([Text(line if fits else f" {problem}", explorer_of(self).inks.bad)])
+        self.hint.show([Text(line if fits else f" {problem}", explorer_of(self).colours.bad)])

@@ -69,13 +69,13 @@ class Grid(ScrollView, can_focus=True):
         return round(self.scroll_y) != self.max_scroll_y or self._top < self.max_scroll_y
 
     def _paint(self) -> Painting | None:
-        workspace, inks, width = self._workspace, explorer_of(self).inks, self.size.width - 2
+        workspace, colours, width = self._workspace, explorer_of(self).colours, self.size.width - 2
         if not workspace or width < 1:
             return None
-        key = (workspace.sheet, workspace.selections, self._top, self.size, inks)
+        key = (workspace.sheet, workspace.selections, self._top, self.size, colours)
         slots = self._painting.slots if self._painting else []
         if key != self._painted_for or workspace.column not in [slot.number for slot in slots]:
-            painter = Painter(workspace, inks, workspace.sheet.rows[self._top :][: self.page_size], width)
+            painter = Painter(workspace, colours, workspace.sheet.rows[self._top :][: self.page_size], width)
             column = max(1, workspace.column)
             # No screen holds more columns than a third of its width.
             self._first_column = max(min(self._first_column, column), column - width // 3)
@@ -91,16 +91,16 @@ class Grid(ScrollView, can_focus=True):
         workspace, painting, width = self._workspace, self._paint(), self.size.width
         if not workspace or not painting:
             return strip_of(self, Text(f" {_EMPTY_STORE}" if y == 1 else ""), width)
-        inks = explorer_of(self).inks
+        colours = explorer_of(self).colours
         at = next((n for n, slot in enumerate(painting.slots, 1) if slot.number == workspace.column), None)
         if y == 0:
             left = "‹" if self._first_column > 1 else " "
             right = "›" if painting.slots[-1].number < len(workspace.sheet.columns) - 1 else " "
-            header = [[Segment(f" {left} ", inks.accent)], *painting.header[1:]]
-            line = self._line(header, at, inks.heading + Style(underline=True), self.rich_style).crop(
+            header = [[Segment(f" {left} ", colours.accent)], *painting.header[1:]]
+            line = self._line(header, at, colours.heading + Style(underline=True), self.rich_style).crop(
                 0, width - 2
             )
-            return Strip([*line, Segment(f"{right} ", self.rich_style + inks.accent)], width)
+            return Strip([*line, Segment(f"{right} ", self.rich_style + colours.accent)], width)
         if y > len(painting.rows):
             advice = "No point matches. Press / to change the filter, or escape to clear it."
             advice = (
@@ -110,8 +110,8 @@ class Grid(ScrollView, can_focus=True):
             )
             return strip_of(self, Text(f"   {advice}" if y == 2 and not painting.rows else ""), width)
         if self._top + y - 1 != workspace.cursor:
-            return self._line(painting.rows[y - 1], None, inks.cell, self.rich_style)
-        return self._line(painting.rows[y - 1], at, inks.cell, self.rich_style + inks.row)
+            return self._line(painting.rows[y - 1], None, colours.cell, self.rich_style)
+        return self._line(painting.rows[y - 1], at, colours.cell, self.rich_style + colours.row)
 
     def _line(self, cells: list[Painted], at: int | None, cursor: Style, base: Style) -> Strip:
         segments: list[Segment] = []

@@ -94,18 +94,18 @@ class JobsPane(Menu, can_focus=True):
         self.fill([Item(entry, self._line(entry)) for entry in self.entries], cursor)
 
     def _line(self, entry: Entry) -> Text:
-        inks = explorer_of(self).inks
+        colours = explorer_of(self).colours
         line = Text(fit(printable(entry.plan.title), max(20, min(36, self.size.width // 3))) + " ")
         if entry.outcome or not entry.started:
             text = printable(entry.outcome.partition("\n")[0]) or "queued"
             return line.append(
-                text, inks.bad if entry.failed else inks.good if text == "done" else inks.faint
+                text, colours.bad if entry.failed else colours.good if text == "done" else colours.faint
             )
         progress = entry.job.progress()
         full = _BAR * min(progress.done, progress.total) // max(1, progress.total)
-        line.append("━" * full, inks.accent).append("─" * (_BAR - full), inks.faint)
+        line.append("━" * full, colours.accent).append("─" * (_BAR - full), colours.faint)
         line.append(f" {progress.done}/{progress.total} {printable(progress.phase)}")
         if progress.seconds_left is not None:
             minutes, seconds = divmod(round(progress.seconds_left), 60)
             line.append(f" · {minutes}:{seconds:02} left")
-        return line.append("".join(f" · {printable(text)}" for text in progress.output[-1:]), inks.faint)
+        return line.append("".join(f" · {printable(text)}" for text in progress.output[-1:]), colours.faint)

@@ -26,17 +26,17 @@ class KeyBar(Lines):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        inks, room = explorer_of(self).inks, self.size.width
+        colours, room = explorer_of(self).colours, self.size.width
         fitting = []
         for key, label in self.keys:
-            part = Text.assemble(" ", (_SHORT.get(key, key), inks.accent), f" {label} ")
+            part = Text.assemble(" ", (_SHORT.get(key, key), colours.accent), f" {label} ")
             part.stylize(Style.from_meta({"key": key}))
             if part.cell_len <= room:
                 fitting.append((key, part))
                 room -= part.cell_len
         line = Text().join(part for _, part in sorted(fitting, key=lambda entry: entry[0] == "?"))
         if len(self.status) < room:
-            line.append(self.status.rjust(room - 1), inks.faint)
+            line.append(self.status.rjust(room - 1), colours.faint)
         return strip_of(self, line, self.size.width)
 
     def on_click(self, event: events.Click) -> None:

@@ -49,16 +49,16 @@ class Menu(Lines):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        height, inks = self.size.height, explorer_of(self).inks
+        height, colours = self.size.height, explorer_of(self).colours
         highest = self.index - (self.index == 1 and self.items[0].heading)
         self._top = max(0, min(self._top, highest, len(self.items) - height), self.index - height + 1)
         if (number := self._top + y) >= len(self.items):
             return strip_of(self, Text(), self.size.width)
         current = number == self.index
-        line = Text.assemble(("▸" if current else " ", inks.accent), self.items[number].text)
+        line = Text.assemble(("▸" if current else " ", colours.accent), self.items[number].text)
         if current:
             line.truncate(self.size.width, overflow="ellipsis", pad=True)
-            line.stylize(inks.row)
+            line.stylize(colours.row)
         return strip_of(self, line, self.size.width)
 
     def on_click(self, event: events.Click) -> None:

@@ -11,7 +11,7 @@ from rich.style import Style
 
 from perfx.core.columns import Coded, Ints, as_text, numbers_of
 from perfx.core.text import fit, printable
-from perfx.explorer.palette import Inks
+from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.workspace import Workspace
 from perfx.render.plots.terminal.lines import bar
 from perfx.tables.cells import UNKNOWN, Cell, aligner, cells, is_numeric
@@ -47,8 +47,8 @@ _widest: WeakKeyDictionary[Frame, dict[str, Cell]] = WeakKeyDictionary()
 
 
 class Painter:
-    def __init__(self, workspace: Workspace, inks: Inks, rows: Ints, width: int) -> None:
-        self.workspace, self.inks, self.rows, self.width = workspace, inks, rows, width
+    def __init__(self, workspace: Workspace, colours: ThemeColours, rows: Ints, width: int) -> None:
+        self.workspace, self.colours, self.rows, self.width = workspace, colours, rows, width
         self.sheet, self.frame = workspace.sheet, workspace.sheet.frame
         self._cells: dict[str, list[Cell]] = {}
         self._barred: list[str] = []
@@ -94,7 +94,9 @@ class Painter:
         if last.left + last.width > self.width:
             cut = self._is_text(columns[last.number]) and self.width - last.left > 5
             slots = [*slots[:-1], last._replace(width=self.width - last.left)] if cut else slots[:-1] or slots
-        header = [[Segment(fit(self._heading(columns[s.number]), s.width), self.inks.heading)] for s in slots]
+        header = [
+            [Segment(fit(self._heading(columns[s.number]), s.width), self.colours.heading)] for s in slots
+        ]
         painted = [self._column(columns[slot.number], slot.width) for slot in slots]
         rows = [list(row) for row in zip(self._gutter(), *painted, strict=True)]
         return Painting(slots, [[Segment(" " * GUTTER)], *header], rows)
@@ -139,25 +141,27 @@ class Painter:
         return min(width, _LEAST_TEXT) if self._is_text(name) else width
 
     def _gutter(self) -> list[Painted]:
-        workspace, inks, groups = self.workspace, self.inks, self.workspace.groups
+        workspace, colours, groups = self.workspace, self.colours, self.workspace.groups
         selected = workspace.is_selected(groups.first[self.rows] if groups else self.rows)
         signs = [""] * len(self.rows) if groups else marks(workspace.table, self.rows)
-        styles = {BEST: inks.good, NOISY: inks.warning, FAILED: inks.bad}
+        styles = {BEST: colours.good, NOISY: colours.warning, FAILED: colours.bad}
         return [
             [
-                Segment("●" if chosen else " ", inks.accent),
-                *(Segment(sign, styles.get(sign, inks.faint)) for sign in text[:2].ljust(2)),
+                Segment("●" if chosen else " ", colours.accent),
+                *(Segment(sign, styles.get(sign, colours.faint)) for sign in text[:2].ljust(2)),
             ]
             for chosen, text in zip(selected.tolist(), signs, strict=True)
         ]
 
     def _column(self, name: str, width: int) -> list[Painted]:
-        page, faint = self._page(name), self.inks.faint
+        page, faint = self._page(name), self.colours.faint
         if name == "uid":
             return [[Segment(cell.text[:width], faint)] for cell in page]
         if self._is_text(name):
             common = _common_words(self.frame, name)
-            style = self.inks.bad if name == "status" else self.inks.warning if name == "stand_in" else None
+            style = (
+                self.colours.bad if name == "status" else self.colours.warning if name == "stand_in" else None
+            )
             return [
                 self._text(cell.text, common, width, None if cell.text == "ok" else style) for cell in page
             ]
@@ -171,19 +175,19 @@ class Painter:
                 Segment(text[:split], faint if cell.text == UNKNOWN else None),
                 Segment(text[split:], faint),
             ]
-            painted.append([*parts, Segment(f" {bars[number]}", self.inks.plot["0"])] if bars else parts)
+            painted.append([*parts, Segment(f" {bars[number]}", self.colours.plot["0"])] if bars else parts)
         return painted
 
     def _text(self, text: str, common: frozenset[str], width: int, style: Style | None) -> Painted:
         """Words that every row has are dimmed, and give way first where there is no room."""
         if not common or text == UNKNOWN:
-            return [Segment(fit(text, width), self.inks.faint if text == UNKNOWN else style)]
+            return [Segment(fit(text, width), self.colours.faint if text == UNKNOWN else style)]
         words = text.split()
         if cell_len(text) > width and len(" ".join(common)) > 4 and not common.issuperset(words):
             words = ["…", *(word for word in words if word not in common)]
         shown = fit(" ".join(words), width).rstrip()
         parts = [
-            Segment(f"{word} ", self.inks.faint if word in common else None) for word in shown.split(" ")
+            Segment(f"{word} ", self.colours.faint if word in common else None) for word in shown.split(" ")
         ]
         return Segment.adjust_line_length(parts, width)
 

@@ -13,7 +13,7 @@ from textual.worker import Worker
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
-from perfx.explorer.palette import Inks
+from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
@@ -52,7 +52,9 @@ class PlotPane(Lines):
     def follow(self) -> None:
         app = explorer_of(self)
         self._show_tabs()
-        wanted = (self.kind, self.request(), (self.size, app.inks)) if app.workspace and self.size else None
+        wanted = (
+            (self.kind, self.request(), (self.size, app.colours)) if app.workspace and self.size else None
+        )
         if wanted == self._wanted:
             return
         other_kind = not (wanted and self._wanted and wanted[0] == self._wanted[0])
@@ -67,7 +69,7 @@ class PlotPane(Lines):
             wanted, lines = self._wanted, []
             await asyncio.sleep(0 if at_once else _SETTLE_SECONDS)
             if wanted and wanted is self._wanted:
-                lines = await asyncio.to_thread(_draw, *wanted[:2], *self.size, app.inks, app.store.path)
+                lines = await asyncio.to_thread(_draw, *wanted[:2], *self.size, app.colours, app.store.path)
             if wanted is self._wanted:
                 self.show(lines)
                 self.is_current = True
@@ -97,17 +99,19 @@ class PlotPane(Lines):
             app.simulate_key("z")
 
 
-def _draw(kind: str, request: Request, width: int, height: int, inks: Inks, store: Path) -> list[Text]:
+def _draw(
+    kind: str, request: Request, width: int, height: int, colours: ThemeColours, store: Path
+) -> list[Text]:
     from perfx.explorer.point_summary import point_summary
     from perfx.render.plots.terminal.draw import draw
 
     try:
         if kind == POINT:
-            return point_summary(store, request, height, inks)
+            return point_summary(store, request, height, colours)
         lines = draw(make_figure(kind, request), width, height)
     except PerfxError as error:
-        return [Text(), *(Text(f" {line}", inks.faint) for line in _wrapped(str(error), width - 2))]
-    return [Text.assemble(*((text, inks.plot[ink]) for text, ink in line)) for line in lines]
+        return [Text(), *(Text(f" {line}", colours.faint) for line in _wrapped(str(error), width - 2))]
+    return [Text.assemble(*((text, colours.plot[colour]) for text, colour in line)) for line in lines]
 
 
 def _wrapped(text: str, width: int) -> list[str]:

@@ -42,7 +42,7 @@ class TablePane(Vertical):
 
     def follow(self) -> None:
         self.grid.follow()
-        workspace, inks = explorer_of(self).workspace, explorer_of(self).inks
+        workspace, colours = explorer_of(self).workspace, explorer_of(self).colours
         if not workspace:
             set_titles(self, "perfx")
             self.notes.show([])
@@ -58,7 +58,7 @@ class TablePane(Vertical):
             " · ".join(_about_cursor(workspace)),
         )
         self.notes.styles.height = len(lines)
-        self.notes.show([Text(f" {printable(line)}", inks.faint) for line in lines])
+        self.notes.show([Text(f" {printable(line)}", colours.faint) for line in lines])
 
 
 def _title(workspace: Workspace, views: list[str], room: int) -> str:

@@ -11,7 +11,7 @@ from perfx.core.records import Run
 from perfx.core.uid import ids_from_text
 from perfx.measuring.plan import Plan
 from perfx.measuring.progress import Tracker
-from perfx.measuring.recording import Recorder, admit_plan
+from perfx.measuring.recording import Recorder, prepare_experiments
 from perfx.runners import slurm
 from perfx.runners.batch import RETRY_SECONDS
 from perfx.runners.link import HostError, LinkLost
@@ -79,7 +79,7 @@ def through_slurm(
     job = slurm.prepare(machine, plan.title, plan.points, plan.options, runs, number)
     # Noted before it is submitted, so that no task can run without the store knowing of it.
     with store.transaction():
-        admit_plan(store, plan, plan.points)
+        prepare_experiments(store, plan, plan.points)
         store.put_setting(_SETTING, [*detached_jobs(store), job])
     problem = ""
     try:

@@ -17,7 +17,7 @@ from perfx.core.uid import new_id
 from perfx.measuring.detached import through_slurm
 from perfx.measuring.plan import Plan
 from perfx.measuring.progress import Tracker
-from perfx.measuring.recording import Recorder, admit_plan
+from perfx.measuring.recording import Recorder, prepare_experiments
 from perfx.measuring.resume import Earlier, changed_input, note_inputs
 from perfx.runners.batch import Batch
 from perfx.runners.link import HostError
@@ -167,7 +167,7 @@ class Dispatch:
                 recorder.note(list(trials))
 
         with store.transaction():
-            admit_plan(store, self._plan, points)
+            prepare_experiments(store, self._plan, points)
             recorder.begin(list(trials))
         options, seed = self._plan.options, str(self._features["seed"])
         try:

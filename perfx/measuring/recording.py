@@ -12,15 +12,15 @@ from perfx.runners.agent.channel import Message
 from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
 from perfx.runners.point import Point
 from perfx.runners.trial import Trial
-from perfx.storage.adding import admit
+from perfx.storage.adding import create_or_extend
 from perfx.storage.store import Store
 
 
-def admit_plan(store: Store, plan: Plan, points: Sequence[Point]) -> None:
+def prepare_experiments(store: Store, plan: Plan, points: Sequence[Point]) -> None:
     """Make room for these of its points. Call within a transaction."""
     packed = plan.points[0].packed
     if plan.new:
-        admit(store, plan.new, packed.recipe.name, merge=plan.merge)
+        create_or_extend(store, plan.new, packed.recipe.name, merge=plan.merge)
         held = store.recipe(plan.new.name)
         if not held or (held != packed and not plan.merge):
             store.put_recipe(plan.new.name, packed)

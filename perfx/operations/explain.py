@@ -5,7 +5,7 @@ from typing import Any
 from perfx.analyses.effects.explanation import Effect, Explanation, explain
 from perfx.analyses.effects.shares import Share
 from perfx.core.text import counted
-from perfx.render.document import Answer, Block, Grid, Say, notes
+from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.render.plots.kinds.effects import level_figure, level_text, share_figure
 from perfx.tables.scope import scope_of
 from perfx.tables.sheet import Sheet
@@ -51,14 +51,14 @@ def explain_answer(
     )
 
 
-def _headline(found: Explanation, leaders: list[Effect]) -> Say:
+def _headline(found: Explanation, leaders: list[Effect]) -> Paragraph:
     if not leaders:
         advice = "more samples of each point" if found.complete else "more points"
-        return Say(f"No parameter stands out from chance. Measure {advice}.", "warning")
+        return Paragraph(f"No parameter stands out from chance. Measure {advice}.", "warning")
     if len(found.effects) == 1:
-        return Say(f"{leaders[0].name} is the only parameter that varies.")
+        return Paragraph(f"{leaders[0].name} is the only parameter that varies.")
     first, *rest = (f"{effect.name} ({effect.main.value:.0%})" for effect in leaders[:3])
-    return Say(f"{first} matters most{', then ' * bool(rest)}{' and '.join(rest)}.")
+    return Paragraph(f"{first} matters most{', then ' * bool(rest)}{' and '.join(rest)}.")
 
 
 def _effects_grid(effects: list[Effect]) -> Grid:

@@ -15,7 +15,7 @@ from perfx.core.formula import Formula
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.operations.saved_models import split_by_tag
-from perfx.render.document import Answer, Block, Grid, Say, notes
+from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.render.plots.kinds.counter_model import fit_figure
 from perfx.render.printed import PrintedColumn
 from perfx.tables.scope import scope_of
@@ -65,7 +65,7 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
     if questions and not trained.confident:
         raise PerfxError(f"{verdict} That is not clearly better, so the model cannot answer a what-if.")
     blocks, data = _described(own, table, questions, trained.usage)
-    blocks[:0] = [Say(verdict), *notes([doubt * (not trained.confident), echo], "warning")]
+    blocks[:0] = [Paragraph(verdict), *notes([doubt * (not trained.confident), echo], "warning")]
     blocks.append(fit_figure(formula, trained.actual, trained.predicted, "each predicted while held out"))
     with suppress(PerfxError):  # There may be no other row that the formula can take.
         others = apply(formula, table, training.others)
@@ -103,7 +103,7 @@ def applied_answer(sheet: Sheet, name: str, formula: Formula, questions: Sequenc
     applied = apply(formula, table, np.sort(sheet.points))
     origin = f"Trained on {formula.trained_on}. Its error on held-out rows was {formula.error:.1%}."
     blocks, data = _described(applied, table, questions, {})
-    blocks[:0] = [Say(origin), *_outcome(applied, table, "point")]
+    blocks[:0] = [Paragraph(origin), *_outcome(applied, table, "point")]
     if applied.error is not None:
         blocks.append(
             fit_figure(formula, applied.actual, applied.predicted, "training rows may be among them")
@@ -169,7 +169,10 @@ def _what_if_blocks(answer: WhatIf, applied: Applied) -> list[Block]:
     elif not answer.unused:
         said += " All other inputs are held fixed, which a real change may not do."
     unused = f"The formula does not contain {_listed(answer.unused)}, so it cannot tell that effect."
-    return [Say(said), *notes([unused * bool(answer.unused), _extrapolation(answer.outside)], "warning")]
+    return [
+        Paragraph(said),
+        *notes([unused * bool(answer.unused), _extrapolation(answer.outside)], "warning"),
+    ]
 
 
 def _outcome(applied: Applied, table: Table, noun: str) -> list[Block]:
@@ -184,7 +187,7 @@ def _outcome(applied: Applied, table: Table, noun: str) -> list[Block]:
         f"It was trained on {formula.host}, but these rows include {_listed(strangers)}." * bool(strangers),
     ]
     said = f"Applied to {count}." if applied.error is None else f"Error on {count}: {applied.error:.1%}."
-    return [Say(said), *notes(warnings, "warning")]
+    return [Paragraph(said), *notes(warnings, "warning")]
 
 
 def _extrapolation(outside: Mapping[str, Mask]) -> str:

@@ -12,7 +12,7 @@ from perfx.core.columns import Floats, Value, canonical, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.units import FRACTION, format_number, format_quantity, parse_quantity
-from perfx.render.document import Answer, Block, Grid, Say, notes
+from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.render.plots.kinds.laws import law_figure
 from perfx.tables.cells import UNKNOWN
 from perfx.tables.series import is_resource
@@ -113,23 +113,23 @@ def _in_full(found: Scaling, curve: Curve, predictions: list[Prediction]) -> lis
         [f"The first {_MOST_ROWS} of {len(curve.rows):,} points." * (len(curve.rows) > _MOST_ROWS)]
     )
     if _parallel(found) and len(found.axes) == 1:
-        blocks.append(Say(_limit_text(found, curve)))
+        blocks.append(Paragraph(_limit_text(found, curve)))
     if not curve.model:
-        return [*blocks, Say(curve.reason, "warning"), law_figure(found, curve)]
+        return [*blocks, Paragraph(curve.reason, "warning"), law_figure(found, curve)]
     for prediction in predictions:
         at = ", ".join(
             f"{a.name} {_shown(v, a.unit)}" for a, v in zip(found.axes, prediction.at, strict=True)
         )
         beyond = max(np.array(prediction.at) / curve.points.max(axis=0))
         far = f", {beyond:.3g} times beyond the measured points" if beyond > 1 else ""
-        blocks.append(Say(f"At {at}{far}: {_prediction_text(prediction, found.metric)}."))
+        blocks.append(Paragraph(f"At {at}{far}: {_prediction_text(prediction, found.metric)}."))
     laws = curve.model.laws
     rows = [
         ("★" * (law is laws[0]), law.name, f"{law.error:.1%}", law.formula, _figures(law)) for law in laws
     ]
     blocks.append(Grid.of(("", "law", "error", f"{found.metric.name} =", ""), rows, ["error"]))
     if laws[0].error > _POOR_FIT:
-        blocks.append(Say("Even this law fits poorly, so treat it as a sketch.", "warning"))
+        blocks.append(Paragraph("Even this law fits poorly, so treat it as a sketch.", "warning"))
     return [*blocks, law_figure(found, curve, predictions)]
 
 

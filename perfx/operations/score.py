@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from perfx.analyses.score.scorecard import TUNINGS, Card, Entry, Score, overall, speedups
+from perfx.analyses.score.scorecard import TUNINGS, Entry, Score, Scorecard, overall, speedups
 from perfx.core.errors import PerfxError
 from perfx.core.units import format_quantity
-from perfx.render.document import Answer, Block, Grid, Say, notes
+from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.render.plots.figure import Axis, Figure, Strip, Strips
 from perfx.render.plots.kinds.ratios import ratio_figure, ratio_text
 from perfx.tables.cells import UNKNOWN
@@ -19,7 +19,7 @@ _UNOFFICIAL = "Recomputed by SPEC's method. This is not an official SPEC result.
 _RANGES = "Ranges run from every benchmark's slowest run to every benchmark's fastest."
 
 
-def score_answer(card: Card) -> Answer:
+def score_answer(card: Scorecard) -> Answer:
     blocks: list[Block] = [*_headlines(card), _results_grid(card)]
     if any(entry.ratios for entry in card.entries.values()):
         blocks.append(ratio_figure(card))
@@ -40,7 +40,7 @@ def score_answer(card: Card) -> Answer:
     )
 
 
-def comparison_answer(baseline: Card, candidate: Card) -> Answer:
+def comparison_answer(baseline: Scorecard, candidate: Scorecard) -> Answer:
     found = {tuning: each for tuning in TUNINGS if (each := speedups(baseline, candidate, tuning))}
     if not found:
         raise PerfxError(
@@ -64,9 +64,9 @@ def comparison_answer(baseline: Card, candidate: Card) -> Answer:
             Strip(n, s.value, np.zeros(0), f"×{s.value:.3g}", extent=(s.low, s.high)) for n, s in each.items()
         ]
         blocks += [
-            Say(f"{tuning}: {names[1]} is {_times(whole)} as fast as {names[0]}.")
+            Paragraph(f"{tuning}: {names[1]} is {_times(whole)} as fast as {names[0]}.")
             if whole
-            else Say(f"{tuning}: no overall figure, since both need {', '.join(missing)}.", "warning"),
+            else Paragraph(f"{tuning}: no overall figure, since both need {', '.join(missing)}.", "warning"),
             Grid.of((tuning, *names, "speed-up"), rows, names),
             Figure([Strips(Axis("speed-up", from_zero=True), strips, bars=True)]),
         ]
@@ -98,24 +98,26 @@ def _times(score: Score | None) -> str:
     return f"×{ratio_text(score.value)}{_range(score)}" if score else UNKNOWN
 
 
-def _reason(card: Card, tuning: str) -> str:
+def _reason(card: Scorecard, tuning: str) -> str:
     by_reason: dict[str, list[str]] = {}
     for name, reason in card.lacking(tuning).items():
         by_reason.setdefault(reason, []).append(name)
     return "; ".join(f"{reason}: {', '.join(names)}" for reason, names in by_reason.items())
 
 
-def _headlines(card: Card) -> list[Block]:
+def _headlines(card: Scorecard) -> list[Block]:
     blocks: list[Block] = []
     base = card.score("base")
     for tuning in card.tunings or ["base"]:
         printed = f" The report prints {ratio_text(card.printed[tuning])}." if tuning in card.printed else ""
         if score := card.score(tuning):
             gain = f", {score.value / base.value - 1:+.1%} over base" if base and tuning == "peak" else ""
-            blocks.append(Say(f"{tuning} {ratio_text(score.value)}{_range(score)}{gain}.{printed}", "cursor"))
+            blocks.append(
+                Paragraph(f"{tuning} {ratio_text(score.value)}{_range(score)}{gain}.{printed}", "cursor")
+            )
         else:
             blocks.append(
-                Say(
+                Paragraph(
                     f"No {tuning} score: the suite is incomplete ({_reason(card, tuning)}).{printed}",
                     "warning",
                 )
@@ -132,7 +134,7 @@ def _runs_text(entry: Entry | None) -> str:
     return " ".join(marked)
 
 
-def _results_grid(card: Card) -> Grid:
+def _results_grid(card: Scorecard) -> Grid:
     headings = ["benchmark", *card.tunings, *(f"{tuning} runs" for tuning in card.tunings)]
     rows = [
         (
@@ -145,7 +147,7 @@ def _results_grid(card: Card) -> Grid:
     return Grid.of(headings, rows, headings[1:])
 
 
-def _gains_grid(card: Card) -> Grid:
+def _gains_grid(card: Scorecard) -> Grid:
     rows = []
     for name in sorted(card.benchmarks, key=lambda name: -(card.gain(name) or 0)):
         gain, changes, peak = card.gain(name), card.flag_changes(name), card.entries.get((name, "peak"))
@@ -162,7 +164,7 @@ def _changes_text(added: Sequence[str], dropped: Sequence[str]) -> str:
     return "; ".join(parts) or "the same"
 
 
-def _card_data(card: Card) -> dict[str, Any]:
+def _card_data(card: Scorecard) -> dict[str, Any]:
     scores = {tuning: card.score(tuning) for tuning in TUNINGS}
 
     def entry_data(entry: Entry | None) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from perfx.analyses.score.scorecard import TUNINGS, Card, Entry, has_ratios
+from perfx.analyses.score.scorecard import TUNINGS, Entry, Scorecard, has_ratios
 from perfx.core.columns import Ints, as_text
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.records import Run
@@ -38,7 +38,7 @@ def is_suite(store: Store, table: Table) -> bool:
     return bool(packed and packed.recipe.suite) or has_ratios(table)
 
 
-def card_at(store: Store, address: str, reference: str = "", sheet: Sheet | None = None) -> Card:
+def card_at(store: Store, address: str, reference: str = "", sheet: Sheet | None = None) -> Scorecard:
     """`address` is EXPERIMENT or EXPERIMENT@HOST, and `sheet` some of its rows."""
     name, host = split_address(store, address)
     sheet = sheet or open_sheet(store, name)
@@ -50,7 +50,7 @@ def split_address(store: Store, address: str) -> tuple[str, str]:
     return (address, "") if address in store or not name else (name, host)
 
 
-def score_card(store: Store, sheet: Sheet, reference: str = "", row: int | None = None) -> Card:
+def score_card(store: Store, sheet: Sheet, reference: str = "", row: int | None = None) -> Scorecard:
     """In the environment of `row`, or else the latest of those with most points."""
     name = sheet.table.experiment.name
     if not reference and not is_suite(store, sheet.table):
@@ -67,7 +67,7 @@ def score_card(store: Store, sheet: Sheet, reference: str = "", row: int | None 
     return _rated(card, given) if given else card
 
 
-def _rated(card: Card, references: Mapping[str, float]) -> Card:
+def _rated(card: Scorecard, references: Mapping[str, float]) -> Scorecard:
     def rated(entry: Entry, reference: float | None) -> Entry:
         return replace(entry, ratios=[reference * entry.copies / t for t in entry.times] if reference else [])
 
@@ -75,7 +75,7 @@ def _rated(card: Card, references: Mapping[str, float]) -> Card:
     return replace(card, entries=entries, printed={})
 
 
-def _against(store: Store, card: Card, address: str, *, every: bool) -> Card:
+def _against(store: Store, card: Scorecard, address: str, *, every: bool) -> Scorecard:
     """Rated by the reference's base times. With `every`, whatever it ran belongs to the suite."""
     name, host = split_address(store, address)
     if name not in store:
@@ -133,7 +133,7 @@ def _benchmark_column(table: Table) -> str:
     )
 
 
-def _gathered(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) -> Card:
+def _gathered(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) -> Scorecard:
     table, column = sheet.table, _benchmark_column(sheet.table)
     rows, notes = _environment_rows(sheet, row)
     held = store.runs_of(table.experiment.name, table.uids[rows])
@@ -168,7 +168,7 @@ def _gathered(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) 
         notes.append("This result is marked as invalid.")
     # A filter must not make an incomplete suite look complete.
     everything = sorted(as_text(level) for level in table.runs.parameters[column].pruned().levels)
-    return Card(
+    return Scorecard(
         table.experiment.name,
         table.where_measured(int(rows[0])),
         about.suite,

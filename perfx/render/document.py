@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from perfx.core.text import printable
 from perfx.render import report_page as html
-from perfx.render.plots.figure import Chart, Figure, Ink
+from perfx.render.plots.figure import Chart, Colour, Figure
 from perfx.render.plots.svg import to_svg
 from perfx.render.plots.terminal.draw import draw
 from perfx.render.plots.terminal.lines import Line
@@ -20,11 +20,11 @@ _WIDEST_TEXT = 110
 _NARROWEST_COLUMN = 16
 
 
-class Say(NamedTuple):
+class Paragraph(NamedTuple):
     """A paragraph. `faint` is for notes, and `warning` for what the reader must not miss."""
 
     text: str
-    ink: Ink = "plain"
+    colour: Colour = "plain"
 
 
 class Grid(NamedTuple):
@@ -40,7 +40,7 @@ class Grid(NamedTuple):
         return cls([PrintedColumn(name, list(cells), name in right) for name, cells in columns if any(cells)])
 
 
-Block: TypeAlias = Say | Grid | Figure
+Block: TypeAlias = Paragraph | Grid | Figure
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ class Answer:
         before: Block | None = None
         for block in self.blocks:
             if before and not (
-                isinstance(block, Say) and isinstance(before, Say) and block.ink == before.ink
+                isinstance(block, Paragraph)
+                and isinstance(before, Paragraph)
+                and block.colour == before.colour
             ):
                 lines.append([])
             lines += _set(block, width)
@@ -67,14 +69,14 @@ class Answer:
         return html.note(self.title) + "".join(map(_html, self.blocks))
 
 
-def notes(texts: Iterable[str], ink: Ink = "faint") -> list[Block]:
-    return [Say(text, ink) for text in texts if text]
+def notes(texts: Iterable[str], colour: Colour = "faint") -> list[Block]:
+    return [Paragraph(text, colour) for text in texts if text]
 
 
 def _set(block: Block, width: int) -> list[Line]:
-    if isinstance(block, Say):
+    if isinstance(block, Paragraph):
         wrapped = textwrap.wrap(printable(block.text), min(width, _WIDEST_TEXT), break_on_hyphens=False)
-        return [[(line, block.ink)] for line in wrapped]
+        return [[(line, block.colour)] for line in wrapped]
     if isinstance(block, Figure):
         charts = any(isinstance(panel, Chart) for panel in block.panels)
         return draw(block, min(width, _WIDEST_TEXT + 20), _CHART_HEIGHT if charts else 0)
@@ -102,6 +104,6 @@ def _padded(column: PrintedColumn) -> list[str]:
 
 
 def _html(block: Block) -> str:
-    if isinstance(block, Say):
-        return (html.note if block.ink == "faint" else html.paragraph)(block.text)
+    if isinstance(block, Paragraph):
+        return (html.note if block.colour == "faint" else html.paragraph)(block.text)
     return html.figure(to_svg(block)) if isinstance(block, Figure) else html.grid(block.columns)

@@ -38,7 +38,7 @@ class Rule:
     """Half the width of a 95% interval, as a share."""
     max_seconds: float = POINT_SECONDS
     """Per point, once it has its `min_runs`."""
-    hasty: bool = True
+    stops_at_verdict: bool = True
     """Whether a verdict beyond doubt is enough, even if the ratio is not yet precise."""
 
     @classmethod
@@ -117,7 +117,7 @@ def _ratio_doubt(rule: Rule, baseline: Series, candidate: Series) -> float | Non
     differences = np.diff(np.log(pairs)).T
     _, [low], [high] = paired_shift(differences, _BEYOND_DOUBT)
     plain = low > 0 or high < 0
-    if plain and rule.hasty:
+    if plain and rule.stops_at_verdict:
         return 0.0
     # Each difference with both signs: twice the values, whose interval is narrower by the root of 2.
     _, [low], [high] = paired_shift(differences if plain else np.c_[differences, -differences], 0.05)

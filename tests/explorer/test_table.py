@@ -6,8 +6,8 @@ from textual.worker import WorkerFailed
 
 from perfx.core.dimension import Dimension
 from perfx.explorer.actions import ACTIONS
-from perfx.explorer.palette import Inks
 from perfx.explorer.screens.reader import Reader
+from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.widgets.plot_pane import TABS
 from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
@@ -206,7 +206,7 @@ async def test_every_theme_gives_every_ink(explore):
     async with explore() as user:
         for theme in user.app.available_themes:
             user.app.theme = theme
-            assert Inks(user.app).accent.color
+            assert ThemeColours(user.app).accent.color
 
 
 async def test_tab_goes_through_the_completions(grid, explore):

@@ -54,7 +54,7 @@ def test_on_off_parameters_split_series():
 def test_plots_follow_the_filter_and_the_cursor():
     runs = [run([n, n + 1], n=n) for n in range(1, 6)]
     strips = figure("variance", runs, View(where="n > 2"), cursor=1).panels[0].strips
-    assert [(s.samples.tolist(), s.ink == "cursor") for s in strips] == [
+    assert [(s.samples.tolist(), s.colour == "cursor") for s in strips] == [
         ([3, 4], False),
         ([4, 5], True),
         ([5, 6], False),

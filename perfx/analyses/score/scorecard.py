@@ -53,7 +53,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Card:
+class Scorecard:
     """A suite's results on one system."""
 
     experiment: str
@@ -106,7 +106,7 @@ class Card:
         return [word for word in new if word not in old], [word for word in old if word not in new]
 
 
-def speedups(baseline: Card, candidate: Card, tuning: str) -> dict[str, Score]:
+def speedups(baseline: Scorecard, candidate: Scorecard, tuning: str) -> dict[str, Score]:
     """By benchmark that both have. They come from times, so the two need not share a reference."""
     found = {}
     for name in baseline.benchmarks:

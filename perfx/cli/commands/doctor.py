@@ -9,7 +9,7 @@ from perfx.core.text import printable
 @json_option
 @store_option
 def command(as_json: bool) -> None:
-    """Say what this machine can measure, and what makes it noisy. It changes nothing.
+    """Paragraph what this machine can measure, and what makes it noisy. It changes nothing.
 
     \b
     Examples:

@@ -19,9 +19,9 @@ from perfx.core.uid import starts_with
 from perfx.measuring.consent import trust_points
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Job
+from perfx.measuring.tuning.baseline_scale import BaselineScale
 from perfx.measuring.tuning.judging import OF_THE_BUILD, value_of
 from perfx.measuring.tuning.plan import Tuning, plan_step
-from perfx.measuring.tuning.yardstick import Yardstick
 from perfx.runners.point import DEFAULT_TIMEOUT_SECONDS, Point
 from perfx.runners.trial import UNFINISHED, blank_run
 from perfx.storage.store import Store
@@ -41,7 +41,7 @@ class Interrupted(Exception):
 
 
 class Evaluator:
-    _yardstick: Yardstick
+    _baseline_scale: BaselineScale
 
     def __init__(self, job: Job, store: Store, tuning: Tuning, objectives: Sequence[Dimension]) -> None:
         self._job, self._store, self._tuning, self._objectives = job, store, tuning, objectives
@@ -71,11 +71,11 @@ class Evaluator:
             self._check_baseline(run, needed=bool(flags) or len(firsts) > 1)
         if checking:
             self._learn_output([*firsts, *self.measure(baseline, runs=1, digest_output=True)])
-        self._hosts, self._yardstick = len(firsts), Yardstick(self._objectives, firsts)
+        self._hosts, self._baseline_scale = len(firsts), BaselineScale(self._objectives, firsts)
         keys = {environment_key(run.environment) for run in firsts}
         alike = stored.take(stored.in_time_order(np.flatnonzero(stored.environment.where(keys.__contains__))))
         for row in np.flatnonzero(starts_with(alike.uid, firsts[0].uid)).tolist():
-            self._yardstick.note(alike.run(row))
+            self._baseline_scale.note(alike.run(row))
         shown = map(alike.run, np.sort(Rows(alike).shown).tolist())
         return firsts[0], [run for run in shown if run.status not in UNFINISHED]
 
@@ -99,19 +99,19 @@ class Evaluator:
         if own := [point.parameters for point in plan.points if point not in twins]:
             control = [self._tuning.points[0].parameters] * self._controlled
             runs = self.measure(own + control, runs=self._runs, split=self._hosts > 1, **self._limits())
-        self.remember([run for run in runs if run.uid != self._yardstick.uid or run.status == "ok"])
-        runs = [run for run in runs if run.uid != self._yardstick.uid]
+        self.remember([run for run in runs if run.uid != self._baseline_scale.uid or run.status == "ok"])
+        runs = [run for run in runs if run.uid != self._baseline_scale.uid]
         known = {point: self.measured[uid] for point, uid in twins.items() if uid in self.measured}
         return runs + [self._store_twin(point, original) for point, original in known.items()]
 
     def remember(self, runs: Sequence[Run]) -> None:
         """Runs that were interleaved come together."""
         for run in runs:
-            if run.uid == self._yardstick.uid:
-                self._yardstick.note(run)
+            if run.uid == self._baseline_scale.uid:
+                self._baseline_scale.note(run)
         for run in runs:
             if SAME_BINARY not in run.details.features:
-                self.measured[run.uid], self._costs[run.uid] = run, self._yardstick.costs(run).tolist()
+                self.measured[run.uid], self._costs[run.uid] = run, self._baseline_scale.costs(run).tolist()
                 if digest := run.details.features.get("binary_digest"):
                     self._by_binary.setdefault(self._identity(digest, run.parameters), run.uid)
 
@@ -161,9 +161,9 @@ class Evaluator:
             return {}
         if not (ranking := self.ranking()):
             return {}
-        yardstick = self._yardstick
-        best = float(yardstick.reference[0] if self._controlled else self.costs(ranking[0])[0])
-        best *= yardstick.slowest
+        baseline_scale = self._baseline_scale
+        best = float(baseline_scale.reference[0] if self._controlled else self.costs(ranking[0])[0])
+        best *= baseline_scale.slowest
         limits = {"give_up_above": _HOPELESS * best}
         if "time" not in self._recipe.metrics and not self._recipe.calibrate:  # Else the clock says little.
             given = self._tuning.options.timeout or self._recipe.timeout or DEFAULT_TIMEOUT_SECONDS

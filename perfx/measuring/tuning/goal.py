@@ -49,7 +49,7 @@ def signs(objectives: Sequence[Dimension]) -> Floats:
     return np.array([-1.0 if objective.better == "higher" else 1.0 for objective in objectives])
 
 
-class Course:
+class SearchProgress:
     """A search's way to its goal. The target is known here, and never to the strategy."""
 
     def __init__(self, goal: Goal, metrics: Sequence[Dimension], main: str) -> None:

@@ -43,27 +43,29 @@ class Tuned(Result):
 class TuneJob(Job):
     def __init__(self, store_path: Path, plan: Tuning) -> None:
         super().__init__(store_path, plan)
-        self._tuning, self._course = plan, plan.course()
-        self._objective = self._course.objectives[0]
+        self._tuning, self._search_progress = plan, plan.search_progress()
+        self._objective = self._search_progress.objectives[0]
         self._news = ""
         self._tried: list[Run] = []
         self._notes: list[str] = []
 
     def progress(self) -> Progress:
         """In evaluations, or in seconds where the budget is a time."""
-        step, course = super().progress(), self._course
-        total = course.evaluations or round(course.seconds)
-        done = min(total, len(course.trace) if course.evaluations else round(course.elapsed))
-        left = course.elapsed / done * (total - done) if 1 < done < total else None
+        step, progress = super().progress(), self._search_progress
+        total = progress.evaluations or round(progress.seconds)
+        done = min(total, len(progress.trace) if progress.evaluations else round(progress.elapsed))
+        left = progress.elapsed / done * (total - done) if 1 < done < total else None
         failures = [f"{r.uid[:8]}: {r.status}: {r.details.message}" for r in self._tried if r.status != "ok"]
         doing = step.phase if step.phase.startswith(("waiting", "reconnecting", "Slurm")) else ""
         phase = " · ".join(filter(None, [doing, self._news])) or step.phase
         return Progress(phase, done, total, left, step.output, failures, step.run_ids)
 
     def run(self) -> Tuned:
-        self._course = self._tuning.course()  # A time budget starts now, however long the job was queued.
+        self._search_progress = (
+            self._tuning.search_progress()
+        )  # A time budget starts now, however long the job was queued.
         with self, Store(self.store_path) as store:
-            evaluator = Evaluator(self, store, self._tuning, self._course.objectives)
+            evaluator = Evaluator(self, store, self._tuning, self._search_progress.objectives)
             baseline = confirmation = None
             try:
                 ending = self._search(store, evaluator)
@@ -86,7 +88,7 @@ class TuneJob(Job):
         return f"search of {self._tuning.experiment}"
 
     def _search(self, store: Store, evaluator: Evaluator) -> Ending:
-        tuning, course = self._tuning, self._course
+        tuning, progress = self._tuning, self._search_progress
         known = tuning.experiment in store and not tuning.options.fresh
         before = store.runs(tuning.experiment, details=True) if known else RunTable.of([])
         first, earlier = evaluator.start(before)
@@ -99,16 +101,16 @@ class TuneJob(Job):
         at_once = self._at_once(store)
         while True:
             self._learn(search, evaluator, problem, runs)
-            asked = (search.ask() for _ in range(course.room(at_once)))
+            asked = (search.ask() for _ in range(progress.room(at_once)))
             if not (points := [problem.parameters(point) for point in asked if point is not None]):
-                return course.ending(exhausted=search.exhausted())
+                return progress.ending(exhausted=search.exhausted())
             runs = evaluator.evaluate(points)
             self._record(store, runs)
 
     def _resume(self, store: Store, runs: Sequence[Run], problem: Problem) -> dict[str, Run]:
         stored = {run.uid: run for run in runs if problem.point(run.parameters) is not None}
         trace = [uid for uid in store.setting(self._setting, list[str]) or [] if uid in stored]
-        self._course.trace += trace
+        self._search_progress.trace += trace
         if trace:
             self._notes.append(f"Resumed an interrupted search after {counted(len(trace), 'evaluation')}.")
         if earlier := len(stored) - len(trace):
@@ -117,15 +119,15 @@ class TuneJob(Job):
 
     def _record(self, store: Store, runs: Sequence[Run]) -> None:
         self._tried += runs
-        self._course.trace += [run.uid for run in runs]
-        store.put_setting(self._setting, self._course.trace)
+        self._search_progress.trace += [run.uid for run in runs]
+        store.put_setting(self._setting, self._search_progress.trace)
 
     def _learn(self, search: "Search", evaluator: Evaluator, problem: Problem, runs: Sequence[Run]) -> None:
         for run in runs:
             point = problem.point(run.parameters)
             assert point is not None
             search.tell(point, evaluator.costs(run))
-            self._course.saw(value_of(run, self._objective))
+            self._search_progress.saw(value_of(run, self._objective))
         for best in evaluator.ranking()[:1]:
             amount = format_quantity(value_of(best, self._objective), self._objective.unit)
             self._news = f"best so far {amount}, unconfirmed"
@@ -170,14 +172,14 @@ class TuneJob(Job):
         tuning, ranking = self._tuning, evaluator.ranking()
         best = [evaluator.measured[_winner(report, baseline)]] if report and baseline else ranking[:1]
         frontier = []
-        if ranking and len(self._course.objectives) > 1:
+        if ranking and len(self._search_progress.objectives) > 1:
             kept = undominated(np.array([evaluator.costs(run) for run in ranking]).T)
             frontier = [run for run, on in zip(ranking, kept, strict=True) if on]
         outcome = Outcome(
             tuning.experiment,
             list(tuning.packed.recipe.parameters),
-            self._course.objectives,
-            self._course.trace,
+            self._search_progress.objectives,
+            self._search_progress.trace,
             ending,
             next(iter(_rows(store, tuning.experiment, best)), None),
             _rows(store, tuning.experiment, frontier),

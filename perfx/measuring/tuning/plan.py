@@ -13,7 +13,7 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.measuring.plan import DEFAULTS, Options, Plan, plan_points, replace_recipe
-from perfx.measuring.tuning.goal import Course, Goal
+from perfx.measuring.tuning.goal import Goal, SearchProgress
 from perfx.runners.agent.events import metric_name
 from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
 from perfx.storage.store import Store
@@ -55,8 +55,8 @@ class Tuning(Plan):
     def title(self) -> str:
         return f"tuning {self.experiment}"
 
-    def course(self) -> Course:
-        return Course(self.goal, recipe_metrics(self.packed.recipe), "time")
+    def search_progress(self) -> SearchProgress:
+        return SearchProgress(self.goal, recipe_metrics(self.packed.recipe), "time")
 
     def describe(self) -> str:
         """The baseline's commands, and every value that may take a place in them."""
@@ -97,7 +97,7 @@ def plan_tuning(
     tuning = Tuning(
         plan.points, options, plan.new, merge, goal=goal, space=space, flags=flags, confirm_runs=confirm_runs
     )
-    tuning.course()
+    tuning.search_progress()
     return tuning
 
 

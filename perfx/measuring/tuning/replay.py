@@ -8,7 +8,7 @@ from perfx.core.columns import Coded, Ints, coded, combine
 from perfx.core.errors import PerfxError
 from perfx.core.expression.evaluate import matches
 from perfx.core.uid import id_text
-from perfx.measuring.tuning.goal import Course, Goal, Outcome, signs
+from perfx.measuring.tuning.goal import Goal, Outcome, SearchProgress, signs
 from perfx.tables.pareto import undominated
 from perfx.tables.sheet import records
 from perfx.tables.table import Table
@@ -19,29 +19,29 @@ def replay(table: Table, goal: Goal, where: str = "") -> Outcome:
     experiment = table.experiment
     if not table.main_metric:
         raise PerfxError(f"{experiment.name} has no metric to search on.")
-    course = Course(goal, experiment.dimensions, table.main_metric)
+    progress = SearchProgress(goal, experiment.dimensions, table.main_metric)
     rows, notes = _candidates(table, where)
-    values = np.column_stack([table.numbers(objective.name)[rows] for objective in course.objectives])
-    costs = values * signs(course.objectives)
+    values = np.column_stack([table.numbers(objective.name)[rows] for objective in progress.objectives])
+    costs = values * signs(progress.objectives)
     columns = [coded(table.take(name, rows)) for name in experiment.parameter_names]
     space = listed_space([*columns, _occurrences(columns, len(rows))], len(rows))
     search, tried = Search(space, goal.seed), []
-    while course.room(1) and (point := search.ask()) is not None:
+    while progress.room(1) and (point := search.ask()) is not None:
         place = int(np.argmax(space.pool_keys == space.keys(point[None])))
         search.tell(point, costs[place])
-        course.saw(values[place, 0])
-        course.trace.append(id_text(table.uids[rows[place]]))
+        progress.saw(values[place, 0])
+        progress.trace.append(id_text(table.uids[rows[place]]))
         tried.append(place)
     found = np.array(tried)[undominated(costs[tried].T)]
     frontier = records(table, rows[found[np.argsort(costs[found, 0], kind="stable")]])
     return Outcome(
         experiment.name,
         experiment.parameter_names,
-        course.objectives,
-        course.trace,
-        course.ending(exhausted=len(tried) == len(rows)),
+        progress.objectives,
+        progress.trace,
+        progress.ending(exhausted=len(tried) == len(rows)),
         frontier[0] if frontier else None,
-        frontier if len(course.objectives) > 1 else [],
+        frontier if len(progress.objectives) > 1 else [],
         notes=notes,
     )
 

@@ -5,12 +5,12 @@ from typing import Literal, TypeAlias
 
 from perfx.core.columns import Floats
 
-Ink: TypeAlias = Literal[
+Colour: TypeAlias = Literal[
     "plain", "faint", "cursor", "good", "warning", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9"
 ]
 """A colour's job. The digits tell series apart; each front end takes the colours from its theme."""
-SERIES_INKS: tuple[Ink, ...] = ("0", "1", "2", "3", "4")
-ALL_SERIES_INKS: tuple[Ink, ...] = (*SERIES_INKS, "5", "6", "7", "8", "9")
+SERIES_COLOURS: tuple[Colour, ...] = ("0", "1", "2", "3", "4")
+ALL_SERIES_COLOURS: tuple[Colour, ...] = (*SERIES_COLOURS, "5", "6", "7", "8", "9")
 """A theme has five colours to spare, so on the screen the later ones differ in shape only."""
 
 
@@ -31,7 +31,7 @@ class Series:
     shape: Literal["dots", "line", "guide", "bars", "marks"]
     """`dots` may be millions; `line` marks its points and `guide` does not; `marks` stand out."""
     label: str = ""
-    ink: Ink = "0"
+    colour: Colour = "0"
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Strip:
     """NaN for a strip that has only its text."""
     samples: Floats
     text: str
-    ink: Ink = "0"
+    colour: Colour = "0"
     extent: tuple[float, float] | None = None
     """An interval to draw where there are no samples."""
 

@@ -10,12 +10,12 @@ import numpy as np
 from perfx.core.columns import Floats
 from perfx.core.text import printable
 from perfx.core.units import format_quantity
-from perfx.render.plots.figure import Chart, Figure, HeatMap, Ink, Series, Strip, Strips, legend_of
+from perfx.render.plots.figure import Chart, Colour, Figure, HeatMap, Series, Strip, Strips, legend_of
 from perfx.render.plots.scale import Scale, chart_scales, merit, occupied, quartiles, strip_scale
 
 _WIDTH, _CHART_HEIGHT, _LINE = 960, 340, 20
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS: dict[Ink, str] = {
+_COLOURS: dict[Colour, str] = {
     "plain": "#222",
     "faint": "#777",
     "cursor": "#d55e00",
@@ -48,12 +48,12 @@ def to_svg(figure: Figure, title: str = "") -> str:
         elif isinstance(panel, HeatMap):
             parts += _heat(panel, top)
             top += _LINE * (len(panel.y.ticks) + 2)
-    legend: dict[str, Ink] = {
-        f"{'╌' if s.shape == 'guide' else '●'} {s.label}": s.ink for s in legend_of(figure)
+    legend: dict[str, Colour] = {
+        f"{'╌' if s.shape == 'guide' else '●'} {s.label}": s.colour for s in legend_of(figure)
     }
-    for text, ink in [*legend.items(), *((line, None) for line in textwrap.wrap(figure.caption, 130))]:
+    for text, colour in [*legend.items(), *((line, None) for line in textwrap.wrap(figure.caption, 130))]:
         top += _LINE
-        parts.append(_text(12, top, text, ink or "faint", most=130))
+        parts.append(_text(12, top, text, colour or "faint", most=130))
     size = f'width="{_WIDTH}" height="{top + 12}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" role="img" {size} viewBox="0 0 {_WIDTH} {top + 12}" '
@@ -63,29 +63,30 @@ def to_svg(figure: Figure, title: str = "") -> str:
     )
 
 
-def _text(x: float, y: float, text: str, ink: Ink = "plain", anchor: str = "start", most: int = 42) -> str:
+def _text(
+    x: float, y: float, text: str, colour: Colour = "plain", anchor: str = "start", most: int = 42
+) -> str:
     text = (
         printable(text if len(text) <= most else text[: most - 1] + "…")
         .replace("\ufffe", "")
         .replace("\uffff", "")
     )
-    return (
-        f'<text x="{x:.1f}" y="{y:.1f}" fill="{_COLOURS[ink]}" text-anchor="{anchor}">{escape(text)}</text>'
-    )
+    style = f'fill="{_COLOURS[colour]}" text-anchor="{anchor}"'
+    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(text)}</text>'
 
 
 def _path(steps: str, colour: str, width: float = 1, extra: str = "") -> str:
     return f'<path d="{steps}" fill="none" stroke="{colour}" stroke-width="{width}" {extra}/>'
 
 
-def _dots(xs: Floats, ys: Floats, ink: Ink, size: float) -> str:
+def _dots(xs: Floats, ys: Floats, colour: Colour, size: float) -> str:
     steps = "".join(f"M{x:.0f} {y:.0f}h.01" for x, y in zip(xs.tolist(), ys.tolist(), strict=True))
-    return _path(steps, _COLOURS[ink], size, 'stroke-linecap="round"')
+    return _path(steps, _COLOURS[colour], size, 'stroke-linecap="round"')
 
 
-def _box(x: float, y: float, width: float, height: float, ink: Ink, opacity: float) -> str:
+def _box(x: float, y: float, width: float, height: float, colour: Colour, opacity: float) -> str:
     shape = f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"'
-    return f'<rect {shape} fill="{_COLOURS[ink]}" fill-opacity="{opacity:.2f}"/>'
+    return f'<rect {shape} fill="{_COLOURS[colour]}" fill-opacity="{opacity:.2f}"/>'
 
 
 def _x_axis(scale: Scale, left: float, width: float, top: float, bottom: float) -> Iterator[str]:
@@ -115,15 +116,15 @@ def _chart(chart: Chart, left: float, top: float, width: float) -> Iterator[str]
 def _series(series: Series, xs: Floats, ys: Floats, bottom: float) -> Iterator[str]:
     if series.shape == "bars":
         for start, end, y in zip(xs, xs[1:], ys, strict=False):
-            yield _box(start, y, max(0.5, end - start - 1), bottom - y, series.ink, 0.8)
+            yield _box(start, y, max(0.5, end - start - 1), bottom - y, series.colour, 0.8)
         return
     if series.shape in ("line", "guide") and len(xs):
         steps = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in zip(xs, ys, strict=True))
         yield _path(
-            steps, _COLOURS[series.ink], 1.5, 'stroke-dasharray="5 4"' if series.shape == "guide" else ""
+            steps, _COLOURS[series.colour], 1.5, 'stroke-dasharray="5 4"' if series.shape == "guide" else ""
         )
     if series.shape != "guide":
-        yield _dots(xs, ys, series.ink, 10 if series.shape == "marks" else 6 if len(xs) < 300 else 2.5)
+        yield _dots(xs, ys, series.colour, 10 if series.shape == "marks" else 6 if len(xs) < 300 else 2.5)
 
 
 def _strips(panel: Strips, top: float) -> Iterator[str]:
@@ -142,13 +143,13 @@ def _strip(strip: Strip, scale: Scale, left: float, width: int, y: float, *, bar
         return left + float(scale.place(value)) * width
 
     if bars:
-        yield _box(left, y - 6, at(strip.centre) - left, 12, strip.ink, 0.7)
+        yield _box(left, y - 6, at(strip.centre) - left, 12, strip.colour, 0.7)
     if ends := strip.extent or (len(strip.samples) and (strip.samples.min(), strip.samples.max())):
-        yield _path(f"M{at(ends[0]):.1f} {y}H{at(ends[1]):.1f}", _COLOURS["plain" if bars else strip.ink])
+        yield _path(f"M{at(ends[0]):.1f} {y}H{at(ends[1]):.1f}", _COLOURS["plain" if bars else strip.colour])
     if box := quartiles(strip.samples):
-        yield _box(at(box[0]), y - 6, at(box[1]) - at(box[0]), 12, strip.ink, 0.3)
+        yield _box(at(box[0]), y - 6, at(box[1]) - at(box[0]), 12, strip.colour, 0.3)
     xs, zeros = occupied(scale.place(strip.samples), np.zeros(len(strip.samples)), width, 1)
-    yield _dots(left + xs * width, zeros + y, strip.ink, 5)
+    yield _dots(left + xs * width, zeros + y, strip.colour, 5)
     if not bars:
         yield _dots(np.array([at(strip.centre)]), np.array([y]), "plain", 8)
 

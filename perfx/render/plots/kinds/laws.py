@@ -7,7 +7,7 @@ import numpy as np
 from perfx.analyses.scaling.curves import Curve, Scaling, scale
 from perfx.analyses.scaling.laws import Prediction
 from perfx.core.units import FRACTION
-from perfx.render.plots.figure import SERIES_INKS, Axis, Chart, Figure, Panel, Series
+from perfx.render.plots.figure import SERIES_COLOURS, Axis, Chart, Figure, Panel, Series
 from perfx.render.plots.request import Request, captioned
 from perfx.tables.series import is_resource
 
@@ -32,17 +32,19 @@ def law_figure(
     """Along the first axis, with a line for each of a few settings of the others."""
     xs, x = curve.points[:, 0], found.axes[0]
     settings, line = np.unique(curve.points[:, 1:], axis=0, return_inverse=True)
-    drawn = np.unique(np.linspace(0, len(settings) - 1, len(SERIES_INKS)).astype(int))
+    drawn = np.unique(np.linspace(0, len(settings) - 1, len(SERIES_COLOURS)).astype(int))
     along = np.geomspace(xs.min(), max([xs.max() * _FORESEEN, *(p.at[0] for p in predictions)]), 48)
     values, efficiencies = [], []
-    for number, ink in zip(drawn, SERIES_INKS, strict=False):
+    for number, colour in zip(drawn, SERIES_COLOURS, strict=False):
         here, setting = line.ravel() == number, settings[number]
         label = " ".join(f"{a.name}={value:g}" for a, value in zip(found.axes[1:], setting, strict=True))
         if curve.model:
             fitted = curve.model.values(np.column_stack([along, np.tile(setting, (len(along), 1))]))
-            values.append(Series(along, fitted, "guide", "" if label else "law", ink if label else "faint"))
-        values.append(Series(xs[here], curve.values[here], "dots", label or "measured", ink))
-        efficiencies.append(Series(xs[here], curve.efficiency[here], "line", "", ink))
+            values.append(
+                Series(along, fitted, "guide", "" if label else "law", colour if label else "faint")
+            )
+        values.append(Series(xs[here], curve.values[here], "dots", label or "measured", colour))
+        efficiencies.append(Series(xs[here], curve.efficiency[here], "line", "", colour))
     for p in predictions:
         if np.isfinite(p.high):
             values.append(Series(np.full(2, p.at[0]), np.array([p.low, p.high]), "guide", "", "cursor"))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perfx.analyses.score.scorecard import Card, Entry, has_ratios
+from perfx.analyses.score.scorecard import Entry, Scorecard, has_ratios
 from perfx.core.columns import as_text
 from perfx.core.errors import PerfxError
 from perfx.core.units import format_number
@@ -21,7 +21,7 @@ def ratios(request: Request) -> Figure:
         key = as_text(run.parameters.get("benchmark")), as_text(run.parameters.get("tuning"))
         entries[key] = Entry(run.uid, run.status, [1.0] * len(each), each)
     names = list(dict.fromkeys(name for name, _ in entries))
-    return ratio_figure(Card(table.experiment.name, "", "", names, entries, {}, {}, []), scores=False)
+    return ratio_figure(Scorecard(table.experiment.name, "", "", names, entries, {}, {}, []), scores=False)
 
 
 def ratio_text(ratio: float | None) -> str:
@@ -29,7 +29,7 @@ def ratio_text(ratio: float | None) -> str:
     return "–" if ratio is None else format_number(ratio, 3, trim=False)
 
 
-def ratio_figure(card: Card, *, scores: bool = True) -> Figure:
+def ratio_figure(card: Scorecard, *, scores: bool = True) -> Figure:
     def strip(name: str, tuning: str, ratio: float | None, remark: str = "") -> Strip:
         label = f"{name} {tuning}" if len(card.tunings) > 1 else name
         text = f"{ratio_text(ratio)} {remark}"

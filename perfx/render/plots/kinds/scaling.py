@@ -8,7 +8,7 @@ from perfx.core.columns import Ints
 from perfx.core.errors import PerfxError
 from perfx.core.uid import count_distinct
 from perfx.core.units import format_quantity
-from perfx.render.plots.figure import ALL_SERIES_INKS, SERIES_INKS, Axis, Chart, Figure, Series
+from perfx.render.plots.figure import ALL_SERIES_COLOURS, SERIES_COLOURS, Axis, Chart, Figure, Series
 from perfx.render.plots.request import Request, captioned, named_values
 from perfx.tables.cells import is_numeric
 from perfx.tables.series import default_axis, is_resource, speedups, split_series
@@ -33,7 +33,9 @@ def scaling(request: Request) -> Figure:
     own = keys[rows == request.row].tolist()
     count = count_distinct(keys.astype(np.uint64))
     # All of them if they can be told apart and named; of many, a few say as much.
-    most = count if count <= len(ALL_SERIES_INKS) and request.room >= _ROOM_FOR_ALL else len(SERIES_INKS)
+    most = (
+        count if count <= len(ALL_SERIES_COLOURS) and request.room >= _ROOM_FOR_ALL else len(SERIES_COLOURS)
+    )
     chosen = list(dict.fromkeys([*own, *keys[:10_000].tolist()]))[:most]
     members = [rows[keys == key] for key in chosen]
     members = [series[np.argsort(xs[series], kind="stable")] for series in members]
@@ -42,13 +44,13 @@ def scaling(request: Request) -> Figure:
     gains: list[Series] = []
     starts = set()
     higher = table.dimension(metric).better == "higher"
-    for series, label, ink in zip(
-        members, _labels(request, members, splitters), ALL_SERIES_INKS, strict=False
+    for series, label, colour in zip(
+        members, _labels(request, members, splitters), ALL_SERIES_COLOURS, strict=False
     ):
         here = np.isin(series, request.highlighted)
         for lines, values in ((times, ys[series]), (gains, speedups(ys[series], higher_is_better=higher))):
             lines[:0] = [
-                Series(xs[series], values, "line", label, ink),
+                Series(xs[series], values, "line", label, colour),
                 Series(xs[series][here], values[here], "marks", "", "cursor"),
             ]
         starts.add(float(xs[series[0]]))

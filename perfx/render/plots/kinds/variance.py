@@ -7,7 +7,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.records import STATUSES
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
-from perfx.render.plots.figure import Figure, Ink, Panel, Strip, Strips
+from perfx.render.plots.figure import Colour, Figure, Panel, Strip, Strips
 from perfx.render.plots.request import Request, captioned, named_values
 from perfx.render.plots.scale import LEAST_FOR_BOX
 from perfx.stats.measurements import Measurements, Segments
@@ -29,14 +29,14 @@ def variance(request: Request) -> Figure:
     ]
     current = window == rows[cursor] if request.cursor is not None else np.zeros(len(window), bool)
     if isinstance(frame, Grouping):
-        inks: list[Ink] = ["cursor" if here else "0" for here in current]
-        strips, noun = _group_strips(request, frame, window, inks), "point"
+        colours: list[Colour] = ["cursor" if here else "0" for here in current]
+        strips, noun = _group_strips(request, frame, window, colours), "point"
     else:
         noisy = table.noisy(window)
-        inks = [
+        colours = [
             "cursor" if here else "warning" if odd else "0" for here, odd in zip(current, noisy, strict=True)
         ]
-        strips, noun = _point_strips(request, window, inks), "sample"
+        strips, noun = _point_strips(request, window, colours), "sample"
     part = f"{len(window)} of {counted(len(rows), 'row')}" if len(window) < len(rows) else ""
     caption = captioned("stand-in program" if stand_in else "", _key(strips, noun, table.statistic), part)
     return Figure(
@@ -61,26 +61,28 @@ def _split(segments: Segments) -> list[Floats]:
 
 
 def _strips(
-    measured: Measurements, request: Request, labels: list[str], texts: list[str], inks: list[Ink]
+    measured: Measurements, request: Request, labels: list[str], texts: list[str], colours: list[Colour]
 ) -> list[Strip]:
     centres = measured.centre(request.table.statistic).tolist()
-    return list(map(Strip, labels, centres, _split(measured.samples), texts, inks, measured.stated_extents()))
+    return list(
+        map(Strip, labels, centres, _split(measured.samples), texts, colours, measured.stated_extents())
+    )
 
 
-def _point_strips(request: Request, rows: Ints, inks: list[Ink]) -> list[Strip]:
+def _point_strips(request: Request, rows: Ints, colours: list[Colour]) -> list[Strip]:
     table, metric = request.table, request.metric()
     column = cells(table, metric, rows)
     statuses = [STATUSES[code] for code in table.runs.status[table.rows.shown[rows]]]
     align = aligner(column)
     texts = [align(cell) if status == "ok" else status for cell, status in zip(column, statuses, strict=True)]
-    return _strips(table.measurements(metric, rows), request, request.labels(rows), texts, inks)
+    return _strips(table.measurements(metric, rows), request, request.labels(rows), texts, colours)
 
 
-def _group_strips(request: Request, groups: Grouping, rows: Ints, inks: list[Ink]) -> list[Strip]:
+def _group_strips(request: Request, groups: Grouping, rows: Ints, colours: list[Colour]) -> list[Strip]:
     table, metric = request.table, request.metric()
     strips = []
-    for group, ink, *values in zip(
-        rows.tolist(), inks, *(named_values(groups, k, rows) for k in groups.labels), strict=True
+    for group, colour, *values in zip(
+        rows.tolist(), colours, *(named_values(groups, k, rows) for k in groups.labels), strict=True
     ):
         members = groups.members(group)
         codes = table.rows.environment.codes
@@ -92,7 +94,7 @@ def _group_strips(request: Request, groups: Grouping, rows: Ints, inks: list[Ink
         text = (
             f"{format_quantity(centre, table.unit(metric))} ({len(points):,})" if len(points) else "no value"
         )
-        strips.append(Strip(" ".join(values), centre, points, text, ink))
+        strips.append(Strip(" ".join(values), centre, points, text, colour))
     return strips
 
 
@@ -103,9 +105,9 @@ def run_history(request: Request) -> Figure:
     )
     entries = history([runs.run(row) for row in range(len(runs))], table.dimension(metric), table.statistic)
     shown = table.runs.id[table.rows.shown[request.row]]
-    inks: list[Ink] = ["cursor" if run == shown else "0" for run in runs.id]
+    colours: list[Colour] = ["cursor" if run == shown else "0" for run in runs.id]
     labels, texts = [f"{e.when} {e.where}" for e in entries], [e.result for e in entries]
-    strips = _strips(Measurements(runs, metric), request, labels, texts, inks)
+    strips = _strips(Measurements(runs, metric), request, labels, texts, colours)
     kinds = sorted({entry.stand_in for entry in entries})
     room = max(1, (request.room + 1) // len(kinds) - 1)
     panels: list[Panel] = [

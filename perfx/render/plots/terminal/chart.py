@@ -7,13 +7,13 @@ from typing import Any, get_args
 import numpy as np
 
 from perfx.core.columns import Floats
-from perfx.render.plots.figure import Chart, Ink, Series
+from perfx.render.plots.figure import Chart, Colour, Series
 from perfx.render.plots.scale import chart_scales, occupied
 from perfx.render.plots.terminal.lines import MARKERS, Line, fit_line
 
 _PLOTEXT = threading.Lock()  # It keeps one figure for the whole process.
-# plotext is given a colour number per ink, and its output is read back into inks.
-_INKS: tuple[Ink, ...] = get_args(Ink)
+# plotext is given a colour number per colour, and its output is read back into colours.
+_COLOURS: tuple[Colour, ...] = get_args(Colour)
 _COLOUR = re.compile(r"\x1b\[(?:38;5;(\d+)|[\d;]*)m")
 _MOST_LABEL = 18
 
@@ -45,7 +45,7 @@ def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
 
 
 def _draw(plotext: Any, series: Series, x: Floats, y: Floats, columns: int, rows: int) -> None:
-    colour = _INKS.index(series.ink)
+    colour = _COLOURS.index(series.colour)
     if series.shape == "bars":
         x, y = _filled(x, y, columns, rows * 2)
         plotext.scatter(x.tolist(), y.tolist(), marker="hd", color=colour)
@@ -60,7 +60,7 @@ def _draw(plotext: Any, series: Series, x: Floats, y: Floats, columns: int, rows
         plotext.scatter(_centred(x, columns, 2), _centred(y, rows, 4), marker="braille", color=colour)
     elif series.shape != "guide" and (series.shape != "line" or len(x) * 3 <= columns):
         x, y = occupied(x, y, columns, rows)
-        plotext.scatter(x.tolist(), y.tolist(), marker=MARKERS.get(series.ink, "•"), color=colour)
+        plotext.scatter(x.tolist(), y.tolist(), marker=MARKERS.get(series.colour, "•"), color=colour)
 
 
 def _centred(places: Floats, cells: int, dots: int) -> Any:
@@ -92,5 +92,5 @@ def _read(text: str) -> Line:
     pieces = zip(rest[1::2], rest[::2], strict=True)
     return [
         (first, "faint"),
-        *((piece, _INKS[int(code)] if code else "faint") for piece, code in pieces if piece),
+        *((piece, _COLOURS[int(code)] if code else "faint") for piece, code in pieces if piece),
     ]

@@ -7,13 +7,13 @@ from rich.style import Style
 from rich.text import Text
 
 from perfx.core.text import printable
-from perfx.render.plots.figure import Chart, Figure, HeatMap, Ink, legend_of
+from perfx.render.plots.figure import Chart, Colour, Figure, HeatMap, legend_of
 from perfx.render.plots.terminal.chart import chart_lines
 from perfx.render.plots.terminal.heat import heat_lines
 from perfx.render.plots.terminal.lines import MARKERS, Line, fit_line
 from perfx.render.plots.terminal.strips import strip_lines
 
-ANSI_INKS: dict[Ink, Style | str] = {
+ANSI_COLOURS: dict[Colour, Style | str] = {
     "plain": "",
     "faint": "dim",
     "cursor": "bold magenta",
@@ -36,7 +36,7 @@ def draw(figure: Figure, width: int, height: int) -> list[Line]:
     """Strips take a line each, whatever the height."""
     charts = [panel for panel in figure.panels if isinstance(panel, Chart)]
     notes: Line = [
-        (f"{'⠤⠤' if s.shape == 'guide' else MARKERS.get(s.ink, '•')} {printable(s.label)}  ", s.ink)
+        (f"{'⠤⠤' if s.shape == 'guide' else MARKERS.get(s.colour, '•')} {printable(s.label)}  ", s.colour)
         for s in legend_of(figure)
     ]
     caption: Line = [(printable(figure.caption), "faint")] if figure.caption else []
@@ -67,7 +67,7 @@ def _flowed(pieces: Line, width: int, most: int) -> list[Line]:
     return lines
 
 
-def styled(lines: list[Line], inks: Mapping[Ink, Style | str] = ANSI_INKS) -> Text:
+def styled(lines: list[Line], colours: Mapping[Colour, Style | str] = ANSI_COLOURS) -> Text:
     return Text("\n", no_wrap=True, overflow="crop").join(
-        Text.assemble(*((text, inks[ink]) for text, ink in line)) for line in lines
+        Text.assemble(*((text, colours[colour]) for text, colour in line)) for line in lines
     )

@@ -6,11 +6,11 @@ from rich.cells import cell_len
 
 from perfx.core.text import fit, printable
 from perfx.core.units import format_quantity
-from perfx.render.plots.figure import HeatMap, Ink
+from perfx.render.plots.figure import Colour, HeatMap
 from perfx.render.plots.scale import merit
 from perfx.render.plots.terminal.lines import Line
 
-_SHADES: list[tuple[str, Ink]] = [("░", "faint"), ("▒", "0"), ("▓", "0"), ("█", "good")]
+_SHADES: list[tuple[str, Colour]] = [("░", "faint"), ("▒", "0"), ("▓", "0"), ("█", "good")]
 
 
 def heat_lines(panel: HeatMap, width: int, height: int) -> list[Line]:
@@ -36,8 +36,8 @@ def heat_lines(panel: HeatMap, width: int, height: int) -> list[Line]:
                 line.append((fit("·", size - 1), "faint"))
                 continue
             text = f" {format_quantity(value, panel.value.unit):9}" if size >= 13 else ""
-            shade, ink = _SHADES[min(3, int(merits[row, column] * 4))]
-            line += [(shade * max(1, size - 1 - len(text)), ink), (text, "cursor" if current else "plain")]
+            shade, colour = _SHADES[min(3, int(merits[row, column] * 4))]
+            line += [(shade * max(1, size - 1 - len(text)), colour), (text, "cursor" if current else "plain")]
         lines.append(line)
     return lines
 

@@ -1,28 +1,28 @@
-"""Lines of text in inks."""
+"""Lines of text in colours."""
 
 from typing import TypeAlias
 
 from rich.cells import cell_len
 
 from perfx.core.text import fit
-from perfx.render.plots.figure import ALL_SERIES_INKS, Ink
+from perfx.render.plots.figure import ALL_SERIES_COLOURS, Colour
 from perfx.render.plots.scale import Scale
 
-Line: TypeAlias = list[tuple[str, Ink]]
+Line: TypeAlias = list[tuple[str, Colour]]
 
-MARKERS: dict[Ink, str] = {
+MARKERS: dict[Colour, str] = {
     "cursor": "◆",
     "good": "★",
-    **dict(zip(ALL_SERIES_INKS, "●■▲▼○□△▽×+", strict=True)),
+    **dict(zip(ALL_SERIES_COLOURS, "●■▲▼○□△▽×+", strict=True)),
 }
 """Series differ in shape too, since colour is never the only signal."""
 
 
 def fit_line(line: Line, width: int) -> Line:
     fitted: Line = []
-    for text, ink in line:
+    for text, colour in line:
         if width > 0:
-            fitted.append((text if cell_len(text) <= width else fit(text.rstrip(), width), ink))
+            fitted.append((text if cell_len(text) <= width else fit(text.rstrip(), width), colour))
             width -= cell_len(text)
     return [*fitted, (" " * width, "plain")]
 

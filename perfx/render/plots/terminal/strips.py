@@ -21,12 +21,12 @@ def strip_lines(panel: Strips, width: int) -> list[Line]:
     track = max(4, width - label_width - text_width - 4)
     lines: list[Line] = []
     for strip, label, text in zip(panel.strips, labels, texts, strict=True):
-        current = strip.ink == "cursor"
+        current = strip.colour == "cursor"
         drawn = _bar(strip, scale, track) if panel.bars else _samples(strip, scale, track)
         lines.append(
             [
                 (f"{'▸' if current else ' '}{fit(label, label_width)} ", "cursor" if current else "plain"),
-                (drawn, strip.ink),
+                (drawn, strip.colour),
                 (f"  {fit(text, text_width)}", "cursor" if current else "plain"),
             ]
         )

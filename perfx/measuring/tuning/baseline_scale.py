@@ -12,7 +12,7 @@ from perfx.measuring.tuning.goal import signs
 from perfx.measuring.tuning.judging import value_of
 
 
-class Yardstick:
+class BaselineScale:
     """Only the search sees its costs. What is stored and reported is never scaled."""
 
     def __init__(self, objectives: Sequence[Dimension], firsts: Sequence[Run]) -> None:
