@@ -56,7 +56,7 @@ class Watcher:
                 with suppress(PerfxError):  # Deleted or renamed between two reads; the next look settles it.
                     await self.look(doubt_running=look == 0)
                 spent = time.monotonic() - start
-                if not collecting and (collecting := bool(self.app.store.setting("jobs", list))):
+                if not collecting and (collecting := self.app.store.has_jobs):
                     from perfx.explorer.handlers.hosts import keep_collecting
 
                     self.app.run_worker(keep_collecting(self.app))

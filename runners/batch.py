@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from perfx.core.records import BusyCores, Precision
 from perfx.runners.agent.channel import Message
 from perfx.runners.link import HostError, LinkLost
 from perfx.runners.machine import Machine
@@ -67,9 +68,7 @@ class Batch:
     def build(self) -> None:
         machine, options = self.machine, self.options
         live = {trial.id: self.points[trial] for trial in self._live()}
-        specs = {
-            key: point.spec(options, self._trials[key].features.get("loops")) for key, point in live.items()
-        }
+        specs = {key: point.spec(options, self._trials[key].details.loops) for key, point in live.items()}
         self.listener.phase("sending")
         machine.ship(live, specs, options, self.job)
         if options.lock:
@@ -144,12 +143,12 @@ class Batch:
                 cancelled = self.machine.cancelled.is_set()
                 trial.end("cancelled" if cancelled else "lost", "" if cancelled else lost_because)
             elif doubt:
-                trial.features["precision"] = {"wanted": self.rule.precision, "reached": doubt}
+                trial.note(precision=Precision(self.rule.precision, doubt))
         # The kernel counts busy time in hundredths of a second, so a shorter span says nothing.
         if (seconds := self._load["seconds"]) > 0.3:
             shares = {name: round(max(0.0, self._load[name]) / seconds, 2) for name in ("others", "stolen")}
             for trial in self.points:
-                trial.features["busy_cores"] = shares
+                trial.note(busy_cores=BusyCores(**shares))
 
 
 def _series(trial: Trial) -> Series:

@@ -13,7 +13,7 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from perfx.core.records import Run, Status
+from perfx.core.records import Details, Run, SlurmTask, Status
 from perfx.core.sbatch import sbatch_options
 from perfx.core.uid import new_id
 from perfx.runners.agent.channel import Message
@@ -92,7 +92,7 @@ def prepare(
     for point in points:
         facts = machine.environment(point)
         kept = ("host", "compiler") if point.packed.recipe.build_on == "local" else ("host",)
-        run = blank_run(point, {name: facts[name] for name in kept if name in facts}, new_id(), {})
+        run = blank_run(point, {name: facts[name] for name in kept if name in facts}, Details(batch=new_id()))
         tasks.append(Task(point.experiment, run, asked[point]))
     submission = Submission(new_id(), title, machine.host, time.time(), tasks, 0)
     submission.array_size = max(1, _ask(machine, submission, "limits")["array"])
@@ -178,13 +178,14 @@ def _error(events: list[Message]) -> str:
 
 
 def _trial(task: Task, events: list[Message], answers: list[Message], state: str, log: str) -> Trial:
-    run, slurm = task.run, {"job": f"{task.array}_{task.index}", "options": task.options}
+    run, slurm = task.run, SlurmTask(f"{task.array}_{task.index}", tuple(task.options))
     if answers:
         versions = answers[1].get("versions", {}) if len(answers) > 1 else {}
         facts = run.environment | answers[0]["facts"] | compiler_fact(versions.values())
-        run, slurm["node"] = replace(run, environment=facts, started=answers[0]["now"]), answers[0]["node"]
+        run = replace(run, environment=facts, started=answers[0]["now"])
+        slurm = replace(slurm, node=answers[0]["node"])
     trial = Trial(task.experiment, run)
-    trial.features["slurm"] = slurm
+    trial.note(slurm=slurm)
     cut_short = len(answers) < _REQUESTS - 1 or state not in ("COMPLETED", "")
     own = [event for event in events if "point" in event]
     # Slurm signals the command too, and a sample that it cut off is no failure of the program's.

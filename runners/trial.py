@@ -12,16 +12,12 @@ from perfx.runners.agent.channel import Message
 from perfx.runners.point import Point
 
 UNFINISHED: tuple[Status, ...] = ("lost", "cancelled", "running")
+_NO_DETAILS = Details()
 
 
-def blank_run(point: Point, environment: Environment, batch: str, features: dict[str, Any]) -> Run:
+def blank_run(point: Point, environment: Environment, details: Details = _NO_DETAILS) -> Run:
+    """A run of the point that has no sample yet. `details` are those that its whole batch shares."""
     recipe = point.packed.recipe
-    own = {
-        "variables": point.variables,
-        "shell": point.commands["run"].shell,
-        "read_from_output": list(recipe.metrics),
-    }
-    commands = {step: str(command) for step, command in point.commands.items()}
     identity: Environment = {"recipe": point.packed.digest[:12]}
     return Run(
         id=new_id(),
@@ -29,7 +25,13 @@ def blank_run(point: Point, environment: Environment, batch: str, features: dict
         parameters=point.parameters,
         environment=environment | identity | ({"stand_in": recipe.name} if point.stand_in else {}),
         status="running",
-        details=Details(batch, commands, features=features | {k: v for k, v in own.items() if v}),
+        details=replace(
+            details,
+            commands={step: str(command) for step, command in point.commands.items()},
+            variables=point.variables,
+            shell=point.commands["run"].shell,
+            read_from_output=tuple(recipe.metrics),
+        ),
     )
 
 
@@ -46,7 +48,7 @@ class Trial:
         self.samples = list(run.samples)
         self.stored = len(self.samples)
         """How many of the samples the store has."""
-        self.features = dict(run.details.features)
+        self.details = run.details
         self.unknown = dict(run.details.unknown)
         self.ended: Status | None = None
         """Set where something other than its samples decides how it ends."""
@@ -74,21 +76,27 @@ class Trial:
                 self.seconds += event["spent"]
         elif kind == "built":
             self._build_metrics = event["metrics"]
-            self.features |= {"binary_digest": event["digest"]} if event["digest"] else {}
+            self.note(binary_digest=event["digest"])
         elif kind == "ended":
             self.end(event["status"], event["message"])
         elif kind == "details":
             self.unknown |= event.get("unknown", {})
-            self.features |= {k: v for k, v in event.items() if k not in ("event", "point", "unknown")}
+            self.note(
+                **{name: fact for name, fact in event.items() if name not in ("event", "point", "unknown")}
+            )
+
+    def note(self, **fields: Any) -> None:
+        """Set fields of the run's details."""
+        self.details = replace(self.details, **fields)
 
     def end(self, status: Status, message: str = "") -> None:
         if not self.ended:
             self.ended, self.message = status, message or self.message
 
     def record(self, *, running: bool = False) -> Run:
-        details = self._run.details
+        details = self.details
         measured = {name for sample in self.samples for name in sample.metrics}
-        loops = str(self.features.get("loops", LOOPS))
+        loops = str(details.loops or LOOPS)
         return replace(
             self._run,
             status="running" if running else self.ended or self.failure or "ok",
@@ -98,7 +106,6 @@ class Trial:
                 commands={step: line.replace(LOOPS, loops) for step, line in details.commands.items()},
                 message=self.message,
                 unknown={name: reason for name, reason in self.unknown.items() if name not in measured},
-                features=self.features,
             ),
         )
 

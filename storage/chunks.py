@@ -49,6 +49,7 @@ def _encode_one(runs: RunTable) -> Chunk:
     columns: list[tuple[str, str, NDArray[Any] | Coded]] = [
         *(("", name, getattr(runs, name)) for name in RUN_ARRAYS + SAMPLE_ARRAYS if name != "uid"),
         ("", "environment", runs.environment),
+        ("", "version", runs.version),
         ("", "details", Coded(runs.details.codes, [])),
         *(
             (part, name, column)

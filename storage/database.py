@@ -36,7 +36,24 @@ _MIGRATIONS = [
         content BLOB NOT NULL, PRIMARY KEY (run, position)) WITHOUT ROWID;
     CREATE TABLE consents (digest TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE settings (name TEXT PRIMARY KEY, content BLOB NOT NULL) WITHOUT ROWID
+    """,
     """
+    DROP TABLE recipes;
+    ALTER TABLE experiments ADD COLUMN recipe TEXT NOT NULL DEFAULT '';
+    CREATE TABLE pieces (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, content BLOB NOT NULL);
+    CREATE TABLE contents (digest TEXT PRIMARY KEY, pieces BLOB NOT NULL) WITHOUT ROWID;
+    CREATE TABLE inputs (
+        experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE, version TEXT NOT NULL,
+        digest TEXT NOT NULL, PRIMARY KEY (experiment, version)) WITHOUT ROWID;
+    CREATE TABLE origins (
+        experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE, version TEXT NOT NULL,
+        content BLOB NOT NULL, PRIMARY KEY (experiment, version)) WITHOUT ROWID;
+    CREATE TABLE jobs (id TEXT PRIMARY KEY, content BLOB NOT NULL);
+    CREATE TABLE searches (
+        experiment INTEGER PRIMARY KEY REFERENCES experiments ON DELETE CASCADE, trace BLOB NOT NULL);
+    CREATE TABLE receipts (
+        digest TEXT PRIMARY KEY, experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE)
+    """,
 ]
 
 

@@ -3,11 +3,10 @@
 import os
 import socket
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
-from perfx.core.errors import PerfxError
 from perfx.core.records import Run, Sample
 from perfx.storage.database import Database
 
@@ -16,8 +15,9 @@ _decode_sample = msgspec.json.Decoder(Sample).decode
 
 
 class Journal:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, touch: Callable[[str], int]) -> None:
+        """`touch` marks an experiment as changed, and gives its id."""
+        self._database, self._touch = database, touch
 
     def put_runs(self, experiment: str, runs: Iterable[Run]) -> None:
         """Begin runs (status `running`), or give them their final status and details.
@@ -26,15 +26,11 @@ class Journal:
         """
         owner = _identity(os.getpid())
         with self._database.transaction():
-            changed = self._database.query(
-                "UPDATE experiments SET revision = revision + 1 WHERE name = ? RETURNING id", experiment
-            )
-            if not changed:
-                raise PerfxError(f"The experiment {experiment} was deleted or renamed while it ran.")
+            key = self._touch(experiment)
             self._database.each(
                 "INSERT INTO live_runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
                 "SET status = excluded.status, owner = excluded.owner, content = excluded.content",
-                ((run.id, changed[0][0], run.uid, run.status, owner, _without_samples(run)) for run in runs),
+                ((run.id, key, run.uid, run.status, owner, _without_samples(run)) for run in runs),
             )
 
     def add_samples(self, samples: Iterable[tuple[str, int, Sample]]) -> None:

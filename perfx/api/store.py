@@ -10,8 +10,11 @@ from typing import Self
 import msgspec
 import pandas as pd
 
+from perfx.api.comparing import Comparing
 from perfx.api.experiment import Experiment
 from perfx.api.frames import read_frame
+from perfx.api.measuring import Measuring
+from perfx.api.tuning import Tuning
 from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
 from perfx.operations import importing, manage
@@ -26,7 +29,7 @@ def open_store(path: str | PathLike[str] | None = None) -> "Store":
     return Store(storage.Store(Path(path).expanduser() if path else None))
 
 
-class Store:
+class Store(Measuring, Comparing, Tuning):
     """Use it in the thread that opened it. Bad input raises `PerfxError` and leaves the store as it was."""
 
     def __init__(self, store: storage.Store) -> None:

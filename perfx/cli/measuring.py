@@ -159,7 +159,7 @@ def _unread(result: "Result") -> dict[str, str]:
     return {
         name: f"{run.uid[:8]}: {name} is unknown: {run.details.unknown[name]}."
         for run in reversed(result.runs)
-        for name in run.details.features.get("read_from_output", ())
+        for name in run.details.read_from_output
         if run.status == "ok" and name in run.details.unknown
     }
 

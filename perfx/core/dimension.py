@@ -8,6 +8,8 @@ import msgspec
 Role: TypeAlias = Literal["parameter", "environment", "metric", "counter"]
 Direction: TypeAlias = Literal["lower", "higher"]
 
+WORKLOAD_NAMES = frozenset({"benchmark", "input", "dataset", "size"})
+
 
 class Dimension(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str
@@ -18,10 +20,18 @@ class Dimension(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     label: str = ""
     note: str = ""
     """What a reader must know in order not to misread the values."""
+    workload: bool | None = None
+    """Of a parameter: whether it changes the job, and not the way of doing it. None: its name decides."""
 
     @property
     def measured(self) -> bool:
         return self.role in ("metric", "counter")
+
+    @property
+    def is_workload(self) -> bool:
+        if self.workload is None:
+            return self.role == "parameter" and self.name.lower() in WORKLOAD_NAMES
+        return self.role == "parameter" and self.workload
 
     @property
     def title(self) -> str:

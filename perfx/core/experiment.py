@@ -10,6 +10,7 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.formula import Formula
 from perfx.core.text import printable
+from perfx.core.version import Version
 
 Statistic: TypeAlias = Literal["median", "mean", "min"]
 
@@ -31,6 +32,8 @@ class View(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     pareto: tuple[str, ...] = ()
     """Objectives: keep only the rows on their frontier."""
     plot: str = ""
+    all_versions: bool = False
+    """Whether each version of a point has a row of its own."""
 
 
 class Annotation(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -54,6 +57,8 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     """By UID."""
     models: dict[str, Formula] = {}
     """Saved counter models, by name."""
+    versions: tuple[Version, ...] = ()
+    """Oldest first. A run that refers to none, such as an imported one, is older than all of them."""
 
     @property
     def parameter_names(self) -> list[str]:

@@ -83,6 +83,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     counters: tuple[str, ...] = ()
     gpu: bool = False
     constraints: tuple[str, ...] = ()
+    workloads: tuple[str, ...] | None = None
     parameters: dict[str, list[Level]] = {}
     settings: dict[str, Level] = {}
     metrics: dict[str, Metric] = {}
@@ -124,6 +125,7 @@ class PackedRecipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
             files=(),
             parameters={},
             constraints=(),
+            workloads=None,
             timeout=None,
             runs=None,
             warmup=0,
@@ -132,8 +134,26 @@ class PackedRecipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
             suite=None,
             slurm=replace(self.recipe.slurm, account="", time=""),
         )
-        files = {path: (file.digest, file.executable) for path, file in self.files.items()}
-        return sha256(msgspec.json.encode([essence, files], order="sorted")).hexdigest()
+        return sha256(msgspec.json.encode([essence, self.listing], order="sorted")).hexdigest()
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of all of it, under which stores and bundles keep it."""
+        return sha256(msgspec.json.encode([self.recipe, sorted(self.listing.items())])).hexdigest()
+
+    @cached_property
+    def listing(self) -> dict[str, tuple[str, bool]]:
+        """For each path, its content's digest and whether it is executable."""
+        return {path: (file.digest, file.executable) for path, file in self.files.items()}
+
+
+class Origin(Struct, frozen=True, omit_defaults=True):
+    """Where on this machine a packed recipe was read from, so that it can be read again after an edit."""
+
+    recipe: str = ""
+    """The absolute path of its TOML file."""
+    files: dict[str, str] = {}
+    """For a recipe that perfx wrote itself: the absolute path of each of its files."""
 
 
 def check_path(path: str) -> None:

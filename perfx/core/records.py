@@ -17,16 +17,19 @@ OK = STATUSES.index("ok")
 Environment: TypeAlias = dict[str, Value]
 """The facts that identify where a run was measured. Equal facts are one environment.
 
-`host` names the machine. `stand_in` names the program that ran in place of the experiment's own.
+`host` names the machine, and `machine` tells it from others of that name.
+`stand_in` names the program that ran in place of the experiment's own.
 """
 
 
 class Sample(Struct, frozen=True):
-    """One execution. Its index is its position in the run. An unknown metric is left out."""
+    """One measurement. Its index is its position in the run. An unknown metric is left out."""
 
     metrics: dict[str, float]
     status: Status = "ok"
     round: int = 0
+    execution: int = 0
+    """Samples of a run with the same number came from one process. 0: the sample had a process to itself."""
 
 
 class Summary(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -40,6 +43,34 @@ class Summary(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     stdev: float | None = None
 
 
+class Sweep(Struct, frozen=True, forbid_unknown_fields=True):
+    """The sweep that a run is part of."""
+
+    id: str
+    runs: int
+    """How many runs it has when it is whole."""
+
+
+class Precision(Struct, frozen=True, forbid_unknown_fields=True):
+    """Half the width of the 95% interval, as a share, where sampling hit a cap too early."""
+
+    wanted: float
+    reached: float | None
+
+
+class BusyCores(Struct, frozen=True, forbid_unknown_fields=True):
+    """How many cores other programs, and other virtual machines, took while a batch was measured."""
+
+    others: float = 0
+    stolen: float = 0
+
+
+class SlurmTask(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    job: str
+    options: tuple[str, ...] = ()
+    node: str = ""
+
+
 class Details(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The part of a run that no table shows, and that is read only on demand."""
 
@@ -51,8 +82,32 @@ class Details(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """Why the run failed, or what else its reader must know."""
     unknown: dict[str, str] = {}
     """Why a metric has no value."""
+    variables: dict[str, str] = {}
+    """The environment variables that the recipe set."""
+    shell: bool = False
+    """Whether the timed command ran under a shell."""
+    read_from_output: tuple[str, ...] = ()
+    """The metrics that the program was to print."""
+    seed: int | None = None
+    """The seed that shuffled the rounds."""
+    sweep: Sweep | None = None
+    loops: int | None = None
+    """The calibrated loop count."""
+    binary_digest: str = ""
+    output_digest: str = ""
+    same_binary_as: str = ""
+    """Where a search did not measure this point: the UID of the twin that it did measure."""
+    ignored_exit_status: int | None = None
+    precision: Precision | None = None
+    busy_cores: BusyCores | None = None
+    user_mode_counters: bool = False
+    """Whether the kernel let the counters see only user mode."""
+    cleanup_failure: str = ""
+    slurm: SlurmTask | None = None
+    attachments: dict[str, str] = {}
+    """The digests of files that belong to the run, such as a profile, by name."""
     features: dict[str, Any] = {}
-    """Any further facts, nested: passing state, the seed, a source's own description."""
+    """An imported source's own facts, nested."""
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -62,6 +117,12 @@ class Run(Struct, frozen=True, kw_only=True):
     """Left empty where the source has no UID of its own."""
     parameters: dict[str, Value] = {}
     environment: Environment = {}
+    version: str = ""
+    """The id of one of the experiment's versions. Empty where the source does not say what was measured."""
+    fingerprint: str = ""
+    """16 hex digits of the binary and the way it was run. Points whose runs share it are twins."""
+    excluded: bool = False
+    """Whether the user has left it out of every figure."""
     status: Status = "ok"
     started: float | None = None
     """Seconds since 1970."""

@@ -9,14 +9,15 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ids, Ints, Value, canonical, offsets_of, spans
+from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value, canonical, offsets_of, spans
 from perfx.core.records import STATUSES, Details, Environment, Run, Sample, Summary
 from perfx.core.uid import id_text, ids_from_text, point_uids
 
 SUMMARY_FIELDS = Summary.__struct_fields__
-RUN_ARRAYS = ("uid", "id", "status", "started", "counts")
-SAMPLE_ARRAYS = ("sample_status", "sample_round")
+RUN_ARRAYS = ("uid", "id", "status", "started", "counts", "fingerprint", "excluded")
+SAMPLE_ARRAYS = ("sample_status", "sample_round", "sample_execution")
 _NO_ID = "0" * 16
+_NOT_GIVEN: Any = None
 
 
 def environment_key(environment: Environment) -> str:
@@ -56,6 +57,23 @@ class RunTable:
     metrics: dict[str, Floats]
     summaries: dict[str, Floats] = field(default_factory=dict)
     """Per metric, a row per run and a column per `SUMMARY_FIELDS`."""
+    version: Coded = _NOT_GIVEN
+    """Each run's version id, or "". This and the next three default as in `Run` and `Sample`."""
+    fingerprint: Ids = _NOT_GIVEN
+    excluded: Mask = _NOT_GIVEN
+    sample_execution: Ints = _NOT_GIVEN
+
+    def __post_init__(self) -> None:
+        runs, samples = len(self.uid), len(self.sample_status)
+        defaults = {
+            "version": Coded(np.broadcast_to(np.uint8(0), runs), [""]),
+            "fingerprint": np.broadcast_to(np.uint64(0), runs),
+            "excluded": np.broadcast_to(False, runs),
+            "sample_execution": np.broadcast_to(np.int32(0), samples),
+        }
+        for name, default in defaults.items():
+            if getattr(self, name) is _NOT_GIVEN:
+                object.__setattr__(self, name, default)
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> Self:
@@ -70,6 +88,10 @@ class RunTable:
             started=_floats([run.started for run in runs]),
             environment=Coded.of(environment_key(run.environment) for run in runs),
             details=Coded.of(details_key(run.details) for run in runs),
+            version=Coded.of(run.version for run in runs),
+            fingerprint=ids_from_text([run.fingerprint or _NO_ID for run in runs]),
+            excluded=np.array([run.excluded for run in runs], bool),
+            sample_execution=np.array([sample.execution for sample in samples], np.int32),
             parameters={name: Coded.of(run.parameters.get(name) for run in runs) for name in parameters},
             counts=np.array([len(run.samples) for run in runs], np.int32),
             sample_status=np.array([STATUSES.index(sample.status) for sample in samples], np.uint8),
@@ -94,12 +116,10 @@ class RunTable:
             return np.broadcast_to(np.nan, shape)
 
         return cls(
-            **{
-                name: np.concatenate([getattr(t, name) for t in tables])
-                for name in RUN_ARRAYS + SAMPLE_ARRAYS
-            },
+            **{name: _joined([getattr(t, name) for t in tables]) for name in RUN_ARRAYS + SAMPLE_ARRAYS},
             environment=Coded.concat([table.environment for table in tables]),
             details=Coded.concat([table.details for table in tables]),
+            version=Coded.concat([table.version for table in tables]),
             parameters={
                 name: Coded.concat([t.parameters.get(name) or Coded.constant(None, len(t)) for t in tables])
                 for name in names("parameters")
@@ -130,6 +150,7 @@ class RunTable:
             **{name: getattr(self, name)[samples] for name in SAMPLE_ARRAYS},
             environment=self.environment[rows].pruned(),
             details=self.details[rows].pruned(),
+            version=self.version[rows].pruned(),
             parameters={name: column[rows].pruned() for name, column in self.parameters.items()},
             metrics={name: values[samples] for name, values in self.metrics.items()},
             summaries={name: values[rows] for name, values in self.summaries.items()},
@@ -142,7 +163,7 @@ class RunTable:
     def run(self, row: int) -> Run:
         span = slice(self.offsets[row], self.offsets[row + 1])
         metrics = {name: values[span].tolist() for name, values in self.metrics.items()}
-        states = zip(self.sample_status[span].tolist(), self.sample_round[span].tolist(), strict=True)
+        states = zip(*(getattr(self, name)[span].tolist() for name in SAMPLE_ARRAYS), strict=True)
         parameters = {name: column.at(row) for name, column in self.parameters.items()}
         summaries = {name: _summary(values[row]) for name, values in self.summaries.items()}
         return Run(
@@ -150,11 +171,14 @@ class RunTable:
             uid=id_text(self.uid[row]),
             parameters={name: value for name, value in parameters.items() if value is not None},
             environment=environment_of(self.environment.at(row)),
+            version=str(self.version.at(row)),
+            fingerprint=id_text(self.fingerprint[row]) if self.fingerprint[row] else "",
+            excluded=bool(self.excluded[row]),
             status=STATUSES[self.status[row]],
             started=None if np.isnan(self.started[row]) else float(self.started[row]),
             samples=[
-                Sample({name: v[i] for name, v in metrics.items() if v[i] == v[i]}, STATUSES[status], number)
-                for i, (status, number) in enumerate(states)
+                Sample({name: v[i] for name, v in metrics.items() if v[i] == v[i]}, STATUSES[status], *rest)
+                for i, (status, *rest) in enumerate(states)
             ],
             summaries={name: summary for name, summary in summaries.items() if summary != Summary()},
             details=details_of(self.details.at(row)),
@@ -178,6 +202,14 @@ class RunTable:
         # An odd multiplier permutes 64-bit numbers, so the ids are distinct and unalike.
         derived = (seed + np.arange(len(self), dtype=np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         return replace(self, uid=uid, id=np.where(self.id == 0, derived, self.id))
+
+
+def _joined(arrays: list[Any]) -> Any:
+    """End to end. Arrays that all repeat one value take no memory, and neither does the result."""
+    filled = [array for array in arrays if len(array)]
+    if filled and all(array.strides == (0,) and array[0] == filled[0][0] for array in filled):
+        return np.broadcast_to(filled[0][0], sum(map(len, filled)))
+    return np.concatenate(arrays)
 
 
 def _floats(values: list[Any]) -> Floats:

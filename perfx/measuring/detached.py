@@ -20,7 +20,6 @@ from perfx.runners.point import Point
 from perfx.runners.slurm import Submission
 from perfx.storage.store import Store
 
-_SETTING = "jobs"
 _FIRST_POLL_SECONDS = 0.2
 _LONGEST_POLL_SECONDS = 20  # Sites ask that their controller not be polled in a tight loop.
 
@@ -33,7 +32,7 @@ class Collected(NamedTuple):
 
 
 def detached_jobs(store: Store) -> list[Submission]:
-    return store.setting(_SETTING, list[Submission]) or []
+    return store.jobs(Submission)
 
 
 def find_job(store: Store, prefix: str) -> Submission:
@@ -67,8 +66,7 @@ def cancel_job(store: Store, job: Submission, tracker: Tracker | None = None) ->
 
 def forget_job(store: Store, job: Submission) -> None:
     """For a cluster that is gone. Nothing is cancelled there."""
-    with store.transaction():
-        store.put_setting(_SETTING, [other for other in detached_jobs(store) if other.id != job.id])
+    store.remove_job(job.id)
 
 
 def through_slurm(
@@ -80,7 +78,7 @@ def through_slurm(
     # Noted before it is submitted, so that no task can run without the store knowing of it.
     with store.transaction():
         prepare_experiments(store, plan, plan.points)
-        store.put_setting(_SETTING, [*detached_jobs(store), job])
+        store.put_job(job.id, job)
     problem = ""
     try:
         job = (_advance if plan.options.detach else _follow)(store, machine, job, tracker).job
@@ -110,7 +108,10 @@ def _saved(store: Store, job: Submission) -> Iterator[Submission]:
             for task in job.tasks:
                 task.collected = True
         yield current or job
-        store.put_setting(_SETTING, [other for other in jobs if not other.whole])
+        if current and not current.whole:
+            store.put_job(job.id, current)
+        else:
+            store.remove_job(job.id)
 
 
 def _follow(store: Store, machine: Machine, job: Submission, tracker: Tracker) -> Collected:

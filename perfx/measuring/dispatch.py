@@ -7,11 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from perfx.core.records import Run
+from perfx.core.records import Details, Run, Sweep
 from perfx.core.text import counted
 from perfx.core.uid import new_id
 from perfx.measuring.detached import through_slurm
@@ -74,7 +73,7 @@ class Dispatch:
         self._runs: dict[Machine, list[tuple[Point, Run]]] = {machine: [] for machine in machines}
         self._earlier = Earlier(plan.earlier if self._inputs_are_unchanged(machines) else [], rule.max_runs)
         seed = plan.options.seed
-        self._features: dict[str, Any] = {"seed": random.randrange(2**31) if seed is None else seed}
+        self._details = Details(seed=random.randrange(2**31) if seed is None else seed)
         self._backlogs: dict[Machine, Backlog] = {}
         resumed: list[Run] = []
         for team in [machines] if plan.options.split else [[machine] for machine in machines]:
@@ -82,11 +81,9 @@ class Dispatch:
             backlog = Backlog(points, len(team), MOST_INTERLEAVED if plan.interleaved else 1)
             self._backlogs |= dict.fromkeys(team, backlog)
         if plan.sweep and all(machine.host.slurm is None for machine in machines):
-            sweep = resumed[0].details.features["sweep"]["id"] if resumed else new_id()
-            self._features["sweep"] = {
-                "id": sweep,
-                "runs": len(plan.points) * len({*self._backlogs.values()}),
-            }
+            earlier = resumed[0].details.sweep if resumed else None
+            size = len(plan.points) * len({*self._backlogs.values()})
+            self._details = replace(self._details, sweep=Sweep(earlier.id if earlier else new_id(), size))
         if kept := sum(len(run.samples) for run in resumed):
             self.notes.append(
                 f"Resumed an interrupted sweep, keeping {counted(kept, 'sample')}. --fresh starts anew."
@@ -137,7 +134,7 @@ class Dispatch:
 
     def _is_done(self, point: Point, team: list[Machine], resumed: list[Run]) -> bool:
         for machine in team if self._plan.earlier and team[0].host.slurm is None else ():
-            if run := self._earlier.like(blank_run(point, machine.environment(point), "", {})):
+            if run := self._earlier.like(blank_run(point, machine.environment(point))):
                 resumed.append(run)
                 if run.status not in UNFINISHED:
                     self._runs[machine].append((point, run))
@@ -149,7 +146,8 @@ class Dispatch:
         """Takes the points that it has dealt with out of the list."""
         batch, now = new_id(), time.time()
         blanks = [
-            replace(blank_run(p, machine.environment(p), batch, self._features), started=now) for p in points
+            replace(blank_run(p, machine.environment(p), replace(self._details, batch=batch)), started=now)
+            for p in points
         ]
         runs = [self._earlier.like(blank) or blank for blank in blanks]
         trials = {Trial(point.experiment, run): point for point, run in zip(points, runs, strict=True)}
@@ -169,7 +167,7 @@ class Dispatch:
         with store.transaction():
             prepare_experiments(store, self._plan, points)
             recorder.begin(list(trials))
-        options, seed = self._plan.options, str(self._features["seed"])
+        options, seed = self._plan.options, str(self._details.seed)
         try:
             Batch(
                 machine,

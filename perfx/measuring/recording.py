@@ -60,7 +60,7 @@ class Recorder:
             with self._store.transaction():
                 self._store.journal.add_samples([(t.id, i, self._fitted(t, t.samples[i])) for t, i in fresh])
                 # A killed run must still say how many loops its samples had, for it to be resumed.
-                self._put([t for t, index in fresh if not index and "loops" in t.features], running=True)
+                self._put([t for t, index in fresh if not index and t.details.loops], running=True)
         for trial in trials:
             trial.stored = len(trial.samples)
             self._report(trial)
@@ -95,7 +95,7 @@ class Recorder:
 
     def _fitted(self, trial: Trial, sample: Sample) -> Sample:
         """Less any metric whose name the experiment already uses for something else."""
-        printed = trial.features.get("read_from_output", ())  # These were admitted with the plan.
+        printed = trial.details.read_from_output  # These were admitted with the plan.
         for name in [
             name for name in sample.metrics if not (name in printed or self._admits(trial.experiment, name))
         ]:

@@ -25,12 +25,13 @@ def interrupted_sweep(store: Store, experiment: str) -> list[Run]:
     if not runs or any(run.status == "running" for run in runs):
         return []
     finished = sum(run.status not in UNFINISHED for run in runs)
-    return runs if finished < runs[-1].details.features["sweep"]["runs"] else []
+    sweep = runs[-1].details.sweep
+    return runs if sweep and finished < sweep.runs else []
 
 
 def _sweep_id(details: str) -> str:
-    sweep = details_of(details).features.get("sweep") if '"sweep"' in details else None
-    return str(sweep.get("id", "")) if isinstance(sweep, dict) and isinstance(sweep.get("runs"), int) else ""
+    sweep = details_of(details).sweep if '"sweep"' in details else None
+    return sweep.id if sweep else ""
 
 
 def changed_input(runs: Iterable[Run], stamps: Mapping[str, list[int]]) -> str | None:
@@ -41,7 +42,7 @@ def changed_input(runs: Iterable[Run], stamps: Mapping[str, list[int]]) -> str |
 
 
 def note_inputs(trial: Trial, names: Iterable[str], stamps: Mapping[str, list[int]]) -> None:
-    trial.features["inputs"] = {name: stamps[name] for name in names if name in stamps}
+    trial.note(features={"inputs": {name: stamps[name] for name in names if name in stamps}})
 
 
 class Earlier:

@@ -90,7 +90,7 @@ class Job:
     def build(self, plan: Plan) -> list[Built]:
         """On the plan's first host. Nothing is stored, and `measure` then finds the builds cached."""
         [machine], _ = self._connect(self._hosts(plan)[:1], plan)
-        points = {Trial(point.experiment, blank_run(point, {}, "", {})): point for point in plan.points}
+        points = {Trial(point.experiment, blank_run(point, {})): point for point in plan.points}
         rule = plan.options.rule(plan.points[0].packed.recipe, len(points))
         try:
             Batch(machine, points, plan.options, rule, self._number, "", self._tracker).build()
@@ -99,7 +99,7 @@ class Job:
             if not self._cancelled:
                 raise
             return [Built(False, "Cancelled.", "")] * len(points)
-        return [Built(not t.ended, t.message, t.features.get("binary_digest", "")) for t in points]
+        return [Built(not t.ended, t.message, t.details.binary_digest) for t in points]
 
     def call(self, plan: Plan, words: Sequence[str]) -> tuple[bool, str]:
         """Run a command, untimed, where the plan's first point is built. Gives its success and its output."""

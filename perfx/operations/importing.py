@@ -16,7 +16,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.experiment import check_name
 from perfx.core.run_table import RunTable
 from perfx.core.text import printable
-from perfx.core.uid import count_distinct, id_text, starts_with
+from perfx.core.uid import count_distinct
 from perfx.readers.corrections import corrected
 from perfx.readers.overlap import side_by_side
 from perfx.readers.registry import ARFF, BUNDLE, OPENML, TABLE, Format, named, recognise
@@ -41,9 +41,8 @@ class _File:
     format: Format
 
     @cached_property
-    def key(self) -> str:
-        """Of the store's setting that says where this content went."""
-        return f"imported {sha256(self.source.data).hexdigest()}"
+    def digest(self) -> str:
+        return sha256(self.source.data).hexdigest()
 
 
 _Part: TypeAlias = tuple[_File, Imported]
@@ -201,9 +200,8 @@ def _keep(store: Store, name: str, parts: list[_Part], merge: bool) -> Added:
             store.runs(name) if name in store else RunTable.of([]),
         )
         added.append(add_dataset(store, _together(loose, runs), merge=merge))
-    for run in store.runs(name).id[-1:]:
-        for file, _ in parts:
-            store.put_setting(file.key, (name, id_text(run)))
+    for file, _ in parts:
+        store.put_receipt(file.digest, name)
     if len(added) == 1:
         return added[0]
     points = count_distinct(store.uids(name))
@@ -238,10 +236,7 @@ def open_file(store: Store, path: str, progress: Progress = _unwatched) -> tuple
 
 def _holder(store: Store, file: _File) -> str:
     """The experiment that the file went into, under whatever name and corrections, unless it was replaced."""
-    if file.source.members or not (known := store.setting(file.key, tuple[str, str])):
-        return ""
-    name, run = known
-    return name if name in store and starts_with(store.runs(name).id, run).any() else ""
+    return "" if file.source.members else store.receipt(file.digest) or ""
 
 
 def _free_or_holds(store: Store, name: str, parts: list[_Part]) -> bool:

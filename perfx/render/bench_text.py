@@ -22,11 +22,10 @@ _BESIDE = {
 
 
 def run_summary(title: str, run: Run, counters: list[str]) -> str:
-    features = run.details.features
-    shell = run.details.commands["run"].split()[0] if features.get("shell") else ""
+    shell = run.details.commands["run"].split()[0] if run.details.shell else ""
     remarks = [f"under a shell ({shell}), whose start is included"] if shell else []
-    if "ignored_exit_status" in features:
-        remarks.append(f"exit status {features['ignored_exit_status']} ignored")
+    if run.details.ignored_exit_status:
+        remarks.append(f"exit status {run.details.ignored_exit_status} ignored")
     lines = ["  ".join([run.uid[:8], title, *(f"· {remark}" for remark in remarks)])]
     if run.status != "ok":
         return printable(lines[0]) + f"\n  {run.outcome} ({counted(len(run.samples), 'sample')})"

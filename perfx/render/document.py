@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from rich.cells import cell_len
 
@@ -49,6 +49,10 @@ class Answer:
     blocks: list[Block]
     data: dict[str, Any]
     """As `--json` prints it."""
+    messages: Sequence[str] = ()
+    """Remarks that are no part of the result. The command line sends them to standard error."""
+    outcome: Literal["ok", "failed", "interrupted"] = "ok"
+    """`failed` where the work failed or a gate tripped."""
 
     def lines(self, width: int) -> list[Line]:
         """Text wraps at `width`. A grid may be wider."""

@@ -25,7 +25,7 @@ def hyperfine_json(entries: Sequence[Entry]) -> str:
         _figures(entry)
         | {"times": entry.run.values("time")}
         | ({"parameters": entry.parameters} if entry.parameters else {})
-        | ({} if "ignored_exit_status" in entry.run.details.features else _exit_codes(entry.run))
+        | ({} if entry.run.details.ignored_exit_status else _exit_codes(entry.run))
         for entry in entries
     ]
     return json.dumps({"results": results}, indent=2) + "\n"

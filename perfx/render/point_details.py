@@ -66,7 +66,10 @@ def run_document(run: Run) -> dict[str, Any]:
 def features(run: Run) -> dict[str, Any]:
     """Everything that is known of a run but its samples, nested."""
     parts = {"parameters": run.parameters, "environment": run.environment, "commands": run.details.commands}
-    return {name: part for name, part in (parts | {"features": run.details.features}).items() if part}
+    details = msgspec.to_builtins(run.details)
+    details = {name: fact for name, fact in details.items() if name not in ("commands", "features")}
+    more = {"details": details, "features": run.details.features}
+    return {name: part for name, part in (parts | more).items() if part}
 
 
 def flattened(value: object, path: str = "") -> Iterator[tuple[str, object]]:

@@ -203,7 +203,7 @@ class Pairs:
             _environments(a.environments[row], b.environments[row]): True,
             FROM_SUMMARY: self._summarised[row],
             NOT_POSITIVE: not self._positive[row],
-            ONE_SHELL: a.details[row].features.get("shell") != b.details[row].features.get("shell"),
+            ONE_SHELL: a.details[row].shell != b.details[row].shell,
         }
         return tuple(text for text, applies in caveats.items() if applies and text)
 

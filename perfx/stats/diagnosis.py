@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Floats, Mask
-from perfx.core.records import Run
+from perfx.core.records import BusyCores, Precision, Run
 from perfx.core.units import format_quantity
 from perfx.stats.intervals import unpaired_shift
 
@@ -29,14 +29,14 @@ class Finding(NamedTuple):
 
 
 def diagnose(run: Run, metric: str = "time", unit: str = "s") -> list[Finding]:
-    values, features = np.array(run.values(metric)), run.details.features
+    values = np.array(run.values(metric))
     # The three shapes overlap, so only the first that fits is named.
     shaped = len(values) >= _FEWEST and values.min() > 0
     findings = [
         (_warm_up(values, unit) or _modes(values, unit) or _outliers(values, unit)) if shaped else None,
-        _busy(_numbers(features.get("busy_cores"))),
+        _busy(run.details.busy_cores),
         _frequency(run.values("cpu_freq")),
-        _imprecise(_numbers(features.get("precision"))),
+        _imprecise(run.details.precision),
     ]
     return [finding for finding in findings if finding]
 
@@ -113,16 +113,10 @@ def _outliers(values: Floats, unit: str) -> Finding | None:
     )
 
 
-def _numbers(feature: object) -> dict[str, float]:
-    """An imported run's features may hold anything."""
-    items = feature.items() if isinstance(feature, dict) else ()
-    return {name: value for name, value in items if isinstance(value, int | float)}
-
-
-def _busy(cores: dict[str, float]) -> Finding | None:
-    if (taken := sum(cores.values())) < _BUSY_CORES:
+def _busy(cores: BusyCores | None) -> Finding | None:
+    if not cores or (taken := cores.others + cores.stolen) < _BUSY_CORES:
         return None
-    who = "other virtual machines" if cores.get("stolen", 0) > taken / 2 else "other programs"
+    who = "other virtual machines" if cores.stolen > taken / 2 else "other programs"
     return Finding(
         "busy",
         f"The machine was busy: {who} took {taken:.1f} cores.",
@@ -141,11 +135,12 @@ def _frequency(hertz: list[float]) -> Finding | None:
     )
 
 
-def _imprecise(precision: dict[str, float]) -> Finding | None:
-    if not precision.keys() >= {"wanted", "reached"}:
+def _imprecise(precision: Precision | None) -> Finding | None:
+    if not precision or precision.reached is None:
         return None
     return Finding(
         "precision",
-        "Sampling did not converge: it hit its cap at ±{reached:.1%}, not ±{wanted:.1%}.".format(**precision),
+        "Sampling did not converge: "
+        f"it hit its cap at ±{precision.reached:.1%}, not ±{precision.wanted:.1%}.",
         "Allow more with --max-time or --max-runs.",
     )

@@ -103,7 +103,7 @@ class Batch:
             try:
                 self._points[key].step("cleanup")
             except Failure as failure:
-                self._outbox.put(event="details", point=key, note=failure.message)
+                self._outbox.put(event="details", point=key, cleanup_failure=failure.message)
 
     def _explained(self, key: str, message: str) -> str:
         """A file that is not found is usually one that stayed behind."""

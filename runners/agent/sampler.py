@@ -117,7 +117,7 @@ class Point:
         if counters:
             metrics.update(counters.read())
             self.details["unknown"].update(counters.unknown)
-            self.details.update({"counted": "user mode only"} if counters.user_mode_only else {})
+            self.details["user_mode_counters"] = counters.user_mode_only
         if timed_out:  # What earlier steps have left running, such as a server, is spared.
             end_children(self._others | children(before=uptime() - (time.monotonic() - began)))
         stdout, stderr = tools.stdout.take() if self._reads_output else "", tools.stderr.take()

@@ -65,7 +65,7 @@ def test_rounds_are_shuffled_by_a_stored_seed(perfx, recipe, tmp_path, runs):
     first = lines("log")
     rounds = [tuple(first[start : start + 4]) for start in range(0, 24, 4)]
     assert all(sorted(order) == ["1", "2", "3", "4"] for order in rounds) and len(set(rounds)) > 1
-    perfx("run", path, "-r", 6, "--seed", runs()[0].details.features["seed"])
+    perfx("run", path, "-r", 6, "--seed", runs()[0].details.seed)
     assert lines("log") == first * 2
 
 
@@ -124,7 +124,7 @@ def test_variables_and_pinning_reach_the_command(perfx, recipe, monkeypatch, run
     tables = "[parameters]\nn = [3]\n[env]\nN = 'n={n}'"
     path = recipe(tables, run="echo $N $(nproc) $SECRET", shell=True, cpus="0", expect="^n=3 1 hunter2$")
     perfx("run", path, "-r", 5)
-    assert "hunter2" not in repr(runs()[0].details.features)
+    assert "hunter2" not in repr(runs()[0].details)
 
 
 def test_a_bad_recipe_or_a_dry_run_touches_nothing(perfx, recipe, store, tmp_path):
@@ -197,11 +197,11 @@ def test_one_job_builds_and_measures_many_plans(recipe, store):
         assert a == b != c and store.is_new
         assert job.call(plan, ["sh", "-c", "echo hi; exit 1"]) == (False, "hi\n")
         measured = job.measure(plan).runs
-        strict = Options(runs=1, expect_output=measured[0].details.features["output_digest"])
+        strict = Options(runs=1, expect_output=measured[0].details.output_digest)
         checked = job.measure(plan_points(store, packed, points[::2], strict)).runs
     assert [run.status for run in checked] == ["ok", "wrong-output"]
     assert [len(run.samples) for run in measured] == [3, 1, 3]
-    a, b, c = (run.details.features["output_digest"] for run in measured)
+    a, b, c = (run.details.output_digest for run in measured)
     assert a == b != c
 
 

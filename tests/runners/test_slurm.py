@@ -38,7 +38,7 @@ def test_arrays_keep_to_the_sites_limit_and_ask_for_each_points_resources(perfx,
     path = recipe(tables, run=run, shell=True, constraints=["ranks == 1 or n == 1"])
     rows = perfx("run", path, "-r", 2, "--on", "slurm:urgent", "--json").json["points"]
     assert [(row["host"], row["status"], row["time_n"]) for row in rows] == [("slurm:urgent", "ok", 2)] * 5
-    assert len({run.details.features["slurm"]["job"].partition("_")[0] for run in runs()}) == 3
+    assert len({run.details.slurm.job.partition("_")[0] for run in runs()}) == 3
 
 
 def test_a_detached_job_is_collected_exactly_once(perfx, recipe, fleet, slurm, client, runs, store):

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from perfx.core.records import Details, Run, Sample
+from perfx.core.records import BusyCores, Details, Precision, Run, Sample
 from perfx.stats.diagnosis import diagnose, peaks
 
 
-def kinds(times, hertz=(), **features):
+def kinds(times, hertz=(), **details):
     samples = [Sample({"time": t} | ({"cpu_freq": hertz[i]} if hertz else {})) for i, t in enumerate(times)]
-    return [finding.kind for finding in diagnose(Run(samples=samples, details=Details(features=features)))]
+    return [finding.kind for finding in diagnose(Run(samples=samples, details=Details(**details)))]
 
 
 def steady(count=40, seed=0, noise=0.01):
@@ -27,8 +27,8 @@ def test_each_fault_is_told_from_the_others():
     assert kinds(steady() * np.where(place % 17 == 16, 2, 1)) == ["outliers"]
     assert kinds(steady() * np.where(place % 3 == 1, 1.4, 1)) == ["modes"]
     assert kinds(steady(), hertz=[3e9, 2e9] * 20) == ["frequency"]
-    assert kinds(steady(), busy_cores={"others": 0.9, "stolen": 0}) == ["busy"]
-    assert kinds(steady(), busy_cores="anything", precision={"wanted": "x"}) == []
+    assert kinds(steady(), busy_cores=BusyCores(others=0.9)) == ["busy"]
+    assert kinds(steady(), precision=Precision(0.015, 0.04)) == ["precision"]
 
 
 def test_the_expected_value_is_the_highest_peak():

@@ -13,7 +13,7 @@ from perfx.core.columns import Floats, Value
 from perfx.core.commands import placeholders
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
-from perfx.core.records import Run
+from perfx.core.records import Details, Run
 from perfx.core.run_table import RunTable, environment_key
 from perfx.core.uid import starts_with
 from perfx.measuring.consent import trust_points
@@ -27,8 +27,6 @@ from perfx.runners.trial import UNFINISHED, blank_run
 from perfx.storage.store import Store
 from perfx.tables.rows import Rows
 
-SAME_BINARY = "same_binary_as"
-"""The feature of a run that was not measured: the UID of the point that was."""
 _RUNS = 3
 _HOPELESS = 1.15
 """A candidate whose first sample takes this many times the best gets no second one."""
@@ -110,14 +108,14 @@ class Evaluator:
             if run.uid == self._baseline_scale.uid:
                 self._baseline_scale.note(run)
         for run in runs:
-            if SAME_BINARY not in run.details.features:
+            if not run.details.same_binary_as:
                 self.measured[run.uid], self._costs[run.uid] = run, self._baseline_scale.costs(run).tolist()
-                if digest := run.details.features.get("binary_digest"):
+                if digest := run.details.binary_digest:
                     self._by_binary.setdefault(self._identity(digest, run.parameters), run.uid)
 
     def costs(self, run: Run) -> Floats:
         """Of a run that was remembered. Lower is better, and NaN a failure."""
-        uid = run.details.features.get(SAME_BINARY, run.uid)
+        uid = run.details.same_binary_as or run.uid
         return np.array(self._costs.get(uid, [math.nan] * len(self._objectives)))
 
     def ranking(self) -> list[Run]:
@@ -141,7 +139,7 @@ class Evaluator:
                 raise PerfxError(f"{objective.name} cannot be an objective: {reason}.")
 
     def _learn_output(self, runs: Sequence[Run]) -> None:
-        digests = {run.details.features.get("output_digest") for run in runs}
+        digests = {run.details.output_digest for run in runs}
         checked = self._recipe.check or self._recipe.expect
         if len(digests) > 1 and not checked:
             raise PerfxError(
@@ -187,7 +185,7 @@ class Evaluator:
     def _store_twin(self, point: Point, original: Run) -> Run:
         """It gets a row, but no samples: copies would pass for measurements."""
         reason = f"its binary is identical to that of {original.uid}, so it was not measured again"
-        blank = blank_run(point, original.environment, "", {SAME_BINARY: original.uid})
+        blank = blank_run(point, original.environment, Details(same_binary_as=original.uid))
         unknown = {objective.name: reason for objective in self._objectives}
         details = msgspec.structs.replace(blank.details, message=f"{reason.capitalize()}.", unknown=unknown)
         run = msgspec.structs.replace(blank, status=original.status, started=time.time(), details=details)

@@ -16,7 +16,7 @@ from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.measuring.hosts import resolve_hosts
 from perfx.measuring.session import Job, Progress, Result
-from perfx.measuring.tuning.evaluator import SAME_BINARY, Evaluator, Interrupted
+from perfx.measuring.tuning.evaluator import Evaluator, Interrupted
 from perfx.measuring.tuning.goal import Ending, Outcome, signs
 from perfx.measuring.tuning.judging import OF_THE_BUILD, judge, precise_sampling, value_of
 from perfx.measuring.tuning.plan import FLAGS, Tuning
@@ -74,18 +74,13 @@ class TuneJob(Job):
             except Interrupted:
                 ending = "interrupted"
             else:
-                store.put_setting(self._setting, [])
+                store.put_search_trace(self._tuning.experiment, [])
             return self._result(store, evaluator, ending, baseline, confirmation)
 
     def strategy(self, space: Space, seed: int) -> "Search":
         from perfx.analyses.search.strategy import Search  # Here, so that no screen waits for scipy.
 
         return Search(space, seed)
-
-    @property
-    def _setting(self) -> str:
-        """Holds the trace of a search until it ends, so that an interrupted one is not charged afresh."""
-        return f"search of {self._tuning.experiment}"
 
     def _search(self, store: Store, evaluator: Evaluator) -> Ending:
         tuning, progress = self._tuning, self._search_progress
@@ -109,7 +104,7 @@ class TuneJob(Job):
 
     def _resume(self, store: Store, runs: Sequence[Run], problem: Problem) -> dict[str, Run]:
         stored = {run.uid: run for run in runs if problem.point(run.parameters) is not None}
-        trace = [uid for uid in store.setting(self._setting, list[str]) or [] if uid in stored]
+        trace = [uid for uid in store.search_trace(self._tuning.experiment) if uid in stored]
         self._search_progress.trace += trace
         if trace:
             self._notes.append(f"Resumed an interrupted search after {counted(len(trace), 'evaluation')}.")
@@ -120,7 +115,7 @@ class TuneJob(Job):
     def _record(self, store: Store, runs: Sequence[Run]) -> None:
         self._tried += runs
         self._search_progress.trace += [run.uid for run in runs]
-        store.put_setting(self._setting, self._search_progress.trace)
+        store.put_search_trace(self._tuning.experiment, self._search_progress.trace)
 
     def _learn(self, search: "Search", evaluator: Evaluator, problem: Problem, runs: Sequence[Run]) -> None:
         for run in runs:
@@ -215,7 +210,7 @@ def _rows(store: Store, experiment: str, runs: Sequence[Run]) -> list[dict[str, 
 
 def _tally(runs: Sequence[Run]) -> list[str]:
     notes = []
-    if twins := sum(SAME_BINARY in run.details.features for run in runs):
+    if twins := sum(bool(run.details.same_binary_as) for run in runs):
         notes.append(f"{counted(twins, 'point')} built a binary already measured, and did not run.")
     failed = [run for run in runs if run.status != "ok"]
     for status, count in Counter(run.status for run in failed).items():

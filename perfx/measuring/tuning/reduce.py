@@ -133,10 +133,8 @@ class ReduceJob(Job):
             reason = whole.details.message or f"It has no {self._objective.name}."
             return Reduced([whole], notes=[f"{whole.uid[:8]} cannot be reduced. {reason}"])
         # Outputs that agree here hold no times or the like, so they must go on agreeing.
-        if (output := whole.details.features.get("output_digest")) == base.details.features.get(
-            "output_digest"
-        ):
-            self._options = replace(self._options, expect_output=output or "")
+        if (output := whole.details.output_digest) == base.details.output_digest:
+            self._options = replace(self._options, expect_output=output)
         gain, matters = self._loss(whole, base, math.inf)
         if not matters:
             return self._report([])
