@@ -31,7 +31,8 @@ _ENDINGS = re.compile(
 )
 _T = TypeVar("_T")
 
-ColumnRole: TypeAlias = Role | Literal["ignore"]
+ColumnRole: TypeAlias = Literal[Role, "workload", "version", "ignore"]
+"""What the user can say that a column is. A workload is a parameter that changes the job."""
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Told what is going on, how much is done, and the total or 0. It may raise, to cancel."""
 
