@@ -9,13 +9,15 @@ from perfx.cli.options import split_names
 from perfx.core.errors import PerfxError
 
 if TYPE_CHECKING:
-    from perfx.core.experiment import Experiment, View
+    from perfx.core.experiment import Experiment, Statistic, View
+    from perfx.operations.views import ViewOptions
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
 where_option = click.option(
     "--where", metavar="FILTER", help="Keep matching rows: 'SA == 1 and time < 20ms'."
 )
+all_versions_option = click.option("--all-versions", is_flag=True, help="A row for each version of a point.")
 stat_option = click.option("--stat", type=click.Choice(["median", "mean", "min"]), help="Default: median.")
 _OPTIONS = [
     click.option("--view", "view_name", metavar="NAME", help="Start from a saved view."),
@@ -28,14 +30,48 @@ _OPTIONS = [
     click.option("--derive", metavar="NAME=EXPRESSION", multiple=True, help="Add a computed column."),
     click.option("--baseline", metavar="UID", help="Add each metric's change against this point."),
     click.option("--pareto", metavar="A,B", help="Keep the frontier. A:max or A:min sets a direction."),
+    all_versions_option,
 ]
 
 
 def view_options(command: _Command) -> _Command:
-    """The command passes these on, as keywords, to `view_from`."""
+    """The command passes these on, as keywords, to `typed_view_options`."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def typed_view_options(
+    *,
+    view_name: str | None = None,
+    columns: str | None = None,
+    where: str | None = None,
+    sort: str | None = None,
+    stat: "Statistic | None" = None,
+    group_by: str | None = None,
+    pivot: str | None = None,
+    derive: tuple[str, ...] = (),
+    baseline: str | None = None,
+    pareto: str | None = None,
+    all_versions: bool = False,
+    limit: int | None = None,
+) -> "ViewOptions":
+    """Whichever of these options a command has, as the operations take them."""
+    definitions = (definition.partition("=") for definition in derive)
+    return {
+        "view": view_name or "",
+        "columns": split_names(columns),
+        "where": where or "",
+        "sort": split_names(sort),
+        "stat": stat,
+        "group_by": split_names(group_by),
+        "pivot": pivot or "",
+        "derive": {name.strip(): expression.strip() for name, _, expression in definitions},
+        "baseline": baseline or "",
+        "pareto": split_names(pareto),
+        "all_versions": all_versions,
+        "limit": limit,
+    }
 
 
 def view_from(experiment: "Experiment", view_name: str | None = None, **options: Any) -> "View":
@@ -53,7 +89,7 @@ def view_from(experiment: "Experiment", view_name: str | None = None, **options:
         derived[name] = expression
     given = {
         **{name: split_names(options.get(name)) for name in ("columns", "sort", "group_by", "pareto")},
-        **{name: options.get(name) for name in ("where", "pivot", "baseline")},
+        **{name: options.get(name) for name in ("where", "pivot", "baseline", "all_versions")},
         "statistic": options.get("stat"),
         "derived": derived,
     }
