@@ -11,10 +11,10 @@ Pane: TypeAlias = Literal["table", "experiments", "jobs", "anywhere"]
 
 class Action(NamedTuple):
     keys: str
-    """Separated by spaces. An action with none is in the palette only."""
+    """The keys, separated by spaces. An action that has none is in the palette only."""
     about: str
     handler: str
-    """In `perfx.explorer.handlers`, and imported at first use."""
+    """`module:function` in `perfx.explorer.handlers`, which is imported at first use."""
     arguments: tuple[object, ...] = ()
     footer: str = ""
     pane: Pane = "table"
@@ -72,6 +72,7 @@ SECTIONS: dict[str, list[Action]] = {
         Action("S", "Then sort by this column too", "rows:sort", (True,)),
         Action("g", "Group by this column; again ungroups", "rows:group", footer="group"),
         Action("G", "Pivot: this column down, another across", "rows:pivot"),
+        Action("@", "Show a row for each version, or only the newest", "columns:toggle_versions"),
         Action("u", "Go to a UID", "moving:go_to_uid", pane="anywhere"),
     ],
     "Columns": [
@@ -171,7 +172,7 @@ def find_action(key: str, pane: Pane) -> Action | None:
 
 
 def footer_keys(pane: Pane) -> list[tuple[str, str]]:
-    """Key and label, the most needed first."""
+    """The footer's keys with their labels, the most needed first."""
     keys = {
         action.keys.split()[0]: action for action in ACTIONS if action.footer and action.pane == "anywhere"
     }

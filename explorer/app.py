@@ -73,6 +73,9 @@ class Explorer(App[None]):
 
     @property
     def opened(self) -> Workspace:
+        return self.require_experiment()
+
+    def require_experiment(self) -> Workspace:
         if not self.workspace:
             raise PerfxError("No experiment is open. Press i to import a file.")
         return self.workspace
@@ -80,7 +83,9 @@ class Explorer(App[None]):
     @property
     def pane(self) -> Pane:
         focused = self.screen_stack[0].focused
-        return "experiments" if focused is self.experiments else "jobs" if focused is self.jobs else "table"
+        if focused is self.experiments:
+            return "experiments"
+        return "jobs" if focused is self.jobs else "table"
 
     def sync(self) -> None:
         """Bring every pane up to date with the workspace. A pane that has not changed does no work."""
@@ -122,7 +127,7 @@ class Explorer(App[None]):
             await self.perform(action)
 
     async def perform(self, action: Action) -> None:
-        """Returns once the handler has ended, or is waiting for the user or a thread."""
+        """Start an action, and return once its handler has ended or waits for the user or a thread."""
         self._settled.clear()
         self.run_worker(self.carry_out(action))
         await self._settled.wait()
@@ -132,7 +137,7 @@ class Explorer(App[None]):
         await self.guarded(lambda: handler(self, *action.arguments))
 
     async def guarded(self, work: Callable[[], object]) -> None:
-        """The one place where an error becomes a message."""
+        """Do some work, and show its error, if any, as a message."""
         try:
             if isinstance(waiting := work(), Awaitable):
                 await waiting
@@ -160,7 +165,7 @@ class Explorer(App[None]):
         self._settled.clear()
 
     async def in_thread(self, work: Callable[[], _T]) -> _T:
-        """Keys are taken meanwhile."""
+        """Do slow work in a thread, while the explorer goes on taking keys."""
         self._settled.set()
         return await asyncio.to_thread(work)
 

@@ -42,6 +42,13 @@ def next_statistic(app: Explorer) -> None:
     app.opened.change(statistic=names[(names.index(app.opened.view.statistic) + 1) % len(names)])
 
 
+def toggle_versions(app: Explorer) -> None:
+    workspace = app.opened
+    if not workspace.view.all_versions and not workspace.experiment.versions:
+        raise PerfxError(f"{workspace.name} has no versions. Measure a recipe, or import a version column.")
+    workspace.change(all_versions=not workspace.view.all_versions)
+
+
 def move(app: Explorer, step: int) -> None:
     workspace = app.opened
     columns = _columns(workspace)

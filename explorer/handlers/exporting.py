@@ -18,7 +18,7 @@ from perfx.explorer.screens.reader import Reader
 async def ask_new_file(
     app: Explorer, title: str, name: str, suffixes: Collection[str], advice: str = ""
 ) -> Path | None:
-    """A file that exists is replaced only if the user agrees."""
+    """Ask for the name of a file to write. One that exists is replaced only if the user agrees."""
 
     def accept(text: str) -> Path:
         if not text.lower().removesuffix(".gz" if ".json" in suffixes else "").endswith(tuple(suffixes)):
@@ -26,13 +26,10 @@ async def ask_new_file(
         return Path(os.path.expanduser(text))
 
     path = await app.ask(prompt(title, accept, re.sub(r"[^\w.-]+", "-", name).lstrip(".-"), advice))
-    if path and os.path.exists(path):
-        return (
-            path
-            if await app.ask(Reader("Replace the file?", f"{path} exists.", [("y", "replace")]))
-            else None
-        )
-    return path
+    if not path or not os.path.exists(path):
+        return path
+    agreed = await app.ask(Reader("Replace the file?", f"{path} exists.", [("y", "replace")]))
+    return path if agreed else None
 
 
 async def export(app: Explorer) -> None:

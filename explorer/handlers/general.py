@@ -26,7 +26,7 @@ def next_pane(app: Explorer, step: int = 1) -> None:
 
 
 async def show_help(app: Explorer) -> None:
-    """Of the focused pane."""
+    """List the keys of the focused pane."""
     from perfx.explorer.screens.reader import Reader
 
     colours, pane = app.colours, app.pane

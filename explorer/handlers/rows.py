@@ -10,7 +10,8 @@ from perfx.tables.layout import default_layout
 async def edit_filter(app: Explorer) -> None:
     from perfx.explorer.widgets.filter_bar import FilterBar
 
-    pane, _ = app.table_pane, app.opened
+    app.require_experiment()
+    pane = app.table_pane
     app.screen.remove_class("zoomed")
     if not pane.query(FilterBar):
         await pane.mount(FilterBar(pane))

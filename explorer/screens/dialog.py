@@ -31,11 +31,11 @@ class Dialog(ModalScreen[None], Generic[_T]):
         return ()
 
     def pressed(self, key: str) -> bool:
-        """Whether the key was this dialog's. Any other edits the input, or goes to the focused widget."""
+        """Act on a key, and return whether it was this dialog's. Any other goes to the focused widget."""
         return False
 
     def typed(self) -> None:
-        """The input has changed, or the dialog has just opened."""
+        """Called when the dialog opens, and whenever its input changes."""
 
     def compose(self) -> ComposeResult:
         set_titles(self.box, self.heading)

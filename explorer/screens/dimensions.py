@@ -46,12 +46,14 @@ class DimensionPicker(Dialog[tuple[str, ...]]):
         names = [name for name in dict.fromkeys([*table.dimensions, *spread, *self.chosen]) if name != "uid"]
         found = [name for name in names if has_words(f"{name} {table.dimension(name).label}", query)]
         # A search that only empty columns match is a request for them.
-        shown = found if self._with_blank else [name for name in found if name not in self._blank] or found
+        filled = [name for name in found if name not in self._blank]
+        shown = filled if filled and not self._with_blank else found
         width = min(44, max(map(len, shown), default=0))
         items = []
         for role, heading in _GROUPS.items():
             group = [name for name in shown if table.dimension(name).role == role]
-            items += [Item(None, Text(heading, colours.heading), heading=True)] if group else []
+            if group:
+                items.append(Item(None, Text(heading, colours.heading), heading=True))
             for name in group:
                 tick = f"[{self.chosen.index(name) + 1:>2}]" if name in self.chosen else "[  ]"
                 parts = (
@@ -73,14 +75,11 @@ class DimensionPicker(Dialog[tuple[str, ...]]):
             example = "".join(
                 map(str, cells(table, name, table.default_order[np.arange(min(1, len(table)))]))
             )
-            value = (
-                "empty or all zero"
-                if name in layout.blank
-                else f"always {example}"
-                if name in layout.folded
-                else example
-            )
-            self._about[name] = " · ".join(filter(None, (printable(table.dimension(name).label), value)))
+            if name in layout.blank:
+                example = "empty or all zero"
+            elif name in layout.folded:
+                example = f"always {example}"
+            self._about[name] = " · ".join(filter(None, (printable(table.dimension(name).label), example)))
         return self._about[name]
 
     def on_menu_clicked(self) -> None:

@@ -31,11 +31,12 @@ class Form(Dialog[_T]):
     def body(self) -> Iterable[Widget]:
         if self.advice:
             yield Label(printable_lines(self.advice), classes="advice", markup=False)
-        labelled = [(Label(printable(name), markup=False), field) for name, field in self.inputs.items()]
-        yield VerticalScroll(
-            *(w for label, field in labelled for w in ((label, field) if label.content else (field,))),
-            can_focus=False,
-        )
+        widgets: list[Widget] = []
+        for name, field in self.inputs.items():
+            if name:
+                widgets.append(Label(printable(name), markup=False))
+            widgets.append(field)
+        yield VerticalScroll(*widgets, can_focus=False)
         yield self.problem
 
     def on_mount(self) -> None:

@@ -19,11 +19,9 @@ _EXAMPLE = 'as in SA == 1 and time < 20ms, or "-flto" in flags'
 class FilterBar(Vertical):
     def __init__(self, pane: TablePane) -> None:
         super().__init__()
-        self.pane, self.input, self.hint = (
-            pane,
-            LineInput(placeholder=f"Filter, {_EXAMPLE}"),
-            Lines(id="hint"),
-        )
+        self.pane = pane
+        self.input = LineInput(placeholder=f"Filter, {_EXAMPLE}")
+        self.hint = Lines(id="hint")
         self._back = 0
         """How far back in the history the input is."""
         self._stem = ""
@@ -47,7 +45,7 @@ class FilterBar(Vertical):
         self.screen.set_focus(self.input if typing else self.pane.grid)
 
     def _offer(self) -> None:
-        """What tab would give, the next first."""
+        """Show the completions, starting with the one that tab would give next."""
         choices = complete(
             self._stem if self._tabs else self.input.value, explorer_of(self).opened.table
         ).choices

@@ -13,6 +13,8 @@ from perfx.explorer.widgets.painter import GUTTER, Painted, Painter, Painting
 from perfx.explorer.workspace import Workspace
 
 _EMPTY_STORE = "No experiments yet. Press i to import a file, or : to add the samples or run a recipe."
+_NO_POINTS = "This experiment has no points yet. Press I for its notes."
+_NO_MATCH = "No point matches. Press / to change the filter, or escape to clear it."
 
 
 class Grid(ScrollView, can_focus=True):
@@ -20,7 +22,7 @@ class Grid(ScrollView, can_focus=True):
     _painting: Painting | None = None
     _painted_for: object = None
     _first_column = 1
-    """The first one after the pinned column."""
+    """The first column that is shown after the pinned one."""
     _cursor_line = 0
     _top = 0
 
@@ -49,7 +51,7 @@ class Grid(ScrollView, can_focus=True):
         self._cursor_line = line
 
     def turn_page(self, distance: int) -> None:
-        """Before `follow`, so that the cursor keeps its line."""
+        """Scroll by a page. Call it before `follow`, so that the cursor keeps its line on the screen."""
         self._top += distance
 
     def on_resize(self) -> None:
@@ -65,7 +67,7 @@ class Grid(ScrollView, can_focus=True):
 
     @property
     def is_mouse_driven(self) -> bool:
-        """Else the position changed because the height did, and `follow` has the say."""
+        """Whether the user scrolled. A change of height moves the position too, and is left to `follow`."""
         return round(self.scroll_y) != self.max_scroll_y or self._top < self.max_scroll_y
 
     def _paint(self) -> Painting | None:
@@ -102,12 +104,7 @@ class Grid(ScrollView, can_focus=True):
             )
             return Strip([*line, Segment(f"{right} ", self.rich_style + colours.accent)], width)
         if y > len(painting.rows):
-            advice = "No point matches. Press / to change the filter, or escape to clear it."
-            advice = (
-                advice
-                if len(workspace.table)
-                else "This experiment has no points yet. Press I for its notes."
-            )
+            advice = _NO_MATCH if len(workspace.table) else _NO_POINTS
             return strip_of(self, Text(f"   {advice}" if y == 2 and not painting.rows else ""), width)
         if self._top + y - 1 != workspace.cursor:
             return self._line(painting.rows[y - 1], None, colours.cell, self.rich_style)

@@ -24,7 +24,7 @@ class LineInput(Input):
         self.cursor_position = len(text)
 
     async def edit(self, event: events.Key | events.Paste) -> bool:
-        """Whether the event was an edit."""
+        """Apply the event if it is an edit, and return whether it was."""
         if isinstance(event, events.Paste):
             self.replace(" ".join(event.text.splitlines()), *self.selection)
         elif event.is_printable and event.character:

@@ -19,7 +19,7 @@ def explorer_of(widget: Widget) -> "Explorer":
 
 
 def strip_of(widget: Widget, line: Text, width: int) -> Strip:
-    """Cut with an ellipsis or padded to the width, in the widget's colours."""
+    """The line in the widget's colours, padded to the width or cut with an ellipsis."""
     line = Text().append_text(line)  # A copy, with the style of the whole as a span.
     line.truncate(width, overflow="ellipsis", pad=True)
     return Strip(line.render(widget.app.console)).apply_style(widget.rich_style)
@@ -39,7 +39,7 @@ class Lines(Widget):
 
 
 def set_titles(widget: Widget, title: str | Content, subtitle: str = "") -> None:
-    """As text, never as markup. A change repaints the whole pane, so an equal title is left alone."""
+    """Set titles as text, never as markup. A change repaints the pane, so an equal title is left alone."""
     for name, text in (("border_title", title), ("border_subtitle", subtitle)):
         content = text if isinstance(text, Content) else Content(printable(text))
         if (getattr(widget, name) or "") != content.markup:

@@ -20,12 +20,15 @@ class Item(NamedTuple):
 
 
 def rows_in(step: int | str, page: int) -> int:
-    return step if isinstance(step, int) else page if step == "+page" else -page
+    """How far a step goes: it is a number of rows, `+page` or `-page`."""
+    if isinstance(step, int):
+        return step
+    return page if step == "+page" else -page
 
 
 class Menu(Lines):
     class Clicked(Message):
-        """The cursor is already on the item."""
+        """Sent when an item is clicked, after the cursor has moved to it."""
 
     items: Sequence[Item] = ()
     index = 0
@@ -50,7 +53,8 @@ class Menu(Lines):
 
     def render_line(self, y: int) -> Strip:
         height, colours = self.size.height, explorer_of(self).colours
-        highest = self.index - (self.index == 1 and self.items[0].heading)
+        # A heading above the first item scrolls into view with it.
+        highest = 0 if self.index == 1 and self.items[0].heading else self.index
         self._top = max(0, min(self._top, highest, len(self.items) - height), self.index - height + 1)
         if (number := self._top + y) >= len(self.items):
             return strip_of(self, Text(), self.size.width)

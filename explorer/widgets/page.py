@@ -19,7 +19,7 @@ class Page(ScrollView, can_focus=True):
     def __init__(self, lines: Sequence[Text] = (), *, wrap: bool = True) -> None:
         super().__init__()
         self.lines, self._wrap = lines, wrap
-        self._shown: Sequence[Text] = ()
+        self._shown: list[Text] = []
 
     def show(self, lines: Sequence[Text], *, wrap: bool = True) -> None:
         self.lines, self._wrap = lines, wrap
@@ -27,13 +27,12 @@ class Page(ScrollView, can_focus=True):
 
     def on_resize(self) -> None:
         width = max(10, self.size.width - 1)
-        self._shown = [
-            part
-            for line in self.lines
-            for part in (
-                line.wrap(self.app.console, width) if self._wrap and line.cell_len > width else [line]
-            )
-        ]
+        self._shown = []
+        for line in self.lines:
+            if self._wrap and line.cell_len > width:
+                self._shown += line.wrap(self.app.console, width)
+            else:
+                self._shown.append(line)
         self.virtual_size = Size(max((line.cell_len for line in self._shown), default=0), len(self._shown))
         self.refresh()
 

@@ -30,7 +30,7 @@ _LEADING_COLUMNS = 6  # Text gives way so that this many fit.
 
 class Slot(NamedTuple):
     number: int
-    """Among the sheet's columns."""
+    """The column's place among the sheet's columns."""
     left: int
     width: int
 
@@ -53,27 +53,30 @@ class Painter:
         self._cells: dict[str, list[Cell]] = {}
         self._barred: list[str] = []
         self._widths: dict[str, int] = {}
-        """Of each column's cells, without a bar."""
+        """The width of each column's cells, without a bar."""
+        self._text_width = self._share_width()
+
+    def _share_width(self) -> int:
+        """Decide which columns get a bar, and return the most that a column of text may take."""
         lead = self.sheet.columns[:_LEADING_COLUMNS]
-        # It does not give way to a column that would not fit even so.
-        while len(lead) > 2 and GUTTER + sum(_GAP + self._least_width(name) for name in lead) - _GAP > width:
+        # Text does not give way to a column that would not fit even then.
+        while len(lead) > 2 and self._room_between_gaps(lead) < sum(map(self._least_width, lead)):
             lead = lead[:-1]
         texts = sorted((name for name in lead if self._is_text(name)), key=self._natural_width)
-        room = (
-            width
-            + _GAP
-            - GUTTER
-            - sum(_GAP + self._natural_width(name) * (name not in texts) for name in lead)
-        )
+        room = self._room_between_gaps(lead)
+        room -= sum(self._natural_width(name) for name in lead if name not in texts)
         # Bars take only the room that text can spare.
         wanted = sum(min(self._natural_width(name), _ROOMY_TEXT) for name in texts)
         for name in (self.frame.main_metric, "binary_size"):
             if name in lead and room - wanted > _BAR_WIDTH:
                 self._barred.append(name)
                 room -= _BAR_WIDTH + 1
-        for left, name in enumerate(texts[:-1]):
-            room -= min(self._natural_width(name), max(_LEAST_TEXT, room // (len(texts) - left)))
-        self._text_width = max(_LEAST_TEXT, min(room, _MOST_TEXT))
+        for placed, name in enumerate(texts[:-1]):
+            room -= min(self._natural_width(name), max(_LEAST_TEXT, room // (len(texts) - placed)))
+        return max(_LEAST_TEXT, min(room, _MOST_TEXT))
+
+    def _room_between_gaps(self, names: list[str]) -> int:
+        return self.width - GUTTER - _GAP * (len(names) - 1)
 
     def slots(self, first: int) -> list[Slot]:
         """The pinned column, then those from `first` on. The last may be cut."""
@@ -92,8 +95,10 @@ class Painter:
         columns = self.sheet.columns
         last = slots[-1]
         if last.left + last.width > self.width:
-            cut = self._is_text(columns[last.number]) and self.width - last.left > 5
-            slots = [*slots[:-1], last._replace(width=self.width - last.left)] if cut else slots[:-1] or slots
+            if self._is_text(columns[last.number]) and self.width - last.left > 5:
+                slots = [*slots[:-1], last._replace(width=self.width - last.left)]
+            elif len(slots) > 1:
+                slots = slots[:-1]
         header = [
             [Segment(fit(self._heading(columns[s.number]), s.width), self.colours.heading)] for s in slots
         ]
@@ -108,13 +113,14 @@ class Painter:
         frame, sort = self.frame, self.sheet.view.sort
         if not sort and frame.main_metric:
             higher = frame.dimension(frame.main_metric).better == "higher"
-            sort = ("-" * higher + frame.main_metric,)
+            sort = (f"-{frame.main_metric}" if higher else frame.main_metric,)
         for place, key in enumerate(sort, 1):
             if key in (name, f"-{name}"):
                 return f"{printable(name)} {'▲' if key == name else '▼'}{place if len(sort) > 1 else ''}"
         return printable(name)
 
     def _page(self, name: str) -> list[Cell]:
+        """A column's visible cells. They also widen the column if need be."""
         if name not in self._cells:
             self._cells[name] = cells(self.frame, name, self.rows)
             seen = _widest.setdefault(self.frame, {})
@@ -133,7 +139,9 @@ class Painter:
             return _UID_DIGITS
         if name not in self._widths:
             self._widths[name] = cell_len(self._aligner(name)(_widest[self.frame][name]))
-        content = self._widths[name] + (_BAR_WIDTH + 1) * (name in self._barred)
+        content = self._widths[name]
+        if name in self._barred:
+            content += _BAR_WIDTH + 1
         return max(content, cell_len(self._heading(name)))
 
     def _least_width(self, name: str) -> int:
@@ -159,18 +167,17 @@ class Painter:
             return [[Segment(cell.text[:width], faint)] for cell in page]
         if self._is_text(name):
             common = _common_words(self.frame, name)
-            style = (
-                self.colours.bad if name == "status" else self.colours.warning if name == "stand_in" else None
-            )
+            style = {"status": self.colours.bad, "stand_in": self.colours.warning}.get(name)
             return [
                 self._text(cell.text, common, width, None if cell.text == "ok" else style) for cell in page
             ]
         align, bars = self._aligner(name), self._bars(name)
         widest = _widest[self.frame][name]
         split = len(widest.text) + (len(widest.unit) + 1 if widest.unit else 0)
+        text_width = width - _BAR_WIDTH - 1 if bars else width
         painted = []
         for number, cell in enumerate(page):
-            text = fit(align(cell), width - (_BAR_WIDTH + 1) * bool(bars))
+            text = fit(align(cell), text_width)
             parts = [
                 Segment(text[:split], faint if cell.text == UNKNOWN else None),
                 Segment(text[split:], faint),
@@ -192,13 +199,14 @@ class Painter:
         return Segment.adjust_line_length(parts, width)
 
     def _bars(self, name: str) -> list[str]:
-        """From zero to the greatest value of any row. A stand-in's figure is not on that scale."""
+        """Bars on a scale from zero to the greatest value. A stand-in is another program, so gets none."""
         if name not in self._barred:
             return []
         values, groups = self.frame.numbers(name), self.workspace.groups
         stand_in = self.workspace.table.rows.stand_in[groups.first if groups else slice(None)]
         longest = np.fmax.reduce(values[~stand_in] if stand_in.any() else values, initial=0)
-        shares = np.nan_to_num(numbers_of(values[self.rows]) / (longest or 1)) * ~stand_in[self.rows]
+        shares = np.nan_to_num(numbers_of(values[self.rows]) / (longest or 1))
+        shares[stand_in[self.rows]] = 0
         return [bar(share, _BAR_WIDTH) for share in shares.tolist()]
 
 

@@ -31,7 +31,7 @@ class TablePane(Vertical):
         self.grid, self.notes = Grid(), Lines(id="notes")
         self.notes.styles.height = 1
         self.filter_bar: FilterBar | None = None
-        """While a filter is being typed."""
+        """The filter bar while a filter is being typed, and otherwise None."""
 
     def compose(self) -> ComposeResult:
         yield self.grid
@@ -49,7 +49,9 @@ class TablePane(Vertical):
             return
         sheet = workspace.sheet
         # A short table leaves its room to the plot. The filter has no say, so that the panes keep still.
-        least = max(_LEAST_HEIGHT, self.screen.size.height * self.screen.has_class("low"))
+        least = _LEAST_HEIGHT
+        if self.screen.has_class("low"):  # No plot is shown.
+            least = max(least, self.screen.size.height)
         self.styles.max_height = max(least, min(len(sheet.table), 999) + _FRAME_LINES)
         saved = [name for name, view in workspace.experiment.views.items() if _alike(view, sheet.view)]
         set_titles(self, _title(workspace, saved[:1], self.size.width - 4), " · ".join(_state(workspace)))
@@ -62,7 +64,7 @@ class TablePane(Vertical):
 
 
 def _title(workspace: Workspace, views: list[str], room: int) -> str:
-    """The names give way to the count, and to what the cells mean."""
+    """The pane's title. If it is too long, the names are cut and the rest is kept."""
     sheet, name = workspace.sheet, printable(workspace.name)
     whole = " · ".join([name, sheet.extent, *(f"view: {view}" for view in views), sheet.meaning])
     if cell_len(whole) <= room or room < 1:
@@ -77,13 +79,18 @@ def _alike(a: View, b: View) -> bool:
 
 def _state(workspace: Workspace) -> list[str]:
     view, selected = workspace.view, len(workspace.selected)
-    parts = {
-        f"{selected:,} selected": selected,
-        f"baseline {view.baseline[:8]}": view.baseline,
-        f"frontier of {', '.join(view.pareto)}": view.pareto,
-        f"where {view.where}": view.where,
-    }
-    return [text for text, applies in parts.items() if applies]
+    parts = []
+    if selected:
+        parts.append(f"{selected:,} selected")
+    if view.all_versions:
+        parts.append("all versions")
+    if view.baseline:
+        parts.append(f"baseline {view.baseline[:8]}")
+    if view.pareto:
+        parts.append(f"frontier of {', '.join(view.pareto)}")
+    if view.where:
+        parts.append(f"where {view.where}")
+    return parts
 
 
 def _about_cursor(workspace: Workspace) -> list[str]:
@@ -92,7 +99,9 @@ def _about_cursor(workspace: Workspace) -> list[str]:
         return []
     frame, name, row = workspace.sheet.frame, workspace.column_name, np.array([workspace.row])
     dimension, [cell] = frame.dimension(name), cells(frame, name, row)
-    signs = ("" if workspace.groups else marks(workspace.table, row)[0]) + "†" * ("†" in cell.size)
+    signs = "" if workspace.groups else marks(workspace.table, row)[0]
+    if "†" in cell.size:
+        signs += "†"
     parts = [f"{sign} {LEGEND[sign]}" for sign in signs]
     if not is_numeric(frame, name) or dimension.label or dimension.note:
         about = f"{dimension.title}: {cell}" + (f" ({dimension.note})" if dimension.note else "")

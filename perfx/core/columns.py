@@ -51,7 +51,7 @@ class Coded:
 
     @classmethod
     def from_codes(cls, codes: Ints, levels: Iterable[Value]) -> Self:
-        """From levels that may repeat. Code -1 means the last level."""
+        """Build a column from levels that may repeat. Code -1 means the last level."""
         distinct = cls.of(levels)
         return cls(distinct.codes[codes], distinct.levels)
 
@@ -108,7 +108,7 @@ class Coded:
         return not any(isinstance(level, str) for level in self.levels)
 
     def numbers(self) -> Floats:
-        """As floats, with NaN for text and unknown."""
+        """The values as floats, with NaN for text and unknown."""
         return np.array([np.nan if v is None or isinstance(v, str) else v for v in self.levels], float)[
             self.codes
         ]

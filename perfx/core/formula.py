@@ -34,34 +34,34 @@ class Term(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
 
 class Sum(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     terms: tuple[tuple[float, Term], ...]
-    """Each with its coefficient."""
+    """Pairs of a coefficient and its term."""
     log: bool = False
-    """Whether they add up to the target's logarithm."""
+    """Whether the terms add up to the target's logarithm."""
 
     @property
     def inputs(self) -> list[str]:
         return list(dict.fromkeys(name for _, term in self.terms for name, _ in term.powers))
 
     def values(self, inputs: Mapping[str, Floats], count: int) -> Floats:
-        """NaN where a term has no value."""
+        """The predicted values, with NaN where a term has none."""
         with np.errstate(all="ignore"):
             total = sum((weight * term.values(inputs, count) for weight, term in self.terms), np.zeros(count))
             values = np.exp(total) if self.log else total
         return np.where(np.isfinite(total + values), values, np.nan)
 
     def lines(self, target: str) -> list[str]:
-        """The first names the target, and each other adds a term."""
-        parts = [
-            f"{'-' if weight < 0 else '+'} {format_number(abs(weight), 5)}" + f" * {term}" * bool(term.powers)
-            for weight, term in self.terms
-        ]
-        return [f"{Term(((target, 1),), self.log)} =", *parts]
+        """The formula as text: a line that names the target, then a line for each term."""
+        lines = [f"{Term(((target, 1),), self.log)} ="]
+        for weight, term in self.terms:
+            coefficient = f"{'-' if weight < 0 else '+'} {format_number(abs(weight), 5)}"
+            lines.append(f"{coefficient} * {term}" if term.powers else coefficient)
+        return lines
 
 
 class Input(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     low: float
     high: float
-    """Its range in the training rows."""
+    """With `low`, the input's range in the training rows."""
     unit: str = ""
     drift: tuple[tuple[float, float], ...] = ()
     """How it moved with the frequency: pairs of the frequency's logarithm and its own."""
@@ -78,7 +78,7 @@ class Formula(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     error: float
     """The mean absolute relative error on held-out rows."""
     trained_on: str = ""
-    """In words."""
+    """A description of the training rows, for people to read."""
     host: str = ""
 
     def __post_init__(self) -> None:

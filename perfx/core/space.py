@@ -25,7 +25,7 @@ def allowed(recipe: Recipe, columns: Mapping[str, Coded], length: int) -> Mask:
 
 
 def all_points(recipe: Recipe) -> list[dict[str, Value]]:
-    """The last parameter varies fastest."""
+    """Every allowed point, in an order in which the last parameter varies fastest."""
     levels = {name: Coded.of(values).levels for name, values in recipe.parameters.items()}
     size = math.prod(map(len, levels.values()))
     if size > MOST_COMBINATIONS:

@@ -15,7 +15,7 @@ class Suite(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     reference: dict[str, Annotated[float, Meta(gt=0, le=1e9)]] | str
     """Seconds by benchmark, or the experiment whose base times they are."""
     benchmarks: tuple[str, ...] = ()
-    """None given: those that have a reference time."""
+    """If this is empty, the benchmarks are those that have a reference time."""
     base: str = ""
     peak: dict[str, str] | str | None = None
     """Flags for all, or by benchmark. A benchmark that is left out is basepeak."""
@@ -34,7 +34,7 @@ class Suite(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
         return list(dict.fromkeys(listed))
 
     def flags(self, benchmark: str, tuning: str) -> str | None:
-        """None where there is nothing to run."""
+        """The flags of a benchmark's base or peak run, or None if it has no such run."""
         if tuning == "base":
             return self.base
         flags = self.peak.get(benchmark) if isinstance(self.peak, dict) else self.peak
@@ -42,7 +42,7 @@ class Suite(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
 
     @property
     def parameters(self) -> dict[str, list[str]]:
-        """Their combinations include the suite's points, which `has` tells from the rest."""
+        """Parameters whose combinations include the suite's points. `has` says which those are."""
         peaks = [flags for name in self.names if (flags := self.flags(name, "peak")) is not None]
         return {
             "benchmark": self.names,

@@ -65,5 +65,7 @@ def starts_with(ids: Ids, prefix: str) -> Mask:
 
 
 def count_distinct(ids: Ids) -> int:
+    if not len(ids):
+        return 0
     ordered = np.sort(ids)
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ids))
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))

@@ -45,7 +45,7 @@ class Survey(Struct):
     """The load average of the last minute."""
     folder: str
     domains: list[str]
-    """Of energy and power."""
+    """The domains whose energy and power can be read."""
     counters: list[str]
     unknown: dict[str, str]
     """Why a metric cannot be measured there."""
@@ -81,7 +81,7 @@ def live_state() -> LiveState:
 
 
 def survey(host: Host) -> Survey:
-    """Raises HostError if the host does not answer."""
+    """Ask a host what it can measure. Raises `HostError` if it does not answer."""
     with closing(Machine(host)) as machine:
         machine.connect()
         found = machine.ask("survey")
@@ -94,7 +94,7 @@ def survey(host: Host) -> Survey:
 
 
 def surveys(hosts: Sequence[Host]) -> list[Survey | str]:
-    """All at once. A host that does not answer gives the reason instead."""
+    """Survey the hosts in parallel. For one that does not answer, the result is the reason."""
 
     def attempt(host: Host) -> Survey | str:
         try:
@@ -138,7 +138,7 @@ def _swapped() -> int:
 
 
 def _busy_processes() -> str:
-    """psutil keeps each process's times from one listing to the next."""
+    """Name the busiest processes. They are listed twice, as psutil reports the use in between."""
     list(psutil.process_iter(["cpu_percent"]))
     time.sleep(_WATCH_SECONDS)
     listed = [process.info for process in psutil.process_iter(["cpu_percent", "name", "pid"], ad_value=0)]

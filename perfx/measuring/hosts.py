@@ -22,7 +22,7 @@ def saved_hosts(store: Store) -> dict[str, Host]:
 
 
 def resolve_hosts(store: Store, names: Iterable[str]) -> list[Host]:
-    """Each name is what `--on` takes, or several with commas between them."""
+    """The hosts that these names stand for. Each is what `--on` takes, commas included."""
     saved = saved_hosts(store)
     hosts: list[Host] = []
     for name in filter(None, (part.strip() for text in names for part in text.split(","))):
@@ -33,7 +33,7 @@ def resolve_hosts(store: Store, names: Iterable[str]) -> list[Host]:
 
 
 def host_choices(store: Store) -> list[str]:
-    """What to offer for `--on`."""
+    """The names to offer to a user who is choosing where to run."""
     saved = saved_hosts(store)
     groups = (group for host in saved.values() for group in host.groups)
     return list(dict.fromkeys([LOCAL, *saved, *groups, *ssh_aliases()]))
@@ -48,7 +48,7 @@ def add_host(
     setup: Sequence[str] = (),
     groups: Sequence[str] = (),
 ) -> Host:
-    """Or replace it. With no destination, the name is one: an alias from the SSH config, say."""
+    """Save a host, or replace the one of that name. The destination is by default the name itself."""
     with store.transaction():
         saved = saved_hosts(store)
         base = parse_host(destination or name, saved)
@@ -65,7 +65,7 @@ def add_host(
 
 
 def group_hosts(store: Store, group: str, names: Sequence[str]) -> None:
-    """The group is then exactly these hosts. With none it is gone."""
+    """Make the group hold exactly these hosts. With none, remove it."""
     with store.transaction():
         saved = saved_hosts(store)
         for name in names:
@@ -77,7 +77,7 @@ def group_hosts(store: Store, group: str, names: Sequence[str]) -> None:
 
 
 def remove_host(store: Store, name: str) -> None:
-    """Its runs stay, and so does what perfx put on it."""
+    """Forget a host. Its runs stay, and so does what perfx put on it."""
     with store.transaction():
         saved = saved_hosts(store)
         del saved[_saved(saved, name).name]
@@ -108,7 +108,8 @@ def ssh_aliases(config: Path | None = None, depth: int = 0) -> list[str]:
     ):
         for word in (quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', rest)):
             if keyword.lower() == "host":
-                aliases += [word] * bool(re.fullmatch(r"\w[\w.-]*", word))
+                if re.fullmatch(r"\w[\w.-]*", word):  # Otherwise it is a pattern.
+                    aliases.append(word)
             elif depth < _MOST_INCLUDED:
                 pattern = folder / Path(word).expanduser()
                 for path in sorted(Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor)))):
@@ -130,6 +131,6 @@ def _save(store: Store, saved: dict[str, Host]) -> None:
             raise PerfxError(
                 f"{name!r} cannot name a host or group. Give a short name: `perfx hosts add NAME {name}`."
             )
-    for name in groups & saved.keys():
-        raise PerfxError(f"{name} cannot name both a host and a group.")
+    if both := groups & saved.keys():
+        raise PerfxError(f"{min(both)} cannot name both a host and a group.")
     store.put_setting(_SETTING, list(saved.values()))
