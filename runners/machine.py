@@ -4,9 +4,10 @@ import random
 import socket
 import threading
 from base64 import b64decode
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from perfx.core.errors import PerfxError
 from perfx.core.recipe import File
 from perfx.core.records import Environment
 from perfx.core.uid import new_id
@@ -18,6 +19,19 @@ from perfx.runners.trial import compiler_fact
 
 Hear = Callable[[list[Message]], None]
 _PIECE_BYTES = 2**20
+
+
+class FileState(NamedTuple):
+    digest: str
+    """A digest of the file's content or, if the file is very large, of its size and date."""
+    stamp: str
+    """A text that changes whenever the file is written, even with the same content."""
+
+
+class NamedInputs(NamedTuple):
+    paths: list[str]
+    complete: bool
+    """False if the recipe's `directory` was too large to list."""
 
 
 def job_number() -> int:
@@ -55,7 +69,7 @@ class Machine:
             self.close()
             raise
         self.ask("mark", token=self._token, again=bool(self.hello))
-        self.hello = self.ask("hello", folder=self.host.folder)
+        self.hello = self.ask("hello", folder=self.host.folder, slurm=self.host.slurm is not None)
 
     def cancel(self) -> None:
         self.cancelled.set()
@@ -93,6 +107,38 @@ class Machine:
         """The size and date of the host's files and programs that these points of one recipe name."""
         names = list(dict.fromkeys(name for point in points for name in point.named))
         return dict(self.ask("stamps", names=names, directory=points[0].packed.recipe.directory)["stamps"])
+
+    def file_states(self, paths: Iterable[str]) -> dict[str, FileState]:
+        """The state of each of these absolute paths on the host that is a regular file."""
+        states = self.ask("file_states", paths=list(paths))["states"]
+        return {path: FileState(digest, stamp) for path, (stamp, digest) in states.items()}
+
+    def named_inputs(self, points: Sequence[Point], *, whole_folder: bool) -> NamedInputs:
+        """The host's files and programs that these points of one recipe name, as absolute paths.
+
+        `whole_folder` adds the files of the recipe's `directory`, but for hidden and ignored ones.
+        """
+        names: dict[str | None, set[str]] = {}
+        for point in points:
+            names.setdefault(point.variables.get("PATH"), set()).update(point.named)
+        answer = self.ask(
+            "named_inputs",
+            names=list(names.items()),
+            directory=points[0].packed.recipe.directory,
+            whole_folder=whole_folder,
+        )
+        return NamedInputs(answer["paths"], answer["complete"])
+
+    def check_folders(self, points: Iterable[Point]) -> None:
+        """Refuse a point on this machine whose `directory` is gone. Other hosts use an empty folder."""
+        if self.host.destination:
+            return
+        for directory in sorted({point.packed.recipe.directory for point in points} - {""}):
+            if not self.ask("folder", directory=directory)["path"]:
+                raise PerfxError(
+                    f"Cannot measure in {directory}: there is no such folder. "
+                    "Put it back, or measure again from where the program is now."
+                )
 
     def compiler(self, point: Point) -> Environment:
         key = repr(point.compiler_query)

@@ -4,12 +4,14 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from perfx.core.columns import Value
 from perfx.core.commands import LOOPS, Command, pinned_cpus, render, values_for, variables
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.template import fill_text, names_used
+from perfx.core.version import Version
 from perfx.runners.agent.channel import Message
 from perfx.runners.agent.events import event_code
 from perfx.runners.agent.outside import names_in
@@ -28,6 +30,20 @@ _COMPILER = re.compile(
 _PROGRAM = re.compile(
     r"(?:^|[;&|(\n]|\b(?:ccache|sccache|env|sh -c) |\b(?:CC|CXX|FC|\w+_COMPILER)=)(?=\s*['\"]?([\w./+-]+))"
 )
+_BUILD_TOOLS = {
+    "make",
+    "gmake",
+    "cmake",
+    "ninja",
+    "meson",
+    "ccache",
+    "sccache",
+    "env",
+    "sh",
+    "bash",
+    "ld",
+    "ar",
+}
 _IMPLIED = {"make": ["cc", "c++"], "cmake": ["cc", "c++"], "ninja": ["cc", "c++"], "cargo": ["rustc"]}
 
 
@@ -72,6 +88,7 @@ class Point:
     parameters: dict[str, Value]
     packed: PackedRecipe
     stand_in: bool = False
+    version: Version | None = None
 
     @cached_property
     def values(self) -> dict[str, Value]:
@@ -102,9 +119,16 @@ class Point:
 
     @cached_property
     def named(self) -> list[str]:
-        """All in its commands that could be a file or a program."""
-        words = [word for command in self.commands.values() for word in command.words]
-        return names_in([*words, *self.variables.values(), fill_text(self.packed.recipe.input, self.values)])
+        """All in its commands, variables and input that could name a file or a program of the host's."""
+        recipe = self.packed.recipe
+        words = {step: command.words for step, command in self.commands.items()}
+        building = names_in([*words.pop("build", ()), *self.variables.values()])
+        running = names_in([*chain(*words.values()), fill_text(recipe.input, self.values)])
+        if recipe.build:
+            building = [name for name in building if not _drives_a_build(name)]
+        own = {*self.packed.files, fill_text(recipe.binary, self.values)}
+        written = fill_text(recipe.output, self.values)
+        return [name for name in dict.fromkeys(building + running) if name not in own and name != written]
 
     @property
     def compiler_query(self) -> Message:
@@ -159,3 +183,7 @@ class Point:
             "counters": recipe.counters,
             "gpu": recipe.gpu,
         }
+
+
+def _drives_a_build(name: str) -> bool:
+    return bool(_COMPILER.fullmatch(name)) or os.path.basename(name) in _BUILD_TOOLS

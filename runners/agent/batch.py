@@ -34,7 +34,7 @@ class Batch:
         users: dict[str, list[str]] = {}
         for key, spec in specs.items():
             if folder := existing_folder(self._home, spec["directory"]):
-                self._add(key, spec, folder, {"metrics": {}, "digest": ""})
+                self._add(key, spec, folder, {"metrics": {}, "digest": "", "read": {}})
             else:
                 # Never another folder of the user's instead, where a `make clean` or `rm` would do harm.
                 self._private.add(key)

@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from typing import Any, Iterable
 
-from . import facts, lock, outside
+from . import facts, identity, lock, outside
 from .batch import Batch
 from .channel import Message, Outbox, requests
 from .counters import Counters
@@ -22,7 +22,7 @@ from .output import Capture
 from .processes import Groups, end_children, end_marked, fork_guardian
 from .sampler import Tools
 from .sensors import Sensors, read_text
-from .slurm import Cluster
+from .slurm import Cluster, identify_cluster
 from .workspace import Workspace
 
 _TICK_SECONDS = 0.05
@@ -33,8 +33,10 @@ class Agent:
 
     _batch: Batch
 
-    def __init__(self, outbox: Outbox) -> None:
+    def __init__(self, outbox: Outbox, cluster: str = "") -> None:
+        """`cluster` is the id of the Slurm cluster whose task this agent is, if it is one."""
         self._outbox = outbox
+        self._machine = cluster
         self._home = os.getcwd()
         self._workspace = Workspace("")
         self._groups = Groups()
@@ -65,13 +67,17 @@ class Agent:
         end_children(set())
         os._exit(0)
 
-    def do_hello(self, folder: str) -> Message:
+    def do_hello(self, folder: str, slurm: bool = False) -> Message:
+        """With `slurm`, this is a login node, which answers with the id of its cluster."""
         self._workspace = Workspace(folder)
-        identity = read_text("/proc/sys/kernel/random/boot_id") or os.uname().nodename
+        if slurm:
+            with suppress(OSError):  # Submitting says what is wrong with Slurm.
+                self._machine = identify_cluster()
+        self._machine = self._machine or identity.machine_id()
         return {
-            "facts": facts.machine(),
+            "facts": {**facts.machine(), "machine": self._machine},
             "node": os.uname().nodename,
-            "identity": identity,
+            "identity": read_text("/proc/sys/kernel/random/boot_id") or os.uname().nodename,
             "now": time.time(),
         }
 
@@ -93,6 +99,25 @@ class Agent:
 
     def do_stamps(self, names: list[str], directory: str) -> Message:
         return {"stamps": outside.stamps(names, outside.existing_folder(self._home, directory))}
+
+    def do_file_states(self, paths: list[str]) -> Message:
+        states = {path: (outside.stamp(path), outside.digest(path)) for path in paths}
+        return {"states": {path: state for path, state in states.items() if all(state)}}
+
+    def do_named_inputs(
+        self, names: list[tuple[str | None, list[str]]], directory: str, whole_folder: bool
+    ) -> Message:
+        """Each list of names comes with the PATH on which its programs are found."""
+        folder = outside.existing_folder(self._home, directory)
+        paths, complete = outside.files_below(folder) if folder and whole_folder else ([], True)
+        for search_path, some in names:
+            paths += outside.files_named(some, folder, search_path)
+        # A name that is not UTF-8 cannot be told to the client.
+        named = {path for path in paths if path.encode(errors="replace").decode() == path}
+        return {"paths": sorted(named), "complete": complete and len(named) == len(set(paths))}
+
+    def do_folder(self, directory: str) -> Message:
+        return {"path": outside.existing_folder(self._home, directory)}
 
     def do_survey(self) -> Message:
         """What this host can measure."""
@@ -140,7 +165,7 @@ class Agent:
         self._batch = Batch(self._outbox, self._tools, self._home)
         machine = facts.machine()
         for spec in points.values():
-            spec["build"]["facts"] = [machine, self.do_versions(**spec["compilers"])]
+            spec["build"]["facts"] = [machine, self._machine, self.do_versions(**spec["compilers"])]
         self._batch.build(self._workspace, points, jobs)
 
     def do_start(self, points: list[str]) -> None:
@@ -187,7 +212,8 @@ def main() -> None:
             agent.serve(requests(incoming, guardian, agent.leave))
     else:
         task = f"{sys.argv[1]}/{int(sys.argv[2]) + int(os.environ['SLURM_ARRAY_TASK_ID'])}"
-        agent = Agent(Outbox(os.open(f"{task}.events", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)))
+        events = os.open(f"{task}.events", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        agent = Agent(Outbox(events), read_text(f"{sys.argv[1]}/cluster"))
         signal.signal(signal.SIGTERM, agent.leave)
         agent.serve(json.loads(read_text(f"{task}.requests")))
     agent.leave()

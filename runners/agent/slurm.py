@@ -11,6 +11,7 @@ import subprocess
 import sys
 
 from .channel import Message
+from .identity import cluster_id
 from .sensors import read_text
 from .workspace import locked
 
@@ -27,7 +28,7 @@ class Cluster:
     def write(self, source: str, tasks: list[list[Message]]) -> Message:
         os.makedirs(self._folder, 0o700, exist_ok=True)
         files = {f"{number}.requests": json.dumps(task) for number, task in enumerate(tasks)}
-        for name, content in {"agent.py": source, **files}.items():
+        for name, content in {"agent.py": source, "cluster": identify_cluster(), **files}.items():
             with open(f"{self._folder}/{name}", "w", encoding="utf-8") as file:
                 file.write(content)
         return {}
@@ -80,6 +81,10 @@ class Cluster:
     def remove(self) -> Message:
         shutil.rmtree(self._folder, ignore_errors=True)
         return {}
+
+
+def identify_cluster() -> str:
+    return cluster_id(_call("scontrol", "show", "config"))
 
 
 def _call(*words: str) -> str:

@@ -67,7 +67,7 @@ class Workspace:
         essence = [build[key] for key in ("words", "files", "variables", "facts", "host")]
         if build["words"]:
             essence.append(
-                stamp(shutil.which(build["words"][0]) or "") if "/" not in build["words"][0] else []
+                stamp(shutil.which(build["words"][0]) or "") if "/" not in build["words"][0] else ""
             )
             essence.append(sorted(item for item in os.environ.items() if _BUILD_VARIABLE.fullmatch(item[0])))
         return f"{self.root}/builds/" + hashlib.sha256(json.dumps(essence).encode()).hexdigest()[:24]
@@ -160,7 +160,7 @@ def _described(build: Message, folder: str, record: Message) -> Message:
         with open(binary, "rb") as file:
             content = file.read()
         metrics["binary_size"], digest = len(content), hashlib.sha256(content).hexdigest()
-    return {"metrics": metrics, "digest": digest}
+    return {"metrics": metrics, "digest": digest, "read": {}}
 
 
 def _remove_build(folder: str) -> None:
