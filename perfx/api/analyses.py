@@ -23,7 +23,7 @@ class Analyses:
 
     def explain(self, metric: str = "", *, where: str = "", log: bool | None = None) -> dict[str, Any]:
         """Which parameters and pairs matter, and their best values."""
-        return explain_answer(self._matching(where), metric, log=log).data
+        return dict(explain_answer(self._matching(where), metric, log=log).data)
 
     def scale(
         self,
@@ -40,7 +40,9 @@ class Analyses:
         texts = [
             ",".join(f"{k}={v}" for k, v in p.items()) if isinstance(p, Mapping) else str(p) for p in places
         ]
-        return scale_answer(self._matching(where), several(x), metric, texts, weak=weak, limit=limit).data
+        return dict(
+            scale_answer(self._matching(where), several(x), metric, texts, weak=weak, limit=limit).data
+        )
 
     def model(
         self,
@@ -61,19 +63,19 @@ class Analyses:
         answer = trained_answer(training, several(what_if))
         if save:
             models.save_model(self._store, self.name, save, training.trained)
-        return answer.data
+        return dict(answer.data)
 
     def apply_model(self, name: str, *, what_if: str | Sequence[str] = (), where: str = "") -> dict[str, Any]:
         """Apply a saved model: NAME, or EXPERIMENT:NAME for another experiment's."""
         formula = models.saved_model(self._store, self.name, name)
-        return applied_answer(self._matching(where), name, formula, several(what_if)).data
+        return dict(applied_answer(self._matching(where), name, formula, several(what_if)).data)
 
     def score(self, candidate: str = "", *, reference: str = "", where: str = "") -> dict[str, Any]:
         """The suite's base and peak scores, and with another experiment's name, how that one compares."""
         card = card_at(self._store, self.name, reference, self._matching(where))
         if candidate:
-            return comparison_answer(card, card_at(self._store, candidate, reference)).data
-        return score_answer(card).data
+            return dict(comparison_answer(card, card_at(self._store, candidate, reference)).data)
+        return dict(score_answer(card).data)
 
     def _matching(self, where: str) -> Sheet:
         return open_sheet(self._store, self.name, View(where=where))

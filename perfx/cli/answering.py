@@ -1,20 +1,24 @@
-"""What the commands that analyse an experiment share."""
+"""How a command prints an answer, and the options that the analyses share."""
 
+import os
 import shutil
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from perfx.cli.options import json_option, store_option
-from perfx.cli.output import print_json
+from perfx.cli.output import print_json, say
 from perfx.cli.view_options import stat_option, view_from, where_option
+from perfx.core.text import printable_lines
 
 if TYPE_CHECKING:
     from perfx.render.document import Answer
     from perfx.storage.store import Store
     from perfx.tables.sheet import Sheet
 
+_EXIT_STATUS = {"failed": 1, "interrupted": 130}
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _OPTIONS = [
     where_option,
@@ -39,14 +43,29 @@ def chosen_sheet(store: "Store", experiment: str, **options: Any) -> "Sheet":
     return open_sheet(store, experiment, view_from(store.experiment(experiment), **options))
 
 
-def print_answer(answer: "Answer", as_json: bool) -> None:
-    if as_json:
-        print_json(answer.data)
-        return
-    from rich.console import Console
+def print_answer(answer: "Answer", as_json: bool = False, format: str = "text") -> None:
+    """Print the answer and its messages, and exit unless its outcome is `ok`.
 
-    from perfx.core.text import printable
-    from perfx.render.plots.terminal.draw import styled
+    `format` is `text`, `json`, `markdown`, `latex` or `csv`.
+    """
+    in_terminal = sys.stdout.isatty()
+    if as_json or format == "json":
+        if answer.data is not None:
+            print_json(answer.data)
+    elif format == "text":
+        from perfx.render.terminal import terminal_text
 
-    lines = answer.lines(max(40, shutil.get_terminal_size((110, 24)).columns))
-    Console().print(styled([[(printable(answer.title), "plain")], [], *lines]), soft_wrap=True)
+        width = max(40, shutil.get_terminal_size().columns) if in_terminal else None
+        coloured = in_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        if text := terminal_text(answer, width, coloured=coloured):
+            click.echo(text)
+    else:
+        from perfx.render.formats import formatted
+
+        # A file gets the exact values, but a terminal must not obey an escape sequence among them.
+        text = formatted(answer, format)
+        click.echo(printable_lines(text) if in_terminal else text, nl=False, color=True)
+    for message in answer.messages:
+        say(message)
+    if answer.outcome != "ok":
+        raise click.exceptions.Exit(_EXIT_STATUS[answer.outcome])

@@ -15,9 +15,8 @@ from perfx.core.formula import Formula
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.operations.saved_models import split_by_tag
-from perfx.render.document import Answer, Block, Grid, Paragraph, notes
+from perfx.render.document import Answer, Block, Grid, GridColumn, Paragraph, notes
 from perfx.render.plots.kinds.counter_model import fit_figure
-from perfx.render.printed import PrintedColumn
 from perfx.tables.scope import scope_of
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
@@ -134,7 +133,7 @@ def _described(
     ]
     headings = ("input", "typical effect", "if 10% more", "chosen in folds")
     blocks: list[Block] = [block for answer in asked for block in _what_if_blocks(answer, applied)]
-    blocks += [Grid.of(headings, rows, headings[1:]), Grid([PrintedColumn(head, lines)])]
+    blocks += [Grid.of(headings, rows, headings[1:]), Grid([GridColumn(head, lines)])]
     return blocks, {
         "experiment": table.experiment.name,
         "target": formula.target,

@@ -1,9 +1,8 @@
-"""The report: one HTML page. A section is a function in `SECTIONS`."""
+"""The report: one HTML page."""
 
 import shlex
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +11,22 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run, environment_name
 from perfx.core.text import counted
-from perfx.operations.report_sections import ANSWERS
-from perfx.render import report_page as html
+from perfx.operations.report_sections import analysis_sections
+from perfx.render.document import (
+    Answer,
+    Block,
+    Grid,
+    GridColumn,
+    Paragraph,
+    Preformatted,
+    Results,
+    Section,
+    notes,
+)
+from perfx.render.formats import formatted
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
-from perfx.render.plots.svg import to_svg
 from perfx.render.point_details import flattened, reproduce_command
-from perfx.render.printed import PrintedColumn, printed
 from perfx.storage.store import Store
 from perfx.tables.cells import UNKNOWN, show_value
 from perfx.tables.layout import default_layout
@@ -30,123 +38,111 @@ _MOST_ENVIRONMENTS = 20
 _PLOTS = ("variance", "scaling", "scatter", "heatmap")
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What a report is about."""
-
-    store: Store
-    sheet: Sheet
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        """The runs that the first rows show, with their details."""
-        table, sheet = self.sheet.table, self.sheet
-        rows = (sheet.rows if sheet.frame is table else sheet.points)[:_MOST_POINTS_REPRODUCED]
-        runs = self.store.runs_of(table.experiment.name, table.uids[rows])
-        places = {run_id: place for place, run_id in enumerate(runs.id.tolist())}
-        return [runs.run(places[run_id]) for run_id in table.runs.id[table.rows.shown[rows]].tolist()]
+def report_answer(store: Store, sheet: Sheet) -> Answer:
+    experiment, runs = sheet.table.experiment, _shown_runs(store, sheet)
+    sections = [
+        Section("Results", _results(sheet)),
+        Section("Plots", _plots(sheet)),
+        *analysis_sections(store, sheet),
+        Section("System", [*_system(sheet), *_shared_features(runs)]),
+        Section("Reproduce", _reproduce(store, sheet, runs)),
+    ]
+    introduction = [Paragraph(experiment.notes), Paragraph(experiment.credit, "faint")]
+    return Answer(experiment.name, [*introduction, *(section for section in sections if section.blocks)])
 
 
-def _results(subject: Subject) -> str:
-    sheet = subject.sheet
+def report(store: Store, sheet: Sheet) -> str:
+    return formatted(report_answer(store, sheet), "html")
+
+
+def _shown_runs(store: Store, sheet: Sheet) -> list[Run]:
+    """Return the runs that the first rows show, with their details."""
+    table = sheet.table
+    rows = (sheet.rows if sheet.frame is table else sheet.points)[:_MOST_POINTS_REPRODUCED]
+    runs = store.runs_of(table.experiment.name, table.uids[rows])
+    places = {run_id: place for place, run_id in enumerate(runs.id.tolist())}
+    return [runs.run(places[run_id]) for run_id in table.runs.id[table.rows.shown[rows]].tolist()]
+
+
+def _results(sheet: Sheet) -> list[Block]:
     cut = f"The first {MOST_ROWS:,} of {len(sheet.rows):,} rows." if len(sheet.rows) > MOST_ROWS else ""
     chosen = f"Filter: {sheet.view.where}" if sheet.view.where else ""
-    return (
-        html.table(printed(replace(sheet, rows=sheet.rows[:MOST_ROWS]))) + html.note(chosen) + html.note(cut)
-    )
+    return [Results(replace(sheet, rows=sheet.rows[:MOST_ROWS])), *notes([chosen, cut])]
 
 
-def _plots(subject: Subject) -> str:
-    figures = []
+def _plots(sheet: Sheet) -> list[Block]:
+    figures: list[Block] = []
     for kind in _PLOTS:
-        try:
-            figure = make_figure(kind, Request(subject.sheet))
-        except PerfxError:  # The data cannot give this kind of plot.
-            continue
-        figures.append(html.figure(to_svg(figure, KINDS[kind].title)))
-    return "".join(figures)
+        with suppress(PerfxError):  # The data cannot give this kind of plot.
+            figures.append(replace(make_figure(kind, Request(sheet)), title=KINDS[kind].title))
+    return figures
 
 
-def _answer(section: Callable[[Store, Sheet], str], subject: Subject) -> str:
-    return section(subject.store, subject.sheet)
-
-
-def _system(subject: Subject) -> str:
-    table = subject.sheet.table
-    used = np.unique(table.rows.environment.codes[subject.sheet.points])
+def _system(sheet: Sheet) -> list[Block]:
+    table = sheet.table
+    used = np.unique(table.rows.environment.codes[sheet.points])
     used = used[np.argsort(table.rows.environment_rank[used])]
     environments = [table.rows.environments[code] for code in used[:_MOST_ENVIRONMENTS]]
     described = {d.name: d for d in table.experiment.dimensions if d.role == "environment"}
     names = dict.fromkeys(name for facts in environments for name in facts)
     facts = [described.get(name, Dimension(name, "environment")) for name in names]
     if not facts:
-        return html.note("The source does not describe the machine.") + _shared_features(subject)
+        return notes(["The source does not describe the machine."])
     columns = [
-        PrintedColumn(environment_name(one), [str(show_value(one.get(fact.name), fact)) for fact in facts])
+        GridColumn(environment_name(one), [str(show_value(one.get(fact.name), fact)) for fact in facts])
         for one in environments
     ]
     cut = f"The first {len(columns)} of {len(used):,} environments." if len(used) > len(columns) else ""
-    listed = html.grid([PrintedColumn("", [fact.title for fact in facts]), *columns])
-    return listed + html.note(cut) + _shared_features(subject)
+    listed = Grid([GridColumn("", [fact.title for fact in facts]), *columns])
+    return [listed, *notes([cut])]
 
 
-def _shared_features(subject: Subject) -> str:
+def _shared_features(runs: list[Run]) -> list[Block]:
     """A source's own description of the system is among the features, the same in every run."""
-    each = [dict(flattened(run.details.features)) for run in subject.runs if run.details.features]
+    each = [dict(flattened(run.details.features)) for run in runs if run.details.features]
     first = each[0] if each else {}
     shared = {key: value for key, value in first.items() if all(other.get(key) == value for other in each)}
     if not shared:
-        return ""
+        return []
     values = [as_text(v) if isinstance(v, bool | int | float | str) else UNKNOWN for v in shared.values()]
-    listed = html.grid([PrintedColumn("feature", list(shared)), PrintedColumn("value", values)])
-    return html.folded(f"{counted(len(shared), 'feature')} common to {counted(len(each), 'run')}", listed)
+    listed = Grid([GridColumn("feature", list(shared)), GridColumn("value", values)])
+    return [
+        Section(
+            f"{counted(len(shared), 'feature')} common to {counted(len(each), 'run')}", [listed], "closed"
+        )
+    ]
 
 
-def _reproduce(subject: Subject) -> str:
-    experiment = subject.sheet.table.experiment
-    name, packed = shlex.quote(experiment.name), subject.store.recipe(experiment.name)
-    parts = [
-        html.paragraph("The author exports the experiment, and whoever has the file imports it:"),
-        html.code([f"perfx export {name} -o results.json.gz", "perfx import results.json.gz"]),
+def _reproduce(store: Store, sheet: Sheet, runs: list[Run]) -> list[Block]:
+    experiment = sheet.table.experiment
+    name, packed = shlex.quote(experiment.name), store.recipe(experiment.name)
+    parts: list[Block] = [
+        Paragraph("The author exports the experiment, and whoever has the file imports it:"),
+        Preformatted([f"perfx export {name} -o results.json.gz", "perfx import results.json.gz"]),
     ]
     if not packed:
         parts += [
-            html.paragraph("It has no recipe, so it needs one:"),
-            html.code([f"perfx attach {name} recipe.toml"]),
+            Paragraph("It has no recipe, so it needs one:"),
+            Preformatted([f"perfx attach {name} recipe.toml"]),
         ]
     elif experiment.stand_in:
         stand_in = (
             f"Its recipe, {packed.recipe.name}, is a stand-in: another program than the one first measured."
         )
-        parts.append(html.paragraph(stand_in))
-    same = default_layout(subject.sheet.table).folded
-    for place, run in enumerate(subject.runs):
+        parts.append(Paragraph(stand_in))
+    same = default_layout(sheet.table).folded
+    for place, run in enumerate(runs):
         values = " ".join(
             f"{key}={as_text(value)}" for key, value in run.parameters.items() if key not in same
         )
         steps = [f"# {step}\n{command}" for step, command in run.details.commands.items()]
-        content = html.code([reproduce_command(experiment.name, run.uid)])
+        content: list[Block] = [Preformatted([reproduce_command(experiment.name, run.uid)])]
         if steps:
-            content += html.note(f"As measured on {environment_name(run.environment)}:") + html.code(steps)
-        parts.append(html.folded(f"{run.uid}  {values}", content, shown=place == 0))
-    if len(subject.runs) < len(subject.sheet.points):
-        parts.append(html.note("Any other point is run in the same way, by its UID."))
-    return "".join(parts)
-
-
-SECTIONS: dict[str, Callable[[Subject], str]] = {
-    "Results": _results,
-    "Plots": _plots,
-    **{heading: partial(_answer, section) for heading, section in ANSWERS.items()},
-    "System": _system,
-    "Reproduce": _reproduce,
-}
-"""By heading, in order. Each gives HTML, or nothing to be left out."""
-
-
-def report(store: Store, sheet: Sheet) -> str:
-    subject, experiment = Subject(store, sheet), sheet.table.experiment
-    sections = {heading: content for heading, section in SECTIONS.items() if (content := section(subject))}
-    return html.page(
-        experiment.name, html.paragraph(experiment.notes) + html.note(experiment.credit), sections
-    )
+            content += [
+                Paragraph(f"As measured on {environment_name(run.environment)}:", "faint"),
+                Preformatted(steps),
+            ]
+        parts.append(Section(f"{run.uid}  {values}", content, "closed" if place else "open"))
+    if len(runs) < len(sheet.points):
+        parts.append(Paragraph("Any other point is run in the same way, by its UID.", "faint"))
+    return parts

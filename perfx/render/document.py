@@ -1,23 +1,13 @@
-"""An analysis laid out for reading, and set for a terminal or a page."""
+"""What an operation returns: a document for people, and the same result as JSON."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from rich.cells import cell_len
+from perfx.render.plots.figure import Colour, Figure
 
-from perfx.core.text import printable
-from perfx.render import report_page as html
-from perfx.render.plots.figure import Chart, Colour, Figure
-from perfx.render.plots.svg import to_svg
-from perfx.render.plots.terminal.draw import draw
-from perfx.render.plots.terminal.lines import Line
-from perfx.render.printed import PrintedColumn
-
-_CHART_HEIGHT = 16
-_WIDEST_TEXT = 110
-_NARROWEST_COLUMN = 16
+if TYPE_CHECKING:
+    from perfx.tables.sheet import Sheet
 
 
 class Paragraph(NamedTuple):
@@ -27,87 +17,87 @@ class Paragraph(NamedTuple):
     colour: Colour = "plain"
 
 
+class Preformatted(NamedTuple):
+    """Lines that keep their spaces and are never wrapped, such as commands."""
+
+    lines: Sequence[str]
+
+
+class Strong(str):
+    """The text of a grid's cell that is set in bold, where the markup has bold."""
+
+
+class GridColumn(NamedTuple):
+    heading: str
+    cells: list[str]
+    numeric: bool = False
+
+
 class Grid(NamedTuple):
-    columns: list[PrintedColumn]
+    """A small table of texts. If all its headings are empty, a terminal shows no line of headings."""
+
+    columns: list[GridColumn]
 
     @classmethod
     def of(
         cls, headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Iterable[str] = ()
     ) -> "Grid":
-        """A column with no text is left out."""
+        """Make a grid from rows. `numeric` names the columns that align right. Empty columns are left out."""
         columns = zip(headings, zip(*rows, strict=True), strict=False)
         right = set(numeric)
-        return cls([PrintedColumn(name, list(cells), name in right) for name, cells in columns if any(cells)])
+        return cls([GridColumn(name, list(cells), name in right) for name, cells in columns if any(cells)])
 
 
-Block: TypeAlias = Paragraph | Grid | Figure
+class Results(NamedTuple):
+    """A table of points, of any size, with its caption and footnotes."""
+
+    sheet: "Sheet"
 
 
-@dataclass(frozen=True)
+class Section(NamedTuple):
+    """Blocks under a heading. On a page, the reader can open and close a section that has a `fold`."""
+
+    heading: str
+    blocks: "Sequence[Block]"
+    fold: Literal["open", "closed"] | None = None
+
+
+Block: TypeAlias = Paragraph | Preformatted | Grid | Results | Figure | Section
+Outcome: TypeAlias = Literal["ok", "failed", "interrupted"]
+
+
 class Answer:
-    title: str
-    blocks: list[Block]
-    data: dict[str, Any]
-    """As `--json` prints it."""
-    messages: Sequence[str] = ()
-    """Remarks that are no part of the result. The command line sends them to standard error."""
-    outcome: Literal["ok", "failed", "interrupted"] = "ok"
-    """`failed` where the work failed or a gate tripped."""
+    """The result of an operation. Its texts are raw: each renderer escapes them.
 
-    def lines(self, width: int) -> list[Line]:
-        """Text wraps at `width`. A grid may be wider."""
-        lines: list[Line] = []
-        before: Block | None = None
-        for block in self.blocks:
-            if before and not (
-                isinstance(block, Paragraph)
-                and isinstance(before, Paragraph)
-                and block.colour == before.colour
-            ):
-                lines.append([])
-            lines += _set(block, width)
-            before = block
-        return lines
+    `blocks` and `data` may be given as functions, which are called only if that form is asked for.
+    `messages` are remarks that are no part of the result; a command sends them to standard error.
+    `outcome` is `failed` where the work failed or a gate tripped.
+    """
 
-    def html(self) -> str:
-        return html.note(self.title) + "".join(map(_html, self.blocks))
+    def __init__(
+        self,
+        title: str = "",
+        blocks: Sequence[Block] | Callable[[], Sequence[Block]] = (),
+        data: object = None,
+        messages: Iterable[str] = (),
+        outcome: Outcome = "ok",
+    ) -> None:
+        self.title = title
+        self.messages = list(messages)
+        self.outcome = outcome
+        self._blocks = blocks
+        self._data = data
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return list(self._blocks() if callable(self._blocks) else self._blocks)
+
+    @cached_property
+    def data(self) -> Any:
+        """The result as `--json` prints it."""
+        return self._data() if callable(self._data) else self._data
 
 
 def notes(texts: Iterable[str], colour: Colour = "faint") -> list[Block]:
+    """Make a paragraph of each text that is not empty."""
     return [Paragraph(text, colour) for text in texts if text]
-
-
-def _set(block: Block, width: int) -> list[Line]:
-    if isinstance(block, Paragraph):
-        wrapped = textwrap.wrap(printable(block.text), min(width, _WIDEST_TEXT), break_on_hyphens=False)
-        return [[(line, block.colour)] for line in wrapped]
-    if isinstance(block, Figure):
-        charts = any(isinstance(panel, Chart) for panel in block.panels)
-        return draw(block, min(width, _WIDEST_TEXT + 20), _CHART_HEIGHT if charts else 0)
-    return _grid_lines(block, width) if block.columns else []
-
-
-def _grid_lines(grid: Grid, width: int) -> list[Line]:
-    """A last column of text wraps, if that leaves it room enough."""
-    lines: list[Line] = []
-    for place, (*first, last) in enumerate(zip(*map(_padded, grid.columns), strict=True)):
-        start, last = "".join(f"{cell}  " for cell in first), last.rstrip()
-        room = width - cell_len(start)
-        wraps = cell_len(last) > room >= _NARROWEST_COLUMN and not grid.columns[-1].numeric
-        for part in textwrap.wrap(last, room, break_on_hyphens=False) if wraps else [last]:
-            lines.append([((start + part).rstrip(), "plain" if place else "faint")])
-            start = " " * cell_len(start)
-    return lines
-
-
-def _padded(column: PrintedColumn) -> list[str]:
-    texts = [printable(text) for text in (column.heading, *column.cells)]
-    width = max(map(cell_len, texts))
-    gaps = (" " * (width - cell_len(text)) for text in texts)
-    return [gap + text if column.numeric else text + gap for gap, text in zip(gaps, texts, strict=True)]
-
-
-def _html(block: Block) -> str:
-    if isinstance(block, Paragraph):
-        return (html.note if block.colour == "faint" else html.paragraph)(block.text)
-    return html.figure(to_svg(block)) if isinstance(block, Figure) else html.grid(block.columns)

@@ -5,38 +5,29 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.text import printable
+from perfx.render.document import GridColumn
 from perfx.tables.cells import aligner, distinct_cells, is_numeric
 from perfx.tables.marks import LEGEND, folded_line, marks
 from perfx.tables.sheet import Sheet
 
 
-class PrintedColumn(NamedTuple):
-    heading: str
-    cells: list[str]
-    numeric: bool = False
-
-
 class Printed(NamedTuple):
     caption: str
-    columns: list[PrintedColumn]
+    columns: list[GridColumn]
     footnotes: list[str]
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*(column.cells for column in self.columns), strict=True))
 
 
 def printed(sheet: Sheet, *, aligned: bool = False) -> Printed:
-    """`aligned` pads the parts of numeric cells, for a fixed-width font."""
+    """Turn the sheet into texts. `aligned` pads the parts of numeric cells, for a fixed-width font."""
     table, frame = sheet.table, sheet.frame
     signs = marks(table, sheet.rows) if frame is table else []
-    columns = [PrintedColumn("", signs)] if any(signs) else []
+    columns = [GridColumn("", signs)] if any(signs) else []
     used = set("".join(signs))
     for name in sheet.columns:
         distinct, codes = distinct_cells(frame, name, sheet.rows)
         numeric = is_numeric(frame, name)
         texts = np.array(list(map(aligner(distinct) if aligned and numeric else str, distinct)), object)
-        columns.append(PrintedColumn(printable(name), texts[codes].tolist(), numeric))
+        columns.append(GridColumn(printable(name), texts[codes].tolist(), numeric))
         used.update("†" for cell in distinct if "†" in cell.size)
     notes = {name: frame.dimension(name).note for name in sheet.columns}
     footnotes = [

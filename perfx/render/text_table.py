@@ -1,54 +1,104 @@
-"""A sheet as aligned plain text."""
+"""Tables as aligned plain text."""
 
+import textwrap
+from collections.abc import Sequence
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from perfx.core.text import counted, fit
-from perfx.render.printed import PrintedColumn, printed
-from perfx.tables.sheet import Sheet
+from perfx.core.text import counted, fit, printable
+from perfx.render.document import Grid, GridColumn
 
-_GAP = 2
-_LEAST_TEXT = 20
+if TYPE_CHECKING:
+    from perfx.tables.sheet import Sheet
+
+_GAP = "  "
+_NARROWEST_WRAPPED = 16
+_NARROWEST_CUT = 20
 _LEADING_COLUMNS = 7  # Text gives way so that this many fit.
 
 
-def text_table(sheet: Sheet, width: int | None = None) -> str:
-    """To fit a width, long texts are cut and the last columns left out. Numbers are never cut."""
-    caption, columns, footnotes = printed(sheet, aligned=True)
-    widths = [
-        max(len(text) if text.isascii() else cell_len(text) for text in {column.heading, *column.cells})
-        for column in columns
+def column_width(column: GridColumn) -> int:
+    return max(len(text) if text.isascii() else cell_len(text) for text in {column.heading, *column.cells})
+
+
+def padded(column: GridColumn, width: int) -> list[str]:
+    """Return the heading and the cells, each padded or cut to `width`. Numbers align right."""
+    texts = [column.heading, *column.cells]
+    if column.numeric:
+        distinct = {text: " " * (width - cell_len(text)) + text for text in set(texts)}
+    else:
+        distinct = {text: fit(text, width) for text in set(texts)}
+    return [distinct[text] for text in texts]
+
+
+def _aligned(columns: Sequence[GridColumn], widths: Sequence[int]) -> list[str]:
+    return [_GAP.join(row).rstrip() for row in zip(*map(padded, columns, widths), strict=True)]
+
+
+def grid_rows(grid: Grid, width: int | None = None) -> list[list[str]]:
+    """Return the lines of the headings, and then those of each row. Nothing is cut or left out.
+
+    To fit `width`, a last column of text wraps. If that leaves it too little room,
+    a first column of text goes on lines of its own, above the other cells.
+    """
+    columns = [
+        GridColumn(printable(heading), list(map(printable, cells)), numeric)
+        for heading, cells, numeric in grid.columns
     ]
+    widths = list(map(column_width, columns))
+    lines = _aligned(columns, widths)
+    if width is None or all(cell_len(line) <= width for line in lines):
+        return [[line] for line in lines]
+    first, last = columns[0], columns[-1]
+    indent = sum(size + len(_GAP) for size in widths[:-1])
+    room = width - indent
+    if not first.numeric and len(columns) > 1 and (last.numeric or room < _NARROWEST_WRAPPED):
+        others = grid_rows(Grid(columns[1:]), width - len(_GAP))
+        return [
+            [*_wrapped(label, width), *(_GAP + line for line in row if line)]
+            for label, row in zip([first.heading, *first.cells], others, strict=True)
+        ]
+    if last.numeric:
+        return [[line] for line in lines]
+    rows = []
+    for *before, text in zip(*map(padded, columns, widths), strict=True):
+        head, *rest = _wrapped(text, max(room, _NARROWEST_WRAPPED)) or [""]
+        rows.append([_GAP.join([*before, head]).rstrip(), *(" " * indent + line for line in rest)])
+    return rows
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, width, break_on_hyphens=False)
+
+
+def text_table(sheet: "Sheet", width: int | None = None) -> str:
+    """To fit `width`, long texts are cut and the last columns left out. Numbers are never cut."""
+    from perfx.render.printed import printed
+
+    caption, columns, footnotes = printed(sheet, aligned=True)
+    widths = list(map(column_width, columns))
     if width:
         widths = _narrowed(columns, widths, width)
-    if left_out := [column.heading for column in columns[len(widths) :]]:
-        footnotes.append(
-            fit(
-                f"{counted(len(left_out), 'more column')} for --columns: {', '.join(left_out)}", width or 0
-            ).rstrip()
-        )
-    padded = [
-        _padded([column.heading, *column.cells], size) for column, size in zip(columns, widths, strict=False)
-    ]
-    return "\n".join(
-        [caption, *((" " * _GAP).join(row).rstrip() for row in zip(*padded, strict=True)), *footnotes]
-    )
+        if left_out := [column.heading for column in columns[len(widths) :]]:
+            hint = f"{counted(len(left_out), 'more column')} for --columns: {', '.join(left_out)}"
+            footnotes.append(fit(hint, width).rstrip())
+    # The parts of a sheet's numbers are already padded to line up, so its columns all start at the left.
+    columns = [column._replace(numeric=False) for column in columns]
+    return "\n".join([caption, *_aligned(columns, widths), *footnotes])
 
 
-def _narrowed(columns: list[PrintedColumn], widths: list[int], width: int) -> list[int]:
+def _narrowed(columns: list[GridColumn], widths: list[int], width: int) -> list[int]:
+    """Return the widths of the columns that are kept."""
+
     def capped(most: int) -> list[int]:
         return [
             size if column.numeric else min(size, most) for column, size in zip(columns, widths, strict=True)
         ]
 
-    most = width
-    while most > _LEAST_TEXT and sum(size + _GAP for size in capped(most)[:_LEADING_COLUMNS]) > width + _GAP:
+    gap, most = len(_GAP), width
+    while most > _NARROWEST_CUT and sum(size + gap for size in capped(most)[:_LEADING_COLUMNS]) > width + gap:
         most -= 1
-    fitting = sum(end <= width + _GAP for end in accumulate(size + _GAP for size in capped(most)))
+    fitting = sum(end <= width + gap for end in accumulate(size + gap for size in capped(most)))
     return capped(most)[: max(fitting, 4)]
-
-
-def _padded(texts: list[str], width: int) -> list[str]:
-    distinct = {text: fit(text, width) for text in set(texts)}
-    return [distinct[text] for text in texts]

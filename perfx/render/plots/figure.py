@@ -85,6 +85,8 @@ class Figure:
     """Charts stand side by side; other panels one above the other."""
     caption: str = ""
     """What the reader must know, such as what was left out."""
+    title: str = ""
+    """The heading of the figure on a page."""
 
 
 def legend_of(figure: Figure) -> list[Series]:

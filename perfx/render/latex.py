@@ -1,0 +1,67 @@
+"""LaTeX that needs no package."""
+
+import re
+
+from perfx.core.text import printable
+from perfx.render.document import GridColumn, Paragraph
+from perfx.render.markup import Markup
+from perfx.tables.marks import BEST, FAILED, FOLLOWS, RUNNING, STAND_IN
+
+_ESCAPES = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": "$<$",
+        ">": "$>$",
+        "|": "$|$",
+        "[": "{[}",
+        "*": "{*}",
+        "`": r"\`{}",
+        "±": r"$\pm$",
+        "µ": r"$\mu$",
+        "μ": r"$\mu$",
+        "·": r"$\cdot$",
+        "†": r"\dag{}",
+        "×": r"$\times$",
+        BEST: r"$\star$",
+        FAILED: r"$\times$",
+        STAND_IN: r"$\diamond$",
+        FOLLOWS: r"$\hookrightarrow$",
+        RUNNING: r"\dots{}",
+        "–": r"\textendash{}",
+        "−": "$-$",
+        "→": r"$\rightarrow$",
+    }
+)
+
+
+class Latex(Markup):
+    def escape(self, text: str) -> str:
+        # TeX would join the hyphens of `--threads` into a dash.
+        return re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
+
+    def bold(self, escaped: str) -> str:
+        return rf"\textbf{{{escaped}}}"
+
+    def paragraph(self, block: Paragraph) -> str:
+        text = self.escape(printable(block.text))
+        return rf"\par{{\footnotesize {text}\par}}" if block.colour == "faint" else text
+
+    def verbatim(self, text: str) -> str:
+        # The text could close a `verbatim` environment, so each line is escaped instead.
+        lines = (self.escape(line).replace(" ", "~") for line in text.split("\n"))
+        return "\n".join(rf"\par\noindent\texttt{{{line}}}" for line in lines)
+
+    def table(self, columns: list[GridColumn]) -> str:
+        rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
+        header, *body = (" & ".join(row) + r" \\" for row in rows)
+        alignment = "".join("r" if column.numeric else "l" for column in columns)
+        lines = [r"\hline", header, r"\hline", *body, r"\hline"]
+        return "\n".join([rf"\begin{{tabular}}{{{alignment}}}", *lines, r"\end{tabular}"])
+
+    def captioned(self, caption: str, table: str, footnotes: list[str]) -> str:
+        above = [r"\begin{table}", r"\centering", rf"\caption{{{self.escape(caption)}}}"]
+        below = [self.paragraph(Paragraph(note, "faint")) for note in footnotes]
+        return "\n".join([*above, table, *below, r"\end{table}"])

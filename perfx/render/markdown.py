@@ -1,0 +1,36 @@
+"""GitHub's Markdown."""
+
+import re
+
+from perfx.core.text import printable
+from perfx.render.document import GridColumn, Paragraph
+from perfx.render.markup import Markup
+from perfx.render.text_table import column_width, padded
+
+# An underscore inside a word is no emphasis, and `block_size` reads better bare.
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$@#]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = re.compile(r"^(\d*)([-+=.)])")
+
+
+class Markdown(Markup):
+    def escape(self, text: str) -> str:
+        return _SPECIAL.sub(r"\\\g<0>", text)
+
+    def bold(self, escaped: str) -> str:
+        return f"**{escaped}**"
+
+    def paragraph(self, block: Paragraph) -> str:
+        return _BLOCK_START.sub(r"\1\\\2", self.escape(printable(block.text).strip()))
+
+    def verbatim(self, text: str) -> str:
+        longest_ticks = max(map(len, re.findall("`+", text)), default=0)
+        fence = "`" * max(3, longest_ticks + 1)
+        return f"{fence}\n{text}\n{fence}"
+
+    def table(self, columns: list[GridColumn]) -> str:
+        texts = []
+        for column in columns:
+            width = max(3, column_width(column))
+            heading, *cells = padded(column, width)
+            texts.append([heading, "-" * (width - 1) + (":" if column.numeric else "-"), *cells])
+        return "\n".join(f"| {' | '.join(row)} |" for row in zip(*texts, strict=True))
