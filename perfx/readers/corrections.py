@@ -14,7 +14,7 @@ from perfx.core.units import Unit, find_unit
 from perfx.readers.source import ColumnRole, Options
 from perfx.stats.measurements import Measurements
 
-_changed = msgspec.structs.replace
+_replace = msgspec.structs.replace
 
 
 def corrected(dataset: Dataset, options: Options) -> Dataset:
@@ -38,18 +38,18 @@ def corrected(dataset: Dataset, options: Options) -> Dataset:
             described.pop(name, None)
         else:
             better = known[name].better if role == "metric" else None
-            described[name] = known[name] = _changed(known[name], role=role, better=better)
+            described[name] = known[name] = _replace(known[name], role=role, better=better)
     if roles and _row_count(runs) < _row_count(dataset.runs):
         raise PerfxError(f"some points differ only in {', '.join(roles)}, so these roles would hide them.")
     for name, text in ((find(word), text) for word, text in options.units.items()):
         if roles.get(name) != "ignore":
             runs, described[name] = _with_unit(runs, known[name], text)
     for name, direction in ((find(word), direction) for word, direction in options.better.items()):
-        described[name] = _changed(_measured(described, name), role="metric", better=direction)
+        described[name] = _replace(_measured(described, name), role="metric", better=direction)
     if options.time and (name := find(options.time)) != "time":
-        described[name] = _changed(_measured(described, name), role="metric", better="lower")
+        described[name] = _replace(_measured(described, name), role="metric", better="lower")
         renamed = {name: "time", "time": free_name("time", [*known, "time"])}
-        described = {old: _changed(d, name=renamed.get(old, old)) for old, d in described.items()}
+        described = {old: _replace(d, name=renamed.get(old, old)) for old, d in described.items()}
         runs = replace(
             runs,
             parameters={renamed.get(old, old): values for old, values in runs.parameters.items()},
@@ -58,10 +58,10 @@ def corrected(dataset: Dataset, options: Options) -> Dataset:
         )
     gone = known.keys() - {d.name for d in described.values()} - set(fact_names(runs))
     views = {
-        title: _changed(view, columns=tuple(column for column in view.columns if column not in gone))
+        title: _replace(view, columns=tuple(column for column in view.columns if column not in gone))
         for title, view in dataset.experiment.views.items()
     }
-    experiment = _changed(dataset.experiment, dimensions=tuple(described.values()), views=views)
+    experiment = _replace(dataset.experiment, dimensions=tuple(described.values()), views=views)
     return replace(dataset, experiment=experiment, runs=runs)
 
 
@@ -139,4 +139,4 @@ def _with_unit(runs: RunTable, dimension: Dimension, text: str) -> tuple[RunTabl
         given = runs.summaries[name]
         summary = np.where(np.array(SUMMARY_FIELDS) == "n", given, unit.to_base(given))
         runs = replace(runs, summaries=runs.summaries | {name: summary})
-    return runs, _changed(dimension, unit=unit.base)
+    return runs, _replace(dimension, unit=unit.base)

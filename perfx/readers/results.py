@@ -281,7 +281,7 @@ def timestamp(text: object) -> float | None:
         return None
 
 
-def beside(ours: Mapping[str, Value], theirs: Mapping[str, Value]) -> dict[str, Value]:
+def joined_parameters(ours: Mapping[str, Value], theirs: Mapping[str, Value]) -> dict[str, Value]:
     """A format's own parameters and the user's, which get a suffix where a name is taken."""
     parameters = dict(ours)
     for name, value in theirs.items():

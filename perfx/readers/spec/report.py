@@ -115,7 +115,7 @@ class Report:
         remarks = [remark for tuning in TUNINGS if (remark := self._score_remark(tuning, points))]
         if not self.valid:
             remarks.append("This result is marked as invalid, so it may not be published as a score.")
-        who = self.description["Result"]
+        credits = self.description["Result"]
         return assemble(
             format,
             source,
@@ -123,7 +123,9 @@ class Report:
             _DIMENSIONS,
             remarks,
             notes="\n".join([" on ".join(filter(None, (str(about["suite"]), self.system))) + ".", *remarks]),
-            credit="; ".join(f"{key}: {who[key]}" for key in ("Test sponsor", "Tested by") if who.get(key)),
+            credit="; ".join(
+                f"{key}: {credits[key]}" for key in ("Test sponsor", "Tested by") if credits.get(key)
+            ),
             views={
                 "basic": View(("benchmark", "tuning", "time", "ratio", "flags"), sort=("benchmark", "tuning"))
             },

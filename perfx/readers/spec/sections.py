@@ -19,7 +19,7 @@ _HEADING = re.compile(
     r"|results table",
     re.IGNORECASE,
 )
-_WHO = re.compile(
+_CREDIT = re.compile(
     r"\b(\w{1,20} License|Test date|Date tested|Test sponsor|Tested by|(?:Hard|Soft)ware avail\w*):",
     re.IGNORECASE,
 )
@@ -46,7 +46,7 @@ def read_sections(report: Report, lines: Iterable[str]) -> None:
     components: list[str] = []
     for heading, body in _sections(report, lines):
         if not heading:
-            report.description["Result"] |= _who(body)
+            report.description["Result"] |= _credits(body)
         elif heading["part"]:
             # A cluster lists its compute nodes first, and then file servers and interconnects.
             owner = f" of {components[-1]}" if len(components) > 1 else ""
@@ -62,9 +62,9 @@ def read_sections(report: Report, lines: Iterable[str]) -> None:
                 report.flags[tuning, heading["kind"].lower()] |= _flags(body)
 
 
-def _who(lines: list[str]) -> dict[str, str]:
+def _credits(lines: list[str]) -> dict[str, str]:
     found = {}
-    for parts in map(_WHO.split, lines):
+    for parts in map(_CREDIT.split, lines):
         for heading, text in zip(parts[1::2], parts[2::2], strict=True):
             found[heading.capitalize()] = text.strip()
     return found

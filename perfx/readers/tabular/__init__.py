@@ -71,12 +71,12 @@ def _imported(kind: str, grid: Grid, options: Options) -> Imported:
     if not len(grid):
         raise source.error("the table has no rows under its column names.")
     fields = read_fields(grid)
-    if not any(made.cells.has_numbers for made in fields):
+    if not any(field.cells.has_numbers for field in fields):
         raise source.error(
             "this is in no format that perfx knows, and as a table it has no column of numbers."
         )
-    _settle(grid, fields, options)
-    if not any(made.measured for made in fields):
+    _apply_options(grid, fields, options)
+    if not any(field.measured for field in fields):
         raise source.error("no column looks measured. Name one with --role COLUMN=metric.")
     dataset = assemble(grid, fields)
     try:
@@ -86,24 +86,24 @@ def _imported(kind: str, grid: Grid, options: Options) -> Imported:
     return Imported(kind, dataset, tuple(grid.messages), () if grid.written else tuple(readings(fields)))
 
 
-def _settle(grid: Grid, fields: list[Field], options: Options) -> None:
+def _apply_options(grid: Grid, fields: list[Field], options: Options) -> None:
     """Give each field its use, name and unit: first as the user says, then as the table suggests."""
-    meant: dict[str, Field] = {}
+    by_word: dict[str, Field] = {}
     if options != Options():
-        uncorrected = [copy(made) for made in fields]
+        uncorrected = [copy(field) for field in fields]
         _infer(grid, uncorrected, {}, None)
-        meant = addressed(grid.source, fields, [made.name for made in uncorrected], options)
-    time = meant.get(options.time)
-    roles = {meant[name]: role for name, role in options.roles.items()} | ({time: "metric"} if time else {})
+        by_word = addressed(grid.source, fields, [field.name for field in uncorrected], options)
+    time = by_word.get(options.time)
+    roles = {by_word[name]: role for name, role in options.roles.items()} | ({time: "metric"} if time else {})
     for name, unit in options.units.items():
-        for member in meant[name].members:
+        for member in by_word[name].members:
             member.unit, member.stem = unit, member.stem and member.stem._replace(unit=unit)
     for name, direction in options.better.items():
-        meant[name].better = direction
-        roles.setdefault(meant[name], "metric")
-    for made, role in roles.items():
-        if role in ("metric", "counter") and not made.cells.has_numbers:
-            raise grid.source.error(f"{made.heading} holds no numbers, so it cannot be a {role}.")
+        by_word[name].better = direction
+        roles.setdefault(by_word[name], "metric")
+    for field, role in roles.items():
+        if role in ("metric", "counter") and not field.cells.has_numbers:
+            raise grid.source.error(f"{field.heading} holds no numbers, so it cannot be a {role}.")
     time = _infer(grid, fields, roles, time)
     if time and not time.base_unit:
         grid.messages.append(
@@ -113,26 +113,26 @@ def _settle(grid: Grid, fields: list[Field], options: Options) -> None:
             member.unit = (
                 "s" if member not in (time.statistics.get("n"), time.statistics.get("spread")) else ""
             )
-    for made in fields:
-        if made.deviation:
-            fate = "is taken as the standard deviation" if made.statistics else "is left out"
-            grid.messages.append(f"{made.heading}: the figure after ± {fate}.")
-        if made.use == "ignore" and made not in roles and not made.name.startswith("change"):
-            grid.messages.append(f"Left out {made.heading or 'the unnamed column'}, which measures nothing.")
+    for field in fields:
+        if field.deviation:
+            fate = "is taken as the standard deviation" if field.statistics else "is left out"
+            grid.messages.append(f"{field.heading}: the figure after ± {fate}.")
+        if field.use == "ignore" and field not in roles and not field.name.startswith("change"):
+            grid.messages.append(f"Left out {field.heading or 'the unnamed column'}, which measures nothing.")
 
 
 def _infer(grid: Grid, fields: list[Field], roles: dict[Field, Any], time: Field | None) -> Field | None:
     """Returns the main time."""
     written = grid.written
-    for made in fields:
-        made.use = roles.get(made) or (_WRITTEN_USES.get(made.name) if written else None) or made.use
+    for field in fields:
+        field.use = roles.get(field) or (_WRITTEN_USES.get(field.name) if written else None) or field.use
     if not written:
         infer_uses(fields)
-        for made, role in roles.items():
-            made.use = role
+        for field, role in roles.items():
+            field.use = role
     gather_companions(fields)
     if not written:
-        gather_statistics(fields, {made for made, role in roles.items() if role != "metric"})
+        gather_statistics(fields, {field for field, role in roles.items() if role != "metric"})
         gather_deviations(fields)
         time = time or main_time(fields)
     give_names(fields, time)

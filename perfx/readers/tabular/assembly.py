@@ -9,7 +9,7 @@ from perfx.core.experiment import Experiment
 from perfx.core.records import OK
 from perfx.core.run_table import RunTable, environment_key
 from perfx.core.uid import point_uids
-from perfx.readers.tabular import particulars
+from perfx.readers.tabular import row_facts
 from perfx.readers.tabular.fields import Field, used_as
 from perfx.readers.tabular.grid import Grid, check_size
 from perfx.readers.tabular.measures import Measure, read_measure
@@ -17,20 +17,20 @@ from perfx.readers.tabular.vocabulary import IDENTIFIERS, has
 
 
 def assemble(grid: Grid, fields: list[Field]) -> Dataset:
-    measures = {made: read_measure(grid, made) for made in fields if made.measured}
-    dimensions = {made: measure.dimension for made, measure in measures.items()}
+    measures = {field: read_measure(grid, field) for field in fields if field.measured}
+    dimensions = {field: measure.dimension for field, measure in measures.items()}
     values, unplaced = {}, np.zeros(len(grid), bool)
-    for made in used_as(fields, "parameter", "environment"):
-        values[made], unit, bad = _values(grid, made)
-        dimensions[made] = Dimension(
-            made.name, "parameter" if made.use == "parameter" else "environment", unit
+    for field in used_as(fields, "parameter", "environment"):
+        values[field], unit, bad = _values(grid, field)
+        dimensions[field] = Dimension(
+            field.name, "parameter" if field.use == "parameter" else "environment", unit
         )
         unplaced |= bad
-    parameters = {made.name: values[made] for made in used_as(fields, "parameter")}
+    parameters = {field.name: values[field] for field in used_as(fields, "parameter")}
     environment = _environments(
-        {made.name: values[made] for made in used_as(fields, "environment")}, len(grid)
+        {field.name: values[field] for field in used_as(fields, "environment")}, len(grid)
     )
-    uids = particulars.row_uids(grid, fields)
+    uids = row_facts.row_uids(grid, fields)
     if unplaced.any():
         # Which point such a row measured is not known, so it is pooled with no other.
         own = point_uids(grid.source.stem, {**parameters, "": coded(grid.lines * 1.0)}, len(grid))
@@ -38,22 +38,22 @@ def assemble(grid: Grid, fields: list[Field]) -> Dataset:
     experiment = Experiment(
         name=grid.source.stem,
         first_name=grid.source.stem,
-        dimensions=tuple(dimensions[made] for made in fields if made in dimensions),
+        dimensions=tuple(dimensions[field] for field in fields if field in dimensions),
         notes=grid.title,
-        annotations=particulars.annotations(grid, fields, uids),
+        annotations=row_facts.annotations(grid, fields, uids),
     )
     return Dataset(experiment, _runs(grid, fields, list(measures.values()), parameters, environment, uids))
 
 
-def _values(grid: Grid, made: Field) -> tuple[Coded, str, Mask]:
+def _values(grid: Grid, field: Field) -> tuple[Coded, str, Mask]:
     """The values, their unit, and the rows whose cell could not be read."""
     none = np.zeros(len(grid), bool)
     if grid.written:
-        return made.as_written(grid), made.unit, none
-    if made.name == "host" or has(made.name, IDENTIFIERS):
-        return made.cells.texts(), "", none
-    values, unit, bad = made.cells.values(made.unit)
-    made.report(grid, bad)
+        return field.as_written(grid), field.unit, none
+    if field.name == "host" or has(field.name, IDENTIFIERS):
+        return field.cells.texts(), "", none
+    values, unit, bad = field.cells.values(field.unit)
+    field.report(grid, bad)
     return values, unit, bad
 
 
@@ -97,9 +97,9 @@ def _runs(
         uid=uids[firsts],
         id=np.zeros(len(starts), np.uint64),
         status=np.maximum.reduceat(states, starts * width),
-        started=np.fmin.reduceat(particulars.row_moments(grid, fields)[rows], starts),
+        started=np.fmin.reduceat(row_facts.row_moments(grid, fields)[rows], starts),
         environment=environment[firsts],
-        details=particulars.run_details(fields, rows, starts),
+        details=row_facts.run_details(fields, rows, starts),
         parameters={name: column[firsts] for name, column in parameters.items()},
         counts=counts,
         sample_status=states[kept],
@@ -132,7 +132,7 @@ def _sample_states(grid: Grid, fields: list[Field], measures: list[Measure]) -> 
         present[:, : measure.samples.shape[1]] |= ~np.isnan(measure.samples)
         if measure.summary is not None:
             summarised |= ~np.isnan(measure.summary).all(axis=1)
-    status = particulars.row_states(grid, fields)
+    status = row_facts.row_states(grid, fields)
     if (empty := ~present.any(axis=1) & ~summarised & (status == OK)).any() and not grid.written:
         grid.messages.append(f"Nothing is measured in {grid.places(empty)}.")
     return np.where(status[:, None] == OK, states, status[:, None]), present

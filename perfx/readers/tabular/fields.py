@@ -1,8 +1,8 @@
 """A table's columns on their way to becoming dimensions: their names, units and the user's corrections."""
 
+import dataclasses
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from perfx.core.columns import Coded, Mask, Value, as_text
@@ -29,7 +29,7 @@ _NUMBERED = re.compile(r"(.*?)[-_ .#(\[]*([0-9]{1,6})[)\]]?((?:[-_ .]\D*)?)")
 _ORDINAL = re.compile(r"()([0-9]{1,6})(?:st|nd|rd|th)( \D*)", re.I)
 
 
-@dataclass(eq=False)
+@dataclasses.dataclass(eq=False)
 class Field:
     heading: str
     name: str
@@ -41,9 +41,9 @@ class Field:
     label: str = ""
     stem: Heading | None = None
     """What the heading says if the column turns out to be measured."""
-    repeats: list["Field"] = field(default_factory=list)
+    repeats: list["Field"] = dataclasses.field(default_factory=list)
     """The further columns that hold samples of the same metric."""
-    statistics: dict[str, "Field"] = field(default_factory=dict)
+    statistics: dict[str, "Field"] = dataclasses.field(default_factory=dict)
     """The columns that summarise it, itself perhaps among them."""
     deviation: Cells | None = None
     """What its cells have after a ±."""
@@ -72,7 +72,7 @@ class Field:
 
 
 def used_as(fields: list[Field], *uses: Use) -> list[Field]:
-    return [made for made in fields if made.use in uses]
+    return [field for field in fields if field.use in uses]
 
 
 def read_fields(grid: Grid) -> list[Field]:
@@ -80,38 +80,42 @@ def read_fields(grid: Grid) -> list[Field]:
     maxima = any(has(text, frozenset({"max", "maximum"})) for text in grid.headings)
     others, fields, untimed = frozenset(grid.headings), [], None
     for position, (text, column) in enumerate(zip(grid.headings, grid.columns, strict=True), 1):
-        said = (
+        heading = (
             read_written_heading(text, others) if grid.written else read_heading(text, beside_maximum=maxima)
         )
         cells = Cells(column, only_text=grid.written and text == "uid")
-        made = Field(text, said.name or f"column_{position}", cells, said.unit, said.better, said.role)
+        field = Field(
+            text, heading.name or f"column_{position}", cells, heading.unit, heading.better, heading.role
+        )
         if not grid.written:
-            _split_deviation(made)
-        if not said.sure or (said.unit and not made.cells.has_numbers and not grid.written):
-            made.name, made.unit, made.stem = " ".join(text.split()), "", said
+            _split_deviation(field)
+        if not heading.sure or (heading.unit and not field.cells.has_numbers and not grid.written):
+            field.name, field.unit, field.stem = " ".join(text.split()), "", heading
         if filled(column).any() or (grid.written and text):
-            fields.append(made)
-        if not grid.written and said.name.lower() == "time" and _all_failed(made):
-            untimed = replace(made, name="time", unit=said.unit or "s", stem=None, use="metric")
+            fields.append(field)
+        if not grid.written and heading.name.lower() == "time" and _all_failed(field):
+            untimed = dataclasses.replace(
+                field, name="time", unit=heading.unit or "s", stem=None, use="metric"
+            )
     if untimed and not any(
-        made.cells.has_numbers and (made.unit or names_measurement(made.name)) for made in fields
+        field.cells.has_numbers and (field.unit or names_measurement(field.name)) for field in fields
     ):
         # Nothing succeeded. Without its time, a parameter would pass for the metric.
-        fields = [*(made for made in fields if made.heading != untimed.heading), untimed]
-    marks = [made.cells.marks() for made in fields]
+        fields = [*(field for field in fields if field.heading != untimed.heading), untimed]
+    marks = [field.cells.marks() for field in fields]
     everywhere = set().union(*marks)
-    for made, own in zip(fields, marks, strict=True):
-        made.cells.decimal_comma = _decimal_mark(grid, made, own, everywhere) == ","
+    for field, own in zip(fields, marks, strict=True):
+        field.cells.decimal_comma = _decimal_mark(grid, field, own, everywhere) == ","
     return fields if grid.written else _join_repeats(_apply_unit_columns(fields))
 
 
-def _all_failed(made: Field) -> bool:
-    cells = made.cells
+def _all_failed(field: Field) -> bool:
+    cells = field.cells
     return not cells.has_numbers and all(v is None or is_gap(v) or read_status(v) for v in cells.text.levels)
 
 
-def _split_deviation(made: Field) -> None:
-    text = made.cells.text
+def _split_deviation(field: Field) -> None:
+    text = field.cells.text
     signed = (level for level in text.levels if isinstance(level, str) and ("±" in level or "+" in level))
     found: dict[Value, tuple[str, str]] = {
         level: pair for level in signed if (pair := split_deviation(level))
@@ -119,65 +123,65 @@ def _split_deviation(made: Field) -> None:
     if found:
         values = Cells(text.map(lambda level: found[level][0] if level in found else level))
         if values.is_numeric:
-            made.cells = values
-            made.deviation = Cells(text.map(lambda level: found[level][1] if level in found else None))
+            field.cells = values
+            field.deviation = Cells(text.map(lambda level: found[level][1] if level in found else None))
 
 
-def _decimal_mark(grid: Grid, made: Field, own: set[str], everywhere: set[str]) -> str:
+def _decimal_mark(grid: Grid, field: Field, own: set[str], everywhere: set[str]) -> str:
     """By the column's other cells, or else by the other columns, or else by the separator.
 
     Beside decimal points, the `4,5` of a parameter is rather a list than a number.
     """
-    seen = own if own == {"."} or (own and names_samples(made.heading)) else everywhere
-    commas, points = made.cells.two_ways(","), made.cells.two_ways(".")
+    seen = own if own == {"."} or (own and names_samples(field.heading)) else everywhere
+    commas, points = field.cells.two_ways(","), field.cells.two_ways(".")
     if len(seen) == 1:
         [mark] = seen
         if not own and (thousands := points if mark == "," else commas).any():
-            cell = made.cells.text.at(int(thousands.argmax()))
-            grid.messages.append(f"{made.heading}: {cell} is read as thousands, to match the other columns.")
+            cell = field.cells.text.at(int(thousands.argmax()))
+            grid.messages.append(f"{field.heading}: {cell} is read as thousands, to match the other columns.")
         return mark
     if not commas.any():
         return "."
     if grid.semicolons and not points.any():
         return ","
-    cell = as_text(made.cells.text.at(row := int(commas.argmax())))
+    cell = as_text(field.cells.text.at(row := int(commas.argmax())))
     ways = f"{cell.replace(',', '')} or {cell.replace(',', '.')}"
-    raise grid.error(f"{cell} in {made.heading} could be {ways}. Write it in one of those ways.", row)
+    raise grid.error(f"{cell} in {field.heading} could be {ways}. Write it in one of those ways.", row)
 
 
 def _apply_unit_columns(fields: list[Field]) -> list[Field]:
     """A column `unit` or `time_unit` gives, row by row, the unit of the times or of the column before it."""
-    for position, made in enumerate(fields):
-        if words(made.name)[-1:] not in (("unit",), ("units",)):
+    for position, field in enumerate(fields):
+        if words(field.name)[-1:] not in (("unit",), ("units",)):
             continue
-        units = [known_unit(as_text(level)) for level in made.cells.text.levels if level is not None]
+        units = [known_unit(as_text(level)) for level in field.cells.text.levels if level is not None]
         bases = {unit.base if unit else "" for unit in units}
         if len(bases) != 1 or "" in bases:
             continue
         bare = [other for other in fields if other.cells.is_numeric and not (other.unit or other.cells.unit)]
         times = [other for other in bare if has(other.name, TIME) and bases == {"s"}]
         for other in times or [other for other in bare if position and other is fields[position - 1]]:
-            pairs = zip(other.cells.distinct.tolist(), made.cells.text.tolist(), strict=True)
+            pairs = zip(other.cells.distinct.tolist(), field.cells.text.tolist(), strict=True)
             comma = other.cells.decimal_comma
             other.cells = Cells(Coded.of(cell if None in (cell, u) else f"{cell} {u}" for cell, u in pairs))
-            other.cells.decimal_comma, made.use = comma, "part"
+            other.cells.decimal_comma, field.use = comma, "part"
     return fields
 
 
 def _join_repeats(fields: list[Field]) -> list[Field]:
     """`Run1`, `Run2`… and `power 1`, `power 2`… become one field each."""
     families: dict[tuple[str, ...], dict[int, Field]] = defaultdict(dict)
-    for made in fields:
-        name = made.stem.name if made.stem else made.name
+    for field in fields:
+        name = field.stem.name if field.stem else field.name
         match = _ORDINAL.fullmatch(name) or _NUMBERED.fullmatch(name)
-        if match and (made.cells.has_numbers or has(name, REPEATS)):
-            families[words(f"{match[1]} {match[3]}")].setdefault(int(match[2]), made)
+        if match and (field.cells.has_numbers or has(name, REPEATS)):
+            families[words(f"{match[1]} {match[3]}")].setdefault(int(match[2]), field)
     joined: set[Field] = set()
     for stem, members in families.items():
         rest = [word for word in stem if word not in REPEATS and word != "measurement"]
         counted_from_one = len(members) > 1 and sorted(members) == [*range(min(members), max(members) + 1)]
         is_time = min(members) < 2 and (stem in (("t",), ("r",)) or has(" ".join(stem), TIME))
-        first, *others = sorted(members.values(), key=lambda made: not made.cells.has_numbers)
+        first, *others = sorted(members.values(), key=lambda field: not field.cells.has_numbers)
         is_statistic = any(word in STATISTICS for word in rest)
         if (
             not first.cells.has_numbers
@@ -185,13 +189,13 @@ def _join_repeats(fields: list[Field]) -> list[Field]:
             or not (len(rest) < len(stem) or (is_time and counted_from_one))
         ):
             continue
-        for made in members.values():
-            made.unit, made.stem = made.stem.unit if made.stem else made.unit, None
-        for made in (first, *others):
-            made.unit = made.unit or next((other.unit for other in members.values() if other.unit), "")
+        for field in members.values():
+            field.unit, field.stem = field.stem.unit if field.stem else field.unit, None
+        for field in (first, *others):
+            field.unit = field.unit or next((other.unit for other in members.values() if other.unit), "")
         first.name = (
             "_".join(rest) if len("".join(rest)) > 1 else QUANTITIES.get(first.base_unit or "s", "value")
         )
         first.repeats, first.use = others, "metric"
         joined.update(others)
-    return [made for made in fields if made not in joined]
+    return [field for field in fields if field not in joined]

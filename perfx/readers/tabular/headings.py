@@ -37,10 +37,10 @@ def read_heading(text: str, *, beside_maximum: bool = False) -> Heading:
     """Beside a column of maxima, `min` does not mean minutes."""
     text = " ".join(normalize("NFKC", text[:500]).split())
     better: Direction | None = None
-    if said := _BETTER.search(text):
-        better = "lower" if said[1].lower() in ("lower", "less", "smaller") else "higher"
-        rest = text[said.end() :]
-        text = (text[: said.start()] + (rest[1:] if re.search(r"[(\[]", said[0]) else rest)).strip()
+    if stated := _BETTER.search(text):
+        better = "lower" if stated[1].lower() in ("lower", "less", "smaller") else "higher"
+        rest = text[stated.end() :]
+        text = (text[: stated.start()] + (rest[1:] if re.search(r"[(\[]", stated[0]) else rest)).strip()
     text = re.sub(r"\.+([^\W\d]+)\.$", lambda r: f" ({r[1]})" if known_unit(r[1]) else r[0], text)  # From R.
     heading = _bracketed(text) or _bare(text) or _suffixed(text) or Heading(text)
     summary = re.fullmatch(r"(.+)([ _.]([^\W_]+))", text)

@@ -35,9 +35,9 @@ def headings_of(rows: Sequence[Sequence[Value]], header: int) -> list[str]:
 
 def _with_unit_of(group: str, text: str) -> str:
     """Where a group ends is not written, so a heading that names something else is not in it."""
-    said = read_heading(group)
+    heading = read_heading(group)
     other = has(text, CHOSEN | (MEASURED - TIME - STATISTICS.keys())) or read_heading(text).unit
-    return f"{text} ({said.unit})" if text and said.unit and said.sure and not other else text
+    return f"{text} ({heading.unit})" if text and heading.unit and heading.sure and not other else text
 
 
 def _latest(last: str, own: str) -> str:

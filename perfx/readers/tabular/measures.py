@@ -12,7 +12,7 @@ from perfx.core.units import FRACTION
 from perfx.readers.tabular.cells import Cells
 from perfx.readers.tabular.fields import Field
 from perfx.readers.tabular.grid import Grid
-from perfx.readers.tabular.particulars import failures
+from perfx.readers.tabular.row_facts import failures
 from perfx.readers.tabular.vocabulary import direction
 
 
@@ -26,57 +26,57 @@ class Measure(NamedTuple):
     summary: Floats | None
 
 
-def read_measure(grid: Grid, made: Field) -> Measure:
-    unit = made.base_unit
-    columns = [_column(grid, member, unit) for member in (made, *made.repeats)]
+def read_measure(grid: Grid, field: Field) -> Measure:
+    unit = field.base_unit
+    columns = [_column(grid, member, unit) for member in (field, *field.repeats)]
     samples, states = (np.hstack(parts) for parts in zip(*columns, strict=True))
-    if made.name == "time" and not grid.written:
-        _fail_sentinels(grid, made, samples, states)
+    if field.name == "time" and not grid.written:
+        _fail_sentinels(grid, field, samples, states)
     summary = None
-    if made.statistics or grid.written:
-        samples, summary = _summarised(grid, made, samples)
-    standard = STANDARD_METRICS.get(made.name)
-    implied = standard.better if standard else direction(made.label or made.name, unit)
-    better = made.better or (implied if made.use == "metric" and not grid.written else None)
+    if field.statistics or grid.written:
+        samples, summary = _summarised(grid, field, samples)
+    standard = STANDARD_METRICS.get(field.name)
+    implied = standard.better if standard else direction(field.label or field.name, unit)
+    better = field.better or (implied if field.use == "metric" and not grid.written else None)
     dimension = Dimension(
-        made.name, "metric" if made.use == "metric" else "counter", unit, better, made.label
+        field.name, "metric" if field.use == "metric" else "counter", unit, better, field.label
     )
     return Measure(dimension, samples, states, summary)
 
 
-def _fail_sentinels(grid: Grid, made: Field, samples: Floats, states: Ints) -> None:
+def _fail_sentinels(grid: Grid, field: Field, samples: Floats, states: Ints) -> None:
     """Scripts write -1 for a run that failed. As a time, it would be the best."""
     negative = samples < 0
     if negative.any() and np.ptp(samples[negative]) == 0:
         samples[negative], states[negative] = np.nan, STATUSES.index("failed")
         places = grid.places(np.asarray(negative.any(axis=1)))
-        grid.messages.append(f"{made.heading}: a negative time is taken as a failure, in {places}.")
+        grid.messages.append(f"{field.heading}: a negative time is taken as a failure, in {places}.")
 
 
-def _column(grid: Grid, made: Field, unit: str | None = None) -> tuple[Floats, Ints]:
-    values, own_unit, bad = made.cells.amounts(made.unit)
-    if unit not in (None, own_unit) and made.cells.has_numbers:
+def _column(grid: Grid, field: Field, unit: str | None = None) -> tuple[Floats, Ints]:
+    values, own_unit, bad = field.cells.amounts(field.unit)
+    if unit not in (None, own_unit) and field.cells.has_numbers:
         raise grid.source.error(
-            f"{made.heading} is in {own_unit or 'no unit'}, but the other repeats are in {unit or 'none'}."
+            f"{field.heading} is in {own_unit or 'no unit'}, but the other repeats are in {unit or 'none'}."
         )
     values = values.reshape(len(values), -1)
     states = np.zeros(values.shape, np.uint8)
     if bad.any():
-        states[:, 0] = failures(made.cells.text)
-        made.report(grid, bad & (states[:, 0] == OK))
+        states[:, 0] = failures(field.cells.text)
+        field.report(grid, bad & (states[:, 0] == OK))
     return values, states
 
 
-def _summarised(grid: Grid, made: Field, values: Floats) -> tuple[Floats, Floats | None]:
+def _summarised(grid: Grid, field: Field, values: Floats) -> tuple[Floats, Floats | None]:
     """The values that are samples, and the summary."""
-    parts, unknown = made.statistics or {"median": made}, np.full(len(values), np.nan)
+    parts, unknown = field.statistics or {"median": field}, np.full(len(values), np.nan)
     given = {
-        part: (values if member is made else _column(grid, member)[0])[:, 0]
+        part: (values if member is field else _column(grid, member)[0])[:, 0]
         for part, member in parts.items()
         if part != "kind"
     }
-    if made.deviation:
-        given["stdev"] = _deviations(made, made.deviation, values[:, 0])
+    if field.deviation:
+        given["stdev"] = _deviations(field, field.deviation, values[:, 0])
     count = given.get("n", unknown)
     given["n"] = np.where((count >= 0) & (count < 2**53), count.round(), np.nan)
     lone = np.zeros(len(values), bool)
@@ -87,15 +87,15 @@ def _summarised(grid: Grid, made: Field, values: Floats) -> tuple[Floats, Floats
         given |= _from_spread(given["median"], given["spread"], kind)
     summary = np.column_stack([given.get(name, unknown) for name in SUMMARY_FIELDS])
     summary[lone | np.isnan(summary[:, 1:]).all(axis=1)] = np.nan
-    samples = np.where(lone[:, None], values, np.nan) if made in parts.values() else values
+    samples = np.where(lone[:, None], values, np.nan) if field in parts.values() else values
     return samples, None if np.isnan(summary).all() else summary
 
 
-def _deviations(made: Field, cells: Cells, values: Floats) -> Floats:
+def _deviations(field: Field, cells: Cells, values: Floats) -> Floats:
     """They are in the unit of the values, or a percentage of them."""
-    cells.decimal_comma = made.cells.decimal_comma
-    amounts, unit, _ = cells.amounts(cells.unit or made.unit)
-    if unit == made.base_unit:
+    cells.decimal_comma = field.cells.decimal_comma
+    amounts, unit, _ = cells.amounts(cells.unit or field.unit)
+    if unit == field.base_unit:
         return amounts
     with np.errstate(over="ignore"):
         return np.nan_to_num(amounts * abs(values), nan=np.nan) if unit == FRACTION else values * np.nan

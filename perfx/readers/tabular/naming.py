@@ -18,32 +18,39 @@ _COUNTS = ("runs", "samples", "repetitions", "repeats", "reps", "rounds", "trial
 
 def gather_companions(fields: list[Field]) -> None:
     """`time_spread`, `time_n` and `time_summary`, as perfx writes them, qualify `time`."""
-    by_name = {made.name: made for made in fields}
-    for made in fields:
-        if made.measured and f"{made.name}_spread" in by_name and f"{made.name}_n" in by_name:
-            made.statistics["median"] = made
+    by_name = {field.name: field for field in fields}
+    for field in fields:
+        if field.measured and f"{field.name}_spread" in by_name and f"{field.name}_n" in by_name:
+            field.statistics["median"] = field
             for suffix, part in _COMPANIONS.items():
-                if companion := by_name.get(f"{made.name}_{suffix}"):
-                    companion.use, made.statistics[part] = "part", companion
+                if companion := by_name.get(f"{field.name}_{suffix}"):
+                    companion.use, field.statistics[part] = "part", companion
 
 
 def gather_statistics(fields: list[Field], settled: set[Field]) -> None:
     """`time_mean`, `time_std` and `time_max` are one summarised metric, and so are `mean` and `stddev`."""
-    free = [m for m in fields if m.cells.is_numeric and m.use != "part" and not m.statistics]
+    free = [
+        other for other in fields if other.cells.is_numeric and other.use != "part" and not other.statistics
+    ]
     families: dict[tuple[str, ...], dict[str, Field]] = defaultdict(dict)
-    for made in free:
-        parts = words(made.name)
+    for field in free:
+        parts = words(field.name)
         if parts[-2:] in (("std", "dev"), ("standard", "deviation")):
             parts = (*parts[:-2], "std")
         ends = [end for end in (-1, 0) if parts and parts[end] in known.STATISTICS]
-        if ends and made not in settled:
-            families[parts[:-1] if ends[0] else parts[1:]].setdefault(known.STATISTICS[parts[ends[0]]], made)
+        if ends and field not in settled:
+            families[parts[:-1] if ends[0] else parts[1:]].setdefault(known.STATISTICS[parts[ends[0]]], field)
     if families and point_sizes(fields).max() > 1:
         return  # The rows of a point are its samples, and summaries could not be pooled.
     for stem, family in families.items():
-        plain = [m for m in free if m.measured and (words(m.name) == stem if stem else m is main_time(free))]
+        plain = [
+            other
+            for other in free
+            if other.measured and (words(other.name) == stem if stem else other is main_time(free))
+        ]
         owner = next(
-            (m for m in plain if m not in family.values()), family.get("median") or family.get("mean")
+            (other for other in plain if other not in family.values()),
+            family.get("median") or family.get("mean"),
         )
         if not owner or not owner.measured or {*family.values()} == {owner}:
             continue
@@ -53,63 +60,69 @@ def gather_statistics(fields: list[Field], settled: set[Field]) -> None:
             family["mean"] = owner
         elif not owner.repeats:
             continue
-        counts = [m for m in free if words(m.name) in ((*stem, "n"), (*stem, "count")) and stem]
+        counts = [other for other in free if words(other.name) in ((*stem, "n"), (*stem, "count")) and stem]
         counts += [
-            m for m in free if "".join(words(m.name)).removeprefix("n") in _COUNTS and m not in settled
+            other
+            for other in free
+            if "".join(words(other.name)).removeprefix("n") in _COUNTS and other not in settled
         ]
-        counts += [m for m in free if m.measured and words(m.name) == ("count",) and not stem]
-        for made in family.values():
-            made.unit = made.unit or owner.unit or next((m.unit for m in family.values() if m.unit), "")
+        counts += [other for other in free if other.measured and words(other.name) == ("count",) and not stem]
+        for field in family.values():
+            field.unit = (
+                field.unit or owner.unit or next((other.unit for other in family.values() if other.unit), "")
+            )
         owner.statistics = family | ({"n": counts[0]} if counts else {})
-        for made in owner.statistics.values():
-            made.use = owner.use if made is owner else "part"
+        for field in owner.statistics.values():
+            field.use = owner.use if field is owner else "part"
 
 
 def gather_deviations(fields: list[Field]) -> None:
     """`5.4 ± 0.1` is a summary, unless it is one of several figures for its point."""
-    given = [made for made in fields if made.deviation and made.measured and not made.repeats]
-    for made in given if given and point_sizes(fields).max() == 1 else ():
-        made.statistics = made.statistics or {"median" if "median" in words(made.name) else "mean": made}
+    given = [field for field in fields if field.deviation and field.measured and not field.repeats]
+    for field in given if given and point_sizes(fields).max() == 1 else ():
+        field.statistics = field.statistics or {"median" if "median" in words(field.name) else "mean": field}
 
 
 def main_time(fields: list[Field]) -> Field | None:
     """The measured column that is most plainly the time that the whole took."""
 
-    def is_time(made: Field) -> bool:
-        if made.name in STANDARD_METRICS or has(made.name, known.SIDE_TIME):
-            return made.name == "time" and made.base_unit in ("s", "")
-        unnamed = not made.base_unit and not known.is_rate(made.name) and not has(made.name, known.COUNTERS)
-        return made.base_unit == "s" or (unnamed and has(made.name, known.TIME))
+    def is_time(field: Field) -> bool:
+        if field.name in STANDARD_METRICS or has(field.name, known.SIDE_TIME):
+            return field.name == "time" and field.base_unit in ("s", "")
+        unnamed = (
+            not field.base_unit and not known.is_rate(field.name) and not has(field.name, known.COUNTERS)
+        )
+        return field.base_unit == "s" or (unnamed and has(field.name, known.TIME))
 
-    def rank(made: Field) -> tuple[bool, ...]:
-        whole = has(made.name, frozenset({"wall", "elapsed", "real", "total", "runtime"}))
+    def rank(field: Field) -> tuple[bool, ...]:
+        whole = has(field.name, frozenset({"wall", "elapsed", "real", "total", "runtime"}))
         return (
-            not made.base_unit,
-            made.name.lower() != "time",
-            not made.repeats,
+            not field.base_unit,
+            field.name.lower() != "time",
+            not field.repeats,
             not whole,
-            not has(made.name, known.TIME),
+            not has(field.name, known.TIME),
         )
 
-    return min((made for made in fields if made.measured and is_time(made)), key=rank, default=None)
+    return min((field for field in fields if field.measured and is_time(field)), key=rank, default=None)
 
 
 def give_names(fields: list[Field], time: Field | None) -> None:
-    kept = [made for made in fields if made.measured or made.use in ("parameter", "environment")]
+    kept = [field for field in fields if field.measured or field.use in ("parameter", "environment")]
     host = next(
-        (m for m in kept if m.use == "environment" and "".join(words(m.name)) in known.HOSTS),
+        (other for other in kept if other.use == "environment" and "".join(words(other.name)) in known.HOSTS),
         None,
     )
     taken = {"time"} if time else set()
-    for made in kept:
-        if made is time or made is host:
-            name = "time" if made is time else "host"
-            made.label = made.name if made.name.lower() != name and made is time else ""
-        elif made.name == "stand_in" and made.use == "environment":
-            name = made.name
+    for field in kept:
+        if field is time or field is host:
+            name = "time" if field is time else "host"
+            field.label = field.name if field.name.lower() != name and field is time else ""
+        elif field.name == "stand_in" and field.use == "environment":
+            name = field.name
         else:
-            name = free_name(made.name, taken)
-        made.name = name
+            name = free_name(field.name, taken)
+        field.name = name
         taken.add(name)
 
 
@@ -118,14 +131,14 @@ def addressed(source: Source, fields: list[Field], printed: list[str], options: 
 
     def spellings() -> Iterator[tuple[str, Field]]:
         yield from zip(printed, fields, strict=True)
-        for made in fields:
-            yield from ((name, made) for member in made.members for name in (member.heading, member.name))
+        for field in fields:
+            yield from ((name, field) for member in field.members for name in (member.heading, member.name))
 
     exact = dict(reversed(list(spellings())))
-    any_case = {name.lower(): made for name, made in exact.items()}
+    any_case = {name.lower(): field for name, field in exact.items()}
     found = {}
     for name in filter(None, [*options.roles, *options.units, *options.better, options.time]):
-        if not (made := exact.get(name) or any_case.get(name.lower())):
+        if not (field := exact.get(name) or any_case.get(name.lower())):
             raise source.error(f"no column is called {name}. {did_you_mean(name, printed)}")
-        found[name] = made
+        found[name] = field
     return found

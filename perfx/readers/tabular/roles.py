@@ -24,70 +24,70 @@ _MOST_METRICS = 12  # More measured columns than this are a dump of counters.
 
 def infer_uses(fields: list[Field]) -> None:
     """Give each field that has none its use."""
-    for made in fields:
-        made.use = made.use or _special_use(made, fields) or _evident_role(made)
+    for field in fields:
+        field.use = field.use or _special_use(field, fields) or _evident_role(field)
     place_by_design(fields)
-    measured = [made for made in fields if made.measured]
-    for made in measured:
-        if made.stem:
-            made.name, made.unit, made.stem = made.stem.name, made.stem.unit, None
-        if made.use == "counter" and _is_metric(made, crowded=len(measured) > _MOST_METRICS):
-            made.use = "metric"
+    measured = [field for field in fields if field.measured]
+    for field in measured:
+        if field.stem:
+            field.name, field.unit, field.stem = field.stem.name, field.stem.unit, None
+        if field.use == "counter" and _is_metric(field, crowded=len(measured) > _MOST_METRICS):
+            field.use = "metric"
     _find_facts(fields)
 
 
-def _special_use(made: Field, fields: list[Field]) -> Use | None:
-    name, cells = "".join(words(made.name)), made.cells
+def _special_use(field: Field, fields: list[Field]) -> Use | None:
+    name, cells = "".join(words(field.name)), field.cells
     levels = [level for level in cells.text.levels if level is not None]
     if (
         name == "uid"
         and 2 * sum(bool(re.fullmatch(f"'?{UID_PATTERN}", str(v).lower())) for v in levels) >= len(levels) > 0
     ):
         return "uid"
-    if _is_status(name, made):
+    if _is_status(name, field):
         return "status"
     if name in known.HOSTS:
         return "environment"
     if name in ("note", "notes", "comment", "comments", "remark", "remarks") and not cells.is_numeric:
         return "remark"
     if (levels and all(_MOMENT.fullmatch(as_text(level)) for level in levels)) or (
-        _MOMENT_NAME.fullmatch(name) and _is_epoch(made)
+        _MOMENT_NAME.fullmatch(name) and _is_epoch(field)
     ):
         return "ignore" if any(other.use == "started" for other in fields) else "started"
     if name == "runid" and any(other.use == "uid" for other in fields):
         return "repeat"
-    return _numbering(made)
+    return _numbering(field)
 
 
-def _is_epoch(made: Field) -> bool:
-    return made.cells.is_numeric and bool(np.nanmin(made.cells.amounts("").values, initial=np.inf) > 1e9)
+def _is_epoch(field: Field) -> bool:
+    return field.cells.is_numeric and bool(np.nanmin(field.cells.amounts("").values, initial=np.inf) > 1e9)
 
 
-def _is_status(name: str, made: Field) -> bool:
-    levels = [level for level in made.cells.text.levels if level is not None]
+def _is_status(name: str, field: Field) -> bool:
+    levels = [level for level in field.cells.text.levels if level is not None]
     if name in known.EXIT_CODES:
-        return made.cells.is_numeric
+        return field.cells.is_numeric
     if name in known.FAULTS:
-        said = [level for level in levels if not is_gap(level)]
-        if name in ("failed", "crashed", "oom", "timedout") and {as_text(v) for v in said} <= {"0", "1"}:
-            return bool(said)
+        given = [level for level in levels if not is_gap(level)]
+        if name in ("failed", "crashed", "oom", "timedout") and {as_text(v) for v in given} <= {"0", "1"}:
+            return bool(given)
         is_message = (
-            name != "timeout" and len(said) < len(made.cells.text.levels) and not made.cells.has_numbers
+            name != "timeout" and len(given) < len(field.cells.text.levels) and not field.cells.has_numbers
         )
-        return bool(said) and (is_message or all(read_truth(level) is not None for level in said))
+        return bool(given) and (is_message or all(read_truth(level) is not None for level in given))
     if name in _VERDICTS:
         return all(
             read_truth(v) is not None or str(v).lower() in ("0", "1", "yes", "no") for v in levels
         ) and bool(levels)
     named = name.endswith("status") or name in ("result", "outcome", "state", "verdict")
-    return named and not made.cells.is_numeric and any(map(read_status, levels))
+    return named and not field.cells.is_numeric and any(map(read_status, levels))
 
 
-def _numbering(made: Field) -> Use | None:
+def _numbering(field: Field) -> Use | None:
     """A column that only counts the rows, or the repeats of a point."""
     parts = [
         word
-        for word in words(made.heading)
+        for word in words(field.heading)
         if word not in ("id", "no", "nr", "num", "number", "idx", "index")
     ]
     is_repeat = len(parts) == 1 and parts[0] in known.REPEATS
@@ -95,7 +95,7 @@ def _numbering(made: Field) -> Use | None:
         return None
     labels = [
         re.fullmatch(r"([A-Za-z_ #]*)([0-9]{1,9})", as_text(v))
-        for v in made.cells.distinct.levels
+        for v in field.cells.distinct.levels
         if v is not None
     ]
     numbers = sorted(int(label[2]) for label in labels if label and (is_repeat or not label[1]))
@@ -105,41 +105,44 @@ def _numbering(made: Field) -> Use | None:
     if is_repeat:
         from_one = numbers[0] < 2 and numbers[-1] <= 2 * len(numbers)
         return "repeat" if from_one or (consecutive and len(numbers) > 1) else None
-    if parts or not words(made.heading):  # As pandas and R write their row labels.
+    if parts or not words(field.heading):  # As pandas and R write their row labels.
         return "ignore" if numbers[0] == 0 or consecutive else None
-    once_each = len(numbers) == len(made.cells.text)
-    return "ignore" if consecutive and once_each and words(made.heading) != ("id",) else None
+    once_each = len(numbers) == len(field.cells.text)
+    return "ignore" if consecutive and once_each and words(field.heading) != ("id",) else None
 
 
-def _evident_role(made: Field) -> Use | None:
-    cells = made.cells
-    if made.deviation:
+def _evident_role(field: Field) -> Use | None:
+    cells = field.cells
+    if field.deviation:
         return "counter"
-    if known.names_measurement(made.stem.name if made.stem else made.name) or made.name in STANDARD_METRICS:
-        if cells.is_numeric or (cells.has_numbers and words(made.name)[-1] in known.TIME):
+    if (
+        known.names_measurement(field.stem.name if field.stem else field.name)
+        or field.name in STANDARD_METRICS
+    ):
+        if cells.is_numeric or (cells.has_numbers and words(field.name)[-1] in known.TIME):
             return "counter"
-    elif made.base_unit in ("s", "W", "J", "B/s") and cells.is_numeric and not known.is_setting(made.name):
+    elif field.base_unit in ("s", "W", "J", "B/s") and cells.is_numeric and not known.is_setting(field.name):
         return "counter"
-    if not cells.is_numeric or has(made.name, known.IDENTIFIERS):
+    if not cells.is_numeric or has(field.name, known.IDENTIFIERS):
         return "parameter"
     return None
 
 
-def _is_metric(made: Field, *, crowded: bool) -> bool:
+def _is_metric(field: Field, *, crowded: bool) -> bool:
     if (
-        made.name in STANDARD_METRICS
-        or made.base_unit in ("s", "W", "J")
-        or has(made.name, known.TIME | known.PHYSICAL)
+        field.name in STANDARD_METRICS
+        or field.base_unit in ("s", "W", "J")
+        or has(field.name, known.TIME | known.PHYSICAL)
     ):
         return True
-    return not crowded and not has(made.name, known.COUNTERS)
+    return not crowded and not has(field.name, known.COUNTERS)
 
 
 def _find_facts(fields: list[Field]) -> None:
     """A column such as `cpu` describes the machine if it follows the host, or never changes."""
     hosts, rows = used_as(fields, "environment"), len(fields[0].cells.text)
-    for made in used_as(fields, "parameter"):
-        parts = [word for word in words(made.name) if word not in ("model", "name", "type")]
-        named = len(parts) == 1 and parts[0] in known.FACTS and not made.cells.is_numeric
-        if named and len(group_sizes([*hosts, made], rows)) == len(group_sizes(hosts, rows)):
-            made.use = "environment"
+    for field in used_as(fields, "parameter"):
+        parts = [word for word in words(field.name) if word not in ("model", "name", "type")]
+        named = len(parts) == 1 and parts[0] in known.FACTS and not field.cells.is_numeric
+        if named and len(group_sizes([*hosts, field], rows)) == len(group_sizes(hosts, rows)):
+            field.use = "environment"

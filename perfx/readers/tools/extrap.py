@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from perfx.core.columns import Value
 from perfx.core.dimension import Dimension
-from perfx.readers.results import Result, as_number, assemble, beside
+from perfx.readers.results import Result, as_number, assemble, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, tool_json, tool_json_line
 
@@ -86,7 +86,7 @@ def read(source: Source, options: Options) -> Imported:
         lambda: defaultdict(list)
     )
     for region, point, metric, values in measurements:
-        parameters = beside({"region": region} if region else {}, point)
+        parameters = joined_parameters({"region": region} if region else {}, point)
         points[tuple(parameters.items())]["time" if metric.lower() == "time" else metric or "value"] += values
     metrics = dict.fromkeys(metric for samples in points.values() for metric in samples)
     results = [Result(dict(point), dict(samples)) for point, samples in points.items()]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from perfx.core.dimension import STANDARD_METRICS, Dimension
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.records import Details, Summary
-from perfx.readers.results import Result, as_number, assemble, beside, by_metric
+from perfx.readers.results import Result, as_number, assemble, by_metric, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, at, tool_json
 from perfx.readers.tools.tool_tables import csv_rows, local_number
@@ -73,7 +73,7 @@ def read(source: Source, options: Options) -> Imported:
 def _result(given: _Result) -> Result:
     own = {key: as_value(at(v, "value") if isinstance(v, dict) else v) for key, v in given.parameters.items()}
     named = {"name": given.name, "command": given.command, "parameter": given.parameter}
-    result = Result(beside({key: value for key, value in named.items() if value is not None}, own))
+    result = Result(joined_parameters({key: value for key, value in named.items() if value is not None}, own))
     codes = given.exit_codes or [run.get("exit_code", 0) for run in given.measurements]
     result.statuses = ["ok" if code == 0 else "failed" for code in codes]
     reasons = ("killed by a signal" if code is None else f"exit status {code}" for code in codes if code != 0)

@@ -11,7 +11,7 @@ from perfx.core.dimension import Dimension, free_name
 from perfx.core.records import Details, Summary
 from perfx.core.text import counted
 from perfx.core.units import Unit, find_unit
-from perfx.readers.results import Result, as_number, as_numbers, assemble, beside, check_values
+from perfx.readers.results import Result, as_number, as_numbers, assemble, check_values, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, tool_json
 from perfx.readers.tools.tool_tables import jmh_records
@@ -84,7 +84,7 @@ def read(source: Source, options: Options) -> Imported:
         named |= {name: benchmark.settings[name] for name in differing}
         about = {"jvm_args": benchmark.jvm_args, "forks": benchmark.forks, "jmh": benchmark.jmh_version}
         result = Result(
-            beside(named, {name: as_value(item) for name, item in benchmark.params.items()}),
+            joined_parameters(named, {name: as_value(item) for name, item in benchmark.params.items()}),
             environment={"jdk": benchmark.jdk, "vm": benchmark.vm_name},
             details=Details(features=about),
         )

@@ -8,7 +8,7 @@ from msgspec import Struct
 from perfx.core.columns import Value
 from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name
 from perfx.core.records import Details, Summary
-from perfx.readers.results import Result, as_number, assemble, beside, timestamp
+from perfx.readers.results import Result, as_number, assemble, joined_parameters, timestamp
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, at, facts_at, tool_json
 
@@ -71,7 +71,7 @@ def read(source: Source, options: Options) -> Imported:
             "extra_info": benchmark.extra_info,
             "commit_info": report.commit_info,
         }
-        result = Result(beside(named, benchmark.plain_params), environment=facts)
+        result = Result(joined_parameters(named, benchmark.plain_params), environment=facts)
         result.started, result.details = timestamp(report.datetime), Details(features=features)
         if stats.data:
             result.samples["time"] = stats.data

@@ -20,8 +20,8 @@ from perfx.readers.tabular.vocabulary import EXIT_CODES, FAULTS, words
 
 def row_uids(grid: Grid, fields: list[Field]) -> Ids:
     """Zero where the row has none."""
-    for made in used_as(fields, "uid"):
-        column = made.cells.distinct
+    for field in used_as(fields, "uid"):
+        column = field.cells.distinct
         texts = [as_text(cell).lower().removeprefix("'") or "0" * 16 for cell in column.levels]
         is_uid = re.compile(UID_PATTERN).fullmatch
         for row in np.flatnonzero(np.array([not is_uid(text) for text in texts])[column.codes])[:1]:
@@ -36,38 +36,38 @@ def row_uids(grid: Grid, fields: list[Field]) -> Ids:
 
 def row_states(grid: Grid, fields: list[Field]) -> Ints:
     status = np.zeros(len(grid), np.uint8)
-    for made in used_as(fields, "status"):
-        name = "".join(words(made.name))
+    for field in used_as(fields, "status"):
+        name = "".join(words(field.name))
         if name in FAULTS:
-            states = _fault_states(grid, made, read_status(name) or "failed")
+            states = _fault_states(grid, field, read_status(name) or "failed")
         elif name in EXIT_CODES:
-            states = _states(made.cells.distinct, _exit_outcome)
+            states = _states(field.cells.distinct, _exit_outcome)
         else:
-            states = _outcomes(grid, made)
+            states = _outcomes(grid, field)
         status = np.where(status == OK, states, status)
     return status
 
 
-def _fault_states(grid: Grid, made: Field, status: Status) -> Ints:
-    if (faults := _faults(made)).any():
+def _fault_states(grid: Grid, field: Field, status: Status) -> Ints:
+    if (faults := _faults(field)).any():
         grid.messages.append(
-            f"{made.heading}: taken as {status} in {grid.places(faults, made.cells.distinct)}."
+            f"{field.heading}: taken as {status} in {grid.places(faults, field.cells.distinct)}."
         )
     return (faults * STATUSES.index(status)).astype(np.uint8)
 
 
-def _faults(made: Field) -> Mask:
+def _faults(field: Field) -> Mask:
     fine = ("0", "false", "no", "ok", "success")
-    return made.cells.distinct.where(lambda cell: not is_gap(cell) and as_text(cell).lower() not in fine)
+    return field.cells.distinct.where(lambda cell: not is_gap(cell) and as_text(cell).lower() not in fine)
 
 
-def _outcomes(grid: Grid, made: Field) -> Ints:
+def _outcomes(grid: Grid, field: Field) -> Ints:
     """An unknown word is a failure, unless the column has no other word for success."""
-    column = made.cells.distinct
+    column = field.cells.distinct
     known = {cell: _outcome(cell) for cell in column.levels if cell is not None}
     other: Status = "failed" if "ok" in known.values() else "ok"
     if (unknown := column.where(lambda cell: cell is not None and not known[cell])).any():
-        grid.messages.append(f"{made.heading}: taken as {other} in {grid.places(unknown, column)}.")
+        grid.messages.append(f"{field.heading}: taken as {other} in {grid.places(unknown, column)}.")
     return _states(column, lambda cell: "ok" if cell is None else known[cell] or other)
 
 
@@ -96,10 +96,10 @@ def _exit_outcome(cell: Value) -> Status:
 
 
 def row_moments(grid: Grid, fields: list[Field]) -> Floats:
-    for made in used_as(fields, "started"):
-        if not made.cells.is_numeric:
-            return made.cells.text.map(_moment).numbers()
-        moments = made.cells.amounts("").values
+    for field in used_as(fields, "started"):
+        if not field.cells.is_numeric:
+            return field.cells.text.map(_moment).numbers()
+        moments = field.cells.amounts("").values
         # Counted in seconds, or in thousandths or less of them: only one of these gives a date of our time.
         return np.asarray(moments / 1000.0 ** np.floor(np.log10(moments / 1e8) / 3))
     return np.full(len(grid), np.nan)
@@ -118,22 +118,22 @@ def _moment(cell: Value) -> float | None:
 def annotations(grid: Grid, fields: list[Field], uids: Ids) -> dict[str, Annotation]:
     """Those of a table that perfx wrote."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    for made in used_as(fields, "tags", "note"):
-        texts = made.as_written(grid)
+    for field in used_as(fields, "tags", "note"):
+        texts = field.as_written(grid)
         for row in np.flatnonzero(texts.where(lambda text: text not in (None, ""))).tolist():
-            found[id_text(uids[row])][made.name] = as_text(texts.at(row))
+            found[id_text(uids[row])][field.name] = as_text(texts.at(row))
     return {uid: Annotation(tuple(p.get("tags", "").split()), p.get("note", "")) for uid, p in found.items()}
 
 
 def run_details(fields: list[Field], rows: Ints | slice, starts: Ints) -> Coded:
     """The remarks and errors on a run's rows are its message. The runs start at `starts` among `rows`."""
     remarks: dict[int, dict[str, None]] = defaultdict(dict)
-    for made in used_as(fields, "remark", "status"):
-        if made.use == "status" and "".join(words(made.name)) not in FAULTS:
+    for field in used_as(fields, "remark", "status"):
+        if field.use == "status" and "".join(words(field.name)) not in FAULTS:
             continue
-        texts = made.cells.texts()[rows]
+        texts = field.cells.texts()[rows]
         wordy = texts.where(lambda text: bool(text) and read_truth(text) is None and text != "1")
-        found = np.flatnonzero(texts.where(bool) if made.use == "remark" else wordy & _faults(made)[rows])
+        found = np.flatnonzero(texts.where(bool) if field.use == "remark" else wordy & _faults(field)[rows])
         runs = starts.searchsorted(found, "right") - 1
         for row, run in zip(found.tolist(), runs.tolist(), strict=True):
             remarks[run][as_text(texts.at(row))] = None
