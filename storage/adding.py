@@ -1,18 +1,25 @@
-"""Letting new results into the store, under a new name or one that it already holds."""
+"""The one way into the store for results from outside, under a new name or one that it already holds."""
 
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from perfx.core.columns import Coded, Ids, Ints, spans
-from perfx.core.dataset import Dataset
+from perfx.core.columns import Coded, Ints, Value, spans
+from perfx.core.dataset import Dataset, both_texts, joined_annotations, readdressed
+from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
-from perfx.core.experiment import Annotation, Experiment
-from perfx.core.records import STATUSES
+from perfx.core.experiment import Experiment
+from perfx.core.points import joined_uids, matching
+from perfx.core.recipe import Origin
+from perfx.core.records import STATUSES, Run
 from perfx.core.run_table import RunTable
-from perfx.core.uid import count_distinct, id_text
+from perfx.core.uid import count_distinct, id_text, point_uid
+from perfx.core.version import joined_versions
 from perfx.storage.store import Store
+from perfx.storage.versions import add_versions
 
 _UNFINISHED = [STATUSES.index(status) for status in ("running", "lost", "cancelled")]
 
@@ -26,6 +33,17 @@ class Added(NamedTuple):
     """Runs that the store held with fewer samples, or unfinished."""
 
 
+def point_uids_for(store: Store, experiment: str, points: Sequence[Mapping[str, Value]]) -> list[str]:
+    """For each set of values, the UID of the experiment's point that has them, or else the computed one."""
+    if experiment not in store:
+        return [point_uid(experiment, values) for values in points]
+    first_name = store.experiment(experiment).first_name
+    wanted = RunTable.of(
+        [Run(uid=point_uid(first_name, values), parameters=dict(values)) for values in points]
+    )
+    return [id_text(uid) for uid in joined_uids(store.runs(experiment), wanted)]
+
+
 def create_or_extend(
     store: Store, new: Experiment, recipe_name: str = "", *, merge: bool = False
 ) -> Experiment:
@@ -36,26 +54,37 @@ def create_or_extend(
     held = store.experiment(new.name)
     if not merge:
         _check_alike(store, held, new, recipe_name)
-    notes = {
-        uid: _joined(held.annotations.get(uid, theirs), theirs) for uid, theirs in new.annotations.items()
-    }
     merged = replace(
-        held.with_dimensions(new.dimensions),
-        notes=_both(held.notes, new.notes),
-        credit=_both(held.credit, new.credit),
+        held,
+        dimensions=_restated(held.with_dimensions(new.dimensions).dimensions, new.dimensions),
+        notes=both_texts(held.notes, new.notes),
+        credit=both_texts(held.credit, new.credit),
         views=new.views | held.views,
         models=new.models | held.models,
-        annotations=held.annotations | notes,
+        annotations=joined_annotations([*held.annotations.items(), *new.annotations.items()]),
+        versions=joined_versions(held.versions, new.versions),
     )
     if merged != held:
         store.put_experiment(merged)
     return merged
 
 
+def _restated(held: Iterable[Dimension], new: Iterable[Dimension]) -> tuple[Dimension, ...]:
+    """The held dimensions, with the direction and the workload mark of the new ones that state them."""
+    dimensions = {dimension.name: dimension for dimension in held}
+    for stated in new:
+        if stated.better:
+            dimensions[stated.name] = replace(dimensions[stated.name], better=stated.better)
+        if stated.workload is not None:
+            dimensions[stated.name] = replace(dimensions[stated.name], workload=stated.workload)
+    return tuple(dimensions.values())
+
+
 def _check_alike(store: Store, held: Experiment, new: Experiment, recipe_name: str) -> None:
-    packed = store.recipe(held.name) if recipe_name else None
-    if packed and packed.recipe.name != recipe_name:
-        difference = f"the recipe {packed.recipe.name}, not {recipe_name}"
+    key = store.recipe_key(held.name)
+    held_recipe_name = store.contents.listed_recipe(key)[0].name if key else ""
+    if recipe_name and held_recipe_name and held_recipe_name != recipe_name:
+        difference = f"the recipe {held_recipe_name}, not {recipe_name}"
     elif set(held.parameter_names) != set(new.parameter_names):
         ours, theirs = (", ".join(e.parameter_names) or "none" for e in (held, new))
         difference = f"other parameters ({ours}, not {theirs})"
@@ -67,53 +96,71 @@ def _check_alike(store: Store, held: Experiment, new: Experiment, recipe_name: s
     )
 
 
-def _both(ours: str, theirs: str) -> str:
-    return ours if theirs in ours else theirs if ours in theirs else f"{ours}\n\n{theirs}"
+def add_dataset(
+    store: Store, dataset: Dataset, *, merge: bool = False, origins: Mapping[str, Origin] | None = None
+) -> Added:
+    """Add all of it or nothing, as a union by run id and sample index. The store's own recipe stays.
 
-
-def _joined(ours: Annotation, theirs: Annotation) -> Annotation:
-    return Annotation(tuple(dict.fromkeys(ours.tags + theirs.tags)), _both(ours.note, theirs.note))
-
-
-def add_dataset(store: Store, dataset: Dataset, *, merge: bool = False) -> Added:
-    """All or nothing: a union by run id and sample index. The store's own recipe stays."""
-    name, packed = dataset.experiment.name, dataset.recipe
-    first_name = store.experiment(name).first_name if name in store else dataset.experiment.first_name
-    runs = dataset.runs.identified(first_name)
+    `origins` are those of the dataset's versions, where it comes from this same store.
+    """
+    name, origins = dataset.experiment.name, origins or {}
     with store.transaction():
-        experiment = create_or_extend(
-            store, dataset.experiment, packed.recipe.name if packed else "", merge=merge
-        )
-        if packed and not store.recipe(name):
-            store.put_recipe(name, packed)
-            store.put_experiment(replace(experiment, stand_in=dataset.experiment.stand_in))
-        held = store.runs(name)
-        _check_same_points(name, held, runs)
-        theirs, ours = _matching(runs.id, held.id)
+        if name in store:
+            held, first_name = store.runs(name), store.experiment(name).first_name
+        else:
+            held, first_name = RunTable.of([]), dataset.experiment.first_name
+        runs = dataset.runs.identified(first_name)
+        theirs, ours = matching(runs.id, held.id)
+        described = replace(dataset.experiment, versions=())
+        if len(held):
+            _check_same_points(name, held, runs)
+            uids = joined_uids(held, runs).copy()
+            uids[theirs] = held.uid[ours]
+            described = readdressed(described, runs.uid, uids)
+            runs = dataclasses.replace(runs, uid=uids)
+        create_or_extend(store, described, dataset.recipe.recipe.name if dataset.recipe else "", merge=merge)
+        _adopt_recipe(store, dataset, origins.get(""))
+        unheld = np.delete(np.arange(len(runs)), theirs)
+        version_ids = add_versions(store, dataset, unheld, origins)
+        runs = dataclasses.replace(runs, version=runs.version.map(lambda id: version_ids.get(id, id)))
         grown = _grown(held, ours, runs, theirs)
         if len(grown):
-            store.supersede(name, runs.take(grown))
-        if len(theirs) < len(runs):
-            store.append(name, runs.take(np.delete(np.arange(len(runs)), theirs)) if len(theirs) else runs)
-    return Added(name, count_distinct(runs.uid), len(runs) - len(theirs), len(grown))
+            store.supersede(name, _in_place_of(held.take(ours[grown]), runs.take(theirs[grown])))
+        if len(unheld):
+            store.append(name, runs.take(unheld) if len(theirs) else runs)
+        for digest in runs.attachments(np.concatenate([unheld, theirs[grown]])):
+            store.contents.put(dataset.attachments[digest])
+    return Added(name, count_distinct(runs.uid), len(unheld), len(grown))
 
 
-def _matching(new: Ids, held: Ids) -> tuple[Ints, Ints]:
-    """The positions in `new` of the ids that are held, and their positions in `held`."""
-    if not len(held):
-        return np.zeros(0, int), np.zeros(0, int)
-    order = np.argsort(held)
-    places = order[np.searchsorted(held[order], new).clip(max=len(held) - 1)]
-    found = np.flatnonzero(held[places] == new)
-    return found, places[found]
+def _adopt_recipe(store: Store, dataset: Dataset, origin: Origin | None) -> None:
+    """An experiment that has no recipe of its own takes the dataset's."""
+    name = dataset.experiment.name
+    if not dataset.recipe or store.recipe_key(name):
+        return
+    store.put_recipe(name, dataset.recipe)
+    store.put_experiment(replace(store.experiment(name), stand_in=dataset.experiment.stand_in))
+    if origin:
+        store.put_origin(name, "", origin)
+
+
+def _in_place_of(held: RunTable, longer: RunTable) -> RunTable:
+    """The longer copies of held runs, which stay in their rows and stay excluded if they were."""
+    return dataclasses.replace(
+        longer, environment=held.environment, version=held.version, excluded=held.excluded
+    )
 
 
 def _check_same_points(name: str, held: RunTable, new: RunTable) -> None:
-    theirs, ours = _matching(new.uid, held.uid)
-    for parameter in held.parameters.keys() & new.parameters.keys() if len(theirs) else ():
+    theirs, ours = matching(new.uid, held.uid)
+    if not len(theirs):
+        return
+    for parameter in held.parameters.keys() & new.parameters.keys():
         both = Coded.concat([held.parameters[parameter][ours], new.parameters[parameter][theirs]])
         codes, known = both.codes.reshape(2, -1), both.where(lambda value: value is not None).reshape(2, -1)
-        for row in np.flatnonzero((codes[0] != codes[1]) & known.all(axis=0))[:1]:
+        differing = np.flatnonzero((codes[0] != codes[1]) & known.all(axis=0))
+        if len(differing):
+            row = differing[0]
             raise PerfxError(
                 f"The point {id_text(held.uid[ours[row]])} has {parameter}={both.at(row)} in {name}, but "
                 f"{parameter}={both.at(row + len(ours))} here. Import it under another name with -e NAME."
@@ -121,12 +168,17 @@ def _check_same_points(name: str, held: RunTable, new: RunTable) -> None:
 
 
 def _grown(held: RunTable, ours: Ints, new: RunTable, theirs: Ints) -> Ints:
-    """Those of `theirs` that carry on from the store's copy. Contradicting copies are refused."""
+    """Which pairs of `ours` and `theirs` have a new copy that carries on from the held one.
+
+    Copies that contradict each other are refused.
+    """
     common = np.minimum(held.counts[ours], new.counts[theirs])
     our_samples, their_samples = spans(held.offsets[ours], common), spans(new.offsets[theirs], common)
     for metric in held.metrics.keys() & new.metrics.keys():
         a, b = held.metrics[metric][our_samples], new.metrics[metric][their_samples]
-        for sample in np.flatnonzero((a != b) & ~np.isnan(a) & ~np.isnan(b))[:1]:
+        differing = np.flatnonzero((a != b) & ~np.isnan(a) & ~np.isnan(b))
+        if len(differing):
+            sample = differing[0]
             run = id_text(held.id[np.repeat(ours, common)[sample]])
             raise PerfxError(
                 f"The run {run} has {metric} {a[sample]} in the store, but {b[sample]} here, so one copy was "
@@ -135,4 +187,4 @@ def _grown(held: RunTable, ours: Ints, new: RunTable, theirs: Ints) -> Ints:
     finished = np.isin(held.status[ours], _UNFINISHED) & ~np.isin(new.status[theirs], _UNFINISHED)
     more = new.counts[theirs] - held.counts[ours]
     ours_is_live = held.status[ours] == STATUSES.index("running")
-    return theirs[np.flatnonzero(((more > 0) | ((more == 0) & finished)) & ~ours_is_live)]
+    return np.flatnonzero(((more > 0) | ((more == 0) & finished)) & ~ours_is_live)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from perfx.core.columns import Coded, Value
 from perfx.core.records import Details
-from perfx.core.run_table import RUN_ARRAYS, SAMPLE_ARRAYS, RunTable, details_key
+from perfx.core.run_table import RUN_ARRAYS, SAMPLE_ARRAYS, RunTable, attachments_in, details_key
 
 # Far below SQLite's limit of 1 GB a value, and few enough chunks that reading joins little.
 _CHUNK_BYTES = 32 * 2**20
@@ -92,3 +92,8 @@ def decode(chunk: Chunk) -> RunTable:
     else:
         fields["details"] = Coded.constant(details_key(Details()), len(fields["id"]))
     return RunTable(uid=np.frombuffer(chunk.uids, "<u8"), **fields)
+
+
+def attachments(details: bytes) -> set[str]:
+    """The digests of the files that are attached to the runs of a chunk with these details."""
+    return attachments_in(msgspec.json.decode(zlib.decompress(details)))

@@ -104,10 +104,11 @@ class Store:
             "SELECT name, points, revision, EXISTS (SELECT 1 FROM live_runs WHERE experiment = e.id) "
             "FROM experiments e ORDER BY id"
         )
-        return [
-            Listing(name, count_distinct(self.uids(name)) if live else points, revision)
-            for name, points, revision, live in rows
-        ]
+        with self.following({}):
+            return [
+                Listing(name, count_distinct(self.uids(name)) if live else points, revision)
+                for name, points, revision, live in rows
+            ]
 
     def revision(self, name: str) -> int:
         return int(self._query("SELECT revision FROM experiments WHERE id = ?", self.id_of(name))[0][0])
@@ -119,8 +120,9 @@ class Store:
         return name in self._followed or bool(self._query("SELECT 1 FROM experiments WHERE name = ?", name))
 
     def experiment(self, name: str) -> Experiment:
+        """Its description. A followed experiment keeps, in this, the name that it is followed by."""
         [(content,)] = self._query("SELECT content FROM descriptions WHERE experiment = ?", self.id_of(name))
-        return msgspec.json.decode(content, type=Experiment)
+        return msgspec.structs.replace(msgspec.json.decode(content, type=Experiment), name=name)
 
     def put_experiment(self, experiment: Experiment) -> None:
         """Create it, or replace its description. Read and put within one transaction."""
@@ -132,24 +134,30 @@ class Store:
             self._query("REPLACE INTO descriptions VALUES (?, ?)", self._touch(experiment.name), content)
 
     def rename(self, name: str, new_name: str) -> None:
+        """Only the name changes: everything else refers to the experiment by its id."""
+        check_name(new_name)
         with self.transaction():
-            experiment = self.experiment(name)
-            if new_name in self:
+            key = self._touch(name)
+            if new_name in self.names():
                 raise PerfxError(f"There is already an experiment called {new_name}.")
-            self._query("UPDATE experiments SET name = ? WHERE name = ?", new_name, name)
-            self.put_experiment(msgspec.structs.replace(experiment, name=new_name))
+            self._query("UPDATE experiments SET name = ? WHERE id = ?", new_name, key)
 
     def delete(self, name: str) -> None:
+        """Remove it, with the recipes, files and attachments that no other experiment needs."""
         with self.transaction():
             self._query("DELETE FROM experiments WHERE id = ?", self.id_of(name))
-            self._drop_unused_contents()
+            with self.following({}):
+                self._drop_unused_contents()
 
     def _drop_unused_contents(self) -> None:
         recipes = {key for (key,) in self._query("SELECT recipe FROM experiments")}
+        others = {digest for (digest,) in self._query("SELECT digest FROM inputs")}
         for name in self.names():
             recipes.update(version.recipe for version in self.experiment(name).versions)
-        inputs = [digest for (digest,) in self._query("SELECT digest FROM inputs")]
-        self.contents.keep_only(recipes - {""}, inputs)
+            others |= RunTable.of(self.journal.read(self.id_of(name))).attachments()
+        for (chunk,) in self._query("SELECT id FROM chunks"):
+            others |= chunks.attachments(self._database.blob("chunks", "details", chunk))
+        self.contents.keep_only(recipes - {""}, others)
 
     def recipe_key(self, name: str) -> str:
         """The key of the experiment's own recipe, or "" if it has none."""

@@ -1,6 +1,6 @@
 """Many runs as columns: what formats produce, the store holds and analysis reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -16,7 +16,7 @@ from perfx.core.uid import id_text, ids_from_text, point_uids
 SUMMARY_FIELDS = Summary.__struct_fields__
 RUN_ARRAYS = ("uid", "id", "status", "started", "counts", "fingerprint", "excluded")
 SAMPLE_ARRAYS = ("sample_status", "sample_round", "sample_execution")
-_NO_ID = "0" * 16
+NO_ID = "0" * 16
 _NOT_GIVEN: Any = None
 
 
@@ -35,6 +35,11 @@ def details_key(details: Details) -> str:
 
 def details_of(key: Value) -> Details:
     return msgspec.json.decode(str(key), type=Details)
+
+
+def attachments_in(details_keys: Iterable[Value]) -> set[str]:
+    keys = (key for key in details_keys if '"attachments"' in str(key))
+    return {digest for key in keys for digest in details_of(key).attachments.values()}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,14 +87,14 @@ class RunTable:
         metrics = dict.fromkeys(name for sample in samples for name in sample.metrics)
         summaries = dict.fromkeys(name for run in runs for name in run.summaries)
         return cls(
-            uid=ids_from_text([run.uid or _NO_ID for run in runs]),
-            id=ids_from_text([run.id or _NO_ID for run in runs]),
+            uid=ids_from_text([run.uid or NO_ID for run in runs]),
+            id=ids_from_text([run.id or NO_ID for run in runs]),
             status=np.array([STATUSES.index(run.status) for run in runs], np.uint8),
             started=_floats([run.started for run in runs]),
             environment=Coded.of(environment_key(run.environment) for run in runs),
             details=Coded.of(details_key(run.details) for run in runs),
             version=Coded.of(run.version for run in runs),
-            fingerprint=ids_from_text([run.fingerprint or _NO_ID for run in runs]),
+            fingerprint=ids_from_text([run.fingerprint or NO_ID for run in runs]),
             excluded=np.array([run.excluded for run in runs], bool),
             sample_execution=np.array([sample.execution for sample in samples], np.int32),
             parameters={name: Coded.of(run.parameters.get(name) for run in runs) for name in parameters},
@@ -155,6 +160,16 @@ class RunTable:
             metrics={name: values[samples] for name, values in self.metrics.items()},
             summaries={name: values[rows] for name, values in self.summaries.items()},
         )
+
+    def with_facts(self, facts: Environment) -> "RunTable":
+        """The runs with these facts set in their environments."""
+        environment = self.environment.map(lambda key: environment_key(environment_of(key) | facts))
+        return replace(self, environment=environment)
+
+    def attachments(self, rows: Ints | None = None) -> set[str]:
+        """The digests of the files that are attached to these runs, or to any."""
+        details = self.details if rows is None else self.details[rows]
+        return attachments_in(details.pruned().levels)
 
     def in_time_order(self, rows: Ints) -> Ints:
         """Oldest first, undated runs before all others, and the same in every store."""

@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 
 from perfx.core.columns import Ids
-from perfx.core.dataset import Dataset
+from perfx.core.dataset import Dataset, readdressed
 from perfx.core.errors import PerfxError
-from perfx.core.experiment import Experiment, View
+from perfx.core.experiment import View
 from perfx.core.files import write_whole
-from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
+from perfx.core.uid import count_distinct, ids_from_text
 from perfx.readers.bundle import encode_bundle
 from perfx.storage.store import Store
 from perfx.tables.loading import open_table
@@ -97,24 +97,19 @@ def _uids_in(sheet: Sheet) -> Ids:
 
 
 def read_dataset(store: Store, name: str, uids: Ids | None = None) -> Dataset:
-    """The experiment with every run of these points, or of all."""
+    """The whole experiment, or these points with all their runs and the versions that those need."""
     with store.transaction(write=False):
-        dataset = Dataset(store.experiment(name), store.runs(name, details=True), store.recipe(name))
-    if uids is None:
-        return dataset
-    runs = dataset.runs.take(np.flatnonzero(np.isin(dataset.runs.uid, uids)))
-    return Dataset(readdressed(dataset.experiment, runs.uid, runs.uid), runs, dataset.recipe)
-
-
-def readdressed(experiment: Experiment, old: Ids, new: Ids) -> Experiment:
-    """With the annotations and baselines of the `old` UIDs moved to the `new`, and all others dropped."""
-    noted = np.isin(old, ids_from_text(list(experiment.annotations)))
-    moves = dict(zip(map(id_text, old[noted]), map(id_text, new[noted]), strict=True))
-    annotations = {moves[uid]: note for uid, note in experiment.annotations.items() if uid in moves}
-    views = {
-        title: msgspec.structs.replace(
-            view, baseline="".join(map(id_text, new[starts_with(old, view.baseline)][:1]))
+        experiment, runs = store.experiment(name), store.runs(name, details=True)
+        if uids is not None:
+            runs = runs.take(np.flatnonzero(np.isin(runs.uid, uids)))
+            needed = tuple(version for version in experiment.versions if version.id in runs.version.levels)
+            experiment = msgspec.structs.replace(readdressed(experiment, runs.uid, runs.uid), versions=needed)
+        inputs = {version.id: store.inputs(name, version.id) for version in experiment.versions}
+        return Dataset(
+            experiment,
+            runs,
+            store.recipe(name),
+            store.contents.recipes(version.recipe for version in experiment.versions if version.recipe),
+            {version: paths for version, paths in inputs.items() if paths},
+            {digest: store.contents.get(digest) for digest in runs.attachments()},
         )
-        for title, view in experiment.views.items()
-    }
-    return msgspec.structs.replace(experiment, views=views, annotations=annotations)

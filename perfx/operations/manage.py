@@ -6,13 +6,13 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from perfx.core.dataset import Dataset
+from perfx.core.dataset import Dataset, readdressed
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Annotation
 from perfx.core.run_table import RunTable
 from perfx.core.uid import count_distinct, point_uids
-from perfx.operations.exporting import read_dataset, readdressed
-from perfx.readers.overlap import side_by_side
+from perfx.operations.exporting import read_dataset
+from perfx.readers.overlap import told_apart
 from perfx.storage.adding import Added, add_dataset
 from perfx.storage.store import Store
 
@@ -55,19 +55,17 @@ def merge(store: Store, sources: Sequence[str], target: str) -> Added:
         first_name = (store.experiment(target) if target in store else datasets[0].experiment).first_name
         datasets = [_moved(dataset, target, first_name) for dataset in datasets]
         held = store.runs(target) if target in store else RunTable.of([])
-        runs = side_by_side(list(sources), [dataset.runs for dataset in datasets], held)
+        tables = told_apart(sources, [dataset.runs for dataset in datasets], held)
         added = [
-            add_dataset(
-                store, replace(d, runs=runs.take(np.flatnonzero(np.isin(runs.id, d.runs.id)))), merge=True
-            )
-            for d in datasets
+            add_dataset(store, replace(dataset, runs=runs), merge=True, origins=store.origins(source))
+            for source, dataset, runs in zip(sources, datasets, tables, strict=True)
         ]
         points = count_distinct(store.uids(target))
     return Added(target, points, sum(a.new_runs for a in added), sum(a.grown_runs for a in added))
 
 
 def _moved(dataset: Dataset, name: str, first_name: str) -> Dataset:
-    """Computed UIDs are computed again, so that equal values become one point. Imported ones are kept."""
+    """The dataset under the target's name. Computed UIDs are computed again, and imported ones are kept."""
     runs, experiment = dataset.runs, dataset.experiment
     computed = runs.uid == point_uids(experiment.first_name, runs.parameters, len(runs))
     uids = np.where(computed, point_uids(first_name, runs.parameters, len(runs)), runs.uid)

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from perfx.core.columns import Coded, Floats, Ids, Ints, Value, values_of
+from perfx.core import format_1
+from perfx.core.columns import Coded, Floats, Ids, Ints, Value, coded, values_of
 from perfx.core.dataset import Dataset
 from perfx.core.errors import PerfxError
+from perfx.core.recipe import File, PackedRecipe, Recipe
 from perfx.core.records import STATUSES, Status, Summary
 from perfx.core.run_table import (
+    NO_ID,
     SUMMARY_FIELDS,
     RunTable,
     details_key,
@@ -20,11 +24,12 @@ from perfx.core.run_table import (
     environment_of,
 )
 from perfx.core.uid import UID_PATTERN, ids_from_text
-from perfx.readers.bundle_schema import Bundle, Codes, Runs, Samples
+from perfx.readers.bundle_schema import Bundle, Bundle1, Codes, ListedFile, ListedRecipe, Runs, Samples
 from perfx.readers.consistency import check_dataset
 from perfx.readers.source import Imported, Options, Source
 
 _T = TypeVar("_T")
+_VERSION: Final = 2
 
 
 class _Head(msgspec.Struct):
@@ -33,7 +38,46 @@ class _Head(msgspec.Struct):
 
 def encode_bundle(dataset: Dataset) -> bytes:
     """The same dataset always gives the same bytes. NaN is written as null."""
-    runs = dataset.runs
+    given = dict(dataset.recipes)
+    if dataset.recipe:
+        given[dataset.recipe.key] = dataset.recipe
+    recipes = {key: _as_read_back(packed) for key, packed in given.items()}
+    versions = tuple(
+        replace(version, recipe=recipes[version.recipe].key) if version.recipe else version
+        for version in dataset.experiment.versions
+    )
+    files = {file.digest: file.content for packed in recipes.values() for file in packed.files.values()}
+    bundle = Bundle(
+        format="perfx-bundle",
+        version=_VERSION,
+        experiment=replace(dataset.experiment, versions=versions),
+        recipe=recipes[dataset.recipe.key].key if dataset.recipe else None,
+        recipes=_sorted({packed.key: _listed(packed) for packed in recipes.values()}),
+        inputs=msgspec.to_builtins(dataset.inputs, order="sorted"),
+        runs=_run_columns(dataset.runs),
+        samples=_sample_columns(dataset.runs),
+        files=_sorted(files | dataset.attachments),
+    )
+    return msgspec.json.encode(bundle) + b"\n"
+
+
+def _as_read_back(packed: PackedRecipe) -> PackedRecipe:
+    """A key depends on spelling, and a reader will see a timeout of 60 as 60.0."""
+    recipe = msgspec.json.decode(msgspec.json.encode(packed.recipe), type=Recipe)
+    return PackedRecipe(recipe, packed.files)
+
+
+def _listed(packed: PackedRecipe) -> ListedRecipe:
+    return ListedRecipe(
+        packed.recipe, {path: ListedFile(*file) for path, file in sorted(packed.listing.items())}
+    )
+
+
+def _sorted(entries: dict[str, _T]) -> dict[str, _T]:
+    return {key: entries[key] for key in sorted(entries)}
+
+
+def _run_columns(runs: RunTable) -> Runs:
     columns = Runs(
         uid=list(map(str, values_of(runs.uid))),
         id=list(map(str, values_of(runs.id))),
@@ -45,20 +89,24 @@ def encode_bundle(dataset: Dataset) -> bytes:
         counts=runs.counts.tolist(),
         summaries={name: _summaries(rows) for name, rows in runs.summaries.items()},
     )
-    samples = Samples(
+    if runs.version.where(bool).any():
+        columns.version = _codes(runs.version, str)
+    if runs.fingerprint.any():
+        columns.fingerprint = _codes(
+            coded(runs.fingerprint), lambda text: None if text == NO_ID else str(text)
+        )
+    if runs.excluded.any():
+        columns.excluded = runs.excluded.tolist()
+    return columns
+
+
+def _sample_columns(runs: RunTable) -> Samples:
+    return Samples(
         status=_status_codes(runs.sample_status),
         round=runs.sample_round.tolist(),
         metrics={name: values.tolist() for name, values in runs.metrics.items()},
+        execution=runs.sample_execution.tolist() if runs.sample_execution.any() else None,
     )
-    bundle = Bundle(
-        format="perfx-bundle",
-        version=1,
-        experiment=dataset.experiment,
-        recipe=dataset.recipe,
-        runs=columns,
-        samples=samples,
-    )
-    return msgspec.json.encode(bundle) + b"\n"
 
 
 def _summaries(rows: Floats) -> list[Summary]:
@@ -83,24 +131,84 @@ def _final(code: int) -> int:
 
 
 def read(source: Source, options: Options) -> Imported:
+    bundle = _decoded(source)
     try:
-        bundle = source.json(Bundle)
-    except PerfxError:
-        version = source.json(_Head).version
-        if isinstance(version, int) and version > 1:
-            raise source.error(f"the bundle has version {version}; this perfx reads 1. Upgrade it.") from None
-        raise
-    try:
-        dataset = Dataset(bundle.experiment, _run_table(bundle.runs, bundle.samples), bundle.recipe)
+        runs = _run_table(bundle.runs, bundle.samples)
+        if isinstance(bundle, Bundle1):
+            dataset = format_1.converted(Dataset(bundle.experiment, runs, bundle.recipe))
+        else:
+            dataset = _dataset(bundle, runs)
         check_dataset(dataset)
     except PerfxError as error:
         raise source.error(f"not a valid bundle. {error}") from None
     return Imported("bundle", dataset)
 
 
+def _decoded(source: Source) -> Bundle | Bundle1:
+    try:
+        return source.json(Bundle)
+    except PerfxError:
+        version = source.json(_Head).version
+        if version == 1:
+            return source.json(Bundle1)
+        if isinstance(version, int) and version > _VERSION:
+            problem = f"the bundle has version {version}; this perfx reads up to {_VERSION}. Upgrade it."
+            raise source.error(problem) from None
+        raise
+
+
+def _dataset(bundle: Bundle, runs: RunTable) -> Dataset:
+    """Nothing is taken on trust from a digest, since the store shares contents between experiments."""
+    files = {digest: File(content) for digest, content in bundle.files.items()}
+    for digest, file in files.items():
+        if file.digest != digest:
+            raise PerfxError(f"`$.files` holds a content under {digest!r}, which is not its SHA-256.")
+    programs = {digest: File(file.content, executable=True) for digest, file in files.items()}
+    recipes = {key: _packed(key, listed, files, programs) for key, listed in bundle.recipes.items()}
+    if bundle.recipe is not None and bundle.recipe not in recipes:
+        raise PerfxError(f"`$.recipe` is {bundle.recipe!r}, which `$.recipes` lacks.")
+    of_versions = {version.recipe for version in bundle.experiment.versions}
+    return Dataset(
+        bundle.experiment,
+        runs,
+        recipes.get(bundle.recipe or ""),
+        {key: packed for key, packed in recipes.items() if key in of_versions},
+        bundle.inputs,
+        {digest: files[digest].content for digest in runs.attachments() & files.keys()},
+    )
+
+
+def _packed(
+    key: str, listed: ListedRecipe, files: dict[str, File], programs: dict[str, File]
+) -> PackedRecipe:
+    """`files` and `programs` hold every content by digest, the latter as an executable file."""
+    own = {}
+    for path, entry in listed.files.items():
+        if entry.digest not in files:
+            raise PerfxError(f"`$.files` lacks the content of {path!r}, a file of the recipe {key[:12]!r}.")
+        own[path] = programs[entry.digest] if entry.executable else files[entry.digest]
+    try:
+        packed = PackedRecipe(listed.recipe, own)
+    except ValueError as error:
+        raise PerfxError(f"In the recipe {key[:12]!r}, {error}.") from None
+    if packed.key != key:
+        raise PerfxError(f"The recipe {key[:12]!r} does not match its digest, so it was edited or damaged.")
+    return packed
+
+
 def _run_table(runs: Runs, samples: Samples) -> RunTable:
     per_run, per_sample = _Columns("runs", len(runs.uid)), _Columns("samples", sum(runs.counts))
+    optional: dict[str, Any] = {}
+    if runs.version is not None:
+        optional["version"] = per_run.coded("version", runs.version, str)
+    if runs.fingerprint is not None:
+        optional["fingerprint"] = per_run.fingerprints("fingerprint", runs.fingerprint)
+    if runs.excluded is not None:
+        optional["excluded"] = per_run.array("excluded", runs.excluded, bool)
+    if samples.execution is not None:
+        optional["sample_execution"] = per_sample.array("execution", samples.execution, np.int32)
     return RunTable(
+        **optional,
         uid=per_run.ids("uid", runs.uid),
         id=per_run.ids("id", runs.id),
         counts=per_run.array("counts", runs.counts, np.int32),
@@ -156,6 +264,13 @@ class _Columns:
         if len(codes) and codes.max() >= len(column.levels):
             raise self._fault(f"{name}.codes[{codes.argmax()}]", "points past the last level")
         return Coded.from_codes(codes, map(convert, column.levels)).pruned()
+
+    def fingerprints(self, name: str, column: Codes[str | None]) -> Ids:
+        texts = self.coded(name, column, lambda text: text or NO_ID)
+        for text in map(str, texts.levels):
+            if not re.fullmatch(UID_PATTERN, text):
+                raise self._fault(name, f"holds {text!r}, which is not 16 lower-case hex digits")
+        return ids_from_text(list(map(str, texts.levels)))[texts.codes]
 
     def states(self, name: str, column: Codes[Status]) -> Ints:
         states = self.coded(name, column, lambda status: _final(STATUSES.index(status)))

@@ -7,19 +7,18 @@ from msgspec import Meta, Struct
 
 from perfx.core.columns import Value
 from perfx.core.experiment import Experiment
-from perfx.core.recipe import PackedRecipe
+from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.records import Details, Environment, Status, Summary
 from perfx.core.uid import UID_PATTERN
+from perfx.core.version import Inputs, Moment
 
 _T = TypeVar("_T")
-_END_OF_YEAR_9999 = 253_402_214_400  # Less a day, so that it is a date in every time zone.
 
 _Natural: TypeAlias = Annotated[int, Meta(ge=0, lt=2**31)]
 # The reader checks all ids at once, which is many times faster than a pattern for each.
 _Id: TypeAlias = Annotated[
     str, Meta(min_length=16, max_length=16, extra_json_schema={"pattern": f"^{UID_PATTERN}$"})
 ]
-_Moment: TypeAlias = Annotated[float, Meta(ge=0, le=_END_OF_YEAR_9999)]
 
 
 class Codes(Struct, Generic[_T], forbid_unknown_fields=True):
@@ -29,30 +28,60 @@ class Codes(Struct, Generic[_T], forbid_unknown_fields=True):
     codes: list[_Natural]
 
 
-class Runs(Struct, forbid_unknown_fields=True):
-    """Each column has an entry per run."""
+class Runs(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Each column has an entry per run. The last three are left out where no run has a value."""
 
     uid: list[_Id]
     id: list[_Id]
     status: Codes[Status]
-    started: list[_Moment | None]
+    started: list[Moment | None]
     environment: Codes[Environment]
     details: Codes[Details]
     parameters: dict[str, Codes[Value]]
     counts: list[_Natural]
     summaries: dict[str, list[Summary]]
+    version: Codes[str] | None = None
+    fingerprint: Codes[_Id | None] | None = None
+    excluded: list[bool] | None = None
 
 
-class Samples(Struct, forbid_unknown_fields=True):
+class Samples(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """The samples of all runs, end to end: `counts[i]` of them belong to run i."""
 
     status: Codes[Status]
     round: list[_Natural]
     metrics: dict[str, list[float | None]]
+    execution: list[_Natural] | None = None
+
+
+class ListedFile(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    digest: str
+    executable: bool = False
+
+
+class ListedRecipe(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """A recipe, and its files by relative path."""
+
+    recipe: Recipe
+    files: dict[str, ListedFile] = {}
 
 
 class Bundle(Struct, forbid_unknown_fields=True, kw_only=True):
-    """A perfx experiment with its runs, samples, recipe and files."""
+    """A perfx experiment with its runs, samples, versions, recipes and files."""
+
+    format: Literal["perfx-bundle"]
+    version: Literal[2]
+    experiment: Experiment
+    recipe: str | None = None
+    recipes: dict[str, ListedRecipe] = {}
+    inputs: dict[str, Inputs] = {}
+    runs: Runs
+    samples: Samples
+    files: dict[str, bytes] = {}
+
+
+class Bundle1(Struct, forbid_unknown_fields=True, kw_only=True):
+    """Format version 1, which had one recipe and no versions."""
 
     format: Literal["perfx-bundle"]
     version: Literal[1]

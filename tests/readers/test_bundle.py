@@ -12,6 +12,7 @@ from perfx.core.experiment import Annotation, View
 from perfx.core.recipe import File, PackedRecipe, Recipe
 from perfx.core.records import Details, Run, Sample, Summary
 from perfx.core.uid import point_uid
+from perfx.core.version import Commit, Version
 from perfx.readers.bundle import encode_bundle, read
 from perfx.readers.source import Options, Source
 from perfx.render.text_table import text_table
@@ -19,6 +20,15 @@ from perfx.tables.rows import Rows
 from perfx.tables.sheet import make_sheet
 from perfx.tables.table import Table
 from tests.builders import dataset, run
+
+SCRIPT, PROFILE = File(b"true", executable=True), File(b"main 5")
+OLD, NEW = (
+    PackedRecipe(
+        Recipe(name="demo", run="./a", files=("src", "go.sh")), {"src/a.c": File(c), "go.sh": SCRIPT}
+    )
+    for c in (b"int main;", b"int main;\0\xff")
+)
+KEY = NEW.key
 
 
 def everything():
@@ -29,21 +39,38 @@ def everything():
         Run(
             parameters={"flags": "007"},
             status="timeout",
-            samples=[Sample({}, "timeout", 3)],
-            details=Details(batch="b", commands={"run": "./a"}, message="slow", features={"a": {"b": [1]}}),
+            samples=[Sample({}, "timeout", 3, execution=2)],
+            details=Details(
+                batch="b",
+                commands={"run": "./a"},
+                message="slow",
+                attachments={"profile": PROFILE.digest},
+                features={"a": {"b": [1]}},
+            ),
         ),
         Run(parameters={"flags": ""}, summaries={"time": Summary(n=5, mean=2.0, stdev=0.1)}),
     ]
+    runs[0] = msgspec.structs.replace(runs[0], version="v1", fingerprint="f" * 16)
+    runs[1] = msgspec.structs.replace(runs[1], version="v2", excluded=True)
     uid = point_uid("demo", runs[0].parameters)
     made = dataset(
         runs,
         notes="A note.",
         credit="CC0",
+        versions=(
+            Version(id="v1", program="p1", recipe=OLD.key, label="1.0"),
+            Version(id="v2", program="p2", recipe=NEW.key, date=1.7e9, commit=Commit("3fa2c1d", "Fix", True)),
+        ),
         views={"basic": View(columns=("flags", "time"), sort=("-time",))},
         annotations={uid: Annotation(("best",), "Checked.")},
     )
-    files = {"src/a.c": File(b"int main;\0\xff"), "go.sh": File(b"true", executable=True)}
-    return replace(made, recipe=PackedRecipe(Recipe(name="demo", run="./a", files=tuple(files)), files))
+    return replace(
+        made,
+        recipe=NEW,
+        recipes={OLD.key: OLD, NEW.key: NEW},
+        inputs={"v2": {"machine": {"/usr/include/a.h": "0f"}}},
+        attachments={PROFILE.digest: PROFILE.content},
+    )
 
 
 def decoded(content):
@@ -59,7 +86,11 @@ def test_nothing_is_lost_and_the_bytes_repeat():
     content = encode_bundle(original)
     copy = decoded(content)
     assert (copy.experiment, copy.recipe) == (original.experiment, original.recipe)
+    assert (copy.recipes, copy.inputs) == (original.recipes, original.inputs)
+    assert copy.attachments == original.attachments
     assert runs_of(copy) == runs_of(original)
+    assert content.count(b'"dHJ1ZQ=="') == 1
+    assert encode_bundle(replace(original, recipes=dict(reversed(original.recipes.items())))) == content
     assert encode_bundle(copy) == content
     json.loads(content, parse_constant=pytest.fail)
 
@@ -94,7 +125,7 @@ def edited(path, value):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["version"], 2, "version 2.*Upgrade"),
+        (["version"], 3, "version 3.*Upgrade"),
         (["runs", "started"], [None], "started` has 1 entries for 4 runs"),
         (["runs", "started", 0], 1e18, "started"),
         (["runs", "counts", 0], 2**31 - 1, "has 4 entries for 2,147,483,649 samples"),
@@ -113,9 +144,23 @@ def edited(path, value):
         (["experiment", "dimensions", 0, "name"], "time", "a name of its own"),
         (["experiment", "dimensions", 0, "role"], "metric", "no such parameter"),
         (["experiment", "annotations", "xyz"], {}, "annotated UID 'xyz'"),
+        (["files", SCRIPT.digest], "ZmFsc2U=", "not its SHA-256"),
+        (["recipes", KEY, "recipe", "run"], "./b", "edited or damaged"),
+        (["recipes", KEY, "files", "go.sh", "digest"], "0" * 64, "lacks the content of 'go.sh'"),
+        (["recipe"], "0" * 64, "recipes` lacks"),
+        (["experiment", "versions", 1, "recipe"], "0" * 64, "which is missing"),
+        (["experiment", "versions", 1, "id"], "v1", "an id of its own"),
+        (["experiment", "versions", 1, "commit", "hash"], "--output=x", "not a hash"),
+        (["experiment", "versions", 0, "label"], "a\x1b[2J", "unprintable"),
+        (["runs", "version", "levels", 0], "v9", "lists no version 'v9'"),
+        (["inputs", "v9"], {}, "lists no version 'v9'"),
+        (["runs", "fingerprint", "levels", 1], "x" * 16, "not 16 lower-case hex"),
+        (["runs", "excluded"], [True], "excluded` has 1 entries"),
+        (["samples", "execution"], [], "execution` has 0 entries"),
+        (["runs", "details", "levels", 1, "attachments", "profile"], "00", "no file has that digest"),
         (["trusted"], True, "unknown field `trusted`"),
         *[
-            (["recipe", "files", name], {"content": ""}, "inside the recipe's folder")
+            (["recipes", KEY, "files", name], {"digest": SCRIPT.digest}, "inside the recipe's folder")
             for name in ("../a", "/etc/a", "a/../../b", "C:a", "..\\a", "")
         ],
     ],
