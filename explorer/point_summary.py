@@ -8,9 +8,10 @@ from perfx.core.text import printable
 from perfx.core.uid import id_text
 from perfx.explorer.theme_colours import ThemeColours
 from perfx.render.plots.request import Request
-from perfx.render.point_details import entry_lines, point_history, reproduce_command
+from perfx.render.point_details import entry_lines, reproduce_command
 from perfx.storage.address import Address
 from perfx.storage.store import Store
+from perfx.tables.history import entries_of
 from perfx.tables.loading import point_runs
 
 
@@ -18,7 +19,7 @@ def point_summary(path: Path, request: Request, height: int, colours: ThemeColou
     table = request.table
     address = Address(table.experiment.name, id_text(table.uids[request.row]))
     with Store(path) as store:
-        entries = point_history(table.experiment, point_runs(store, address), table.statistic)
+        entries = entries_of(table, point_runs(store, address))
     blocks = []
     for entry in entries:
         result, *notes = (f" {printable(line)}" for line in entry_lines(entry))

@@ -13,9 +13,13 @@ from perfx.core.uid import id_text
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.groups import Grouping
+from perfx.tables.loading import load_rows
 from perfx.tables.rows import Rows
 from perfx.tables.sheet import Sheet, make_sheet
 from perfx.tables.table import Table
+
+_PARTS_OF_TABLE = ("statistic", "derived", "baseline", "all_versions")
+"""The parts of a view whose change needs a new `Table`."""
 
 
 class Place(Struct, frozen=True):
@@ -44,8 +48,9 @@ class Workspace:
     @classmethod
     def load(cls, store: Store, name: str, place: Place | None = None) -> Self:
         with store.transaction(write=False):
-            experiment, runs, revision = store.experiment(name), store.runs(name), store.revision(name)
-        return cls(experiment, Rows(runs), revision, place or Place())
+            experiment, revision = store.experiment(name), store.revision(name)
+            rows = load_rows(store, experiment)
+        return cls(experiment, rows, revision, place or Place())
 
     def carry_on_from(self, old: "Workspace") -> None:
         """Take over from an older reading of the same experiment, in which the user may have moved since."""
@@ -102,9 +107,7 @@ class Workspace:
     def show(self, view: View, *, to_top: bool = False) -> None:
         """A view that does not fit raises `PerfxError` and changes nothing."""
         old, table, column = self.sheet, self.table, self.column_name
-        if any(
-            getattr(view, part) != getattr(old.view, part) for part in ("statistic", "derived", "baseline")
-        ):
+        if any(getattr(view, part) != getattr(old.view, part) for part in _PARTS_OF_TABLE):
             table = Table(self.experiment, table.rows, view)
         self.sheet = make_sheet(table, view)
         self._follow(old, None if to_top else self.cursor, column)
@@ -113,7 +116,7 @@ class Workspace:
         self.sheet = self.sheet.with_plot(kind)
 
     def _follow(self, old: Sheet, cursor: int | None, column: str) -> None:
-        """Keep the cursor on its column, and on its point in its environment."""
+        """Keep the cursor on its column, and on its point in its environment and version."""
         new = self.sheet
         self.column = (
             new.columns.index(column) if column in new.columns else min(self.column, len(new.columns) - 1)
@@ -127,7 +130,9 @@ class Workspace:
                 for p in found
                 if new.table.rows.environment.at(new.rows[p]) == old.table.rows.environment.at(row)
             ]
-            self.cursor = (same or found or [self.cursor])[0]
+            version = old.table.version_name(row)
+            exact = [p for p in same if new.table.version_name(new.rows[p]) == version]
+            self.cursor = (exact or same or found or [self.cursor])[0]
 
     def points_at(self, start: int, stop: int) -> Ints:
         """The table rows behind some positions of the sheet."""

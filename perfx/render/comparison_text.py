@@ -7,11 +7,19 @@ from rich.cells import cell_len
 
 from perfx.core.text import counted, printable
 from perfx.core.units import format_number, format_quantity
+from perfx.render.document import Block, Grid, Paragraph, notes
 from perfx.stats.comparison import Comparison
 from perfx.stats.comparison_report import Report
 
 _HEADER = ["", "baseline", "candidate", "change", "95% interval", "verdict"]
 _MOST_NAMED = 20
+
+
+def comparison_blocks(report: Report, *, titled: bool = True) -> list[Block]:
+    """What is compared, a row per comparison, and the notes on method and doubts."""
+    title: list[Block] = [Paragraph(_title(report))] if titled else []
+    grid = Grid.of(_HEADER, _rows(report), numeric=_HEADER[1:-1])
+    return [*title, grid, *notes(_notes(report))]
 
 
 def comparison_text(report: Report, width: int | None = None) -> str:
@@ -27,8 +35,8 @@ def comparison_text(report: Report, width: int | None = None) -> str:
             lines += filter(None, (label, f"  {figures}  {word}", needs and f"    {needs}"))
         else:
             lines.append(f"{label}{' ' * (widths[0] - cell_len(label))}  {figures}  {verdict}")
-    notes = [textwrap.fill(note, width) if width else note for note in _notes(report)]
-    return "\n".join([_title(report), *lines, *notes])
+    below = [textwrap.fill(note, width) if width else note for note in _notes(report)]
+    return "\n".join([_title(report), *lines, *below])
 
 
 def comparison_markdown(report: Report) -> str:

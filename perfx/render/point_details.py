@@ -8,11 +8,16 @@ import msgspec
 
 from perfx.core.columns import Value, as_text
 from perfx.core.dimension import Dimension, main_metric
-from perfx.core.experiment import Experiment, Statistic
+from perfx.core.experiment import Experiment, Statistic, View
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
+from perfx.storage.address import Address
+from perfx.storage.store import Store
 from perfx.tables.cells import show_value
-from perfx.tables.history import Entry, environment_difference, history, run_cells
+from perfx.tables.history import Entry, entries_of, environment_difference, history, run_cells
+from perfx.tables.loading import open_table, point_runs
+
+_MOST_TWINS_NAMED = 5
 
 
 def reproduce_command(experiment: str, *uids: str) -> str:
@@ -28,6 +33,26 @@ def reproduce_command(experiment: str, *uids: str) -> str:
 
 def parameters_of(runs: Sequence[Run]) -> dict[str, Value]:
     return {name: value for run in runs for name, value in run.parameters.items()}
+
+
+def point_entries(store: Store, address: Address, statistic: Statistic = "median") -> list[Entry]:
+    """A point's runs, oldest first, each with the change that the table shows for it."""
+    with store.transaction(write=False):
+        table = open_table(store, address.experiment, View(statistic=statistic))
+        return entries_of(table, point_runs(store, address))
+
+
+def entries_document(experiment: Experiment, entries: Sequence[Entry]) -> dict[str, Any]:
+    """`point_document`, with each run's version, change and twins."""
+    document = point_document(experiment, [entry.run for entry in entries])
+    for run, entry in zip(document["runs"], entries, strict=True):
+        run["version"] = entry.version or None
+        run["change"] = entry.change
+        run["change_within_noise"] = None if entry.change is None else entry.within_noise
+        run["reference"] = entry.reference.id if entry.reference else None
+        run["excluded"] = entry.run.excluded
+        run["twins"] = list(entry.twins)
+    return document
 
 
 def point_document(experiment: Experiment, runs: Sequence[Run]) -> dict[str, Any]:
@@ -86,7 +111,9 @@ def point_history(experiment: Experiment, runs: Sequence[Run], statistic: Statis
 
 def entry_lines(entry: Entry) -> Iterator[str]:
     """A run's result, then what qualifies it."""
-    yield f"{entry.when}  {entry.where}  {entry.result}"
+    yield "  ".join(filter(None, (entry.when, entry.where, entry.version, entry.result)))
+    if entry.change is not None and entry.reference_version not in ("", entry.version):
+        yield f"  against version {entry.reference_version}"
     if entry.stand_in:
         yield "  another program on another machine, so not compared with the original"
     if entry.reference and (
@@ -96,6 +123,10 @@ def entry_lines(entry: Entry) -> Iterator[str]:
             f"{fact} {as_text(old)} → {as_text(new)}" for fact, old, new in changed if None not in (old, new)
         ]
         yield f"  other environment: {'; '.join(known) or 'the two have no fact in common'}"
+    if entry.twins:
+        named = ", ".join(uid[:8] for uid in entry.twins[:_MOST_TWINS_NAMED])
+        others = len(entry.twins) - _MOST_TWINS_NAMED
+        yield f"  the same binary as {named}" + (f" and {others:,} more" if others > 0 else "")
     for line in entry.run.details.message.splitlines():
         yield f"  {line}"
 

@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+import msgspec
 import numpy as np
 
-from perfx.core.columns import Floats, Ints, offsets_of, spans
+from perfx.core.columns import Coded, Floats, Ints, Mask, Value, offsets_of, spans
 from perfx.core.dimension import Direction
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable, details_of, environment_of
@@ -23,13 +24,13 @@ from perfx.stats.intervals import (
     widening,
 )
 from perfx.stats.measurements import Measurements
+from perfx.stats.student import ALPHA as ALPHA
 
 Verdict: TypeAlias = Literal["faster", "slower", "same", "unclear"]
 
 TOLERANCE = 0.01
-ALPHA = 0.035
-"""Short of 5% by a margin for the stopping rule's looks, so that an interval has at least 95% confidence."""
 _ROWS_AT_ONCE = 4096
+_PAIRED_ROWS_AT_ONCE = 256
 
 NOT_INTERLEAVED = (
     "The samples were not interleaved, so a change in the machine's state can pass for a difference."
@@ -59,6 +60,14 @@ class Comparison:
     needs: int | None = None
     """If unclear: about how many more samples a side would settle it."""
     caveats: tuple[str, ...] = ()
+    parameters: dict[str, Value] = field(default_factory=dict)
+    """The candidate's."""
+    baseline_run: str = ""
+    """A run's id, as is `candidate_run`."""
+    candidate_run: str = ""
+    baseline_version: str = ""
+    """A version's id, as is `candidate_version`. Empty where the run has none."""
+    candidate_version: str = ""
 
 
 class Side(NamedTuple):
@@ -91,34 +100,58 @@ def compare_with(
     return pairs.comparisons(better, tolerance)
 
 
-def verdict_of(ratio: float, low: float, high: float, better: Direction, tolerance: float) -> Verdict:
+def differs(
+    ratio: Floats | float, low: Floats | float, high: Floats | float, tolerance: float = TOLERANCE
+) -> Mask:
     """A difference must be both certain and, as far as is known, large enough to matter."""
-    if 1 - tolerance <= low and high <= 1 + tolerance:
+    certain = np.greater(low, 1) | np.less(high, 1)
+    return np.asarray(certain & (np.abs(ratio - 1) >= tolerance) & ~_within(low, high, tolerance))
+
+
+def _within(low: Floats | float, high: Floats | float, tolerance: float) -> Mask | bool:
+    return (1 - tolerance <= low) & (high <= 1 + tolerance)
+
+
+def verdict_of(ratio: float, low: float, high: float, better: Direction, tolerance: float) -> Verdict:
+    if _within(low, high, tolerance):
         return "same"
-    if not (low > 1 or high < 1) or abs(ratio - 1) < tolerance:
+    if not differs(ratio, low, high, tolerance):
         return "unclear"
     return "faster" if (ratio < 1) == (better == "lower") else "slower"
+
+
+class _InBatch(msgspec.Struct):
+    """The one field of a run's details that pairing needs."""
+
+    batch: str = ""
+
+
+def batches_of(runs: RunTable, rows: Ints) -> Coded:
+    return runs.details[rows].pruned().map(lambda key: msgspec.json.decode(key, type=_InBatch).batch)
 
 
 class _Samples:
     """One side's successful samples of a metric, as logarithms."""
 
     def __init__(self, side: Side, metric: str) -> None:
-        measured = Measurements(side.runs, metric, side.rows)
+        self.runs, self.rows = runs, rows = side
+        measured = Measurements(runs, metric, rows)
         self.medians, self.sizes = measured.centre("median"), np.nan_to_num(measured.size()).astype(int)
         self.moments = (np.log(measured.centre("mean")), measured.spread("mean"), self.sizes.astype(float))
         known = ~np.isnan(measured.samples.values)
         self.logs = np.log(measured.samples.values[known])
-        self.rounds = side.runs.sample_round[spans(side.runs.offsets[side.rows], measured.samples.counts)][
-            known
-        ]
+        self.rounds = runs.sample_round[spans(runs.offsets[rows], measured.samples.counts)][known]
         self.counts = measured.samples.size().astype(int)
         self.offsets = offsets_of(self.counts)
         self.positive = np.diff(offsets_of((~np.isfinite(self.logs)).view(np.uint8))[self.offsets]) == 0
-        self.uids = [id_text(uid) for uid in side.runs.uid[side.rows].tolist()]
-        self.environments = side.runs.environment[side.rows].tolist()
-        details = cache(details_of)
-        self.details = [details(key) for key in side.runs.details[side.rows].tolist()]
+
+    @cached_property
+    def shell(self) -> Mask:
+        return self.runs.details[self.rows].pruned().where(lambda key: details_of(key).shell)
+
+    def parameters(self, row: int) -> dict[str, Value]:
+        values = {name: column.at(self.rows[row]) for name, column in self.runs.parameters.items()}
+        return {name: value for name, value in values.items() if value is not None}
 
     def matrix(self, rows: Ints) -> Floats:
         """Of rows that have equally many."""
@@ -130,40 +163,60 @@ class _Samples:
 
 
 class Pairs:
+    """Each run of one side against the run at its place in the other."""
+
     def __init__(self, baseline: Side, candidate: Side, metric: str) -> None:
         with np.errstate(all="ignore"):
             self._a, self._b = a, b = _Samples(baseline, metric), _Samples(candidate, metric)
+        self._count = count = len(baseline.rows)
         self._positive = a.positive & b.positive
         self._summarised = ((a.counts == 0) | (b.counts == 0)) & (a.medians > 0) & (b.medians > 0)
-        self._differences: dict[int, Floats] = {}
-        self._alike: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for row in np.flatnonzero(self._positive & (a.counts > 0) & (b.counts > 0)).tolist():
-            if a.details[row].batch and a.details[row].batch == b.details[row].batch:
-                first, second = a.by_round(row), b.by_round(row)
-                common = [second[number] - log for number, log in first.items() if number in second]
-                if len(common) >= min(len(first), len(second)) / 2:
-                    self._differences[row] = np.array([common])
-                    continue
-            self._alike[a.counts[row], b.counts[row]].append(row)
+        batches = Coded.concat([batches_of(*baseline), batches_of(*candidate)])
+        self._interleaved = batches[:count].where(bool) & (batches.codes[:count] == batches.codes[count:])
+        self._unpaired = self._positive & (a.counts > 0) & (b.counts > 0)
+        self._differences: dict[int, list[float]] = {}
+        """For each pair whose rounds were interleaved, the difference of logarithms in each round."""
+        for row in np.flatnonzero(self._unpaired & self._interleaved).tolist():
+            first, second = a.by_round(row), b.by_round(row)
+            common = [second[number] - log for number, log in first.items() if number in second]
+            if len(common) >= min(len(first), len(second)) / 2:
+                self._differences[row] = common
+                self._unpaired[row] = False
+
+    def each_alone(self) -> Floats:
+        """The ratios, their lows and their highs, as if each pair were the only one compared."""
+        return self._ratios(ALPHA)
 
     def comparisons(self, better: Direction, tolerance: float) -> list[Comparison]:
         """With Bonferroni's correction: all the intervals hold together, with 95% confidence."""
         a, b = self._a, self._b
-        alpha = ALPHA / max(1, len(a.uids))
-        ratios = np.exp(self._shifts(alpha))
+        alpha = ALPHA / max(1, self._count)
         results = []
-        for row, (ratio, low, high) in enumerate(ratios.T.tolist()):
+        for row, (ratio, low, high) in enumerate(self._ratios(alpha).T.tolist()):
             verdict = verdict_of(ratio, low, high, better, tolerance)
             fewest = int(min(a.sizes[row], b.sizes[row]))
+            needs = _needs(ratio, low, high, fewest, tolerance, alpha) if verdict == "unclear" else None
+            old, new = a.rows[row], b.rows[row]
             results.append(
                 Comparison(
-                    *(a.uids[row], b.uids[row], _known(ratio), _known(low), _known(high), verdict),
-                    *(_known(a.medians[row]), _known(b.medians[row]), int(a.sizes[row]), int(b.sizes[row])),
+                    baseline=id_text(a.runs.uid[old]),
+                    candidate=id_text(b.runs.uid[new]),
+                    ratio=_known(ratio),
+                    low=_known(low),
+                    high=_known(high),
+                    verdict=verdict,
+                    baseline_value=_known(a.medians[row]),
+                    candidate_value=_known(b.medians[row]),
+                    baseline_n=int(a.sizes[row]),
+                    candidate_n=int(b.sizes[row]),
                     paired=row in self._differences,
-                    needs=_needs(ratio, low, high, fewest, tolerance, alpha)
-                    if verdict == "unclear"
-                    else None,
+                    needs=needs,
                     caveats=self._caveats(row),
+                    parameters=b.parameters(row),
+                    baseline_run=id_text(a.runs.id[old]),
+                    candidate_run=id_text(b.runs.id[new]),
+                    baseline_version=str(a.runs.version.at(old)),
+                    candidate_version=str(b.runs.version.at(new)),
                 )
             )
         return results
@@ -179,33 +232,47 @@ class Pairs:
         verdict = verdict_of(ratio, least, most, better, tolerance)
         return Comparison("", "", ratio, _known(least), _known(most), verdict)
 
+    def _ratios(self, alpha: float) -> Floats:
+        ratio, low, high = np.exp(self._shifts(alpha))
+        of_medians = np.divide(self._b.medians, self._a.medians, out=ratio.copy(), where=~np.isnan(ratio))
+        return np.array([np.where(np.isnan(low), of_medians, ratio), low, high])
+
     def _shifts(self, alpha: float) -> Floats:
         """A column per pair: the estimate, low and high, as logarithms."""
         a, b = self._a, self._b
-        shifts = np.full((len(Shift._fields), len(a.uids)), np.nan)
-        usable = (a.medians > 0) & (b.medians > 0)
-        shifts[0, usable] = np.log(b.medians[usable] / a.medians[usable])
+        shifts = np.full((len(Shift._fields), self._count), np.nan)
+        equally_long: dict[int, list[int]] = defaultdict(list)
         for row, differences in self._differences.items():
-            shifts[:, [row]] = paired_shift(differences, alpha)
-        for alike in self._alike.values():
-            for rows in np.array_split(np.array(alike), len(alike) // _ROWS_AT_ONCE + 1):
+            equally_long[len(differences)].append(row)
+        for alike in equally_long.values():
+            for rows in _in_pieces(np.array(alike), _PAIRED_ROWS_AT_ONCE):
+                shifts[:, rows] = paired_shift(np.array([self._differences[row] for row in rows]), alpha)
+        shapes = a.counts * (b.counts.max(initial=0) + 1) + b.counts
+        for shape in np.unique(shapes[self._unpaired]):
+            for rows in _in_pieces(np.flatnonzero(self._unpaired & (shapes == shape)), _ROWS_AT_ONCE):
                 shifts[:, rows] = unpaired_shift(a.matrix(rows), b.matrix(rows), alpha)
         if (summarised := self._summarised).any():
             first, second = (tuple(moment[summarised] for moment in side.moments) for side in (a, b))
             shifts[:, summarised] = welch_shift(first, second, alpha)
+        # Where the samples give no interval, the estimate is simply that of the medians shown beside it.
+        plain = np.isnan(shifts[1]) & (a.medians > 0) & (b.medians > 0)
+        shifts[0, plain] = np.log(b.medians[plain] / a.medians[plain])
         return shifts
 
     def _caveats(self, row: int) -> tuple[str, ...]:
         a, b = self._a, self._b
-        batch = a.details[row].batch
         caveats = {
-            NOT_INTERLEAVED: not batch or batch != b.details[row].batch,
-            _environments(a.environments[row], b.environments[row]): True,
+            NOT_INTERLEAVED: not self._interleaved[row],
+            _environments(a.runs.environment.at(a.rows[row]), b.runs.environment.at(b.rows[row])): True,
             FROM_SUMMARY: self._summarised[row],
             NOT_POSITIVE: not self._positive[row],
-            ONE_SHELL: a.details[row].shell != b.details[row].shell,
+            ONE_SHELL: a.shell[row] != b.shell[row],
         }
         return tuple(text for text, applies in caveats.items() if applies and text)
+
+
+def _in_pieces(rows: Ints, most: int) -> list[Ints]:
+    return np.array_split(rows, len(rows) // (most + 1) + 1)
 
 
 @cache
@@ -214,6 +281,8 @@ def _environments(first: str, second: str) -> str:
     differing = [fact for fact in a | b if a.get(fact) != b.get(fact)]
     if "host" in differing:
         return f"They ran on different machines: {a.get('host', 'unknown')} and {b.get('host', 'unknown')}."
+    if "machine" in differing and "machine" in a and "machine" in b:
+        return f"They ran on different machines, which are both called {a.get('host', 'unknown')}."
     return f"Their environments differ in {', '.join(differing)}." if differing else ""
 
 

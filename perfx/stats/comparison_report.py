@@ -45,6 +45,13 @@ class Report:
             label for label, c in pairs if c.verdict == "slower" and c.ratio and c.ratio**turn > 1 + limit
         ]
 
+    def gate_failures(self, limit: float | None) -> list[str]:
+        """A sentence for each reason why `--fail-if-slower` fails. A candidate that broke is no pass."""
+        if limit is None:
+            return []
+        slower = [f"{label} is more than {limit * 100:g}% slower." for label in self.slower_than(limit)]
+        return slower + [f"{label} did not succeed." for label in self.failed]
+
     def as_json(self) -> dict[str, Any]:
         rows = msgspec.to_builtins(self.comparisons)
         overall = self.overall and {

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Floats
+from perfx.stats.student import student_quantile
 
 FEWEST_SAMPLES = 3
 _MOST_PAIRS = 200
@@ -62,7 +63,8 @@ def welch_shift(baseline: tuple[Floats, ...], candidate: tuple[Floats, ...], alp
         variances = np.array([baseline[1], candidate[1]]) ** 2 / counts
         freedom = variances.sum(axis=0) ** 2 / (variances**2 / (counts - 1)).sum(axis=0)
     error = np.where(counts.min(axis=0) >= FEWEST_SAMPLES, np.sqrt(variances.sum(axis=0)), np.nan)
-    return _student(candidate[0] - baseline[0], error, np.nan_to_num(freedom, nan=1), alpha)
+    fewest = FEWEST_SAMPLES - 1  # Any other freedom comes with an error that is zero or unknown.
+    return _student(candidate[0] - baseline[0], error, np.fmax(freedom, fewest), alpha)
 
 
 @cache
@@ -70,8 +72,7 @@ def widening(count: int, alpha: float) -> float:
     """How much of an interval's width is owed to so few values saying little of their own spread."""
     if _tail(min(count, _MOST_PAIRS), 0, alpha):
         return 1.0
-    reach = _student(np.zeros(1), np.ones(1), np.array([count - 1.0]), alpha).high[0]
-    return float(reach / NormalDist().inv_cdf(1 - alpha / 2))
+    return float(student_quantile(count - 1, alpha) / NormalDist().inv_cdf(1 - alpha / 2))
 
 
 def median_doubt(values: Floats) -> float:
@@ -110,9 +111,7 @@ def _no_interval(estimate: Floats) -> Shift:
 
 
 def _student(estimate: Floats, error: Floats, freedom: Floats, alpha: float) -> Shift:
-    from scipy.special import stdtrit
-
-    reach = stdtrit(freedom, 1 - alpha / 2) * error
+    reach = student_quantile(freedom, alpha) * error
     return Shift(estimate, estimate - reach, estimate + reach)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ints, Mask, offsets_of, spans
+from perfx.core.columns import Coded, Floats, Ints, offsets_of, spans
 from perfx.core.experiment import Statistic
 from perfx.core.records import OK
 from perfx.core.run_table import SUMMARY_FIELDS, RunTable
@@ -110,12 +110,12 @@ def _spread(block: Floats, statistic: Statistic) -> Floats:
 class Measurements:
     """One metric of some runs: from their successful samples, or else from a source's summary.
 
-    A run that did not succeed has no value, so nothing downstream can rank it.
+    A run that did not succeed, or is excluded, has no value, so nothing downstream can rank it.
     """
 
     def __init__(self, runs: RunTable, metric: str, rows: Ints | None = None) -> None:
         picked = slice(None) if rows is None else rows
-        counts, succeeded = runs.counts[picked], runs.status[picked] == OK
+        counts, succeeded = runs.counts[picked], (runs.status[picked] == OK) & ~runs.excluded[picked]
         samples = slice(None) if rows is None else spans(runs.offsets[rows], counts)
         states = runs.sample_status[samples]
         values = runs.metrics[metric][samples] if metric in runs.metrics else np.full(len(states), np.nan)
@@ -132,13 +132,16 @@ class Measurements:
         """Which statistic a summary gave for each run, since it may lack the one asked for."""
         order = list(dict.fromkeys((statistic, "median", "mean", "min")))
         codes = np.full(len(self.samples.counts), len(order), np.uint8)
-        for code, name in reversed(list(enumerate(order if self._summary else ()))):
-            codes[~np.isnan(self._summary[name])] = code
+        if self._summary:
+            for code, name in reversed(list(enumerate(order))):
+                codes[~np.isnan(self._summary[name])] = code
         return Coded(codes, [*order, None])
 
     def centre(self, statistic: Statistic) -> Floats:
         result = self.samples.centre(statistic)
-        for name in (statistic, "median", "mean", "min") if self._summary else ():
+        if not self._summary:
+            return result
+        for name in (statistic, "median", "mean", "min"):
             result = np.where(np.isnan(result), self._summary[name], result)
         return result
 
@@ -166,11 +169,3 @@ class Measurements:
             return [None] * len(self.samples.counts)
         ends = zip(self._summary["min"].tolist(), self._summary["max"].tolist(), strict=True)
         return [(low, high) if low <= high else None for low, high in ends]
-
-
-def could_be_noise(change: Floats, spreads: Floats, sizes: Floats) -> Mask:
-    """A quick screen, not a verdict. `spreads` and `sizes` have a row for old runs and one for new."""
-    with np.errstate(all="ignore"):
-        error = np.sqrt(spreads[0] ** 2 / sizes[0] + (spreads[1] * (1 + change)) ** 2 / sizes[1])
-        reach = 2 + 10 / sizes.min(axis=0) ** 2  # Close to Student's t at 95%.
-    return np.asarray(~np.isnan(change) & ~(np.abs(change) > reach * error))

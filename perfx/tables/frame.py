@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from perfx.core.columns import Column, Floats, Ints, numbers_of
+from perfx.core.columns import Column, Floats, Ints, Value, coded, numbers_of
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.experiment import Statistic
@@ -42,6 +42,8 @@ class Frame:
         self.companions: dict[str, list[str]] = {}
         """Per measured dimension, the columns that qualify it: `time_spread`, `time_n`, `time_summary`."""
         self.main_metric = ""
+        self.orders: dict[str, dict[Value, int]] = {}
+        """For a column of texts that have an order of their own, as versions do, the place of each."""
         self._length = length
         self._sources: dict[str, Source] = {}
         self._cache: dict[str, Column] = {}
@@ -103,6 +105,10 @@ class Frame:
     def numbers(self, name: str) -> Floats:
         return numbers_of(self.column(name))
 
+    def sort_key(self, name: str, column: Column) -> Column:
+        """What some values of a column are sorted by."""
+        return coded(column).map(self.orders[name].get) if name in self.orders else column
+
     @cached_property
     def default_order(self) -> Ints:
         """Best first."""
@@ -113,6 +119,10 @@ class Frame:
         return self.keep_apart(
             sort_rows(rows, self.column(self.main_metric), descending=higher), by_default=True
         )
+
+    def newest_first(self, rows: Ints) -> Ints:
+        """Sorted rows, rearranged so that each older program's come after those of the newer ones."""
+        return rows
 
     def keep_apart(self, rows: Ints, *, by_default: bool = False) -> Ints:
         """Sorted rows, rearranged so that none is ranked among rows that it cannot be compared with."""

@@ -1,4 +1,4 @@
-"""Rows grouped by some columns, and two-dimension pivots. Environments are never grouped together."""
+"""Rows grouped by some columns, and two-dimension pivots. Environments and programs never share a group."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -31,18 +31,25 @@ def _gathered(key: Ints) -> tuple[Ints, Ints]:
 class Grouping(Frame):
     """A frame with a row per distinct combination of the keys, among the given rows or all."""
 
-    def __init__(self, table: Table, rows: Ints | None, keys: Sequence[str], facts: Sequence[str]) -> None:
-        """`facts` keep the environments apart."""
+    def __init__(
+        self, table: Table, rows: Ints | None, keys: Sequence[str], facts: Sequence[str], across: str = ""
+    ) -> None:
+        """`facts` keep the environments apart. Programs are kept apart too, unless they go `across`."""
         self.table, self.keys = table, list(keys)
         self.labels = list(dict.fromkeys([*keys, *facts]))
         """The columns that name a row."""
-        key = combine([coded(table.column(name)) for name in self.labels], len(table))
+        columns = [coded(table.column(name)) for name in self.labels]
+        if table.rows.several_programs and table.version_column not in (*keys, across):
+            self.labels.append(table.version_column)
+            columns.append(coded(table.rows.program))
+        key = combine(columns, len(table))
         key = key if rows is None else key[rows]
         order, self.counts = _gathered(key)
         self.grouped = order if rows is None else rows[order]
         """The table's rows, group after group."""
         self._offsets = offsets_of(self.counts)
         super().__init__(len(self.counts), table.statistic)
+        self.orders = table.orders
         self.first = self.grouped[self._offsets[:-1]]
         for name in self.labels:
             self.add(table.dimension(name), whole(partial(table.take, name, self.first)))
@@ -50,14 +57,19 @@ class Grouping(Frame):
     def members(self, group: int) -> Ints:
         return self.grouped[self._offsets[group] : self._offsets[group + 1]]
 
+    def newest_first(self, rows: Ints) -> Ints:
+        order = np.empty(len(self.table), int)
+        order[self.first] = np.arange(len(self))
+        return order[self.table.newest_first(self.first[rows])]
+
     def keep_apart(self, rows: Ints, *, by_default: bool = False) -> Ints:
-        of_table, first = self.table.rows, self.first[rows]
-        key = (
-            of_table.environment_rank[of_table.environment.codes[first]]
-            if by_default
-            else of_table.stand_in[first]
-        )
-        return rows[np.argsort(key, kind="stable")]
+        table = self.table
+        if table.one_cohort:
+            return rows
+        grouped = [name for name in table.workloads if name in self.keys]
+        programs = table.version_column not in self.keys or len(self.keys) > 1
+        key = table.key(programs=programs, workloads=grouped) if by_default else table.rows.stand_in
+        return rows[np.argsort(key[self.first[rows]], kind="stable")]
 
 
 class Groups(Grouping):
@@ -102,7 +114,7 @@ class Pivot(Grouping):
             raise PerfxError("A pivot needs a metric, and two different dimensions.")
         # With hosts across, each column is one environment, so the rows need not be split by it too.
         facts = table.facts_to_tell_apart(across) if across in table.facts else table.telling_facts
-        super().__init__(table, rows, keys, [name for name in facts if name != across])
+        super().__init__(table, rows, keys, [name for name in facts if name != across], across)
         self.across = across
         self.heads: dict[str, Value] = {}
         """The value that each column stands for."""
@@ -117,7 +129,7 @@ class Pivot(Grouping):
         values = numbers_of(table.take(metric.name, self.grouped))[np.argsort(cell, kind="stable")]
         segments = Segments(values, np.bincount(cell, minlength=len(self) * width))
         cells = segments.centre(self.statistic).reshape(len(self), width)
-        for code in np.argsort(level_ranks(heads)).tolist():
+        for code in np.argsort(level_ranks(coded(table.sort_key(across, heads)))).tolist():
             name = free_name(f"{across}={as_text(heads.levels[code])}", self.names())
             self.heads[name] = heads.levels[code]
             self.add(replace(metric, name=name, label=""), whole(cells[:, code].copy))

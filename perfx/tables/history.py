@@ -8,21 +8,31 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Column, Value, values_of
-from perfx.core.dimension import Dimension
-from perfx.core.experiment import Statistic
+from perfx.core.dimension import STANDARD_METRICS, Dimension
+from perfx.core.experiment import Experiment, Statistic, View
 from perfx.core.records import Environment, Run, environment_name
 from perfx.core.run_table import RunTable
-from perfx.stats.measurements import Measurements, could_be_noise
+from perfx.core.uid import id_text
+from perfx.stats.measurements import Measurements
 from perfx.tables.cells import Cell, measured_cell, show_value
+from perfx.tables.change import changes_of
+from perfx.tables.lineage import NO_RUN
+from perfx.tables.rows import Rows
+from perfx.tables.table import MACHINE, Table
 
 
 class Entry(NamedTuple):
     run: Run
     cell: Cell
     reference: Run | None
-    """The previous successful run in this environment, or else the latest in the point's first one."""
+    """The run that the change is against, as in the table."""
     change: float | None
     within_noise: bool = False
+    version: str = ""
+    """The name of the run's version, as `reference_version` is of the reference's."""
+    reference_version: str = ""
+    twins: tuple[str, ...] = ()
+    """The UIDs of the other points that have this run's binary."""
 
     @property
     def stand_in(self) -> bool:
@@ -43,17 +53,24 @@ class Entry(NamedTuple):
     @property
     def result(self) -> str:
         outcome = self.run.outcome
+        if self.run.excluded:
+            return f"{outcome}, excluded"
         if self.run.status != "ok":
             return outcome
-        change = (
-            "" if self.change is None else f"{self.change:+.1%}" + " (could be noise)" * self.within_noise
-        )
-        return "  ".join(filter(None, (str(self.cell), change, "" if outcome == "ok" else outcome)))
+        parts = [str(self.cell)]
+        if self.change is not None:
+            parts.append(
+                f"{self.change:+.1%} (could be noise)" if self.within_noise else f"{self.change:+.1%}"
+            )
+        if outcome != "ok":
+            parts.append(outcome)
+        return "  ".join(parts)
 
 
 def environment_difference(old: Environment, new: Environment) -> list[tuple[str, Value, Value]]:
-    """Each fact that differs, with its old and new value."""
-    return [(fact, old.get(fact), new.get(fact)) for fact in old | new if old.get(fact) != new.get(fact)]
+    """Each fact that differs, with its old and new value. The machine's hash is a last resort."""
+    changed = [(fact, old.get(fact), new.get(fact)) for fact in old | new if old.get(fact) != new.get(fact)]
+    return [change for change in changed if change[0] != MACHINE] or changed
 
 
 def run_cells(runs: RunTable, metric: Dimension, statistic: Statistic) -> list[tuple[float, Cell]]:
@@ -73,26 +90,37 @@ def run_cells(runs: RunTable, metric: Dimension, statistic: Statistic) -> list[t
     ]
 
 
-def history(runs: Sequence[Run], metric: Dimension, statistic: Statistic) -> list[Entry]:
-    """For runs that are oldest first. A stand-in is only ever a change against the same stand-in."""
-    table = RunTable.of(runs)
-    measured = run_cells(table, metric, statistic)
-    first = next((run.environment for run in runs if "stand_in" not in run.environment), None)
-    every = Measurements(table, metric.name)
-    spreads, sizes = every.spread("median"), every.size()
-    latest: dict[frozenset[tuple[str, Value]], int] = {}
+def entries_of(table: Table, runs: Sequence[Run], metric: str = "") -> list[Entry]:
+    """An entry for each of a point's runs, in the given order. The default metric is the table's main one."""
+    name = metric or table.main_metric
+    dimension = table.dimension(name) if name else STANDARD_METRICS["time"]
+    own = RunTable.of(runs)
+    rows = table.rows.part(own, showing=np.ones(len(own), bool))
+    changes = changes_of(rows, np.arange(len(rows)), dimension.name, table.statistic)
+    versions = [rows.versions.names[place] or "" for place in rows.version.tolist()]
+    in_table = np.flatnonzero(table.uids == own.uid[0]).tolist()
+    twins = {id_text(table.runs.id[table.rows.shown[row]]): table.twins(row) for row in in_table}
     entries = []
-    for number, (run, (centre, cell)) in enumerate(zip(runs, measured, strict=True)):
-        key = frozenset(run.environment.items())
-        earlier = latest.get(key)
-        if earlier is None and first is not None and "stand_in" not in run.environment:
-            earlier = latest.get(frozenset(first.items()))
-        entry = Entry(run, cell, None if earlier is None else runs[earlier], None)
-        if earlier is not None and measured[earlier][0] > 0 and not math.isnan(centre):
-            change, pair = centre / measured[earlier][0] - 1, [[earlier], [number]]
-            doubtful = could_be_noise(np.array([change]), spreads[pair], sizes[pair])
-            entry = entry._replace(change=change, within_noise=bool(doubtful[0]))
-        entries.append(entry)
-        if run.status == "ok":
-            latest[key] = number
+    for place, (_, cell) in enumerate(run_cells(own, dimension, table.statistic)):
+        reference, change = int(rows.reference[place]), float(changes.shares[place])
+        entries.append(
+            Entry(
+                runs[place],
+                cell,
+                reference=None if reference == NO_RUN else runs[reference],
+                change=None if math.isnan(change) else change,
+                within_noise=bool(changes.within_noise[place]),
+                version=versions[place],
+                reference_version="" if reference == NO_RUN else versions[reference],
+                twins=tuple(twins.get(runs[place].id, ())),
+            )
+        )
     return entries
+
+
+def history(runs: Sequence[Run], metric: Dimension, statistic: Statistic) -> list[Entry]:
+    """As `entries_of`, for runs that belong to no experiment."""
+    experiment = Experiment(name="", first_name="", dimensions=(metric,))
+    return entries_of(
+        Table(experiment, Rows(RunTable.of(runs)), View(statistic=statistic)), runs, metric.name
+    )

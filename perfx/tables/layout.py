@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from perfx.core.columns import Coded, Column, Value, values_of
-from perfx.tables.table import Table
+from perfx.tables.table import MACHINE, Table
 
 _ALWAYS_SHOWN = ("binary_size", "cpu_freq")
 _MOST_LEADING_PARAMETERS = 3  # More would push the time off a narrow screen.
@@ -38,6 +38,8 @@ def _lay_out(table: Table) -> Layout:
     results = [table.main_metric, "change", f"{table.main_metric}_rel"]
     shown, folded, blank = [], {}, []
     for name, dimension in table.dimensions.items():
+        if name == MACHINE and name in table.facts and name not in labels:
+            continue
         rows = everything if dimension.measured or name in (*labels, "status") else own
         # A few rows settle most columns.
         same = _is_constant(table.take(name, rows[:: len(rows) // 50 + 1])) and _is_constant(
@@ -65,6 +67,7 @@ def _lay_out(table: Table) -> Layout:
         "uid",
         *(parameters if few else []),
         *results,
+        table.version_column,
         *labels,
         "status",
         "tags",

@@ -15,13 +15,39 @@ from perfx.tables.sheet import Sheet, make_sheet
 from perfx.tables.table import Table
 
 
+def split_address(store: Store, text: str) -> tuple[str, tuple[str, ...]]:
+    """`EXPERIMENT@HOST@VERSION` as the experiment's name and the rest. A name may itself contain `@`."""
+    parts = text.split("@")
+    for count in range(len(parts), 0, -1):
+        if (name := "@".join(parts[:count])) in store:
+            return name, tuple(parts[count:])
+    return parts[0], tuple(parts[1:])
+
+
+def load_rows(store: Store, experiment: Experiment, *, all_versions: bool = False) -> Rows:
+    """Details are read only where a change may need them, to tell which runs were interleaved."""
+
+    def read(*, details: bool) -> Rows:
+        runs = store.runs(experiment.name, details=details)
+        return Rows(runs, experiment.versions, all_versions=all_versions)
+
+    if len(experiment.versions) > 1:
+        return read(details=True)
+    rows = read(details=False)
+    return rows if rows.one_run_each else read(details=True)
+
+
 def open_table(store: Store, name: str, view: View | None = None) -> Table:
+    view = view or View()
     with store.transaction(write=False):
-        return Table(store.experiment(name), Rows(store.runs(name)), view)
+        experiment = store.experiment(name)
+        return Table(experiment, load_rows(store, experiment, all_versions=view.all_versions), view)
 
 
-def open_sheet(store: Store, name: str, view: View | None = None, limit: int | None = None) -> Sheet:
-    return make_sheet(open_table(store, name, view), view or View(), limit)
+def open_sheet(store: Store, address: str, view: View | None = None, limit: int | None = None) -> Sheet:
+    """`address` is an experiment's name, perhaps with `@HOST`, `@VERSION` or both."""
+    name, at = split_address(store, address)
+    return make_sheet(open_table(store, name, view), view or View(), limit, at)
 
 
 def saved_view(experiment: Experiment, name: str) -> View:
@@ -38,12 +64,12 @@ def point_runs(store: Store, address: Address) -> list[Run]:
 
 
 def sheet_of_runs(store: Store, name: str, run_ids: Sequence[str]) -> Sheet:
-    """Rows for just these runs, whatever their status, each with its change against what came before."""
+    """A row for each of these runs, whatever its status, with its change against what came before."""
     wanted = ids_from_text(run_ids)
-    everything = store.runs(name)
-    runs = everything.take(
-        np.flatnonzero(np.isin(everything.uid, everything.uid[np.isin(everything.id, wanted)]))
-    )
-    table = Table(store.experiment(name), Rows(runs, showing=np.isin(runs.id, wanted)))
-    rows = table.default_order[np.isin(runs.id[table.rows.shown[table.default_order]], wanted)]
-    return Sheet(table, View(), rows, table, rows)
+    with store.transaction(write=False):
+        experiment = store.experiment(name)
+        everything = load_rows(store, experiment)
+    uids = everything.runs.uid
+    runs = everything.runs.take(np.flatnonzero(np.isin(uids, uids[np.isin(everything.runs.id, wanted)])))
+    table = Table(experiment, everything.part(runs, showing=np.isin(runs.id, wanted)))
+    return Sheet(table, View(), table.default_order, table, table.default_order)

@@ -11,6 +11,7 @@ from perfx.tables.layout import default_layout
 from perfx.tables.table import Table
 
 BEST, NOISY, FAILED, RUNNING, STAND_IN, FOLLOWS, OLDER, BASELINE = "★!✗…◇↳+="
+OUTDATED, TWIN, EXCLUDED = "«≡⊘"
 _SYSTEM = ("host", "cpu", "compiler")
 LEGEND = {
     BEST: "best in its environment",
@@ -18,6 +19,9 @@ LEGEND = {
     FAILED: "its latest run did not succeed",
     RUNNING: "running",
     STAND_IN: "stand-in: another program on another machine, not ranked",
+    OUTDATED: "not measured in the newest version, so ranked apart",
+    EXCLUDED: "excluded from every figure",
+    TWIN: "twin: another point has the same binary",
     FOLLOWS: "the same point in another environment",
     BASELINE: "the baseline",
     OLDER: "has older runs",
@@ -33,13 +37,16 @@ def marks(table: Table, rows: Ints) -> list[str]:
         RUNNING: running,
         FAILED: (latest != OK) & ~running,
         STAND_IN: table.rows.stand_in[rows],
+        EXCLUDED: table.runs.excluded[table.rows.shown[rows]],
+        OUTDATED: table.rows.outdated[rows],
         BASELINE: np.isin(rows, table.baseline),
         BEST: np.isin(rows, table.best),
         NOISY: table.noisy(rows),
+        TWIN: table.rows.twin_set[rows] > 0,
         FOLLOWS: table.rows.original[rows] != rows,
         OLDER: table.rows.run_count[rows] > 1,
     }
-    patterns = np.packbits(np.array(list(signs.values()), bool), axis=0, bitorder="little")[0].tolist()
+    patterns = (2 ** np.arange(len(signs)) @ np.array(list(signs.values()), int)).tolist()
     texts = {p: "".join(sign for bit, sign in enumerate(signs) if p >> bit & 1) for p in set(patterns)}
     return [texts[pattern] for pattern in patterns]
 

@@ -10,11 +10,11 @@ from perfx.tables.table import Table
 
 
 def frontier(table: Table, rows: Ints, objectives: Sequence[str]) -> Ints:
-    """The frontier of each environment, in the order of `rows`. An objective is `name[:min|:max]`."""
+    """The frontier of each cohort, in the order of `rows`. An objective is `name[:min|:max]`."""
     if len(objectives) < 2:
         raise PerfxError("A frontier needs two or more objectives, as in time,binary_size.")
     on_frontier = np.zeros(len(table), bool)
-    for group in table.by_environment(rows[table.succeeded[rows] & ~table.rows.stand_in[rows]]):
+    for group in table.cohorts(rows[table.succeeded[rows] & ~table.rows.stand_in[rows]]):
         costs = np.array([_cost(table, group, objective) for objective in objectives])
         on_frontier[group[undominated(costs)]] = True
     return rows[on_frontier[rows]]

@@ -1,28 +1,40 @@
-"""The rows that an analysis may use: successful, measured, and of one environment."""
+"""The rows that an analysis may use: of one environment and one program."""
 
+import re
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import replace
 
-from perfx.core.columns import Ints
+from perfx.core.columns import Ints, as_text, values_of
 from perfx.core.errors import PerfxError
+from perfx.core.records import OK
 from perfx.core.text import counted
-from perfx.tables.sheet import Sheet
+from perfx.core.uid import count_distinct
+from perfx.core.version import versions_called
+from perfx.tables.sheet import Sheet, make_sheet
 from perfx.tables.table import Table
 
 _T = TypeVar("_T")
 _MOST_REMEMBERED = 8
+_ENOUGH = 8
 _results: WeakKeyDictionary[Table, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 class Scope(NamedTuple):
     table: Table
+    """The table that `rows` refer to. For an older version, it is not the one that was given."""
     metric: str
     rows: Ints
     notes: list[str]
-    """What was left out."""
+    """Which environment and version were taken, and what was left out."""
+
+    @property
+    def version(self) -> str | None:
+        """The name of the rows' newest version."""
+        return self.table.version_name(int(self.rows[self.table.rows.version[self.rows].argmax()]))
 
     def remember(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """A plot is drawn at every move of the cursor. The result must not refer to the table."""
@@ -47,28 +59,124 @@ def metric_named(table: Table, name: str = "") -> str:
 
 
 def measured_rows(sheet: Sheet, metric: str) -> Ints:
-    table, rows = sheet.table, sheet.points
-    rows = np.sort(rows[table.succeeded[rows] & np.isfinite(table.numbers(metric)[rows])])
+    rows = _with_metric(sheet.table, np.sort(sheet.points), metric)
     if not len(rows):
-        raise PerfxError(
-            f"No {'matching ' * bool(sheet.view.where)}point has a successful run with {metric}."
-        )
+        point = "matching point" if sheet.view.where else "point"
+        raise PerfxError(f"No {point} has a successful run with {metric}.")
     return rows
 
 
-def scope_of(sheet: Sheet, metric: str = "", row: int | None = None) -> Scope:
-    """In the environment of `row`, or else in the one with most points."""
+def scope_of(
+    sheet: Sheet,
+    metric: str = "",
+    row: int | None = None,
+    *,
+    enough: int | None = None,
+    with_failed: bool = False,
+    one_workload: bool = False,
+) -> Scope:
+    """The sheet's points that have the metric, in one environment and one program.
+
+    The environment is that of `row`, or else the one with most points, and of equals the latest. The program
+    is the newest, up to the row's, that has `enough` points there or as many as any has. By default, 8 points
+    or half as many as any has are enough. The workload, if one is wanted, is chosen like the environment.
+    """
     table, metric = sheet.table, metric_named(sheet.table, metric)
-    rows, codes = measured_rows(sheet, metric), table.rows.environment.codes
+    environment = _environment(sheet, metric, row)
+    key = table.runs.environment.levels[environment]
+    newest = _program(sheet, environment, row, enough)
+    taken = _as_of(sheet, newest)
+    of_rows = taken.table.rows
+    points = np.sort(taken.points)
+    here = of_rows.environment[points].where(lambda other: other == key)
+    rows = points[here & (of_rows.program[points] == newest)]
+
     notes = []
-    if unusable := len(sheet.points) - len(rows):
-        notes.append(f"Left out: {counted(unusable, 'point')} with no successful run that has {metric}.")
-    counts = np.bincount(codes[rows], minlength=len(table.rows.environments))
-    chosen = codes[row] if row is not None and counts[codes[row]] else counts.argmax()
-    if others := int(np.count_nonzero(counts)) - 1:
-        rows = rows[codes[rows] == chosen]
+    if not with_failed:
+        measured = _with_metric(taken.table, rows, metric)
+        if not len(measured):
+            raise PerfxError(f"No point of the version that was chosen has a successful run with {metric}.")
+        if unusable := len(rows) - len(measured):
+            notes.append(f"Left out: {counted(unusable, 'point')} with no successful run that has {metric}.")
+        rows = measured
+    if others := int(np.count_nonzero(np.bincount(table.rows.environment.codes[sheet.points]))) - 1:
         notes.append(
-            f"Only {table.where_measured(int(rows[0]))}, and not the {counted(others, 'other environment')}. "
-            "A filter, such as on host, chooses another."
+            f"Only {taken.table.where_measured(int(rows[0]))}, and not the "
+            f"{counted(others, 'other environment')}. {table.experiment.name}@HOST chooses another."
         )
-    return Scope(table, metric, rows, notes)
+    if one_workload and table.workloads:
+        rows = _one_workload(sheet, taken.table, rows, row, notes)
+    scope = Scope(taken.table, metric, rows, notes)
+    if len(table.runs.version.levels) > 1 and scope.version:
+        later = table.rows.program[sheet.points[table.rows.environment.codes[sheet.points] == environment]]
+        kind = "Version" if later.max() <= newest else "An older version,"
+        notes.append(f"{kind} {scope.version}. {table.experiment.name}@VERSION chooses another.")
+    return scope
+
+
+def _with_metric(table: Table, rows: Ints, metric: str) -> Ints:
+    return rows[table.succeeded[rows] & np.isfinite(table.numbers(metric)[rows])]
+
+
+def _environment(sheet: Sheet, metric: str, row: int | None) -> int:
+    table, codes = sheet.table, sheet.table.rows.environment.codes
+    if not len(sheet.points):
+        raise PerfxError(f"No point of {table.experiment.name} matches.")
+    rows = _with_metric(table, sheet.points, metric)
+    counts = np.bincount(codes[rows if len(rows) else sheet.points], minlength=len(table.rows.environments))
+    if row is not None and counts[codes[row]]:
+        return int(codes[row])
+    own = np.array(["stand_in" not in facts for facts in table.rows.environments])
+    return int(np.lexsort((table.rows.environment_rank, own, counts))[-1])
+
+
+def _program(sheet: Sheet, environment: int, row: int | None, enough: int | None) -> int:
+    """A point counts for every version that it succeeded in, not only for the one that its row shows."""
+    table, of_rows, runs = sheet.table, sheet.table.rows, sheet.table.runs
+    points = sheet.points[of_rows.environment.codes[sheet.points] == environment]
+    shown = of_rows.program[points]
+    newest = int(of_rows.program[row] if row is not None and row in points else shown.max())
+    if len(runs.version.levels) == 1 or _chooses_version(sheet):
+        return newest
+    program = of_rows.versions.programs[of_rows.versions.of_run]
+    counts_here = (runs.environment.codes == environment) & (runs.status == OK) & ~runs.excluded
+    counts_here &= np.isin(runs.uid, table.uids[points]) & (program <= newest)
+    counts = {
+        candidate: count_distinct(runs.uid[counts_here & (program == candidate)])
+        for candidate in np.unique(program[counts_here]).tolist()
+    }
+    most = max(counts.values(), default=0)
+    needed = min(_ENOUGH, most / 2) if enough is None else min(enough, most)
+    return max((candidate for candidate, count in counts.items() if count >= needed), default=newest)
+
+
+def _chooses_version(sheet: Sheet) -> bool:
+    """Whether the user has chosen the version, by `@VERSION` or by a filter that names its column."""
+    versions, column = sheet.table.experiment.versions, sheet.table.version_column
+    filtered = column and re.search(rf"\b{column}\b", sheet.view.where, re.IGNORECASE)
+    return bool(filtered) or any(versions_called(versions, text) for text in sheet.at)
+
+
+def _as_of(sheet: Sheet, program: int) -> Sheet:
+    """The same filter, on the table as it was when this program was the newest."""
+    table = sheet.table
+    if not table.rows.all_versions and table.rows.program.max() <= program:
+        return sheet
+    view = replace(sheet.view, all_versions=False, sort=(), group_by=(), pivot="", columns=())
+    return make_sheet(table.as_of(program), view)
+
+
+def _one_workload(sheet: Sheet, table: Table, rows: Ints, row: int | None, notes: list[str]) -> Ints:
+    def workload(of: Table, row: int) -> str:
+        values = {name: values_of(of.take(name, np.array([row])))[0] for name in sheet.table.workloads}
+        return ", ".join(f"{name}={as_text(value)}" for name, value in values.items())
+
+    cohorts = table.cohorts(rows)
+    wanted = None if row is None else workload(sheet.table, row)
+    rows = max(
+        cohorts, key=lambda rows: (wanted is not None and workload(table, rows[0]) == wanted, len(rows))
+    )
+    if len(cohorts) > 1:
+        others = counted(len(cohorts) - 1, "other workload")
+        notes.append(f"Only {workload(table, rows[0])}, and not the {others}. A filter chooses another.")
+    return rows

@@ -35,7 +35,7 @@ def split_series(table: Table, rows: Ints, x: str) -> tuple[Ints, list[str]]:
     """A key per row, equal within a series, and the parameters that tell the series apart.
 
     A parameter that merely follows `x` splits nothing, nor does the product or quotient of `x` and another,
-    as ranks are of processors and threads. An environment always does.
+    as ranks are of processors and threads. An environment or a program always does.
     """
     along, columns = coded(table.column(x)), dict[str, Coded]()
     # These settle nearly every parameter of a large table. An even stride would fall in step with a grid.
@@ -48,7 +48,7 @@ def split_series(table: Table, rows: Ints, x: str) -> tuple[Ints, list[str]]:
         others = [other for other in columns if other != name]
         if any(all(_is_product(table, part, name, x, other) for part in (few, rows)) for other in others):
             del columns[name]
-    return combine([*columns.values(), table.rows.environment], len(table))[rows], list(columns)
+    return combine([*columns.values(), coded(table.key())], len(table))[rows], list(columns)
 
 
 def _is_product(table: Table, rows: Ints, *names: str) -> bool:

@@ -17,6 +17,7 @@ from perfx.stats.measurements import MEANING
 from perfx.tables.frame import Frame
 from perfx.tables.groups import Grouping, Groups, Pivot
 from perfx.tables.layout import default_layout
+from perfx.tables.narrowing import narrowed
 from perfx.tables.ordering import sort_rows
 from perfx.tables.pareto import frontier
 from perfx.tables.table import Table
@@ -32,6 +33,8 @@ class Sheet:
     """The table, or its groups."""
     rows: Ints
     """The frame's rows, in order."""
+    at: tuple[str, ...] = ()
+    """The host and version that were asked for, as after each `@` of `EXPERIMENT@HOST@VERSION`."""
 
     @cached_property
     def columns(self) -> list[str]:
@@ -48,14 +51,18 @@ class Sheet:
         table, layout = self.table, default_layout(self.table)
         if not self.view.columns:
             return layout.columns
-        # No choice of columns hides a rerun's change, a failure, or that rows are of different machines.
+        # No choice of columns hides a change, a failure, or that rows differ in machine or version.
         chosen = list(dict.fromkeys(["uid", *map(table.resolve, self.view.columns)]))
         place = chosen.index(table.main_metric) + 1 if table.main_metric in chosen else len(chosen)
         beside, last = (
             [name for name in names if name in layout.columns and name not in chosen]
             for names in (
                 ("change", f"{table.main_metric}_rel", "status"),
-                (*sorted(table.telling_facts, key="stand_in".__ne__), *self.view.derived),
+                (
+                    table.version_column,
+                    *sorted(table.telling_facts, key="stand_in".__ne__),
+                    *self.view.derived,
+                ),
             )
         )
         return [*chosen[:place], *beside, *chosen[place:], *last]
@@ -89,7 +96,9 @@ class Sheet:
             return "no metric"
         if isinstance(self.frame, Pivot):
             return f"{self.view.statistic} {self.table.main_metric} of points"
-        return MEANING[self.view.statistic] + (" of points" if self.frame is not self.table else "")
+        if self.frame is not self.table:
+            return f"{MEANING[self.view.statistic]} of points"
+        return MEANING[self.view.statistic]
 
     @property
     def record_names(self) -> list[str]:
@@ -129,8 +138,11 @@ def record_columns(frame: Frame, rows: Ints, names: Sequence[str] = ()) -> dict[
     return columns
 
 
-def make_sheet(table: Table, view: View, limit: int | None = None) -> Sheet:
-    passing = matches(view.where, table) if view.where.strip() else None
+def make_sheet(table: Table, view: View, limit: int | None = None, at: Sequence[str] = ()) -> Sheet:
+    """With a version in `at`, the sheet's table is the given one as it was in that version."""
+    table, passing = narrowed(table, at)
+    if view.where.strip():
+        passing = matches(view.where, table) if passing is None else passing & matches(view.where, table)
     if view.group_by:
         points: Ints = np.arange(len(table), dtype=np.int32) if passing is None else np.flatnonzero(passing)
     else:
@@ -142,13 +154,15 @@ def make_sheet(table: Table, view: View, limit: int | None = None) -> Sheet:
     keys = view.sort or (frame.keys if isinstance(frame, Pivot) else ())
     for key in reversed(keys):
         descending = key.startswith("-") and key not in frame.names()
-        column = frame.column(frame.resolve(key[1:] if descending else key))
-        rows = sort_rows(rows, column, descending=descending)
+        name = frame.resolve(key[1:] if descending else key)
+        rows = sort_rows(rows, frame.sort_key(name, frame.column(name)), descending=descending)
+        if frame.dimension(name).measured:
+            rows = frame.newest_first(rows)
     if keys:
         rows = frame.keep_apart(rows)
     for name in view.columns:
         table.resolve(name)
-    return Sheet(table, view, points, frame, rows[:limit])
+    return Sheet(table, view, points, frame, rows[:limit], tuple(at))
 
 
 def _grouped(table: Table, points: Ints | None, view: View) -> Frame:

@@ -1,22 +1,27 @@
 """An experiment as a table with a row per point and environment."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
 from msgspec.structs import replace
 
-from perfx.core.columns import Coded, Column, Floats, Ids, Ints, Mask
+from perfx.core.columns import Coded, Column, Floats, Ids, Ints, Mask, Value, coded, combine
 from perfx.core.dimension import Dimension, free_name, main_metric
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
 from perfx.core.expression.evaluate import compute
 from perfx.core.records import OK, STATUSES, environment_name
-from perfx.core.uid import count_distinct, ids_from_text, starts_with
+from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
 from perfx.core.units import FRACTION
-from perfx.stats.measurements import NOISY_SPREAD, Measurements, could_be_noise
+from perfx.stats.measurements import NOISY_SPREAD, Measurements
+from perfx.tables.change import changes_of, ratios
 from perfx.tables.frame import Compute, Frame, whole
+from perfx.tables.ordering import level_ranks, sort_rows
 from perfx.tables.rows import Rows
+
+MACHINE = "machine"
+"""A hash, so it is shown only where no other fact tells two environments apart."""
 
 _PARTS: dict[str, Callable[..., Column]] = {
     "spread": Measurements.spread,
@@ -26,11 +31,14 @@ _PARTS: dict[str, Callable[..., Column]] = {
 
 
 class Table(Frame):
-    """Of the view, only the statistic, the derived columns and the baseline count here."""
+    """Of the view, only the statistic, the derived columns, the baseline and `all_versions` count here."""
 
     def __init__(self, experiment: Experiment, rows: Rows, view: View | None = None) -> None:
         view = view or View()
+        rows = rows.arranged(experiment.versions, all_versions=view.all_versions)
         super().__init__(len(rows), view.statistic)
+        self._view = view
+        self._earlier: dict[int, Table] = {}
         self.experiment, self.rows, self.runs = experiment, rows, rows.runs
         own = [d for d in experiment.dimensions if d.role != "environment"]
         main = main_metric(own)
@@ -46,8 +54,12 @@ class Table(Frame):
         self.facts: dict[str, Coded] = {}
         """The columns that describe environments, with a value per environment."""
         self._add_facts()
+        self.version_column = ""
+        """The name of the column of versions, if any run has one."""
+        if any(self.runs.version.levels):
+            self._add_version(free_name("version", [*self.names(), *view.derived]))
         if main and (rows.reference >= 0).any():
-            note = "Against the point's previous run here, or else its first environment. ~ could be noise."
+            note = "Against the version before, the previous run or the first environment. ~ could be noise."
             self.add(Dimension("change", "metric", FRACTION, main.better, note=note), self._change)
             self.add_companion("change", "within_noise", self._change_within_noise)
         self._add_annotations()
@@ -68,7 +80,25 @@ class Table(Frame):
 
     @cached_property
     def succeeded(self) -> Mask:
-        return np.equal(self.runs.status[self.rows.shown], OK)
+        """Whether the row shows a successful run that is not excluded."""
+        return np.equal(self.runs.status[self.rows.shown], OK) & ~self.runs.excluded[self.rows.shown]
+
+    def as_of(self, version: int) -> "Table":
+        """The table without the runs of the versions after this place in `rows.versions`."""
+        kept = self.rows.versions.of_run <= version
+        if kept.all() and not self.rows.all_versions:
+            return self
+        if version not in self._earlier:
+            rows = self.rows.part(self.runs.take(np.flatnonzero(kept)))
+            has_baseline = starts_with(rows.runs.uid, self._view.baseline).any()
+            view = replace(
+                self._view, all_versions=False, baseline=self._view.baseline if has_baseline else ""
+            )
+            self._earlier = {version: Table(self.experiment, rows, view)}
+        return self._earlier[version]
+
+    def version_name(self, row: int) -> str | None:
+        return self.rows.versions.names[int(self.rows.version[row])]
 
     def measurements(self, metric: str, rows: Ints | None = None) -> Measurements:
         return Measurements(self.runs, metric, self._runs_at(rows))
@@ -91,7 +121,7 @@ class Table(Frame):
             return len(set(zip(*(self.facts[name].codes.tolist() for name in names), strict=True)))
 
         known = told_apart(*names)
-        for name in self.facts:
+        for name in sorted(self.facts, key=lambda name: name == MACHINE):
             if known < count and (more := told_apart(*names, name)) > known:
                 names, known = [*names, name], more
         return names
@@ -106,35 +136,86 @@ class Table(Frame):
         return np.flatnonzero(starts_with(self.uids, prefix))
 
     @cached_property
+    def workloads(self) -> list[str]:
+        """The workloads that have several values."""
+        names = [
+            d.name for d in self.experiment.dimensions if d.is_workload and d.name in self.runs.parameters
+        ]
+        return [name for name in names if len(self.runs.parameters[name].levels) > 1]
+
+    def key(self, *, programs: bool = True, workloads: Sequence[str] = ()) -> Ints:
+        """A number per row that is equal within one environment, one program and the given workloads.
+
+        It ascends with the environments' rank, from the newest program to the oldest, and with the workloads.
+        """
+        of_rows, parts = self.rows, []
+        if len(of_rows.environments) > 1:
+            parts.append((of_rows.environment_rank[of_rows.environment.codes], len(of_rows.environments)))
+        if programs and of_rows.several_programs:
+            parts.append((of_rows.program.max() - of_rows.program, len(of_rows.versions.ids)))
+        for column in (coded(self.column(name)) for name in workloads):
+            parts.append((level_ranks(column)[column.codes], len(column.levels)))
+        return combine([Coded(codes, [*range(count)]) for codes, count in parts], len(self))
+
+    @cached_property
+    def cohort(self) -> Ints:
+        """A number that the rows share which may be ranked together."""
+        return self.key(workloads=self.workloads)
+
+    @cached_property
+    def one_cohort(self) -> bool:
+        return len(self.rows.environments) < 2 and not self.rows.several_programs and not self.workloads
+
+    def cohorts(self, rows: Ints) -> list[Ints]:
+        """The rows, in their order, split by environment, program and workload."""
+        return [rows] if self.one_cohort else _split(rows, self.cohort)
+
+    def by_environment(self, rows: Ints) -> list[Ints]:
+        """The rows, in their order, split by environment and program. The oldest environment comes first."""
+        return [rows] if self.one_cohort else _split(rows, self.key())
+
+    @cached_property
     def best(self) -> list[int]:
-        """The best row of each environment that has a choice. Stand-ins have no rank."""
+        """For each environment and workload that has a choice, the best row of its newest program."""
         main = self.dimensions.get(self.main_metric)
         if not main or not main.better:
             return []
-        values = self.numbers(main.name)
-        pick = np.argmax if main.better == "higher" else np.argmin
+        values, higher = self.numbers(main.name), main.better == "higher"
         ranked = ~np.isnan(values) & ~self.rows.stand_in
-        if len(self.rows.environments) == 1 and ranked.all():
-            return [int(pick(values))] if len(values) > 1 else []
-        groups = self.by_environment(np.flatnonzero(ranked))
-        return [int(rows[pick(values[rows])]) for rows in groups if len(rows) > 1]
+        if self.one_cohort and ranked.all():
+            return [int(values.argmax() if higher else values.argmin())] if len(values) > 1 else []
+        if self.rows.several_programs:
+            _, place = np.unique(self.key(programs=False, workloads=self.workloads), return_inverse=True)
+            newest = np.zeros(len(self), self.rows.program.dtype)
+            np.maximum.at(newest, place[ranked], self.rows.program[ranked])
+            ranked &= self.rows.program == newest[place]
+        rows = sort_rows(np.flatnonzero(ranked), values, descending=higher)
+        _, firsts, counts = np.unique(self.cohort[rows], return_index=True, return_counts=True)
+        best: list[int] = rows[firsts[counts > 1]].tolist()
+        return best
 
-    def by_environment(self, rows: Ints) -> Iterator[Ints]:
-        """The rows, in their order, split into those that may be ranked together. The oldest come first."""
-        if len(self.rows.environments) == 1:
-            yield rows
-        elif len(rows):
-            rank = self.rows.environment_rank[self.rows.environment.codes[rows]]
-            order = np.argsort(rank, kind="stable")
-            yield from np.split(rows[order], np.flatnonzero(np.diff(rank[order])) + 1)
+    def twins(self, row: int) -> list[str]:
+        """The UIDs of the other points that have the row's binary."""
+        numbers = self.rows.twin_set
+        if not numbers[row]:
+            return []
+        return [
+            id_text(uid) for uid in np.unique(self.uids[numbers == numbers[row]]) if uid != self.uids[row]
+        ]
+
+    def newest_first(self, rows: Ints) -> Ints:
+        if not self.rows.several_programs or self.rows.all_versions:
+            return rows
+        age = np.where(self.rows.outdated, self.rows.program.max() - self.rows.program, 0)
+        return rows[np.argsort(age[rows], kind="stable")]
 
     def keep_apart(self, rows: Ints, *, by_default: bool = False) -> Ints:
-        """Stand-ins come last. By default each environment is a block, and a rerun follows its original."""
-        if len(self.rows.environments) == 1 or not len(rows):
+        """Stand-ins come last. By default each cohort is a block, and a rerun follows its original."""
+        if self.one_cohort or not len(rows):
             return rows
         if not by_default:
             return rows[np.argsort(self.rows.stand_in[rows], kind="stable")]
-        rows = np.concatenate(list(self.by_environment(rows)))
+        rows = rows[np.argsort(self.cohort[rows], kind="stable")]
         follows = self.rows.original[rows] != rows
         place = np.empty(len(self), np.int64)
         place[rows[~follows]] = np.arange(np.count_nonzero(~follows))
@@ -174,29 +255,21 @@ class Table(Frame):
             return Coded(np.broadcast_to(np.uint8(0), len(codes)), per_environment.levels)
         return per_environment[codes]
 
+    def _add_version(self, name: str) -> None:
+        names: list[Value] = [*self.rows.versions.names]
+        self.version_column = name
+        self.orders[name] = {version: place for place, version in enumerate(names)}
+        dimension = Dimension(name, "environment", note="The program as it was measured.")
+        self.add(dimension, whole(lambda: Coded(self.rows.version, names)))
+
     def _change(self, rows: Ints | None) -> Floats:
-        rows = np.arange(len(self)) if rows is None else rows
-        compared = self.rows.reference[rows] >= 0
-        old = Measurements(self.runs, self.main_metric, self.rows.reference[rows[compared]])
-        new = self.measurements(self.main_metric, rows[compared])
-        change = np.full(len(rows), np.nan)
-        change[compared] = _ratio(new.centre(self.statistic), old.centre(self.statistic)) - 1
-        return change
+        chosen = np.arange(len(self)) if rows is None else rows
+        return changes_of(self.rows, chosen, self.main_metric, self.statistic).shares
 
     def _change_within_noise(self, rows: Ints | None) -> Coded:
-        rows = np.arange(len(self)) if rows is None else rows
-        compared = rows[self.rows.reference[rows] >= 0]
-        sides = [
-            Measurements(self.runs, self.main_metric, runs[compared])
-            for runs in (self.rows.reference, self.rows.shown)
-        ]
-        spreads, sizes = (
-            np.array([side.spread("median") for side in sides]),
-            np.array([side.size() for side in sides]),
-        )
-        codes = np.full(len(rows), 2, np.uint8)
-        codes[self.rows.reference[rows] >= 0] = could_be_noise(self._change(compared), spreads, sizes)
-        return Coded(codes, [False, True, None])
+        chosen = np.arange(len(self)) if rows is None else rows
+        shares, within_noise = changes_of(self.rows, chosen, self.main_metric, self.statistic)
+        return Coded(np.where(np.isnan(shares), 2, within_noise).astype(np.uint8), [False, True, None])
 
     def _add_annotations(self) -> None:
         annotations = self.experiment.annotations
@@ -221,20 +294,23 @@ class Table(Frame):
         self.add(Dimension(name, "metric", unit, note=expression), whole(lambda: column))
 
     def _add_relative(self, baseline: str) -> None:
-        """Each metric that has a direction, as a change against the baseline in the same environment."""
+        """Each metric that has a direction, as a change against the baseline in the row's own cohort."""
         bases = self.find(baseline)
         if len(np.unique(self.uids[bases])) != 1:
             raise PerfxError(
                 f"The baseline {baseline} must be the UID of one point of {self.experiment.name}."
             )
 
-        self.baseline = bases.tolist()
+        self.baseline = self._with_same_setting(bases).tolist()
+        bases = np.array(self.baseline)
+        bases = bases[np.argsort(self.cohort[bases], kind="stable")]
 
         def relative(metric: str, rows: Ints | None) -> Floats:
-            base = np.full(len(self.rows.environments), np.nan)
-            base[self.rows.environment.codes[bases]] = self.measurements(metric, bases).centre(self.statistic)
-            codes = self.rows.environment.codes[slice(None) if rows is None else rows]
-            return _ratio(self.measurements(metric, rows).centre(self.statistic), base[codes]) - 1
+            cohort = self.cohort if rows is None else self.cohort[rows]
+            place = np.searchsorted(self.cohort[bases], cohort).clip(max=len(bases) - 1)
+            base = self.measurements(metric, bases).centre(self.statistic)[place]
+            base[self.cohort[bases][place] != cohort] = np.nan
+            return ratios(self.measurements(metric, rows).centre(self.statistic), base) - 1
 
         for metric in self.experiment.dimensions:
             if metric.role == "metric" and metric.better:
@@ -244,6 +320,19 @@ class Table(Frame):
                     partial(relative, metric.name),
                 )
 
+    def _with_same_setting(self, rows: Ints) -> Ints:
+        """A point's rows, and those of the points that differ from it only in their workload."""
+        settings = [name for name in self.experiment.parameter_names if name not in self.workloads]
+        key = combine([coded(self.column(name)) for name in settings], len(self))
+        if (key == key[0]).all():
+            return rows
+        workload = combine([coded(self.column(name)) for name in self.workloads], len(self))
+        elsewhere = (key == key[rows[0]]) & (workload != workload[rows[0]])
+        return np.union1d(rows, np.flatnonzero(elsewhere))
 
-def _ratio(values: Floats, references: Floats) -> Floats:
-    return values / np.where(references > 0, references, np.nan)
+
+def _split(rows: Ints, key: Ints) -> list[Ints]:
+    if not len(rows):
+        return []
+    rows = rows[np.argsort(key[rows], kind="stable")]
+    return np.split(rows, np.flatnonzero(key[rows][1:] != key[rows][:-1]) + 1)

@@ -53,18 +53,27 @@ class Request:
 
     @cached_property
     def comparable(self) -> Ints:
-        """The matching table rows in the cursor's environment."""
-        points, codes, row = self.sheet.points, self.table.rows.environment.codes, self.row
-        return points if len(self.table.rows.environments) == 1 else points[codes[points] == codes[row]]
+        """The matching table rows of the cursor's environment and program, in every workload."""
+        points = self.sheet.points
+        if self.table.one_cohort:
+            return points
+        key = self.table.key()
+        return np.compress(key[points] == key[self.row], points)
+
+    @cached_property
+    def cohort(self) -> Ints:
+        """The matching table rows that may be ranked with the cursor's: `comparable`, in its workload."""
+        rows = self.comparable
+        return rows[self.table.cohort[rows] == self.table.cohort[self.row]] if self.table.workloads else rows
 
     @property
     def scope(self) -> str:
-        """For a caption: which environment is drawn, where others are left out."""
-        return (
-            f"only {self.table.where_measured(self.row)}"
-            if len(self.comparable) < len(self.sheet.points)
-            else ""
-        )
+        """For a caption: which environment and version are drawn, where others are left out."""
+        if len(self.comparable) == len(self.sheet.points):
+            return ""
+        version = self.table.version_name(self.row) if self.table.rows.several_programs else None
+        where = self.table.where_measured(self.row)
+        return f"only {where}, version {version}" if version else f"only {where}"
 
     def quantity(self) -> str:
         """The numeric column to plot: `y`, or else the main metric."""
@@ -100,16 +109,19 @@ class Request:
         """Any column as numbers on an axis. Texts take places 0, 1, 2 and so on."""
         column = self.table.take(name, rows)
         if not is_numeric(self.table, name):
-            return categories(coded(column), name)
+            return categories(coded(column), name, self.table)
         return (numbers := numbers_of(column)), self.axis(name, log, numbers)
 
     def labels(self, rows: Ints) -> list[str]:
-        """Each row's UID, its host if they differ, and its parameters if they are few."""
+        """Each row's UID, its host and version if they differ, and its parameters if they are few."""
         table, names = self.table, self.varying_parameters()
         parts = [[id_text(uid)[:8] for uid in table.uids[rows]]]
         if len(np.unique(table.rows.environment.codes[rows])) > 1:
             parts.append([f"@{table.where_measured(row)}" for row in rows.tolist()])
-        parts += [named_values(table, name, rows) for name in names if len(names) < 4]
+        if len(np.unique(table.rows.program[rows])) > 1:
+            parts.append([f"@{table.version_name(row) or '–'}" for row in rows.tolist()])
+        if len(names) < 4:
+            parts += [named_values(table, name, rows) for name in names]
         return [" ".join(row) for row in zip(*parts, strict=True)]
 
 
@@ -119,9 +131,10 @@ def named_values(frame: Frame, name: str, rows: Ints) -> list[str]:
     return [f"{prefix}{cell}" for cell in cells(frame, name, rows)]
 
 
-def categories(column: Coded, name: str) -> tuple[Floats, Axis]:
+def categories(column: Coded, name: str, frame: Frame | None = None) -> tuple[Floats, Axis]:
+    """The frame, if given, may have an order of its own for the column's values."""
     column = column.pruned()
-    ranks = level_ranks(column).astype(float)
+    ranks = level_ranks(coded(frame.sort_key(name, column)) if frame else column).astype(float)
     ticks = {rank: as_text(level) or "–" for rank, level in zip(ranks.tolist(), column.levels, strict=True)}
     return ranks[column.codes], Axis(name, ticks=dict(sorted(ticks.items())))
 

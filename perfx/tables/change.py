@@ -1,0 +1,40 @@
+"""How much a run differs from the one that it is a change against."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Floats, Ints, Mask
+from perfx.core.experiment import Statistic
+from perfx.stats.comparison import Pairs, Side, differs
+from perfx.stats.measurements import Measurements
+from perfx.tables.lineage import NO_RUN
+from perfx.tables.rows import Rows
+
+
+class Changes(NamedTuple):
+    shares: Floats
+    """NaN where a row has nothing to be compared with."""
+    within_noise: Mask
+    """Whether `perfx compare` calls the run neither faster nor slower."""
+
+
+def changes_of(rows: Rows, chosen: Ints, metric: str, statistic: Statistic) -> Changes:
+    """Under the median, a change is the very ratio that `perfx compare` gives for the two runs."""
+    changes = Changes(np.full(len(chosen), np.nan), np.zeros(len(chosen), bool))
+    compared = rows.reference[chosen] != NO_RUN
+    if not compared.any():
+        return changes
+    old, new = rows.reference[chosen[compared]], rows.shown[chosen[compared]]
+    ratio, low, high = Pairs(Side(rows.runs, old), Side(rows.runs, new), metric).each_alone()
+    before, after = (Measurements(rows.runs, metric, runs).centre(statistic) for runs in (old, new))
+    of_centres = ratios(after, before)
+    shown = np.where(np.isnan(ratio), of_centres, ratio) if statistic == "median" else of_centres
+    changes.shares[compared] = shown - 1
+    changes.within_noise[compared] = ~np.isnan(shown) & ~differs(ratio, low, high)
+    return changes
+
+
+def ratios(values: Floats, references: Floats) -> Floats:
+    """A ratio to a reference that is not positive is unknown."""
+    return values / np.where(references > 0, references, np.nan)

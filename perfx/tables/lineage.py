@@ -1,0 +1,125 @@
+"""How the runs of a point follow one another: which one a row shows, and which one a change is against."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from perfx.core.columns import Ints, Mask
+from perfx.core.records import OK
+from perfx.core.run_table import RunTable
+from perfx.core.version import Version, version_names
+from perfx.stats.comparison import batches_of
+
+NO_RUN = -1
+
+
+class VersionOrder:
+    """Numbers the versions from 1, oldest first. Runs with no version have place 0."""
+
+    def __init__(self, runs: RunTable, versions: Sequence[Version]) -> None:
+        listed = {version.id for version in versions}
+        unlisted = [str(level) for level in runs.version.levels if level and level not in listed]
+        every = [*versions, *(Version(id=level, program=level) for level in unlisted)]
+        self.ids = ["", *(version.id for version in every)]
+        """The id at each place."""
+        self.names: list[str | None] = [None, *version_names(every).values()]
+        newest = {version.program: place for place, version in enumerate(every, 1)}
+        narrow = np.min_scalar_type(len(self.ids))
+        self.programs: Ints = np.array([0, *(newest[version.program] for version in every)], narrow)
+        """For each place, the place of the newest version that is the same program."""
+        places = {id_: place for place, id_ in enumerate(self.ids)}
+        of_level = np.array([places[str(level)] for level in runs.version.levels], narrow)
+        self.of_run: Ints = (
+            np.broadcast_to(of_level[0], len(runs)) if len(of_level) == 1 else of_level[runs.version.codes]
+        )
+
+
+class Lineage:
+    """Some runs, sorted by point, environment, version and time. Other arrays hold places in that order."""
+
+    def __init__(
+        self, runs: RunTable, chosen: Ints, versions: VersionOrder, environment_rank: Ints, stands_in: Mask
+    ) -> None:
+        """`environment_rank` and `stands_in` have an entry per environment."""
+        chosen = runs.in_time_order(chosen)
+        rank = environment_rank[runs.environment.codes[chosen]]
+        self.order = chosen[np.lexsort((versions.of_run[chosen], rank, runs.uid[chosen]))]
+        """The position in `runs` of the run at each place."""
+        self._runs, self._places = runs, np.arange(len(chosen))
+        environment, version = runs.environment.codes[self.order], versions.of_run[self.order]
+        self._program = versions.programs[version]
+        new_point = _differs_from_previous(runs.uid[self.order])
+        new_environment = new_point | _differs_from_previous(environment)
+        self.point_start = self._last_marked(new_point)
+        self.environment_start = self._last_marked(new_environment)
+        self.version_start = self._last_marked(new_environment | _differs_from_previous(version))
+        self.follows: Mask = (self.environment_start != self.point_start) & ~stands_in[environment]
+        """Whether the point was measured in another environment first. A stand-in follows nothing."""
+        self._counted = ~runs.excluded[self.order]
+        self._usable = self._counted & (runs.status[self.order] == OK)
+        self._last_usable = self._last_marked(self._usable)
+
+    def latest(self, firsts: Ints, lasts: Ints) -> Ints:
+        """For each stretch of places, its newest version's latest run that is not excluded, if any is."""
+        counted = self._last_marked(self._counted)[lasts]
+        return np.where(counted >= firsts, counted, lasts)
+
+    def shown(self, latest: Ints) -> Ints:
+        """The latest successful run of the same version, or else the latest itself."""
+        usable = self._last_usable[latest]
+        return np.where(usable >= self.version_start[latest], usable, latest)
+
+    def references(self) -> Ints:
+        """For each place, the position in `runs` of the successful run that it is a change against.
+
+        That is a run of the version before, or else the previous run, or else one in the first environment.
+        """
+        found = self._in_version_before()
+        for fallback in (self._previous(), self.in_first_environment(self._usable)):
+            found = np.where(found == NO_RUN, fallback, found)
+        return np.where(found == NO_RUN, NO_RUN, self.order[found])
+
+    def in_first_environment(self, among: Mask) -> Ints:
+        """For a run that follows, the last marked run of its program in the first environment, or of any."""
+        first = among & (self.environment_start == self.point_start)
+        of_any = self._last_marked(first)
+        program = self.point_start * (int(self._program.max()) + 1) + self._program
+        of_same = _last_with_key(program, first, program)
+        found = np.where(of_same == NO_RUN, of_any, of_same)
+        return np.where(self.follows & (found >= self.point_start), found, NO_RUN)
+
+    def _in_version_before(self) -> Ints:
+        """The run of the same batch, whose rounds were interleaved with this one's, or else the latest."""
+        latest = np.r_[NO_RUN, self._last_usable][self.version_start]
+        exists = latest >= self.environment_start
+        if not exists.any():
+            return np.full(len(latest), NO_RUN)
+        batches = batches_of(self._runs, self.order)
+        own, wanted = (
+            start * len(batches.levels) + batches.codes
+            for start in (self.version_start, self.version_start[latest])
+        )
+        interleaved = _last_with_key(own, self._usable & batches.where(bool), wanted)
+        return np.where(exists, np.where(interleaved == NO_RUN, latest, interleaved), NO_RUN)
+
+    def _previous(self) -> Ints:
+        previous = np.r_[NO_RUN, self._last_usable[:-1]]
+        return np.where(previous >= self.version_start, previous, NO_RUN)
+
+    def _last_marked(self, marked: Mask) -> Ints:
+        """For each place, the last marked place up to and including it."""
+        return np.maximum.accumulate(np.where(marked, self._places, NO_RUN))
+
+
+def _differs_from_previous(values: Ints) -> Mask:
+    return np.asarray(np.r_[True, values[1:] != values[:-1]])
+
+
+def _last_with_key(keys: Ints, among: Mask, wanted: Ints) -> Ints:
+    """For each wanted key, the last marked place that has it."""
+    places = np.flatnonzero(among)
+    if not len(places):
+        return np.full(len(wanted), NO_RUN)
+    places = places[np.argsort(keys[places], kind="stable")]
+    nearest = places[np.searchsorted(keys[places], wanted, side="right") - 1]
+    return np.where(keys[nearest] == wanted, nearest, NO_RUN)
