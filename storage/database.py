@@ -1,9 +1,11 @@
 """The SQLite file: opening it, its schema and its transactions."""
 
+import shutil
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,8 @@ from perfx.core.errors import PerfxError
 _APPLICATION_ID = 0x70667821
 _BUSY_SECONDS = 60
 
-# One script per schema version. A released script never changes; a later one migrates from it.
-_MIGRATIONS = [
+# One script per format version. A released script never changes; a later one adds to it.
+_SCRIPTS = [
     """
     CREATE TABLE experiments (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,
@@ -38,7 +40,6 @@ _MIGRATIONS = [
     CREATE TABLE settings (name TEXT PRIMARY KEY, content BLOB NOT NULL) WITHOUT ROWID
     """,
     """
-    DROP TABLE recipes;
     ALTER TABLE experiments ADD COLUMN recipe TEXT NOT NULL DEFAULT '';
     CREATE TABLE pieces (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, content BLOB NOT NULL);
     CREATE TABLE contents (digest TEXT PRIMARY KEY, pieces BLOB NOT NULL) WITHOUT ROWID;
@@ -58,18 +59,13 @@ _MIGRATIONS = [
 
 
 class Database:
-    """One connection, for one thread."""
+    """One connection, for one thread. Call `prepare` first."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._explained():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-        try:
-            self._prepare()
-        except PerfxError:
-            self.close()
-            raise
 
     def close(self) -> None:
         self._connection.close()
@@ -115,24 +111,62 @@ class Database:
             foreign = self.query("PRAGMA application_id") != [(_APPLICATION_ID,)]
             if foreign and self.query("SELECT 1 FROM sqlite_master LIMIT 1"):
                 raise PerfxError(f"{self.path} is another program's database. Choose another --store.")
-        if version > len(_MIGRATIONS):
+        if version > len(_SCRIPTS):
             raise PerfxError(f"The store {self.path} was written by a newer perfx. Upgrade to open it.")
         return int(version)
 
-    def _prepare(self) -> None:
+    def prepare(self, from_version_1: Callable[[], None]) -> None:
+        """Make the tables of a new store, or upgrade an old one, all or nothing.
+
+        `from_version_1` moves the rows of such a store, while it has both its old tables and the new ones.
+        """
         self.query("PRAGMA foreign_keys = ON")
         # In WAL mode this survives a killed process; only a power cut can lose the last commits.
         self.query("PRAGMA synchronous = NORMAL")
-        if self._version() == len(_MIGRATIONS):
+        if self._version() == len(_SCRIPTS):
             return
         self.query("PRAGMA page_size = 16384")
         self._enter_wal_mode()
         with self.transaction():
-            for script in _MIGRATIONS[self._version() :]:
-                for statement in script.split(";"):
-                    self.query(statement)
-            self.query(f"PRAGMA application_id = {_APPLICATION_ID}")
-            self.query(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+            version = self._version()
+            if version == len(_SCRIPTS):  # Another process was first.
+                return
+            with self._copy_kept(version):
+                for script in _SCRIPTS[version:]:
+                    for statement in script.split(";"):
+                        self.query(statement)
+                if version == 1:
+                    from_version_1()
+                self.query("DROP TABLE recipes")
+                self.query(f"PRAGMA application_id = {_APPLICATION_ID}")
+                self.query(f"PRAGMA user_version = {len(_SCRIPTS)}")
+
+    @contextmanager
+    def _copy_kept(self, version: int) -> Iterator[None]:
+        """Copy the store beside itself. If the upgrade fails the store is unchanged, so the copy goes."""
+        if version == 0:
+            yield
+            return
+        stem = f"{self.path.name}.version-{version}"
+        names = (stem if number == 1 else f"{stem}.{number}" for number in count(1))
+        copy = next(path for path in map(self.path.with_name, names) if not path.exists())
+        draft = self.path.with_name(f"{stem}.part")
+        try:
+            self._copy_to(draft)
+            draft.rename(copy)
+            yield
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            copy.unlink(missing_ok=True)
+            raise
+
+    def _copy_to(self, path: Path) -> None:
+        """It is read through a second connection, since this one holds the lock that keeps writers out."""
+        with self._explained():
+            path.write_bytes(b"")
+            shutil.copymode(self.path, path)
+            with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(path)) as target:
+                source.backup(target)
 
     def _enter_wal_mode(self) -> None:
         """SQLite skips its busy timeout for this step, which two processes may take at once."""

@@ -64,6 +64,11 @@ class Journal:
             for run, status, owner, content in rows
         ]
 
+    def is_being_written(self) -> bool:
+        """Whether a living process on this machine has a run in progress."""
+        owners = self._database.query("SELECT DISTINCT owner FROM live_runs WHERE status = 'running'")
+        return any(owner == _identity(int(owner.rsplit(" ", 2)[1])) for (owner,) in owners)
+
     def remove(self, runs: Iterable[Run]) -> None:
         self._database.each("DELETE FROM live_runs WHERE id = ?", ((run.id,) for run in runs))
 

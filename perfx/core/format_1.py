@@ -20,11 +20,21 @@ from perfx.core.dimension import free_name
 from perfx.core.experiment import Experiment, View
 from perfx.core.recipe import PackedRecipe
 from perfx.core.records import Details
-from perfx.core.run_table import RunTable, details_key, details_of, environment_key, environment_of
+from perfx.core.run_table import (
+    RunTable,
+    chosen_where,
+    details_key,
+    details_of,
+    environment_of,
+)
 from perfx.core.version import Version, version_names
 
 DIGEST_DIGITS = 12
 """How much of a recipe's digest the fact `recipe` held."""
+
+_SAMPLES_MEASURED = {"d693fb489d9b": (1798870313, 1798870314), "8517e9aa1139": (1798872801, 1798872820)}
+"""When the two measured samples that shipped in this format were started, by their recipe's digest."""
+_SAMPLES_MACHINE = "samples"
 
 _FIELDS = {
     "note": "cleanup_failure",
@@ -52,12 +62,11 @@ def converted(dataset: Dataset, other_recipes: Iterable[PackedRecipe] = ()) -> D
         return dataset
     known = [*other_recipes, *filter(None, [dataset.recipe])]
     recipes = {packed.digest[:DIGEST_DIGITS]: packed for packed in known}
-    digests = _where(measured, runs.environment.map(_recipe_digest), Coded.constant("", len(runs)))
+    digests = chosen_where(measured, runs.environment.map(_recipe_digest), Coded.constant("", len(runs)))
     versions, version_of_run = _versions(runs, digests, recipes)
-    environment = _where(digests.where(bool), runs.environment.map(_without_recipe), runs.environment)
-    runs = dataclasses.replace(
-        runs, version=version_of_run, environment=environment, details=runs.details.map(_typed_key)
-    )
+    runs = dataclasses.replace(runs, version=version_of_run, details=runs.details.map(_typed_key))
+    runs = runs.with_facts({"recipe": None}, digests.where(bool))
+    runs = runs.with_facts({"machine": _SAMPLES_MACHINE}, _of_samples(runs, digests))
     experiment = replace(dataset.experiment, versions=versions)
     views = {name: converted_view(view, experiment, runs) for name, view in experiment.views.items()}
     keys = {version.recipe for version in versions}
@@ -75,18 +84,16 @@ def _is_measured(details: Details) -> bool:
     return "run" in details.commands and bool(details.batch or is_twin)
 
 
-def _where(condition: Mask, chosen: Coded, others: Coded) -> Coded:
-    rows = np.arange(len(condition))
-    return Coded.concat([chosen, others])[np.where(condition, rows, rows + len(rows))].pruned()
+def _of_samples(runs: RunTable, digests: Coded) -> Mask:
+    found = np.zeros(len(runs), bool)
+    for digest, (first, last) in _SAMPLES_MEASURED.items():
+        found |= (np.array(digests.tolist()) == digest) & (first <= runs.started) & (runs.started <= last)
+    return found
 
 
 def _recipe_digest(environment: str) -> str:
     fact = str(environment_of(environment).get("recipe", ""))
     return fact if re.fullmatch(f"[0-9a-f]{{{DIGEST_DIGITS}}}", fact) else ""
-
-
-def _without_recipe(environment: str) -> str:
-    return environment_key(environment_of(environment) | {"recipe": None})
 
 
 def _versions(
@@ -112,7 +119,7 @@ def _versions(
         again = version_of(since[0])
         versions.append(replace(again, id=sha256(runs.id[since[0]].tobytes()).hexdigest()[:16]))
         returned = np.isin(np.arange(len(runs)), since)
-        version_of_run = _where(returned, Coded.constant(versions[-1].id, len(runs)), version_of_run)
+        version_of_run = chosen_where(returned, Coded.constant(versions[-1].id, len(runs)), version_of_run)
     return tuple(versions), version_of_run
 
 

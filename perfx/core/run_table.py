@@ -161,9 +161,11 @@ class RunTable:
             summaries={name: values[rows] for name, values in self.summaries.items()},
         )
 
-    def with_facts(self, facts: Environment) -> "RunTable":
-        """The runs with these facts set in their environments."""
+    def with_facts(self, facts: Environment, where: Mask | None = None) -> "RunTable":
+        """The table with these facts set in all its runs, or in the chosen ones. None removes a fact."""
         environment = self.environment.map(lambda key: environment_key(environment_of(key) | facts))
+        if where is not None:
+            environment = chosen_where(where, environment, self.environment)
         return replace(self, environment=environment)
 
     def attachments(self, rows: Ints | None = None) -> set[str]:
@@ -217,6 +219,12 @@ class RunTable:
         # An odd multiplier permutes 64-bit numbers, so the ids are distinct and unalike.
         derived = (seed + np.arange(len(self), dtype=np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         return replace(self, uid=uid, id=np.where(self.id == 0, derived, self.id))
+
+
+def chosen_where(condition: Mask, chosen: Coded, others: Coded) -> Coded:
+    """A column with the values of `chosen` where the condition holds, and else those of `others`."""
+    rows = np.arange(len(condition))
+    return Coded.concat([chosen, others])[np.where(condition, rows, rows + len(rows))].pruned()
 
 
 def _joined(arrays: list[Any]) -> Any:
