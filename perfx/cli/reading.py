@@ -1,34 +1,41 @@
-"""The progress of an import, as one line of a terminal."""
+"""The progress bar of an import."""
 
-import shutil
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import click
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
 
 from perfx.core.text import printable
-from perfx.readers.source import Progress
 
-_CLEAR_LINE = "\r\x1b[K"
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_QUIET_SECONDS = 0.3
 
 
 @contextmanager
-def reading_progress() -> Iterator[Progress]:
-    """Silent for quick imports, and where standard error is not a terminal."""
-    due = first = time.monotonic() + 0.3
+def reading_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Show nothing for a quick import, or where standard error is not a terminal."""
+    shown_from = time.monotonic() + _QUIET_SECONDS
+    with ExitStack() as stack:
+        started_bar = cache(lambda: stack.enter_context(_new_bar()))
 
-    def show(what: str, done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due and sys.stderr.isatty():
-            due = time.monotonic() + 0.1
-            amount = f"{done / total:4.0%}" if total else f"{done / 1e6:.0f} MB"
-            line = f"{amount} {printable(what)}"[: shutil.get_terminal_size().columns - 1]
-            click.echo(_CLEAR_LINE + line, err=True, nl=False)
+        def show(what: str, done: int, total: int) -> None:
+            if time.monotonic() >= shown_from and sys.stderr.isatty():
+                bar = started_bar()
+                text = printable(what) if total else f"{printable(what)}: {done / 1e6:.0f} MB"
+                bar.update(bar.task_ids[0], description=text, completed=done / total if total else 0)
 
-    try:
         yield show
-    finally:
-        if due != first:
-            click.echo(_CLEAR_LINE, err=True, nl=False)
+
+
+def _new_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    text = TextColumn("{task.description}", markup=False)
+    bar = Progress(BarColumn(20), text, console=Console(stderr=True), transient=True)
+    bar.add_task("", total=1)
+    return bar

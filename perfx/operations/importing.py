@@ -29,8 +29,8 @@ _AS_READ = Options()
 _TABLE_FILE = re.compile(r"\.([ct]sv|xlsx|jsonl?|ndjson)(\.\w{2,3})?$", re.IGNORECASE)
 
 
-def _unwatched(what: str, done: int, total: int) -> None:
-    pass
+def unwatched(what: str, done: int, total: int) -> None:
+    """The `Progress` of an import that nobody watches."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Preview:
 
     @cached_property
     def imports(self) -> list[Imported]:
-        """One per experiment."""
+        """What each experiment would receive."""
         imports: list[Imported] = []
         for parts in self.experiments.values():
             messages = _messages(parts)
@@ -69,7 +69,7 @@ class Preview:
             imports.append(Imported(formats, dataset, (*messages, *skipped), readings))
         return imports
 
-    def corrected(self, options: Options, name: str = "", progress: Progress = _unwatched) -> "Preview":
+    def corrected(self, options: Options, name: str = "", progress: Progress = unwatched) -> "Preview":
         """Read again from memory, with these corrections in place of any earlier ones."""
         if name:
             check_name(name)
@@ -91,10 +91,17 @@ def preview(
     name: str = "",
     options: Options = _AS_READ,
     format: str = "",
-    progress: Progress = _unwatched,
+    progress: Progress = unwatched,
 ) -> Preview:
     """Each path is a file, a folder, `-` or `openml:ID`, and gives an experiment. A name joins them."""
     return _unread(paths, format, progress).corrected(options, name, progress)
+
+
+def preview_of_table(imported: Imported, name: str) -> Preview:
+    """A preview of a table that was read from memory and not from a file."""
+    check_name(name)
+    file = _File(name, Source(imported.format), TABLE)
+    return Preview([], (), {name: [(file, _named(file, imported, name))]})
 
 
 def _unread(paths: Sequence[str], format: str, progress: Progress) -> Preview:
@@ -119,13 +126,13 @@ def _unread(paths: Sequence[str], format: str, progress: Progress) -> Preview:
 
 
 def _messages(parts: list[_Part]) -> Iterator[str]:
-    """Each once, with the files that it is about unless it is about them all."""
+    """Each message once, with the files that it is about, unless it is about them all."""
     files: dict[str, list[str]] = {}
     for file, imported in parts:
         for message in imported.messages:
             files.setdefault(message, []).append(file.source.name)
     for message, names in files.items():
-        more = f" and {len(names) - 1} more" * (len(names) > 1)
+        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
         yield message if len(names) >= len(parts) else f"{names[0]}{more}: {message}"
 
 
@@ -201,14 +208,15 @@ def _keep(store: Store, name: str, parts: list[_Part], merge: bool) -> Added:
         )
         added.append(add_dataset(store, _together(loose, runs), merge=merge))
     for file, _ in parts:
-        store.put_receipt(file.digest, name)
+        if file.source.data:  # A folder or a frame has no bytes by which to know it again.
+            store.put_receipt(file.digest, name)
     if len(added) == 1:
         return added[0]
     points = count_distinct(store.uids(name))
     return Added(name, points, sum(a.new_runs for a in added), sum(a.grown_runs for a in added))
 
 
-def open_file(store: Store, path: str, progress: Progress = _unwatched) -> tuple[str, tuple[str, ...]]:
+def open_file(store: Store, path: str, progress: Progress = unwatched) -> tuple[str, tuple[str, ...]]:
     """The experiment that shows this file, and the messages of its import if it is new to the store."""
     if path.startswith("openml:"):
         raise PerfxError(f"Opening never downloads. Run `perfx import {path}` first.")

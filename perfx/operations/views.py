@@ -5,23 +5,24 @@ from typing import TypeAlias, TypedDict, get_args
 
 from msgspec.structs import replace
 
+from perfx.core.columns import values_of
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.experiment import Experiment, Statistic, View
+from perfx.storage.address import locate
 from perfx.storage.store import Store
-from perfx.tables.loading import open_sheet
-from perfx.tables.sheet import Sheet
+from perfx.tables.loading import open_table, split_address
+from perfx.tables.sheet import Sheet, make_sheet
 
 Names: TypeAlias = str | Sequence[str]
 """One name, or several."""
 
 
-class ViewOptions(TypedDict, total=False):
-    """The options of `perfx table`. One that is absent or empty leaves the view as it is."""
+class OtherViewOptions(TypedDict, total=False):
+    """The view options without `where`, for a function that takes that one by position."""
 
     view: str | View
     """The view to start from: the name of a saved one, or the one that the explorer shows."""
     columns: Names
-    where: str
     sort: Names
     stat: Statistic | None
     group_by: Names
@@ -31,8 +32,16 @@ class ViewOptions(TypedDict, total=False):
     baseline: str
     pareto: Names
     all_versions: bool
+    at: Names
+    """The one host or version to keep, or both, as after each `@` of EXPERIMENT@HOST@VERSION."""
     limit: int | None
     """At most this many rows."""
+
+
+class ViewOptions(OtherViewOptions, total=False):
+    """The options of `perfx table`. One that is absent or empty leaves the view as it is."""
+
+    where: str
 
 
 def several(names: Names) -> tuple[str, ...]:
@@ -41,17 +50,20 @@ def several(names: Names) -> tuple[str, ...]:
     return tuple(names)
 
 
-def chosen_sheet(store: Store, name: str, options: ViewOptions) -> Sheet:
-    """The rows and columns of an experiment that the options choose."""
-    return open_sheet(store, name, chosen_view(store, name, options), options.get("limit"))
+def chosen_sheet(store: Store, address: str, options: ViewOptions) -> Sheet:
+    """The rows and columns that the options choose. The address is EXPERIMENT[@HOST][@VERSION]."""
+    name, at = split_address(store, address)
+    view = chosen_view(store, name, options)
+    at += tuple(part for text in several(options.get("at", ())) for part in text.split("@"))
+    return make_sheet(open_table(store, name, view), view, options.get("limit"), at)
 
 
-def chosen_view(store: Store, name: str, options: ViewOptions) -> View:
+def chosen_view(store: Store, address: str, options: ViewOptions) -> View:
     """The view that the options describe. Its column names are checked when it is applied."""
     _check(options)
     start = options.get("view") or View()
     if isinstance(start, str):
-        start = saved_view(store.experiment(name), start)
+        start = saved_view(store.experiment(split_address(store, address)[0]), start)
     return replace(
         start,
         columns=several(options.get("columns", ())) or start.columns,
@@ -86,6 +98,16 @@ def check_statistic(statistic: str) -> None:
         raise PerfxError(f"No statistic is called {statistic}. {did_you_mean(statistic, known)}")
 
 
+def uids_in(store: Store, name: str, texts: Sequence[str]) -> list[str]:
+    """The whole UIDs of an experiment's points, each given as a UID, a unique prefix or EXPERIMENT:UID."""
+    held = set(values_of(store.uids(name))) if len(texts) > 1 else set()  # Spares a search for each.
+    return [text if text in held else uid_in(store, name, text) for text in texts]
+
+
+def uid_in(store: Store, name: str, text: str) -> str:
+    return locate(store, f"{name}:{text.removeprefix(f'{name}:')}").uid
+
+
 def saved_view(experiment: Experiment, title: str) -> View:
     if title not in experiment.views:
         hint = did_you_mean(title, experiment.views) or "It has no saved views."
@@ -94,6 +116,9 @@ def saved_view(experiment: Experiment, title: str) -> View:
 
 
 def save_view(store: Store, name: str, title: str, view: View) -> None:
+    """Save a view under a title, in place of any that has it."""
+    if not title.strip():
+        raise PerfxError("Give the view a name.")
     with store.transaction():
         experiment = store.experiment(name)
         store.put_experiment(replace(experiment, views=experiment.views | {title: view}))

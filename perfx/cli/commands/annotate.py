@@ -1,9 +1,9 @@
+from typing import Any
+
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import complete_experiment, open_store, store_option
-from perfx.cli.output import say
-from perfx.core.errors import PerfxError
-from perfx.core.text import printable_lines
 
 
 @click.command("annotate")
@@ -15,13 +15,7 @@ from perfx.core.text import printable_lines
 @click.option("--tag", "tags", metavar="WORD", multiple=True, help="Add a tag to points.")
 @click.option("--untag", metavar="WORD", multiple=True, help="Remove a tag from points.")
 @store_option
-def command(
-    targets: tuple[str, ...],
-    note: str | None,
-    credit: str | None,
-    tags: tuple[str, ...],
-    untag: tuple[str, ...],
-) -> None:
+def command(targets: tuple[str, ...], **changes: Any) -> None:
     """Set the notes of experiments, or the tags and notes of points. With no option, print them.
 
     \b
@@ -29,29 +23,6 @@ def command(
       perfx annotate compress --note 'Measured on battery.'
       perfx annotate 7113588d 01350134 --tag best
     """
-    from perfx.operations.manage import annotate, describe
-    from perfx.storage.address import locate
+    from perfx.operations.annotate import Changes, annotate
 
-    store = open_store()
-    changes = bool(tags or untag) or (note, credit) != (None, None)
-    with store.transaction(write=changes):
-        for target in targets:
-            if target in store or target.rpartition(":")[2].lower().strip("0123456789abcdef"):
-                experiment = store.experiment(target)
-                if tags or untag:
-                    raise PerfxError(f"{target} is an experiment, and tags are for points. Give their UIDs.")
-                if changes:
-                    describe(store, target, notes=note, credit=credit)
-                texts = [experiment.notes, experiment.credit]
-            else:
-                name, uid = locate(store, target)
-                if credit is not None:
-                    raise PerfxError(f"{target} is a point, and credit is for experiments.")
-                if changes:
-                    annotate(store, name, [uid], note=note, tags=tags, untag=untag)
-                held = store.experiment(name).annotations.get(uid)
-                texts = [" ".join(held.tags), held.note] if held else []
-            for text in () if changes else filter(None, texts):
-                click.echo(printable_lines(text))
-    if changes:
-        say(f"Annotated {', '.join(targets)}.")
+    print_answer(annotate(open_store(), targets, Changes(**changes)))

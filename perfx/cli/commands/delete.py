@@ -1,9 +1,9 @@
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import complete_experiment, open_store, store_option
-from perfx.cli.output import can_prompt, say
+from perfx.cli.output import can_prompt
 from perfx.core.errors import PerfxError
-from perfx.core.text import counted
 
 
 @click.command("delete")
@@ -17,16 +17,14 @@ def command(experiments: tuple[str, ...], yes: bool) -> None:
     Example:
       perfx export old -o old.json.gz && perfx delete old
     """
+    from perfx.operations.experiments import delete_experiments, describe_deletion
+
     store = open_store()
-    runs = {name: len(store.uids(name)) for name in experiments}
-    listed = ", ".join(f"{name} ({counted(count, 'run')})" for name, count in runs.items())
     if not yes:
+        listed = describe_deletion(store, experiments)
         if not can_prompt():
             raise PerfxError(
                 f"Deleting {listed} cannot be undone, and there is no terminal to ask. Add --yes."
             )
         click.confirm(f"Delete {listed}? This cannot be undone.", abort=True, err=True)
-    with store.transaction():
-        for name in runs:
-            store.delete(name)
-    say(f"Deleted {listed}.")
+    print_answer(delete_experiments(store, experiments))

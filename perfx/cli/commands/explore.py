@@ -1,5 +1,4 @@
 import gc
-import os
 import sys
 
 import click
@@ -24,18 +23,8 @@ def command(target: str) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise PerfxError("The explorer needs a terminal. In a script, use `perfx table` or `perfx import`.")
     gc.disable()  # Starting up makes many objects and no garbage. The explorer turns it on again.
-    store = open_store()
-    messages: tuple[str, ...] = ()
-    if not target and store.is_new:
-        from perfx.operations.samples import add_samples
-
-        add_samples(store)
-    elif target and target not in store and (os.path.exists(target) or target.startswith("openml:")):
-        from perfx.operations.importing import open_file
-
-        target, messages = open_file(store, target)
-    elif target:
-        store.revision(target)  # Names the nearest experiment.
     from perfx.explorer.launch import explore
+    from perfx.operations.explore import prepare_to_explore
 
-    sys.exit(explore(store, target, messages))
+    store = open_store()
+    sys.exit(explore(store, *prepare_to_explore(store, target)))

@@ -3,10 +3,9 @@ from typing import Any
 
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import experiment_argument, open_store, store_option
-from perfx.cli.output import say
-from perfx.cli.view_options import view_from, view_options
-from perfx.core.text import counted
+from perfx.cli.view_options import typed_view_options, view_options
 
 
 @click.command("export")
@@ -21,14 +20,7 @@ from perfx.core.text import counted
 @view_options
 @click.option("--limit", type=click.IntRange(1), help="At most this many rows.")
 @store_option
-def command(
-    experiment: str,
-    uids: tuple[str, ...],
-    output: Path,
-    format: str | None,
-    limit: int | None,
-    **options: Any,
-) -> None:
+def command(experiment: str, uids: tuple[str, ...], output: Path, format: str | None, **options: Any) -> None:
     """Write an experiment, or some of its points, to a file.
 
     A bundle (.json, .json.gz) holds everything: samples, views, notes, the recipe and its files.
@@ -40,12 +32,9 @@ def command(
       perfx export 7z-flags 7113588d 01350134 -o best.json
       perfx export compress --where 'threads == 1' -o serial.csv
     """
-    from perfx.operations.exporting import export
-    from perfx.storage.address import locate
+    from perfx.operations.export_points import export_points
 
-    store = open_store()
-    view = view_from(store.experiment(experiment), **options)
-    own = f"{experiment}:"
-    chosen = [locate(store, own + uid.removeprefix(own)).uid for uid in uids] or None
-    points = export(store, experiment, output, chosen, view, format=format or "", limit=limit)
-    say(f"Wrote {counted(points, 'point')} to {output}.")
+    view = typed_view_options(**options)
+    print_answer(
+        export_points(open_store(), experiment, output, view, uids=uids or None, format=format or "")
+    )

@@ -1,8 +1,9 @@
+from typing import Any
+
 import click
 
-from perfx.cli.options import json_option, open_store, store_option
-from perfx.cli.output import print_json, say
-from perfx.core.text import printable
+from perfx.cli.answering import print_answer
+from perfx.cli.options import json_option, open_store, split_names, store_option
 
 
 @click.group("hosts", invoke_without_command=True)
@@ -28,24 +29,9 @@ def command(context: click.Context, as_json: bool) -> None:
 @store_option
 def list_hosts(as_json: bool) -> None:
     """The saved hosts, and the aliases in your SSH config."""
-    from perfx.measuring.hosts import saved_hosts, ssh_aliases
+    from perfx.operations import hosts
 
-    saved = saved_hosts(open_store())
-    if as_json:
-        fields = ("name", "folder", "setup", "groups")
-        print_json(
-            [{k: getattr(host, k) for k in fields} | {"destination": host.target} for host in saved.values()]
-        )
-        return
-    width = max(map(len, saved), default=0)
-    for host in saved.values():
-        facts = {"groups": ", ".join(host.groups), "folder": host.folder, "setup": "; ".join(host.setup)}
-        details = "".join(f"  · {topic} {text}" for topic, text in facts.items() if text)
-        click.echo(printable(f"{host.name:{width}}  {host.target}{details}"))
-    if not saved:
-        say("No host is saved. Add one with `perfx hosts add NAME user@host`, or give --on user@host.")
-    if aliases := [alias for alias in ssh_aliases() if alias not in saved]:
-        say(f"From your SSH config, ready for --on: {', '.join(aliases)}")
+    print_answer(hosts.list_hosts(open_store()), as_json)
 
 
 @command.command()
@@ -55,12 +41,11 @@ def list_hosts(as_json: bool) -> None:
 @click.option("--setup", multiple=True, metavar="LINE", help="A shell line to run first: 'module load gcc'.")
 @click.option("--group", "groups", multiple=True, help="A group that it belongs to.")
 @store_option
-def add(name: str, destination: str, folder: str, setup: tuple[str, ...], groups: tuple[str, ...]) -> None:
+def add(name: str, **options: Any) -> None:
     """Save a host. DESTINATION is what --on takes; by default, the name itself."""
-    from perfx.measuring.hosts import add_host
+    from perfx.operations.hosts import HostOptions, add_host
 
-    add_host(open_store(), name, destination, folder=folder, setup=setup, groups=groups)
-    say(f"Saved {name}. Try it: perfx hosts check {name}")
+    print_answer(add_host(open_store(), name, HostOptions(**options)))
 
 
 @command.command()
@@ -69,10 +54,9 @@ def add(name: str, destination: str, folder: str, setup: tuple[str, ...], groups
 @store_option
 def group(name: str, hosts: tuple[str, ...]) -> None:
     """Make a group of exactly these saved hosts. With none, remove it."""
-    from perfx.cli.options import split_names
-    from perfx.measuring.hosts import group_hosts
+    from perfx.operations.hosts import group_hosts
 
-    group_hosts(open_store(), name, split_names(",".join(hosts)))
+    print_answer(group_hosts(open_store(), name, split_names(",".join(hosts))))
 
 
 @command.command()
@@ -80,9 +64,9 @@ def group(name: str, hosts: tuple[str, ...]) -> None:
 @store_option
 def remove(name: str) -> None:
     """Forget a saved host. Its runs stay."""
-    from perfx.measuring.hosts import remove_host
+    from perfx.operations.hosts import remove_host
 
-    remove_host(open_store(), name)
+    print_answer(remove_host(open_store(), name))
 
 
 @command.command()
@@ -91,27 +75,9 @@ def remove(name: str) -> None:
 @store_option
 def check(names: tuple[str, ...], as_json: bool) -> None:
     """Reach hosts, and list their Python, compilers, sensors and load. By default, all that are saved."""
-    from msgspec.structs import asdict
+    from perfx.operations.doctor import check_hosts
 
-    from perfx.cli.results import print_survey
-    from perfx.measuring.doctor import surveys
-    from perfx.measuring.hosts import resolve_hosts, saved_hosts
-
-    store = open_store()
-    hosts = resolve_hosts(store, names or saved_hosts(store) or ["local"])
-    found = surveys(hosts)
-    rows = []
-    for host, survey in zip(hosts, found, strict=True):
-        if isinstance(survey, str):
-            rows.append({"name": host.name, "reachable": False, "error": survey})
-            say(survey)
-            continue
-        rows.append({"name": host.name, "reachable": True, **asdict(survey)})
-        if not as_json:
-            print_survey(survey)
-    if as_json:
-        print_json(rows)
-    raise click.exceptions.Exit(int(not all(row["reachable"] for row in rows)))
+    print_answer(check_hosts(open_store(), names), as_json)
 
 
 @command.command()
@@ -119,9 +85,6 @@ def check(names: tuple[str, ...], as_json: bool) -> None:
 @store_option
 def clean(names: tuple[str, ...]) -> None:
     """Remove the files and builds that perfx put on hosts, and nothing else."""
-    from perfx.core.units import format_quantity
-    from perfx.measuring.hosts import clean_host, resolve_hosts
+    from perfx.operations.hosts import clean_hosts
 
-    store = open_store()
-    for host in resolve_hosts(store, names):
-        say(f"Freed {format_quantity(clean_host(store, host), 'B')} on {host.name}.")
+    print_answer(clean_hosts(open_store(), names))

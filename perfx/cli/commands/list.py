@@ -1,8 +1,7 @@
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, store_option
-from perfx.cli.output import print_json, say
-from perfx.core.text import counted
 
 
 @click.command("list")
@@ -15,12 +14,6 @@ def command(as_json: bool) -> None:
     Example:
       perfx list --json
     """
-    listing = open_store().listing()
-    if as_json:
-        print_json([{"name": entry.name, "points": entry.points} for entry in listing])
-        return
-    if not listing:
-        say("The store is empty. Try `perfx samples`, `perfx import FILE` or `perfx run RECIPE`.")
-    width = max((len(entry.name) for entry in listing), default=0)
-    for entry in listing:
-        click.echo(f"{entry.name:{width}}  {counted(entry.points, 'point'):>16}")
+    from perfx.operations.listing import list_experiments
+
+    print_answer(list_experiments(open_store()), as_json)

@@ -1,9 +1,7 @@
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import complete_experiment, open_store, store_option
-from perfx.cli.output import say
-from perfx.core.errors import PerfxError
-from perfx.core.text import counted
 
 
 @click.command("merge")
@@ -20,12 +18,6 @@ def command(experiments: tuple[str, ...], target: str | None) -> None:
       perfx merge mine theirs            add theirs to mine
       perfx merge mine theirs -e both    put both into a new experiment
     """
-    from perfx.operations.manage import merge
+    from perfx.operations.experiments import merge_experiments
 
-    store = open_store()
-    target = target or store.experiment(experiments[0]).name
-    sources = [name for name in dict.fromkeys(experiments) if name != target]
-    if not sources:
-        raise PerfxError(f"Name another experiment to merge into {target}.")
-    added = merge(store, sources, target)
-    say(f"{target} gained {counted(added.new_runs, 'run')}, and has {counted(added.points, 'point')}.")
+    print_answer(merge_experiments(open_store(), experiments, target or ""))

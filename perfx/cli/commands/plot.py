@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from perfx.cli.options import experiment_argument, open_store, store_option
-from perfx.cli.view_options import view_from, view_options
-from perfx.core.errors import PerfxError
+from perfx.cli.view_options import typed_view_options, view_options
+from perfx.core.text import printable
 from perfx.render.plots.registry import KINDS
 
 _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:10} {kind.about}" for name, kind in KINDS.items())
@@ -21,7 +21,9 @@ _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:10} {kind.about}" for name, kind i
 @click.option("--y", "--metric", default="", metavar="DIM", help="The dimension up, or the metric to draw.")
 @click.option("--log-x/--linear-x", default=None, help="Default: logarithmic where the range is wide.")
 @click.option("--log-y/--linear-y", default=None)
-@click.option("--uid", help="The point to highlight, or to draw in a plot of one point. Default: the first.")
+@click.option(
+    "--uid", default="", help="The point to highlight, or to draw in a plot of one point. Default: the first."
+)
 @view_options
 @click.option(
     "--limit", type=click.IntRange(1, 2000), default=40, show_default=True, help="Rows of a box plot."
@@ -33,12 +35,15 @@ _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:10} {kind.about}" for name, kind i
 def command(
     experiment: str,
     kind: str,
-    uid: str | None,
-    limit: int,
+    x: str,
+    y: str,
+    log_x: bool | None,
+    log_y: bool | None,
+    uid: str,
     width: int | None,
     height: int,
     output: Path | None,
-    **options: Any,
+    **view: Any,
 ) -> None:
     """Draw a plot of an experiment.
 
@@ -48,30 +53,18 @@ def command(
       perfx plot ftla-mira scaling --x processors
       perfx plot 7z-flags scatter --x binary_size -o trade-off.svg
     """
-    from perfx.render.plots.registry import make_figure
-    from perfx.render.plots.request import Request
-    from perfx.storage.address import locate
-    from perfx.tables.loading import open_sheet
+    from perfx.operations.plot import PlotOptions, plot
 
-    if output and output.suffix.lower() != ".svg":
-        raise PerfxError(f"Plots are saved as SVG: name the file {output.stem}.svg.")
-    store = open_store()
-    axes = {name: options.pop(name) for name in ("x", "y", "log_x", "log_y")}
-    sheet = open_sheet(store, experiment, view_from(store.experiment(experiment), **options))
-    cursor = sheet.position(locate(store, f"{experiment}:{uid.rpartition(':')[2]}").uid) if uid else None
-    if uid and cursor is None:
-        raise PerfxError(f"The point {uid} is not among the rows. Leave out the filter or the grouping.")
-    figure = make_figure(kind, Request(sheet, cursor, room=limit, **axes))
-    title = f"{experiment} · {KINDS[kind].title} · {sheet.extent}"
+    options = PlotOptions(kind=kind, x=x, y=y, log_x=log_x, log_y=log_y, uid=uid)
+    drawn = plot(open_store(), experiment, options, typed_view_options(**view))
     if output:
-        from perfx.core.files import write_whole
-        from perfx.render.plots.svg import to_svg
-
-        write_whole(output, to_svg(figure, title).encode())
+        drawn.save(output)
         return
     from rich.console import Console
 
     from perfx.render.plots.terminal.draw import draw, styled
 
     width = width or max(30, shutil.get_terminal_size().columns)
-    Console(width=width).print(styled([[(title, "plain")], *draw(figure, width, height)]))
+    Console(width=width).print(
+        styled([[(printable(drawn.title), "plain")], *draw(drawn.figure, width, height)])
+    )

@@ -1,7 +1,7 @@
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import experiment_argument, open_store, store_option
-from perfx.cli.output import say
 
 
 @click.command("rename")
@@ -15,5 +15,6 @@ def command(experiment: str, new_name: str) -> None:
     Example:
       perfx rename sgemm_product sgemm
     """
-    open_store().rename(experiment, new_name)
-    say(f"Renamed {experiment} to {new_name}.")
+    from perfx.operations.experiments import rename_experiment
+
+    print_answer(rename_experiment(open_store(), experiment, new_name))

@@ -1,7 +1,7 @@
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import open_store, store_option
-from perfx.cli.output import say
 
 
 @click.command("samples")
@@ -13,7 +13,6 @@ def command() -> None:
     Example:
       perfx samples && perfx table 7z-flags
     """
-    from perfx.operations.samples import add_samples
+    from perfx.operations.experiments import add_missing_samples
 
-    added = add_samples(open_store())
-    say(f"Added {', '.join(added)}." if added else "The store already has every sample.")
+    print_answer(add_missing_samples(open_store()))

@@ -1,12 +1,10 @@
-import sys
 from typing import Any
 
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import experiment_argument, json_option, open_store, store_option
-from perfx.cli.output import print_json, print_sheet
-from perfx.cli.view_options import view_from, view_options
-from perfx.core.text import printable_lines
+from perfx.cli.view_options import typed_view_options, view_options
 
 
 @click.command("table")
@@ -22,7 +20,7 @@ from perfx.core.text import printable_lines
 @view_options
 @click.option("--limit", type=click.IntRange(0), help="At most this many rows.")
 @store_option
-def command(experiment: str, style: str, as_json: bool, limit: int | None, **options: Any) -> None:
+def command(experiment: str, style: str, as_json: bool, **options: Any) -> None:
     """Print an experiment's rows, best first.
 
     \b
@@ -32,17 +30,6 @@ def command(experiment: str, style: str, as_json: bool, limit: int | None, **opt
       perfx table 7z-flags --pareto time,binary_size --format json
       perfx table compress --group-by flags --pivot threads --format markdown
     """
-    from perfx.tables.loading import open_sheet
+    from perfx.operations.table import table
 
-    store = open_store()
-    sheet = open_sheet(store, experiment, view_from(store.experiment(experiment), **options), limit)
-    if as_json or style == "json":
-        print_json(sheet.records())
-    elif style == "text":
-        print_sheet(sheet)
-    else:
-        from perfx.operations.exporting import table_text
-
-        # A file gets the exact values, but a terminal must not obey an escape sequence among them.
-        text = table_text(sheet, style)
-        click.echo(printable_lines(text) if sys.stdout.isatty() else text, nl=False, color=True)
+    print_answer(table(open_store(), experiment, typed_view_options(**options)), as_json, style)

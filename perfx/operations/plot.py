@@ -1,0 +1,79 @@
+"""Plotting an experiment's rows."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.files import write_whole
+from perfx.operations.views import ViewOptions, chosen_sheet, uid_in
+from perfx.render.plots.figure import Figure
+from perfx.render.plots.registry import KINDS, make_figure
+from perfx.render.plots.request import Request
+from perfx.storage.store import Store
+
+_DEFAULT_ROWS = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlotOptions:
+    kind: str = "variance"
+    x: str = ""
+    y: str = ""
+    log_x: bool | None = None
+    log_y: bool | None = None
+    """None makes an axis logarithmic where its range is wide."""
+    uid: str = ""
+    """The point to highlight, or to draw in a plot of one point."""
+
+
+@dataclass(frozen=True, repr=False)
+class Plot:
+    """A finished plot. A notebook shows it as a picture."""
+
+    title: str
+    figure: Figure
+
+    def __repr__(self) -> str:
+        return f"<perfx plot {self.title!r}>"
+
+    def svg(self) -> str:
+        from perfx.render.plots.svg import to_svg
+
+        return to_svg(self.figure, self.title)
+
+    _repr_svg_ = svg
+
+    def save(self, path: str | PathLike[str]) -> None:
+        path = Path(path).expanduser()
+        if path.suffix.lower() != ".svg":
+            raise PerfxError(f"Plots are saved as SVG: name the file {path.stem}.svg.")
+        write_whole(path, self.svg().encode())
+
+
+def plot(store: Store, name: str, options: PlotOptions, view: ViewOptions) -> Plot:
+    """The view's `limit` is the number of rows in a box plot. Other plots draw every row."""
+    kind = options.kind.lower()
+    if kind not in KINDS:
+        raise PerfxError(f"No plot is called {kind}. {did_you_mean(kind, KINDS)}")
+    room = view.get("limit")
+    if room is not None and room < 1:
+        raise PerfxError("A plot's limit must be at least 1 row.")
+    sheet = chosen_sheet(store, name, view | {"limit": None})
+    cursor = None
+    if options.uid:
+        cursor = sheet.position(uid_in(store, sheet.table.experiment.name, options.uid))
+        if cursor is None:
+            raise PerfxError(
+                f"The point {options.uid} is not among the rows. Leave out the filter or the grouping."
+            )
+    request = Request(
+        sheet, cursor, options.x, options.y, options.log_x, options.log_y, room or _DEFAULT_ROWS
+    )
+    return plot_of(kind, request)
+
+
+def plot_of(kind: str, request: Request) -> Plot:
+    sheet = request.sheet
+    title = f"{sheet.table.experiment.name} · {KINDS[kind].title} · {sheet.extent}"
+    return Plot(title, make_figure(kind, request))
