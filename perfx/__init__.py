@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from perfx.api import Experiment, PerfxError, Store, open_store
+    from perfx.api import Experiment, PerfxError, Plot, Store, open_store
 
-__all__ = ["Experiment", "PerfxError", "Store", "open_store"]
+__all__ = ["Experiment", "PerfxError", "Plot", "Store", "open_store"]
 
 if not TYPE_CHECKING:
 

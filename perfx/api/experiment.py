@@ -1,38 +1,45 @@
 """One experiment of a store."""
 
-from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import get_args
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import replace
 
-from perfx.api.analyses import Analyses, several
+from perfx.api.analyses import Analyses
 from perfx.api.frames import points_frame, samples_frame
+from perfx.api.handle import ExperimentHandle
 from perfx.core.dimension import Dimension
-from perfx.core.errors import PerfxError, did_you_mean
-from perfx.core.experiment import Statistic, View
-from perfx.operations import exporting, manage
-from perfx.storage.address import locate
-from perfx.storage.store import Store
-from perfx.tables.loading import open_sheet, saved_view
+from perfx.core.errors import PerfxError
+from perfx.core.experiment import View
+from perfx.operations.annotate import Changes, annotate_experiment, annotate_points
+from perfx.operations.experiments import rename_experiment
+from perfx.operations.export_points import export_points
+from perfx.operations.listing import list_versions
+from perfx.operations.plot import Plot, PlotOptions, plot
+from perfx.operations.show import show_point
+from perfx.operations.views import (
+    Names,
+    OtherViewOptions,
+    ViewOptions,
+    chosen_sheet,
+    delete_view,
+    save_view,
+    several,
+    uid_in,
+)
 
 
-class Experiment(Analyses):
+class Experiment(Analyses, ExperimentHandle):
     """Each call reads the store as it is then. Values are in base units: seconds, bytes, watts."""
 
-    def __init__(self, store: Store, name: str) -> None:
-        self._store = store
-        self.name = store.experiment(name).name
-
     def __repr__(self) -> str:
-        return f"<perfx experiment {self.name!r}>"
+        return f"<perfx experiment {self._store.name_of(self._id) or self._last_name!r}>"
 
     @property
     def dimensions(self) -> dict[str, Dimension]:
-        """By name, each with its `role`, `unit` and `better` direction."""
+        """The dimensions by name, each with its `role`, `unit` and `better` direction."""
         return {dimension.name: dimension for dimension in self._store.experiment(self.name).dimensions}
 
     @property
@@ -43,62 +50,87 @@ class Experiment(Analyses):
     def credit(self) -> str:
         return self._store.experiment(self.name).credit
 
-    def points(
-        self,
-        where: str = "",
-        *,
-        columns: str | Sequence[str] = (),
-        sort: str | Sequence[str] = (),
-        stat: Statistic | None = None,
-        group_by: str | Sequence[str] = (),
-        pareto: str | Sequence[str] = (),
-        derive: Mapping[str, str] | None = None,
-        view: str = "",
-        limit: int | None = None,
-    ) -> pd.DataFrame:
-        """The rows of `perfx table`: one per point and environment, best first."""
-        if stat and stat not in get_args(Statistic):
-            raise PerfxError(f"No statistic is called {stat}. {did_you_mean(stat, get_args(Statistic))}")
-        base = saved_view(self._store.experiment(self.name), view) if view else View()
-        lists = {"columns": columns, "sort": sort, "group_by": group_by, "pareto": pareto}
-        given = {part: several(names) for part, names in lists.items() if names}
-        chosen = replace(
-            base,
-            where=where or base.where,
-            statistic=stat or base.statistic,
-            derived={**base.derived, **(derive or {})},
-            **given,
-        )
-        return points_frame(open_sheet(self._store, self.name, chosen, limit))
+    @property
+    def views(self) -> dict[str, View]:
+        """The saved views, by name."""
+        return self._store.experiment(self.name).views
 
-    def samples(self, where: str = "", *, all_runs: bool = False) -> pd.DataFrame:
+    @property
+    def versions(self) -> list[dict[str, Any]]:
+        """The versions of the program, oldest first, each with `version`, `id`, `date` and `commit`."""
+        return list_versions(self._store, self.name)
+
+    def points(self, where: str = "", **options: Unpack[OtherViewOptions]) -> pd.DataFrame:
+        """The rows of `perfx table`: one per point and environment, best first."""
+        return points_frame(chosen_sheet(self._store, self.name, {"where": where, **options}))
+
+    def samples(
+        self, where: str = "", *, all_runs: bool = False, all_versions: bool = False, at: Names = ()
+    ) -> pd.DataFrame:
         """A row per sample of the runs that the table shows, or of all runs. A summary has no samples."""
-        sheet = open_sheet(self._store, self.name, View(where=where))
+        sheet = chosen_sheet(self._store, self.name, {"where": where, "all_versions": all_versions, "at": at})
         table = sheet.table
         if all_runs:
+            if at:
+                raise PerfxError("all_runs takes every host and version, so it does not go with at.")
             runs = table.runs.in_time_order(np.flatnonzero(np.isin(table.runs.uid, table.uids[sheet.rows])))
             return samples_frame(table, runs)
         return samples_frame(table, table.rows.shown[sheet.rows])
 
-    def export(self, path: str | PathLike[str], where: str = "") -> None:
-        """As a bundle, table or report, by the ending: .json, .json.gz, .csv, .md, .tex or .html."""
-        exporting.export(self._store, self.name, Path(path).expanduser(), view=View(where=where))
+    def show(self, uid: str) -> dict[str, Any]:
+        """A point with all its runs, as `perfx show --json` prints it. A unique prefix of the UID will do."""
+        name = self.name
+        return dict(show_point(self._store, f"{name}:{uid_in(self._store, name, uid)}").data)
+
+    def plot(
+        self,
+        kind: str = "variance",
+        *,
+        x: str = "",
+        y: str = "",
+        log_x: bool | None = None,
+        log_y: bool | None = None,
+        uid: str = "",
+        **options: Unpack[ViewOptions],
+    ) -> Plot:
+        """Draw what `perfx plot` draws. The result has `svg()` and `save(path)`."""
+        drawing = PlotOptions(kind=kind, x=x, y=y, log_x=log_x, log_y=log_y, uid=uid)
+        return plot(self._store, self.name, drawing, options)
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        where: str = "",
+        *,
+        uids: Names | None = None,
+        format: str = "",
+        **options: Unpack[OtherViewOptions],
+    ) -> int:
+        """Write a file, and return how many points it holds.
+
+        Its ending picks the format: .json or .json.gz for a bundle, .csv, .md, .tex or .html.
+        """
+        view: ViewOptions = {"where": where, **options}
+        chosen = None if uids is None else several(uids)
+        file = Path(path).expanduser()
+        answer = export_points(self._store, self.name, file, view, uids=chosen, format=format)
+        return int(answer.data["points"])
+
+    def save_view(self, title: str, **options: Unpack[ViewOptions]) -> None:
+        """Save the view that these arguments of `points` describe, in place of any with this title."""
+        save_view(self._store, self.name, title, chosen_sheet(self._store, self.name, options).view)
+
+    def delete_view(self, title: str) -> None:
+        delete_view(self._store, self.name, title)
 
     def rename(self, name: str) -> None:
-        self._store.rename(self.name, name)
-        self.name = name
+        rename_experiment(self._store, self.name, name)
 
     def describe(self, *, notes: str | None = None, credit: str | None = None) -> None:
-        manage.describe(self._store, self.name, notes=notes, credit=credit)
+        """Replace the texts that are given."""
+        annotate_experiment(self._store, self.name, Changes(note=notes, credit=credit))
 
-    def annotate(
-        self,
-        uid: str,
-        *,
-        note: str | None = None,
-        tags: str | Sequence[str] = (),
-        untag: str | Sequence[str] = (),
-    ) -> None:
-        """Set a point's note, and add and remove its tags. A unique prefix of the UID will do."""
-        whole = locate(self._store, f"{self.name}:{uid}").uid
-        manage.annotate(self._store, self.name, [whole], note=note, tags=several(tags), untag=several(untag))
+    def annotate(self, uid: Names, *, note: str | None = None, tags: Names = (), untag: Names = ()) -> None:
+        """Set the note of one or more points, and add and remove tags. A unique prefix of a UID will do."""
+        changes = Changes(note=note, tags=several(tags), untag=several(untag))
+        annotate_points(self._store, self.name, several(uid), changes)

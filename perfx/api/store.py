@@ -2,26 +2,26 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-import msgspec
 import pandas as pd
 
 from perfx.api.comparing import Comparing
 from perfx.api.experiment import Experiment
-from perfx.api.frames import read_frame
+from perfx.api.hosts import Hosts
 from perfx.api.measuring import Measuring
 from perfx.api.tuning import Tuning
 from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
-from perfx.operations import importing, manage
-from perfx.operations.samples import add_samples
-from perfx.readers.source import ColumnRole, Options
+from perfx.core.experiment import check_name
+from perfx.operations.experiments import add_missing_samples, delete_experiments, merge_experiments
+from perfx.operations.import_frame import import_frame
+from perfx.operations.import_results import ColumnRole, ImportOptions, import_results
+from perfx.operations.listing import list_experiments
+from perfx.operations.show import show_point
 from perfx.storage import store as storage
-from perfx.storage.adding import add_dataset
 
 
 def open_store(path: str | PathLike[str] | None = None) -> "Store":
@@ -29,7 +29,7 @@ def open_store(path: str | PathLike[str] | None = None) -> "Store":
     return Store(storage.Store(Path(path).expanduser() if path else None))
 
 
-class Store(Measuring, Comparing, Tuning):
+class Store(Measuring, Comparing, Tuning, Hosts):
     """Use it in the thread that opened it. Bad input raises `PerfxError` and leaves the store as it was."""
 
     def __init__(self, store: storage.Store) -> None:
@@ -60,6 +60,14 @@ class Store(Measuring, Comparing, Tuning):
     def __getitem__(self, name: str) -> Experiment:
         return Experiment(self._store, name)
 
+    def listing(self) -> list[dict[str, Any]]:
+        """Each experiment's `name` and number of `points`."""
+        return list(list_experiments(self._store).data)
+
+    def show(self, uid: str) -> dict[str, Any]:
+        """A point of any experiment with all its runs, as `perfx show --json` prints it."""
+        return dict(show_point(self._store, uid).data)
+
     def add(
         self,
         name: str,
@@ -69,36 +77,67 @@ class Store(Measuring, Comparing, Tuning):
         units: Mapping[str, str] | None = None,
         better: Mapping[str, Direction] | None = None,
         time: str = "",
+        format: str = "",
         merge: bool = False,
+        replace: bool = False,
     ) -> Experiment:
         """Import a frame or a file, as `perfx import` does. What it would tell the user becomes a warning."""
-        given = {"roles": roles or {}, "units": units or {}, "better": better or {}, "time": time}
-        try:
-            options = msgspec.convert(given, Options)
-        except msgspec.ValidationError as error:
-            raise PerfxError(f"{error}.") from None
+        check_name(name)
+        options = ImportOptions(
+            name=name,
+            format=format,
+            roles=roles or {},
+            units=units or {},
+            better=better or {},
+            time=time,
+            merge=merge,
+            replace=replace,
+        )
         if isinstance(data, pd.DataFrame):
-            imported = read_frame(data, name, options)
-            experiment = msgspec.structs.replace(imported.dataset.experiment, name=name, first_name=name)
-            add_dataset(self._store, replace(imported.dataset, experiment=experiment), merge=merge)
-        elif not isinstance(data, str | PathLike):
-            raise PerfxError(f"Give a DataFrame or a path, not a {type(data).__name__}.")
+            [summary] = import_frame(self._store, data, options).data
+        elif isinstance(data, str | PathLike):
+            [summary] = import_results(self._store, [fspath(data)], options).data
         else:
-            previewed = importing.preview([fspath(data)], name=name, options=options)
-            importing.keep(self._store, previewed, merge=merge)
-            [imported] = previewed.imports
-        for message in imported.messages:
+            raise PerfxError(f"Give a DataFrame or a path, not a {type(data).__name__}.")
+        for message in summary["messages"]:
             warnings.warn(message, stacklevel=2)
         return self[name]
 
+    def import_files(
+        self,
+        *paths: str | PathLike[str],
+        name: str = "",
+        roles: Mapping[str, ColumnRole] | None = None,
+        units: Mapping[str, str] | None = None,
+        better: Mapping[str, Direction] | None = None,
+        time: str = "",
+        format: str = "",
+        merge: bool = False,
+        replace: bool = False,
+        dry_run: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Do what `perfx import --json` does. Each path gives an experiment, unless a name joins them."""
+        options = ImportOptions(
+            name=name,
+            format=format,
+            roles=roles or {},
+            units=units or {},
+            better=better or {},
+            time=time,
+            merge=merge,
+            replace=replace,
+            dry_run=dry_run,
+        )
+        return list(import_results(self._store, [fspath(path) for path in paths], options).data)
+
     def add_samples(self) -> list[str]:
         """Add the sample experiments that the store lacks, and return their names."""
-        return add_samples(self._store)
+        return list(add_missing_samples(self._store).data["added"])
 
     def merge(self, *sources: str, into: str) -> Experiment:
-        manage.merge(self._store, sources, into)
-        return self[into]
+        """Copy the runs of some experiments into another, which is created if need be."""
+        return self[merge_experiments(self._store, sources, into).data["experiment"]]
 
     def delete(self, name: str) -> None:
-        """With all its runs, and without asking."""
-        self._store.delete(name)
+        """Delete an experiment with all its runs, without asking."""
+        delete_experiments(self._store, [name])
