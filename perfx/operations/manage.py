@@ -41,7 +41,8 @@ def annotate(
         for uid in uids:
             old = annotations.pop(uid, Annotation())
             kept = tuple(tag for tag in dict.fromkeys([*old.tags, *added]) if tag not in removed)
-            if (new := Annotation(kept, old.note if note is None else note)) != Annotation():
+            new = Annotation(kept, old.note if note is None else note)
+            if new != Annotation():
                 annotations[uid] = new
         store.put_experiment(msgspec.structs.replace(experiment, annotations=annotations))
 
