@@ -17,8 +17,8 @@ class Format(NamedTuple):
     name: str
     module: str
     recognises: Callable[[Source], bool]
-    corrects: bool = False
-    """Whether its reader applies the user's corrections, since they change how it reads."""
+    corrects: bool = True
+    """Whether its reader applies the user's corrections."""
     whole_experiment: bool = False
     """Whether a source is an experiment with a name and UIDs of its own."""
 
@@ -71,17 +71,18 @@ _PERF_COUNT = (
     r"|.{0,60}[\d>]([,;|\t ])(?:msec|ns)?\2(?:task-clock|duration_time|(?:cpu_core/)?(?:cycles|instructions))"
     r".{0,30}\2\d+\2\d+[.,]\d\d\b"
 )
-BUNDLE = Format("bundle", "bundle", _is_bundle, whole_experiment=True)
-ARFF = Format("arff", "tools.arff", _lines(r"(?i:@relation|@attribute)\s"), corrects=True)
+_EXPORT_HEADER = r"\Auid,status,host,(?:.*,)?([^,\n]{1,200})_spread,\1_n[,\n]"
+BUNDLE = Format("bundle", "bundle", _is_bundle, corrects=False, whole_experiment=True)
+ARFF = Format("arff", "tools.arff", _lines(r"(?i:@relation|@attribute)\s"))
 OPENML = Format(
     "openml",
     "tools.openml.description",
     _either(_json("{", "data_set_description"), _json("{", "data_id", "name", "licence|qualities")),
-    corrects=True,
 )
-TABLE = Format("table", "tabular", lambda source: True, corrects=True)
+TABLE = Format("table", "tabular", lambda source: True)
 FORMATS = (
     BUNDLE,
+    Format("perfx-csv", "tabular.exported", _lines(_EXPORT_HEADER)),
     OPENML,
     Format(
         "ck",

@@ -1,7 +1,8 @@
 """What a format reads, how the user corrects it, and what it gives back."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -92,6 +93,14 @@ class Source:
     def error(self, message: str, line: int | None = None) -> PerfxError:
         return PerfxError(f"{self.name}{f', line {line}' if line else ''}: {message}")
 
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """Put the source's name before any error from code that does not know the source."""
+        try:
+            yield
+        except PerfxError as error:
+            raise self.error(str(error)) from None
+
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
@@ -119,6 +128,12 @@ class Options:
     better: Mapping[str, Direction] = field(default_factory=dict)
     time: str = ""
     """The column that is the main time."""
+    declared: Mapping[str, ColumnRole] = field(default_factory=dict)
+    """The roles that a table's own header or description gives. `roles` override them."""
+
+    @property
+    def version_column(self) -> str:
+        return next((column for column, role in self.roles.items() if role == "version"), "")
 
 
 @dataclass(frozen=True)

@@ -4,34 +4,44 @@ import csv
 from types import SimpleNamespace
 
 from perfx.core.columns import Value, as_text
-from perfx.readers.tabular.headings import write_heading
-from perfx.readers.tabular.notation import guarded
+from perfx.readers.source import ColumnRole
+from perfx.readers.tabular.export_notation import ExportHeading, guarded, write_heading
+from perfx.tables.frame import Frame
 from perfx.tables.sheet import Sheet, record_columns
 
 
 def csv_table(sheet: Sheet) -> str:
     frame = sheet.frame
     columns = record_columns(frame, sheet.rows, sheet.record_names)
-    # A reader takes a value for the median unless its `_summary` column names another statistic.
-    for metric in filter(frame.has_spread, frame.dimensions) if frame.statistic != "median" else ():
-        if counts := columns.get(f"{metric}_n"):
-            kinds = columns.get(f"{metric}_summary", [None] * len(counts))
-            columns[f"{metric}_summary"] = [
-                kind or (frame.statistic if isinstance(count, int) and count > 1 else None)
-                for kind, count in zip(kinds, counts, strict=True)
-            ]
-    headings = [
-        write_heading(frame.dimension(name), qualified=frame.has_spread(name))
-        if name in frame.dimensions and name != "change"
-        else name
-        for name in columns
-    ]
+    if frame.statistic != "median":
+        _name_statistic(frame, columns)
+    headings = [_heading(frame, name) for name in columns]
     lines: list[str] = []
     # The writer quotes a carriage return only if its lines end in one, which shell tools would trip over.
     writer = csv.writer(SimpleNamespace(write=lambda line: lines.append(line[:-2] + "\n")))
     writer.writerow(map(guarded, headings))
     writer.writerows(zip(*map(_cells, columns.values()), strict=True))
     return "".join(lines)
+
+
+def _name_statistic(frame: Frame, columns: dict[str, list[Value]]) -> None:
+    """The reader takes a value for the median, unless its `_summary` column names another statistic."""
+    for metric in filter(frame.has_spread, frame.dimensions):
+        if counts := columns.get(f"{metric}_n"):
+            kinds = columns.get(f"{metric}_summary", [None] * len(counts))
+            columns[f"{metric}_summary"] = [
+                kind or (frame.statistic if isinstance(count, int) and count > 1 else None)
+                for kind, count in zip(kinds, counts, strict=True)
+            ]
+
+
+def _heading(frame: Frame, name: str) -> str:
+    if name not in frame.dimensions or name == "change":
+        return name
+    dimension = frame.dimension(name)
+    role: ColumnRole = "workload" if dimension.is_workload else dimension.role
+    heading = ExportHeading(name, role, dimension.unit, dimension.better)
+    return write_heading(heading, has_count=frame.has_spread(name))
 
 
 def _cells(column: list[Value]) -> list[Value]:

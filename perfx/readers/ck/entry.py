@@ -9,12 +9,13 @@ from msgspec import Struct
 
 from perfx.core.columns import Value
 from perfx.core.dimension import STANDARD_METRICS, Dimension
-from perfx.core.records import Details, Environment, Status
+from perfx.core.records import Details, Environment, Run, Status
 from perfx.core.run_table import environment_key
 from perfx.readers.ck.columns import COLUMNS, basic_view
-from perfx.readers.results import Result, as_number, assemble, by_metric, timestamp
+from perfx.readers.results import Result, assemble, by_metric
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, at, leaves, tool_json
+from perfx.readers.values import as_number, timestamp
 
 _SUB_POINT = re.compile(r"ckp-([0-9a-f]{16})\.\d+\.json")
 _MEASURED = {c.path: (c.dimension.name, c.times) for c in COLUMNS if c.dimension.measured} | {
@@ -53,10 +54,10 @@ def read(source: Source, options: Options) -> Imported:
     started = timestamp(at(info, "control.iso_datetime"))
     results = [_result(uid, sub_points, started) for (uid, _), sub_points in runs.items()]
 
-    names = dict.fromkeys(name for result in results for name in result.parameters)
+    names = dict.fromkeys(name for result in results for name in result.run.parameters)
     single = {_name(key) for points in runs.values() for key in _single_flags(points[0])}
-    varying = [n for n in names if n not in single and len({r.parameters.get(n) for r in results}) > 1]
-    if "flags" not in varying and any(result.parameters.get("flags") for result in results):
+    varying = [n for n in names if n not in single and len({r.run.parameters.get(n) for r in results}) > 1]
+    if "flags" not in varying and any(result.run.parameters.get("flags") for result in results):
         varying.insert(0, "flags")
     measured = {name for result in results for name in result.samples}
     dimensions = [column.dimension for column in COLUMNS]
@@ -65,11 +66,14 @@ def read(source: Source, options: Options) -> Imported:
         own = {_name(key) for points in runs.values() for key in points[0].repetitions[0]}
         dimensions = [d for d in dimensions if d.name in measured]
         dimensions += [Dimension(name, "metric") for name in sorted(own & measured)]
+    if "build_time" in measured:
+        dimensions.append(STANDARD_METRICS["build_time"])
     return assemble(
         "Collective Knowledge entry",
         source,
+        options,
         results,
-        dimensions + [STANDARD_METRICS["build_time"]] * ("build_time" in measured),
+        dimensions,
         views=basic_view(varying, measured),
         credit=", ".join(filter(None, (str(at(info, f"control.{k}") or "") for k in ("author", "license")))),
     )
@@ -80,11 +84,9 @@ def _result(uid: str, sub_points: list[_SubPoint], started: float | None) -> Res
     repetitions = [repetition for sub_point in sub_points for repetition in sub_point.repetitions]
     failures = [point.pipeline_state for point in sub_points if point.pipeline_state.get("fail") == "yes"]
     reasons = [*(at(r, "run.fail_reason") for r in repetitions), *(f.get("fail_reason") for f in failures)]
-    return Result(
-        _parameters(first),
-        by_metric([_sample(point, i) for point in sub_points for i in range(len(point.repetitions))]),
+    run = Run(
+        parameters=_parameters(first),
         status="failed" if failures else "ok",
-        statuses=[_status(repetition) for repetition in repetitions],
         environment=_environment(first),
         started=started,
         uid=uid,
@@ -93,6 +95,8 @@ def _result(uid: str, sub_points: list[_SubPoint], started: float | None) -> Res
             features={"choices": first.choices, "features": first.features, "characteristics": repetitions},
         ),
     )
+    samples = [_sample(point, i) for point in sub_points for i in range(len(point.repetitions))]
+    return Result(run, by_metric(samples), [_status(repetition) for repetition in repetitions])
 
 
 def _name(key: str) -> str:

@@ -7,11 +7,12 @@ import re
 
 from perfx.core.columns import Value
 from perfx.core.dimension import Dimension
-from perfx.core.records import Details, Summary
+from perfx.core.records import Details, Run, Summary
 from perfx.core.uid import UID_PATTERN
 from perfx.readers.ck.columns import COLUMNS, Column, basic_view
-from perfx.readers.results import Result, as_number, assemble
+from perfx.readers.results import Result, assemble
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.values import as_number
 
 _KNOWN = {column.dimension.label: column for column in COLUMNS}
 _CELL = re.compile(r"(\S+)(?: ?± ?([0-9.]+) ?%)?(?: \((\d{1,9})\))?")
@@ -63,10 +64,11 @@ def read(source: Source, options: Options) -> Imported:
     columns += [_other_column(heading, rows) for heading in headings if heading and heading not in _KNOWN]
     results = [_result(uid, row, columns) for uid, row in zip(uids, rows, strict=True)]
     names = [column.dimension.name for column in columns if column.dimension.role == "parameter"]
-    varying = [name for name in names if len({result.parameters[name] for result in results}) > 1]
+    varying = [name for name in names if len({result.run.parameters[name] for result in results}) > 1]
     return assemble(
         "Collective Knowledge page",
         source,
+        options,
         results,
         [column.dimension for column in columns],
         ["The page gives each point's minimum and range. Import its entry folder for the samples."],
@@ -76,9 +78,13 @@ def read(source: Source, options: Options) -> Imported:
 
 def _row_pattern(headings: list[str]) -> re.Pattern[str]:
     pattern = ""
-    for group, heading in enumerate(headings, 1):
+    for heading in headings:
         cell = _PATTERNS.get(heading, _MEASURED if _KNOWN[heading].dimension.measured else r"(\S+)")
-        pattern += (" ?" if heading.startswith("Compiler ") else " " * (group > 1)) + cell
+        if heading.startswith("Compiler "):  # These cells may be empty.
+            pattern += " ?"
+        elif pattern:
+            pattern += " "
+        pattern += cell
     return re.compile(pattern)
 
 
@@ -109,4 +115,7 @@ def _result(uid: str, row: dict[str, str], columns: list[Column]) -> Result:
     facts = values["environment"]
     facts |= {"host": facts.get("cpu"), "cores": as_number(facts.get("cores"))}
     details = Details(features={"page": row})
-    return Result(values["parameter"], summaries=summaries, environment=facts, uid=uid, details=details)
+    return Result(
+        Run(uid=uid, parameters=values["parameter"], environment=facts, summaries=summaries, details=details),
+        {},
+    )

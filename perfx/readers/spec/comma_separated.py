@@ -3,7 +3,6 @@
 import csv
 import re
 
-from perfx.readers.results import as_number
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.spec.report import (
     BENCHMARK,
@@ -15,6 +14,7 @@ from perfx.readers.spec.report import (
     several_reports,
 )
 from perfx.readers.spec.sections import CONTINUED, read_sections
+from perfx.readers.values import as_number
 
 _DECIMAL_COMMA = re.compile(r"^(\d+),(\d+)$")
 
@@ -58,7 +58,7 @@ def read(source: Source, options: Options) -> Imported:
     report.system = f"{named.get('Hardware Vendor:', '')} {named.get('Hardware Model:', '')}".strip()
     read_sections(report, lines)
     _mark_basepeak(report)
-    return report.imported("SPEC CSV report", source)
+    return report.imported("SPEC CSV report", source, options)
 
 
 def _as_text(row: list[str]) -> str:

@@ -2,10 +2,10 @@
 
 import re
 
-from perfx.readers.results import as_number
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.spec.report import BENCHMARK, SCORE_NAME, TUNINGS, Iteration, Report, given_as, is_valid
 from perfx.readers.spec.sections import read_sections
+from perfx.readers.values import as_number
 
 _SCORE = re.compile(rf"(?<!\S)({SCORE_NAME}) ?= ?([0-9.]+)")
 
@@ -32,7 +32,7 @@ def read(source: Source, options: Options) -> Imported:
         elif text.strip("- "):
             lines.append(text)
     read_sections(report, lines)
-    return report.imported("SPEC page", source)
+    return report.imported("SPEC page", source, options)
 
 
 def _iterations(cells: list[str], headings: list[str]) -> list[Iteration]:

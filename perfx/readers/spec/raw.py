@@ -6,9 +6,9 @@ import re
 import zlib
 from collections import defaultdict
 
-from perfx.readers.results import as_number
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.spec.report import TUNINGS, Iteration, Report, several_reports
+from perfx.readers.values import as_number
 
 _LINE = re.compile(r"^spec\.\w+\.([\w.+-]+):(.*)", re.MULTILINE)
 _RESULT = re.compile(r"results\.([\w+-]+)\.(base|peak)\.(\d+)\.(\w+)")
@@ -63,7 +63,7 @@ def read(source: Source, options: Options) -> Imported:
         report.iterations.append(_iteration(benchmark, tuning, run))
         if tuning == "peak" and run.get("basepeak") == "1":
             report.flags[tuning, "optimization"][benchmark] = "basepeak = yes"
-    return report.imported("SPEC raw result", source)
+    return report.imported("SPEC raw result", source, options)
 
 
 def _iteration(benchmark: str, tuning: str, run: dict[str, str]) -> Iteration:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from perfx.core.dimension import STANDARD_METRICS, Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
-from perfx.core.records import Details, Environment, Status
+from perfx.core.records import Details, Environment, Run, Status
 from perfx.core.units import format_number
-from perfx.readers.results import Result, as_number, assemble
-from perfx.readers.source import Imported, Source
+from perfx.readers.results import Result, assemble
+from perfx.readers.source import Imported, Options, Source
 from perfx.readers.spec.suites import LANGUAGES, suite_of
+from perfx.readers.values import as_number
 
 BENCHMARK = r"\d{3}\.[A-Za-z0-9][\w+-]*"
 SCORE_NAME = r"SPEC(?:hpc\S{0,4} )?[\w®™()]{1,40}"
@@ -99,7 +100,7 @@ class Report:
             flags = by_language.pop() if len(by_language) == 1 else None
         return "" if flags == "No flags used" else flags or None
 
-    def imported(self, format: str, source: Source) -> Imported:
+    def imported(self, format: str, source: Source, options: Options) -> Imported:
         points: dict[tuple[str, str], list[Iteration]] = defaultdict(list)
         for iteration in self.iterations:
             if iteration.status != "NR":
@@ -119,6 +120,7 @@ class Report:
         return assemble(
             format,
             source,
+            options,
             [self._result(iterations, about) for iterations in points.values()],
             _DIMENSIONS,
             remarks,
@@ -157,10 +159,8 @@ class Report:
         for kind in ("portability", "other"):
             if flags := self.flags_of(benchmark, built, kind):
                 spec[f"{kind}_flags"] = flags
-        return Result(
-            {"benchmark": benchmark, "tuning": tuning, "flags": self.flags_of(benchmark, built)},
-            {"time": [i.time for i in iterations], "ratio": [i.ratio or None for i in iterations]},
-            statuses=[_STATUSES.get(i.status, "failed") for i in iterations],
+        run = Run(
+            parameters={"benchmark": benchmark, "tuning": tuning, "flags": self.flags_of(benchmark, built)},
             environment=self._environment(),
             started=self.started,
             details=Details(
@@ -168,6 +168,9 @@ class Report:
                 features={"spec": spec, "system": {k: v for k, v in self.description.items() if v}},
             ),
         )
+        times, ratios = [i.time for i in iterations], [i.ratio or None for i in iterations]
+        statuses = [_STATUSES.get(i.status, "failed") for i in iterations]
+        return Result(run, {"time": times, "ratio": ratios}, statuses)
 
     def _environment(self) -> Environment:
         sections = ("Cluster", "Software", "Accelerator", "Hardware")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from perfx.readers.results import timestamp
 from perfx.readers.spec.report import BENCHMARK, TUNINGS, Report
+from perfx.readers.values import timestamp
 
 CONTINUED = " " * 60
 """Starts a line that carries on the one before."""

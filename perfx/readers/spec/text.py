@@ -3,7 +3,6 @@
 import re
 from itertools import pairwise
 
-from perfx.readers.results import as_number
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.spec.report import (
     BENCHMARK,
@@ -16,6 +15,7 @@ from perfx.readers.spec.report import (
     several_reports,
 )
 from perfx.readers.spec.sections import read_sections
+from perfx.readers.values import as_number
 
 _CELL = re.compile(
     r"(?P<number>[0-9][0-9.]*(?:e[-+]?\d+)?|--)|(?P<model>MPI|OMP|ACC|TGT)|(?P<status>[A-Z]{1,2}\b|[*?])|\S+"
@@ -65,7 +65,7 @@ def read(source: Source, options: Options) -> Imported:
             break
     report.iterations = next(filter(None, tables), [])
     read_sections(report, [*lines[:start], *lines[end:]])
-    return report.imported("SPEC text report", source)
+    return report.imported("SPEC text report", source, options)
 
 
 def _system(lines: list[str]) -> str:

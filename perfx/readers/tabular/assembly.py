@@ -1,35 +1,42 @@
-"""Rows into runs: the rows of one point in one environment are the samples of one run."""
+"""A table's rows as runs: the rows of one point in one environment are the samples of one run."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, coded, combine, spans
+from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, coded, combine
 from perfx.core.dataset import Dataset
 from perfx.core.dimension import Dimension, main_metric
 from perfx.core.experiment import Experiment
 from perfx.core.records import OK
 from perfx.core.run_table import RunTable, environment_key
 from perfx.core.uid import point_uids
+from perfx.readers.consistency import check_points
+from perfx.readers.corrections import corrected
+from perfx.readers.pooling import pooled, sample_rounds
+from perfx.readers.source import Options
 from perfx.readers.tabular import row_facts
 from perfx.readers.tabular.fields import Field, used_as
 from perfx.readers.tabular.grid import Grid, check_size
 from perfx.readers.tabular.measures import Measure, read_measure
-from perfx.readers.tabular.vocabulary import IDENTIFIERS, has
 
 
-def assemble(grid: Grid, fields: list[Field]) -> Dataset:
+def rows_as_runs(grid: Grid, fields: list[Field]) -> Dataset:
+    """Make a run of each row."""
     measures = {field: read_measure(grid, field) for field in fields if field.measured}
+    if not measures:
+        raise grid.source.error("no column looks measured. Name one with --role COLUMN=metric.")
     dimensions = {field: measure.dimension for field, measure in measures.items()}
-    values, unplaced = {}, np.zeros(len(grid), bool)
+    parameters: dict[str, Coded] = {}
+    facts: dict[str, Coded] = {}
+    unplaced = np.zeros(len(grid), bool)
     for field in used_as(fields, "parameter", "environment"):
-        values[field], unit, bad = _values(grid, field)
-        dimensions[field] = Dimension(
-            field.name, "parameter" if field.use == "parameter" else "environment", unit
-        )
-        unplaced |= bad
-    parameters = {field.name: values[field] for field in used_as(fields, "parameter")}
-    environment = _environments(
-        {field.name: values[field] for field in used_as(fields, "environment")}, len(grid)
-    )
+        column, unit, unreadable = field.values(grid)
+        if field.use == "parameter":
+            parameters[field.name], dimensions[field] = column, Dimension(field.name, "parameter", unit)
+        else:
+            facts[field.name], dimensions[field] = column, Dimension(field.name, "environment", unit)
+        unplaced |= unreadable
     uids = row_facts.row_uids(grid, fields)
     if unplaced.any():
         # Which point such a row measured is not known, so it is pooled with no other.
@@ -40,21 +47,20 @@ def assemble(grid: Grid, fields: list[Field]) -> Dataset:
         first_name=grid.source.stem,
         dimensions=tuple(dimensions[field] for field in fields if field in dimensions),
         notes=grid.title,
-        annotations=row_facts.annotations(grid, fields, uids),
     )
+    environment = _environments(facts, len(grid))
     return Dataset(experiment, _runs(grid, fields, list(measures.values()), parameters, environment, uids))
 
 
-def _values(grid: Grid, field: Field) -> tuple[Coded, str, Mask]:
-    """The values, their unit, and the rows whose cell could not be read."""
-    none = np.zeros(len(grid), bool)
-    if grid.written:
-        return field.as_written(grid), field.unit, none
-    if field.name == "host" or has(field.name, IDENTIFIERS):
-        return field.cells.texts(), "", none
-    values, unit, bad = field.cells.values(field.unit)
-    field.report(grid, bad)
-    return values, unit, bad
+def with_points(rows: Dataset, grid: Grid, fields: list[Field]) -> Dataset:
+    """Pool the rows of each point, and tell the workloads and the version from the other parameters."""
+    # Pooling would lose the summaries' spread, so a table that has any keeps a run for each row.
+    dataset = rows if rows.runs.summaries else replace(rows, runs=pooled(rows.runs))
+    roles = {field.name: field.stated_role for field in used_as(fields, "parameter") if field.stated_role}
+    with grid.source.named_in_errors():
+        dataset = corrected(dataset, Options(roles))
+        check_points(dataset.runs.take(np.flatnonzero(dataset.runs.uid)))
+    return dataset
 
 
 def _environments(facts: dict[str, Coded], length: int) -> Coded:
@@ -75,64 +81,40 @@ def _runs(
     environment: Coded,
     uids: Ids,
 ) -> RunTable:
-    summaries = {m.dimension.name: m.summary for m in measures if m.summary is not None}
-    rows: Ints | slice = slice(None)
-    starts: Ints = np.arange(len(grid))
-    if not summaries:  # Those cannot be pooled, so then each row is a run.
-        key = combine([environment, *parameters.values(), *([coded(uids)] if uids.any() else [])], len(grid))
-        rows, starts = _grouped(key)
-    firsts = starts if isinstance(rows, slice) else rows[starts]
     states, present = _sample_states(grid, fields, measures)
-    width = present.shape[1]
-    states, present = states[rows].ravel(), present[rows].ravel()
-    counts = np.add.reduceat(present, starts * width, dtype=np.int32)
-    kept = slice(None) if present.all() else present
+    counts, width = present.sum(axis=1, dtype=np.int32), present.shape[1]
+    kept = slice(None) if present.all() else present.ravel()
 
     def samples(values: Floats) -> Floats:
         if missing := width - values.shape[1]:
             values = np.pad(values, ((0, 0), (0, missing)), constant_values=np.nan)
-        return values[rows].ravel()[kept]
+        return values.ravel()[kept]
 
     return RunTable(
-        uid=uids[firsts],
-        id=np.zeros(len(starts), np.uint64),
-        status=np.maximum.reduceat(states, starts * width),
-        started=np.fmin.reduceat(row_facts.row_moments(grid, fields)[rows], starts),
-        environment=environment[firsts],
-        details=row_facts.run_details(fields, rows, starts),
-        parameters={name: column[firsts] for name, column in parameters.items()},
+        uid=uids,
+        id=np.zeros(len(grid), np.uint64),
+        status=states.max(axis=1),
+        started=row_facts.row_moments(grid, fields),
+        environment=environment,
+        details=row_facts.row_details(grid, fields),
+        parameters=parameters,
         counts=counts,
-        sample_status=states[kept],
-        sample_round=spans(np.zeros_like(counts), counts).astype(np.int32),
+        sample_status=states.ravel()[kept],
+        sample_round=sample_rounds(counts),
         metrics={measure.dimension.name: samples(measure.samples) for measure in measures},
-        summaries={name: summary[firsts] for name, summary in summaries.items()},
+        summaries={m.dimension.name: m.summary for m in measures if m.summary is not None},
     )
 
 
-def _grouped(key: Ints) -> tuple[Ints | slice, Ints]:
-    """The rows, with those of equal key together, and where each such run starts among them."""
-    ordered = np.sort(key)
-    if (ordered[1:] != ordered[:-1]).all():
-        return slice(None), np.arange(len(key))
-    _, firsts, group = np.unique(key, return_index=True, return_inverse=True)
-    order = np.argsort(firsts[group], kind="stable")
-    return order, np.flatnonzero(np.diff(group[order], prepend=-1))
-
-
 def _sample_states(grid: Grid, fields: list[Field], measures: list[Measure]) -> tuple[Ints, Mask]:
-    """Per row and repeat: the sample's status, and whether there is a sample."""
+    """Return, for each row and repeat, the sample's status and whether there is a sample."""
     dimension = main_metric([measure.dimension for measure in measures])
     main = next((measure for measure in measures if measure.dimension is dimension), measures[0])
     width = max(measure.samples.shape[1] for measure in measures)
     check_size(grid.source, len(grid) * width, len(measures))
     states = np.pad(main.states, ((0, 0), (0, width - main.states.shape[1])))
     present = states != OK
-    summarised = np.zeros(len(grid), bool)
     for measure in measures:
         present[:, : measure.samples.shape[1]] |= ~np.isnan(measure.samples)
-        if measure.summary is not None:
-            summarised |= ~np.isnan(measure.summary).all(axis=1)
     status = row_facts.row_states(grid, fields)
-    if (empty := ~present.any(axis=1) & ~summarised & (status == OK)).any() and not grid.written:
-        grid.messages.append(f"Nothing is measured in {grid.places(empty)}.")
     return np.where(status[:, None] == OK, states, status[:, None]), present

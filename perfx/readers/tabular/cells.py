@@ -10,16 +10,16 @@ import numpy as np
 
 from perfx.core.columns import Coded, Floats, Mask, Value, as_text, canonical, coded
 from perfx.core.units import Unit
+from perfx.readers.tabular.export_notation import unguarded
 from perfx.readers.tabular.notation import (
-    PLAIN_NUMBER,
     is_gap,
     is_spreadsheet_error,
     known_unit,
     read_number,
     read_status,
     read_truth,
-    unguarded,
 )
+from perfx.readers.values import are_release_numbers
 
 _HEX = re.compile("[0-9a-f]{6,}")
 
@@ -35,18 +35,27 @@ class Cells:
     def __init__(self, column: Coded | Floats, *, only_text: bool = False) -> None:
         self._floats = None if isinstance(column, Coded) else column
         self.text = column.pruned() if isinstance(column, Coded) else Coded.constant(None, len(column))
-        """As the file has them. All unknown where it gave floats."""
+        """The cells as the file has them. They are all unknown where it gave floats."""
         self._numbers = [None if only_text else read_number(level) for level in self.text.levels]
         self.decimal_comma = False
-        """How to read a cell such as `1,234`."""
+        """Whether a cell such as `1,234` is a little more than 1."""
 
     def marks(self) -> set[str]:
         """The decimal marks that some cell can only be read with."""
         if not self.is_numeric:
             return set()
         numbers = list(filter(None, self._numbers))
-        point = self._floats is not None or any(number.with_comma is None for number in numbers)
-        return set("." * point + "," * any(number.with_point is None for number in numbers))
+        marks = set()
+        if self._floats is not None or any(number.with_comma is None for number in numbers):
+            marks.add(".")
+        if any(number.with_point is None for number in numbers):
+            marks.add(",")
+        return marks
+
+    @property
+    def longest_list(self) -> int:
+        """How many numbers a cell holds at most."""
+        return self._floats.shape[1] if self._floats is not None and self._floats.ndim > 1 else 1
 
     def two_ways(self, sign: str) -> Mask:
         """The rows in which this sign may mark the decimals or the thousands."""
@@ -87,31 +96,31 @@ class Cells:
 
     @cached_property
     def _is_code(self) -> bool:
-        """Hashes and padded numbers: `66687e45`, `007`."""
+        """Whether the cells are hashes or padded numbers, such as `66687e45` and `007`."""
         texts = [level for level in self.text.levels if isinstance(level, str) and not is_gap(level)]
         odd = [text for text in texts if not text.isdigit() or text[0] == "0"]
         return bool(odd) and all(map(_HEX.fullmatch, texts))
 
     @cached_property
     def unit(self) -> str:
-        """The one that most cells name, as they spell it."""
+        """The unit that most cells name, as they spell it."""
         named = Counter(number.unit for number in self._numbers if number and number.unit)
         return named.most_common(1)[0][0] if named else ""
 
     @cached_property
     def distinct(self) -> Coded:
-        """For telling rows apart."""
+        """The cells as codes, which tell rows apart."""
         return self.text if self._floats is None else _coded(self._floats.reshape(len(self.text), -1)[:, 0])
 
     @cached_property
     def distinct_numbers(self) -> Floats:
-        """In order, and as they are written."""
+        """The distinct numbers in order, not converted to base units."""
         read = [number.with_point or number.with_comma or 0 for number in self._numbers if number]
         numbers: Floats = np.unique(np.array(read, float) if self._floats is None else self._floats)
         return numbers[np.isfinite(numbers)]
 
     def amounts(self, unit: str) -> Amounts:
-        """In base units. `unit` is that of the cells that name none."""
+        """Read the cells as amounts in base units. `unit` is that of the cells that name none."""
 
         def scale(text: str) -> Unit:
             return known_unit(text) or Unit(text)
@@ -138,7 +147,7 @@ class Cells:
         return self.distinct.map(lambda cell: None if cell is None else _text(as_text(cell)))
 
     def values(self, unit: str) -> tuple[Coded, str, Mask]:
-        """A parameter's values, their unit and the bad rows. No word is lost and no identifier changed."""
+        """Return a parameter's values, their unit and the bad rows. No word or identifier is changed."""
         levels, nothing = self.text.levels, np.zeros(len(self.text), bool)
         if all(level is None or read_truth(level) is not None for level in levels) and self._floats is None:
             return self.text.map(read_truth), "", nothing
@@ -158,35 +167,19 @@ class Cells:
         return Coded.from_codes(self.text.codes, values), base, errors[self.text.codes]
 
     def _spelling_matters(self) -> bool:
-        """`007`, `4x`, the list `4,5` beside `4,5,6`, and the version `3.10` beside `3.9`."""
+        """Spelling matters in `007`, `4x`, the list `4,5` beside `4,5,6`, and `3.10` beside `3.9`."""
         texts = [
             level
             for level, n in zip(self.text.levels, self._numbers, strict=True)
             if n and isinstance(level, str)
         ]
-        fractions = [text.partition(".")[2] for text in texts if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text)]
-        padded = any(re.fullmatch("[1-9]0", digits) for digits in fractions) and min(map(len, fractions)) < 2
         return (
-            padded
+            are_release_numbers(texts)
             or any(re.match("0[0-9]+$", text) for text in texts)
             or bool(self.unit and not known_unit(self.unit))
             or (any("," in text for text in texts) and any(self._is_word))
             or ("," in self.marks() and not self.decimal_comma)
         )
-
-    def written_values(self) -> Coded:
-        """Of a column that perfx wrote, where an apostrophe marks all text that looks otherwise."""
-        return self.distinct.map(self._written)
-
-    def _written(self, cell: Value) -> Value:
-        if not isinstance(cell, str):
-            return cell
-        if (truth := read_truth(cell)) is not None:
-            return truth
-        if re.fullmatch("-?[0-9]{1,300}", cell):
-            return int(cell)
-        number = cell.replace(",", ".") if self.decimal_comma else cell
-        return float(number) if PLAIN_NUMBER.fullmatch(number) else unguarded(cell)
 
 
 def _text(cell: str) -> str:

@@ -24,11 +24,12 @@ _SAMPLE_LINES = 200
 _ALIGNED = "aligned table"
 
 
-def read_delimited(source: Source) -> tuple[str, Grid]:
+def read_delimited(source: Source, *, separator: str = "", keep_spelling: bool = False) -> tuple[str, Grid]:
+    """Return the kind of table and its cells. `keep_spelling` keeps all cells as text, which is slower."""
     data = source.data if source.data.isascii() else source.text.encode()
     if b"\0" in data:
         raise source.error("this is not UTF-8 text. If it is a table, save it as CSV in UTF-8.")
-    kind, data, separator = _delimited(source, data)
+    kind, data, separator = ("CSV", data, separator) if separator else _delimited(source, data)
     splitter = Splitter(source, data, separator)
     sample = list(islice(splitter.rows(), SAMPLE_ROWS))
     check_size(source, 0, max((len(row.cells) for row in sample), default=0))
@@ -42,9 +43,10 @@ def read_delimited(source: Source) -> tuple[str, Grid]:
     # pandas and R print no name above their row labels.
     if kind == _ALIGNED and all(len(row) in (0, len(headings) + 1) for row in rows[header + 1 :]):
         labels = [row[0] for row in rows[header + 1 :] if row]
-        headings = [""] * any(labels == [str(n + i) for i in range(len(labels))] for n in (0, 1)) + headings
+        if any(labels == [str(start + i) for i in range(len(labels))] for start in (0, 1)):
+            headings.insert(0, "")
     check_size(source, data.count(b"\n") or data.count(b"\r"), len(headings))
-    columns, lines = splitter.columns(sample[header + 1 :], len(headings))
+    columns, lines = splitter.columns(sample[header + 1 :], len(headings), keep_spelling)
     grid = Grid(source, headings, columns, lines, semicolons=separator == ";", title=title_of(rows[:header]))
     named = max((position for position, text in enumerate(headings, 1) if text), default=0)
     tidy(grid)
@@ -61,9 +63,7 @@ def read_delimited(source: Source) -> tuple[str, Grid]:
 
 
 def _delimited(source: Source, data: bytes) -> tuple[str, bytes, str]:
-    """The kind of table, its text, and the separator that splits the longest unbroken run of lines."""
-    if data.startswith(b"uid,status,host,"):  # As perfx writes it.
-        return "CSV", data, ","
+    """Return the kind of table, its text, and the separator that splits the longest unbroken run of lines."""
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore").splitlines()[:_SAMPLE_LINES]
     lines = [re.sub('"[^"]*"', "x", line.strip(" ")) for line in sample if line.strip()]
 

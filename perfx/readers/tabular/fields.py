@@ -3,16 +3,17 @@
 import dataclasses
 import re
 from collections import defaultdict
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from perfx.core.columns import Coded, Mask, Value, as_text
-from perfx.core.dimension import Direction
+from perfx.core.dimension import Direction, Role
 from perfx.readers.source import ColumnRole
 from perfx.readers.tabular.cells import Cells
 from perfx.readers.tabular.grid import Grid, filled
-from perfx.readers.tabular.headings import QUANTITIES, Heading, read_heading, read_written_heading
+from perfx.readers.tabular.headings import QUANTITIES, Heading, read_heading
 from perfx.readers.tabular.notation import is_gap, known_unit, read_status, split_deviation
 from perfx.readers.tabular.vocabulary import (
+    IDENTIFIERS,
     REPEATS,
     STATISTICS,
     TIME,
@@ -22,11 +23,33 @@ from perfx.readers.tabular.vocabulary import (
     words,
 )
 
-Use: TypeAlias = ColumnRole | Literal["uid", "status", "started", "repeat", "tags", "note", "remark", "part"]
-"""A `part` has gone into another field, as its unit or one of its statistics."""
+Use: TypeAlias = Literal[
+    Role,
+    "ignore",
+    "uid",
+    "status",
+    "started",
+    "repeat",
+    "remark",
+    "part",
+    "annotation",
+    "computed",
+    "version order",
+]
+"""A `part` has gone into another field, as its unit or one of its statistics.
+
+Only an export has the last three.
+"""
 
 _NUMBERED = re.compile(r"(.*?)[-_ .#(\[]*([0-9]{1,6})[)\]]?((?:[-_ .]\D*)?)")
 _ORDINAL = re.compile(r"()([0-9]{1,6})(?:st|nd|rd|th)( \D*)", re.I)
+
+
+class Values(NamedTuple):
+    column: Coded
+    unit: str = ""
+    unreadable: Mask | bool = False
+    """The rows whose cell could not be read."""
 
 
 @dataclasses.dataclass(eq=False)
@@ -35,7 +58,7 @@ class Field:
     name: str
     cells: Cells
     unit: str = ""
-    """That of its numbers, as the file or the user spells it."""
+    """The unit of its numbers, as the file or the user spells it."""
     better: Direction | None = None
     use: Use | None = None
     label: str = ""
@@ -47,6 +70,10 @@ class Field:
     """The columns that summarise it, itself perhaps among them."""
     deviation: Cells | None = None
     """What its cells have after a ±."""
+    stated_role: ColumnRole | None = None
+    """The role that the user or an export's heading has given it."""
+    negative_fails: bool = False
+    """Whether a negative number marks a failed sample."""
 
     @property
     def measured(self) -> bool:
@@ -61,9 +88,20 @@ class Field:
     def members(self) -> list["Field"]:
         return list(dict.fromkeys([self, *self.repeats, *self.statistics.values()]))
 
-    def as_written(self, grid: Grid) -> Coded:
-        """Its values in a table that perfx wrote."""
-        return self.cells.distinct if grid.typed else self.cells.written_values()
+    def values(self, grid: Grid) -> Values:
+        """Read the cells as the values of a parameter or an environment fact."""
+        if (lists := self.cells.longest_list) > 1:
+            raise grid.source.error(
+                f"{self.heading} holds lists of up to {lists} numbers, so it cannot be a parameter. "
+                f"Give it the role metric or ignore with --role."
+            )
+        if self.stated_role == "version":
+            return Values(self.cells.texts().map(lambda text: None if is_gap(text) else text))
+        if self.name == "host" or has(self.name, IDENTIFIERS):
+            return Values(self.cells.texts())
+        column, unit, unreadable = self.cells.values(self.unit)
+        self.report(grid, unreadable)
+        return Values(column, unit, unreadable)
 
     def report(self, grid: Grid, bad: Mask) -> None:
         if bad.any():
@@ -71,42 +109,46 @@ class Field:
             grid.messages.append(f"{self.heading}: not a number, so left unknown, in {places}.")
 
 
+def use_of(role: ColumnRole) -> Use:
+    """Workloads and versions tell rows apart as parameters do, so they are read as such."""
+    if role == "workload" or role == "version":
+        return "parameter"
+    return role
+
+
 def used_as(fields: list[Field], *uses: Use) -> list[Field]:
     return [field for field in fields if field.use in uses]
 
 
 def read_fields(grid: Grid) -> list[Field]:
-    """Without the columns that are empty."""
+    """Make a field of each column that is not empty, and join those that are repeats of one metric."""
     maxima = any(has(text, frozenset({"max", "maximum"})) for text in grid.headings)
-    others, fields, untimed = frozenset(grid.headings), [], None
+    fields, untimed = [], None
     for position, (text, column) in enumerate(zip(grid.headings, grid.columns, strict=True), 1):
-        heading = (
-            read_written_heading(text, others) if grid.written else read_heading(text, beside_maximum=maxima)
-        )
-        cells = Cells(column, only_text=grid.written and text == "uid")
-        field = Field(
-            text, heading.name or f"column_{position}", cells, heading.unit, heading.better, heading.role
-        )
-        if not grid.written:
-            _split_deviation(field)
-        if not heading.sure or (heading.unit and not field.cells.has_numbers and not grid.written):
+        heading = read_heading(text, beside_maximum=maxima)
+        field = Field(text, heading.name or f"column_{position}", Cells(column), heading.unit, heading.better)
+        _split_deviation(field)
+        if not heading.sure or (heading.unit and not field.cells.has_numbers):
             field.name, field.unit, field.stem = " ".join(text.split()), "", heading
-        if filled(column).any() or (grid.written and text):
+        if filled(column).any():
             fields.append(field)
-        if not grid.written and heading.name.lower() == "time" and _all_failed(field):
-            untimed = dataclasses.replace(
-                field, name="time", unit=heading.unit or "s", stem=None, use="metric"
-            )
+        if heading.name.lower() == "time" and _all_failed(field):
+            unit = heading.unit or "s"
+            untimed = dataclasses.replace(field, name="time", unit=unit, stem=None, use="metric")
     if untimed and not any(
         field.cells.has_numbers and (field.unit or names_measurement(field.name)) for field in fields
     ):
         # Nothing succeeded. Without its time, a parameter would pass for the metric.
         fields = [*(field for field in fields if field.heading != untimed.heading), untimed]
+    settle_decimal_marks(grid, fields)
+    return _join_repeats(_apply_unit_columns(fields))
+
+
+def settle_decimal_marks(grid: Grid, fields: list[Field]) -> None:
     marks = [field.cells.marks() for field in fields]
     everywhere = set().union(*marks)
     for field, own in zip(fields, marks, strict=True):
         field.cells.decimal_comma = _decimal_mark(grid, field, own, everywhere) == ","
-    return fields if grid.written else _join_repeats(_apply_unit_columns(fields))
 
 
 def _all_failed(field: Field) -> bool:
@@ -128,7 +170,7 @@ def _split_deviation(field: Field) -> None:
 
 
 def _decimal_mark(grid: Grid, field: Field, own: set[str], everywhere: set[str]) -> str:
-    """By the column's other cells, or else by the other columns, or else by the separator.
+    """Tell the mark by the column's other cells, or else by the other columns, or else by the separator.
 
     Beside decimal points, the `4,5` of a parameter is rather a list than a number.
     """

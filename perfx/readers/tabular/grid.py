@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,12 +34,9 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    @cached_property
-    def written(self) -> bool:
-        """Whether perfx wrote the table, so that nothing needs to be inferred."""
-        headings = set(self.headings)
-        qualified = any(f"{text[:-2]}_spread" in headings for text in headings if text.endswith("_n"))
-        return self.headings[:3] == ["uid", "status", "host"] and qualified
+    def check_has_rows(self) -> None:
+        if not len(self):
+            raise self.source.error("the table has no rows under its column names.")
 
     def drop(self, rows: Mask) -> None:
         if rows.any():
@@ -51,14 +47,15 @@ class Grid:
         return PerfxError(f"{self.source.name}, {self.place} {self.lines[row]}: {message}")
 
     def places(self, rows: Mask, cells: Coded | None = None) -> str:
-        """`line 4`, or `lines 4 ('x'), 9 ('y') and 20 more`."""
+        """Name the rows, as in `line 4` or `lines 4 ('x'), 9 ('y') and 20 more`."""
         found = np.flatnonzero(rows)
         listed = [
             f"{self.lines[row]}" + (f" ({str(cells.at(row))[:40]!r})" if cells else "")
             for row in found[:_MOST_LISTED]
         ]
         more = f" and {len(found) - _MOST_LISTED:,} more" if len(found) > _MOST_LISTED else ""
-        return f"{self.place}{'s' * (len(found) > 1)} {', '.join(listed)}{more}"
+        noun = f"{self.place}s" if len(found) > 1 else self.place
+        return f"{noun} {', '.join(listed)}{more}"
 
 
 def filled(column: Coded | Floats) -> Mask:

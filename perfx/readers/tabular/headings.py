@@ -1,11 +1,11 @@
-"""Reading a column's name, unit and direction from its heading, and writing them into one."""
+"""Reading a column's name, unit and direction from its heading."""
 
 import re
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 from unicodedata import normalize
 
-from perfx.core.dimension import STANDARD_METRICS, Dimension, Direction, Role
-from perfx.readers.tabular.notation import known_unit, unguarded
+from perfx.core.dimension import Direction
+from perfx.readers.tabular.notation import known_unit
 from perfx.readers.tabular.vocabulary import HIGHER, REPEATS, STATISTICS, TIME, has, is_rate, words
 
 QUANTITIES = {"s": "time", "B": "bytes", "B/s": "throughput", "Hz": "frequency", "J": "energy", "W": "power"}
@@ -30,7 +30,6 @@ class Heading(NamedTuple):
     sure: bool = True
     """If not, the unit holds only for a measured column: `wall_s` is in seconds, but `tile_w` is no power."""
     better: Direction | None = None
-    role: Role | None = None
 
 
 def read_heading(text: str, *, beside_maximum: bool = False) -> Heading:
@@ -91,34 +90,3 @@ def _suffixed(text: str) -> Heading | None:
     if symbol.lower() in ("byte", "bytes") and words(name) in (("n",), ("num",)):
         return Heading(text, symbol)
     return Heading(name, "%" if unit.base == "fraction" else symbol, fits or len(symbol) > 1)
-
-
-def _implied(name: str, measured: bool) -> Dimension:
-    if measured:
-        return STANDARD_METRICS.get(name, Dimension(name, "metric"))
-    return Dimension(name, "environment" if name in ("status", "host", "stand_in") else "parameter")
-
-
-def write_heading(dimension: Dimension, *, qualified: bool) -> str:
-    """The name, and in brackets what it does not imply. `qualified` columns have a spread and a count."""
-    implied = _implied(dimension.name, qualified)
-    if (dimension.role, dimension.unit, dimension.better) == (implied.role, implied.unit, implied.better):
-        return f"{dimension.name} []" if dimension.name.endswith("]") else dimension.name
-    role = dimension.role if dimension.role != implied.role else ""
-    better = f"{dimension.better} is better" if dimension.better else ""
-    unit = dimension.unit.replace("[", "(").replace("]", ")")
-    return f"{dimension.name} [{', '.join(filter(None, (unit, role, better)))}]"
-
-
-def read_written_heading(text: str, others: frozenset[str]) -> Heading:
-    """The reverse of `write_heading`."""
-    match = re.fullmatch(r"(.*) \[([^\[\]]*)\]", unguarded(text), re.S)
-    name = match[1] if match else unguarded(text)
-    implied = _implied(name, f"{name}_n" in others or f"'{name}_n" in others)
-    if not match:
-        return Heading(name, implied.unit, better=implied.better, role=implied.role)
-    parts = match[2].split(", ")
-    better = next((way for way in get_args(Direction) if f"{way} is better" in parts), None)
-    role = next((role for role in get_args(Role) if role in parts), implied.role)
-    unit = ", ".join(part for part in parts if part not in (role, f"{better} is better"))
-    return Heading(name, unit, better=better, role=role)

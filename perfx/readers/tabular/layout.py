@@ -63,7 +63,7 @@ def sweep_in(headings: Sequence[Value]) -> tuple[str, dict[int, str]]:
 
 def unfold_sweep(grid: Grid) -> None:
     name, levels = sweep_in(grid.headings)
-    if not levels or grid.written:
+    if not levels:
         return
     first, last = grid.headings[min(levels)], grid.headings[max(levels)]
     values = Coded.concat([_coded(grid.columns[index]) for index in levels])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ints
-from perfx.core.dimension import STANDARD_METRICS, Dimension
+from perfx.core.dimension import Dimension
 from perfx.core.records import OK, STATUSES
 from perfx.core.run_table import SUMMARY_FIELDS
 from perfx.core.units import FRACTION
@@ -13,7 +13,6 @@ from perfx.readers.tabular.cells import Cells
 from perfx.readers.tabular.fields import Field
 from perfx.readers.tabular.grid import Grid
 from perfx.readers.tabular.row_facts import failures
-from perfx.readers.tabular.vocabulary import direction
 
 
 class Measure(NamedTuple):
@@ -22,7 +21,7 @@ class Measure(NamedTuple):
     dimension: Dimension
     samples: Floats
     states: Ints
-    """Of each sample: `ok`, unless a word such as `timeout` stands in its place."""
+    """Each sample's status is `ok`, unless a word such as `timeout` stands in its place."""
     summary: Floats | None
 
 
@@ -30,16 +29,13 @@ def read_measure(grid: Grid, field: Field) -> Measure:
     unit = field.base_unit
     columns = [_column(grid, member, unit) for member in (field, *field.repeats)]
     samples, states = (np.hstack(parts) for parts in zip(*columns, strict=True))
-    if field.name == "time" and not grid.written:
+    if field.negative_fails:
         _fail_sentinels(grid, field, samples, states)
     summary = None
-    if field.statistics or grid.written:
+    if field.statistics:
         samples, summary = _summarised(grid, field, samples)
-    standard = STANDARD_METRICS.get(field.name)
-    implied = standard.better if standard else direction(field.label or field.name, unit)
-    better = field.better or (implied if field.use == "metric" and not grid.written else None)
     dimension = Dimension(
-        field.name, "metric" if field.use == "metric" else "counter", unit, better, field.label
+        field.name, "metric" if field.use == "metric" else "counter", unit, field.better, field.label
     )
     return Measure(dimension, samples, states, summary)
 
@@ -68,8 +64,8 @@ def _column(grid: Grid, field: Field, unit: str | None = None) -> tuple[Floats, 
 
 
 def _summarised(grid: Grid, field: Field, values: Floats) -> tuple[Floats, Floats | None]:
-    """The values that are samples, and the summary."""
-    parts, unknown = field.statistics or {"median": field}, np.full(len(values), np.nan)
+    """Return the values that are samples, and the summary."""
+    parts, unknown = field.statistics, np.full(len(values), np.nan)
     given = {
         part: (values if member is field else _column(grid, member)[0])[:, 0]
         for part, member in parts.items()
@@ -92,7 +88,7 @@ def _summarised(grid: Grid, field: Field, values: Floats) -> tuple[Floats, Float
 
 
 def _deviations(field: Field, cells: Cells, values: Floats) -> Floats:
-    """They are in the unit of the values, or a percentage of them."""
+    """Deviations are in the unit of the values, or a percentage of them."""
     cells.decimal_comma = field.cells.decimal_comma
     amounts, unit, _ = cells.amounts(cells.unit or field.unit)
     if unit == field.base_unit:
@@ -102,7 +98,7 @@ def _deviations(field: Field, cells: Cells, values: Floats) -> Floats:
 
 
 def _from_spread(value: Floats, spread: Floats, kind: Coded) -> dict[str, Floats]:
-    """The summary that a table shows as this value and this relative spread."""
+    """Work out the summary that a table shows as this value and this relative spread."""
     is_min, is_mean = kind.where(lambda name: name == "min"), kind.where(lambda name: name == "mean")
     with np.errstate(over="ignore"):
         width = np.nan_to_num(spread * abs(value), nan=np.nan)

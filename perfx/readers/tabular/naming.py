@@ -1,11 +1,8 @@
 """Gathering summaries under their metric, choosing the main time, and giving each field its final name."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from perfx.core.dimension import STANDARD_METRICS, free_name
-from perfx.core.errors import did_you_mean
-from perfx.readers.source import Options, Source
 from perfx.readers.tabular import vocabulary as known
 from perfx.readers.tabular.design import point_sizes
 from perfx.readers.tabular.fields import Field
@@ -79,7 +76,9 @@ def gather_statistics(fields: list[Field], settled: set[Field]) -> None:
 def gather_deviations(fields: list[Field]) -> None:
     """`5.4 ± 0.1` is a summary, unless it is one of several figures for its point."""
     given = [field for field in fields if field.deviation and field.measured and not field.repeats]
-    for field in given if given and point_sizes(fields).max() == 1 else ():
+    if not given or point_sizes(fields).max() > 1:
+        return
+    for field in given:
         field.statistics = field.statistics or {"median" if "median" in words(field.name) else "mean": field}
 
 
@@ -124,21 +123,3 @@ def give_names(fields: list[Field], time: Field | None) -> None:
             name = free_name(field.name, taken)
         field.name = name
         taken.add(name)
-
-
-def addressed(source: Source, fields: list[Field], printed: list[str], options: Options) -> dict[str, Field]:
-    """The field that each correction means. `printed` are the names that an uncorrected import gives."""
-
-    def spellings() -> Iterator[tuple[str, Field]]:
-        yield from zip(printed, fields, strict=True)
-        for field in fields:
-            yield from ((name, field) for member in field.members for name in (member.heading, member.name))
-
-    exact = dict(reversed(list(spellings())))
-    any_case = {name.lower(): field for name, field in exact.items()}
-    found = {}
-    for name in filter(None, [*options.roles, *options.units, *options.better, options.time]):
-        if not (field := exact.get(name) or any_case.get(name.lower())):
-            raise source.error(f"no column is called {name}. {did_you_mean(name, printed)}")
-        found[name] = field
-    return found

@@ -34,10 +34,6 @@ _GAPS = frozenset(
     ["na", "n/a", "[n/a]", "n.a.", "nan", "-nan", "null", "none", "nil", "<na>", "\\n", "--", *"?-–—."]
 )
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?|Err:[0-9]+|#+")
-# A spreadsheet that splits at semicolons or tabs begins a cell after one, whatever the quotes say.
-_INNER_CELL, _FORMULA = r"(?<=[;\t\r\n])", "[\"' ]*[-=+@]"
-_HARMLESS = re.compile("[0-9e]*+[a-df][0-9a-f]*+")
-"""Most UIDs, of which a table has one a row."""
 _OUTCOMES: dict[Status, str] = {
     "ok": "ok success successful succeeded pass passed done complete completed finished correct valid",
     "failed": "failed fail failure error crash crashed oom memout outofmemory killed aborted segfault dnf",
@@ -129,22 +125,3 @@ def read_status(value: Value) -> Status | None:
 
 def read_truth(value: Value) -> bool | None:
     return {"true": True, "false": False}.get(str(value).lower())
-
-
-def guarded(text: str) -> str:
-    """With an apostrophe wherever a spreadsheet would see a formula or a number, or would drop a space."""
-    if _HARMLESS.fullmatch(text):
-        return text
-    changes = (
-        text[:1].strip() in ("", *"=+-@'#＝＋－＠")
-        or re.fullmatch(r"[0-9.,]+([eE][-+]?[0-9]+)?%?", text)
-        or read_truth(text) is not None
-    )
-    inner = re.sub(f"{_INNER_CELL}(?={_FORMULA})", "'", text)
-    return "'" * bool(changes) + inner + "'" * text.rstrip("'")[-1:].isspace()
-
-
-def unguarded(text: str) -> str:
-    text = text.removeprefix("'")
-    text = text.removesuffix("'") if text.rstrip("'")[-1:].isspace() else text
-    return re.sub(f"{_INNER_CELL}'(?={_FORMULA})", "", text)

@@ -8,6 +8,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Ints, Mask, Value, as_text
 from perfx.readers.source import Source
+from perfx.readers.tabular.export_notation import is_export
 from perfx.readers.tabular.grid import Grid, filled
 from perfx.readers.tabular.headings import read_heading
 from perfx.readers.tabular.layout import fill_down, has_fractions, sweep_in, unfold_sweep
@@ -121,8 +122,10 @@ def tidy(grid: Grid) -> Grid:
         )
     skipped |= _name_sections(grid, (repeats == count) & (count > 0), skipped, count)
     grid.drop(skipped)
-    if not grid.written:
-        _drop_other_table(grid)
+    if is_export(grid.headings):
+        _drop_footer(grid)
+        return grid
+    _drop_other_table(grid)
     _take_units(grid)
     _drop_footer(grid)
     fill_down(grid)

@@ -6,7 +6,7 @@ from perfx.readers.tabular.fields import Field
 
 
 def readings(fields: list[Field]) -> Iterator[str]:
-    """For each that was renamed, joined or converted. The main time comes first."""
+    """Describe each dimension that was renamed, joined or converted. The main time comes first."""
     for field in sorted(fields, key=lambda field: field.name != "time"):
         if not field.measured and field.use != "parameter":
             continue
@@ -22,4 +22,5 @@ def readings(fields: list[Field]) -> Iterator[str]:
             columns = field.heading
         else:
             continue
-        yield f"{field.name} from {columns}" + f", in {' and '.join(units)}" * bool(units)
+        reading = f"{field.name} from {columns}"
+        yield f"{reading}, in {' and '.join(units)}" if units else reading

@@ -1,37 +1,38 @@
-"""What a row says beside its values: its UID, status, date, tags and notes."""
+"""What a row says beside its values: its UID, status, date and remarks."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import UTC, datetime
 
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value, as_text
-from perfx.core.experiment import Annotation
 from perfx.core.records import OK, STATUSES, Details, Status
 from perfx.core.run_table import details_key
-from perfx.core.uid import UID_PATTERN, id_text, ids_from_text
+from perfx.core.uid import UID_PATTERN, ids_from_text
 from perfx.readers.tabular.fields import Field, used_as
 from perfx.readers.tabular.grid import Grid
 from perfx.readers.tabular.notation import is_gap, read_status, read_truth
 from perfx.readers.tabular.vocabulary import EXIT_CODES, FAULTS, words
+from perfx.readers.values import timestamp
 
 
 def row_uids(grid: Grid, fields: list[Field]) -> Ids:
-    """Zero where the row has none."""
-    for field in used_as(fields, "uid"):
-        column = field.cells.distinct
-        texts = [as_text(cell).lower().removeprefix("'") or "0" * 16 for cell in column.levels]
-        is_uid = re.compile(UID_PATTERN).fullmatch
-        for row in np.flatnonzero(np.array([not is_uid(text) for text in texts])[column.codes])[:1]:
-            raise grid.error(
-                f"{column.at(row)} is not a UID of 16 hex digits. A spreadsheet may have read it as a "
-                "number: restore it, or empty the cell.",
-                row,
-            )
-        return ids_from_text(texts)[column.codes]
-    return np.zeros(len(grid), np.uint64)
+    """Return each row's UID, or zero where it has none."""
+    if not (given := used_as(fields, "uid")):
+        return np.zeros(len(grid), np.uint64)
+    column = given[0].cells.distinct
+    texts = [as_text(cell).lower().removeprefix("'") or "0" * 16 for cell in column.levels]
+    is_uid = re.compile(UID_PATTERN).fullmatch
+    wrong = np.array([not is_uid(text) for text in texts])[column.codes]
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise grid.error(
+            f"{column.at(row)} is not a UID of 16 hex digits. A spreadsheet may have read it as a "
+            "number: restore it, or empty the cell.",
+            row,
+        )
+    return ids_from_text(texts)[column.codes]
 
 
 def row_states(grid: Grid, fields: list[Field]) -> Ints:
@@ -72,7 +73,7 @@ def _outcomes(grid: Grid, field: Field) -> Ints:
 
 
 def failures(column: Coded) -> Ints:
-    """Of a measured column, in which a word such as `timeout` may stand in place of a number."""
+    """Read the statuses in a measured column, where a word such as `timeout` may stand for a number."""
     return _states(column, lambda cell: read_status(cell) or "ok")
 
 
@@ -82,13 +83,9 @@ def _states(column: Coded, read: Callable[[Value], Status]) -> Ints:
 
 def _outcome(cell: Value) -> Status | None:
     word = as_text(cell).lower()
-    return (
-        "ok"
-        if word in ("true", "1", "yes")
-        else "failed"
-        if word in ("false", "0", "no")
-        else read_status(cell)
-    )
+    if word in ("true", "1", "yes"):
+        return "ok"
+    return "failed" if word in ("false", "0", "no") else read_status(cell)
 
 
 def _exit_outcome(cell: Value) -> Status:
@@ -96,48 +93,29 @@ def _exit_outcome(cell: Value) -> Status:
 
 
 def row_moments(grid: Grid, fields: list[Field]) -> Floats:
-    for field in used_as(fields, "started"):
-        if not field.cells.is_numeric:
-            return field.cells.text.map(_moment).numbers()
-        moments = field.cells.amounts("").values
-        # Counted in seconds, or in thousandths or less of them: only one of these gives a date of our time.
-        return np.asarray(moments / 1000.0 ** np.floor(np.log10(moments / 1e8) / 3))
-    return np.full(len(grid), np.nan)
+    if not (given := used_as(fields, "started")):
+        return np.full(len(grid), np.nan)
+    cells = given[0].cells
+    if not cells.is_numeric:
+        return cells.text.map(timestamp).numbers()
+    moments = cells.amounts("").values
+    # They count seconds, or thousandths or less of them: only one of these gives a date of our time.
+    return np.asarray(moments / 1000.0 ** np.floor(np.log10(moments / 1e8) / 3))
 
 
-def _moment(cell: Value) -> float | None:
-    """A time with no zone is taken as UTC, so that the file gives the same runs everywhere."""
-    try:
-        moment = datetime.fromisoformat(as_text(cell))
-        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except ValueError:
-        return None
-    return seconds if 0 <= seconds < 1e11 else None
-
-
-def annotations(grid: Grid, fields: list[Field], uids: Ids) -> dict[str, Annotation]:
-    """Those of a table that perfx wrote."""
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    for field in used_as(fields, "tags", "note"):
-        texts = field.as_written(grid)
-        for row in np.flatnonzero(texts.where(lambda text: text not in (None, ""))).tolist():
-            found[id_text(uids[row])][field.name] = as_text(texts.at(row))
-    return {uid: Annotation(tuple(p.get("tags", "").split()), p.get("note", "")) for uid, p in found.items()}
-
-
-def run_details(fields: list[Field], rows: Ints | slice, starts: Ints) -> Coded:
-    """The remarks and errors on a run's rows are its message. The runs start at `starts` among `rows`."""
+def row_details(grid: Grid, fields: list[Field]) -> Coded:
+    """A row's remarks and errors are its message."""
     remarks: dict[int, dict[str, None]] = defaultdict(dict)
     for field in used_as(fields, "remark", "status"):
         if field.use == "status" and "".join(words(field.name)) not in FAULTS:
             continue
-        texts = field.cells.texts()[rows]
-        wordy = texts.where(lambda text: bool(text) and read_truth(text) is None and text != "1")
-        found = np.flatnonzero(texts.where(bool) if field.use == "remark" else wordy & _faults(field)[rows])
-        runs = starts.searchsorted(found, "right") - 1
-        for row, run in zip(found.tolist(), runs.tolist(), strict=True):
-            remarks[run][as_text(texts.at(row))] = None
-    codes = np.zeros(len(starts), np.int32)
+        texts = field.cells.texts()
+        found = texts.where(bool)
+        if field.use == "status":
+            found &= _faults(field) & texts.where(lambda text: read_truth(text) is None and text != "1")
+        for row in np.flatnonzero(found).tolist():
+            remarks[row][as_text(texts.at(row))] = None
+    codes = np.zeros(len(grid), np.int32)
     codes[list(remarks)] = np.arange(len(remarks)) + 1
-    messages = ["", *("\n".join(texts) for texts in remarks.values())]
-    return Coded.from_codes(codes, (details_key(Details(message=message)) for message in messages))
+    messages = Coded.from_codes(codes, ["", *("\n".join(texts) for texts in remarks.values())])
+    return messages.map(lambda message: details_key(Details(message=message)))

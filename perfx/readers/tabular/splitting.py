@@ -21,7 +21,7 @@ _SHORT = 8  # Texts of fewer bytes are compared as integers.
 class Row(NamedTuple):
     cells: list[str]
     line: int
-    """On which it starts."""
+    """The line on which the row starts."""
 
 
 class Splitter:
@@ -44,15 +44,20 @@ class Splitter:
         except csv.Error:
             raise self._source.error("a quote is never closed, or a cell is too long.", line) from None
 
-    def columns(self, sample: list[Row], width: int) -> tuple[list[Coded | Floats], Ints]:
-        """The rows from the sample's first on, and their lines. Cells past `width` must be empty."""
+    def columns(
+        self, sample: list[Row], width: int, keep_spelling: bool
+    ) -> tuple[list[Coded | Floats], Ints]:
+        """Return the columns from the sample's first row on, and each row's line. No row may be wider."""
         cells = [{row.cells[i] for row in sample if i < len(row.cells)} - {""} for i in range(width)]
         long = len(sample) > SAMPLE_ROWS // 2
         # So many distinct numbers would take long to read one by one.
         floats = {
             i
             for i, seen in enumerate(cells)
-            if long and len(seen) > len(sample) // 8 and all(PLAIN_NUMBER.fullmatch(t.strip()) for t in seen)
+            if long
+            and not keep_spelling
+            and len(seen) > len(sample) // 8
+            and all(PLAIN_NUMBER.fullmatch(t.strip()) for t in seen)
         }
         if long and self._separator != " " and all(len(row.cells) == width for row in sample):
             short = [all(len(text.encode()) < _SHORT - 1 for text in seen) for seen in cells]
@@ -62,7 +67,7 @@ class Splitter:
         return self._irregular(sample[0].line, width, floats)
 
     def _regular(self, first: int, kinds: list[str]) -> tuple[list[Coded | Floats], Ints] | None:
-        """None unless each line is one whole row that fits `kinds`."""
+        """Return None unless each line is one whole row that fits `kinds`."""
         if b' "' in self._data:
             return None
         try:
@@ -107,8 +112,12 @@ class Splitter:
             cells, starts = zip(*batch, strict=True)
             lines += starts
             self.short_rows.update((row.line, len(row.cells)) for row in batch if len(row.cells) < width)
-            for row in batch if max(map(len, cells)) > width else ():
-                if "".join(row.cells[width:]).strip() and not row.cells[0].startswith("#"):
+            for row in batch:
+                if (
+                    len(row.cells) > width
+                    and "".join(row.cells[width:]).strip()
+                    and not row.cells[0].startswith("#")
+                ):
                     raise self._source.error(
                         f"there are more cells than column names. Put a cell that holds "
                         f"{self._separator!r} in quotes.",

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, values_of
-from perfx.readers.corrections import corrected
-from perfx.readers.results import Result, as_number, assemble, check_values
+from perfx.core.records import Run
+from perfx.readers.results import Result, assemble, check_values
 from perfx.readers.source import MOST_COLUMNS, ColumnRole, Imported, Options, Source
 from perfx.readers.tabular import read_columns
 from perfx.readers.tabular.vocabulary import REPEATS, names_measurement
+from perfx.readers.values import as_number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+).*", re.IGNORECASE)
@@ -46,14 +47,14 @@ def as_table(source: Source, options: Options, format: str, relation: Relation) 
     columns = dict(zip(relation.headings, relation.columns, strict=True))
     if len(columns) < len(relation.headings):
         raise source.error("two attributes have the same name.")
-    asked = options.time or options.better or {"metric", "counter"} & set(options.roles.values())
-    if relation.classifies and not asked and not any(map(names_measurement, columns)):
+    roles = {**options.declared, **options.roles}
+    has_metric = options.time or options.better or {"metric", "counter"} & set(roles.values())
+    if relation.classifies and not has_metric and not any(map(names_measurement, columns)):
         rows = zip(*map(values_of, relation.columns), strict=True)
-        results = [Result(dict(zip(columns, row, strict=True))) for row in rows]
+        results = [Result(Run(parameters=dict(zip(columns, row, strict=True))), {}) for row in rows]
         hint = "Its target is a class, and nothing is measured. Name a metric with --role COLUMN=metric."
-        imported = assemble(format, source, results, messages=[hint])
-        return replace(imported, dataset=corrected(imported.dataset, options))
-    stated: dict[str, ColumnRole] = {
+        return assemble(format, source, options, results, messages=[hint])
+    declared: dict[str, ColumnRole] = {
         name: "parameter"
         for name, column in columns.items()
         if isinstance(column, Coded)
@@ -61,7 +62,7 @@ def as_table(source: Source, options: Options, format: str, relation: Relation) 
         and not names_measurement(name)
         and name.lower() not in REPEATS
     }
-    options = replace(options, roles=stated | dict(options.roles))
+    options = replace(options, declared=declared | dict(options.declared))
     return read_columns(source, options, format, relation.headings, relation.columns, relation.lines)
 
 

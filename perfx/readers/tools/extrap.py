@@ -9,9 +9,11 @@ from msgspec import Struct
 
 from perfx.core.columns import Value
 from perfx.core.dimension import Dimension
-from perfx.readers.results import Result, as_number, assemble, joined_parameters
+from perfx.core.records import Run
+from perfx.readers.results import Result, assemble, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, tool_json, tool_json_line
+from perfx.readers.values import as_number
 
 _COORDINATE = re.compile(r"[^\s(),]+")
 _BRACKETED = re.compile(r"\((?:[^()]++|\([^()]*+\))*+\)")
@@ -89,10 +91,9 @@ def read(source: Source, options: Options) -> Imported:
         parameters = joined_parameters({"region": region} if region else {}, point)
         points[tuple(parameters.items())]["time" if metric.lower() == "time" else metric or "value"] += values
     metrics = dict.fromkeys(metric for samples in points.values() for metric in samples)
-    results = [Result(dict(point), dict(samples)) for point, samples in points.items()]
-    return assemble(
-        "Extra-P", source, results, [Dimension(name, "metric", better="lower") for name in metrics]
-    )
+    results = [Result(Run(parameters=dict(point)), dict(samples)) for point, samples in points.items()]
+    dimensions = [Dimension(name, "metric", better="lower") for name in metrics]
+    return assemble("Extra-P", source, options, results, dimensions, arguments=["region"])
 
 
 def _text(source: Source) -> Iterator[_Measured]:

@@ -8,10 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name
-from perfx.core.records import Details
+from perfx.core.records import Details, Environment, Run
 from perfx.core.units import Unit, find_unit
-from perfx.readers.results import Result, as_number, assemble, by_metric, split_name
+from perfx.readers.results import Result, assemble, by_metric, split_name
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.values import as_number
 
 _SETTING = re.compile(r"([a-z][^\sA-Z:]*):(?:\s+(.*))?")
 _NAME = re.compile(r"Benchmark(?![a-z])\S*")
@@ -44,11 +45,12 @@ def read(source: Source, options: Options) -> Imported:
     varying = {key for key in keys if key == "pkg" or len({setting.get(key) for setting in settings}) > 1}
 
     processors = _processors({name for (name, _), lines in points.items() if any(lines)})
-    results = []
+    results, arguments = [], {"pkg"}
     for ((name, _), lines), setting in zip(points.items(), settings, strict=True):
         suffix = _SUFFIX.fullmatch(name)
         suffix = suffix if suffix and (processors is None or suffix[2] in processors) else None
         parameters = split_name(suffix[1] if suffix else name, "=")
+        arguments.update(parameters)
         own = {key: text for key, text in setting.items() if key in varying}
         for key, value in (own | ({"gomaxprocs": suffix[2]} if suffix else {})).items():
             parameters[free_name(key, parameters)] = value
@@ -56,19 +58,16 @@ def read(source: Source, options: Options) -> Imported:
             {metrics[unit][0].name: metrics[unit][1].to_base(value) for unit, value in (line or {}).items()}
             for line in lines
         ]
+        facts: Environment = {
+            "host": setting.get("cpu"),
+            **{k: v for k, v in setting.items() if k not in own},
+        }
+        run = Run(parameters=parameters, environment=facts, details=Details(features={"name": name}))
         results.append(
-            Result(
-                parameters,
-                by_metric(samples),
-                statuses=["failed" if line is None else "ok" for line in lines],
-                environment={
-                    "host": setting.get("cpu"),
-                    **{k: v for k, v in setting.items() if k not in own},
-                },
-                details=Details(features={"name": name}),
-            )
+            Result(run, by_metric(samples), ["failed" if line is None else "ok" for line in lines])
         )
-    return assemble("Go benchmarks", source, results, [dimension for dimension, _ in metrics.values()])
+    dimensions = [dimension for dimension, _ in metrics.values()]
+    return assemble("Go benchmarks", source, options, results, dimensions, arguments=arguments)
 
 
 def _processors(names: set[str]) -> set[str] | None:

@@ -7,15 +7,18 @@ from typing import Any
 from msgspec import Struct
 
 from perfx.core.dimension import Dimension, free_name
-from perfx.core.records import Details, Summary
+from perfx.core.records import Details, Run, Status, Summary
 from perfx.core.units import find_unit
-from perfx.readers.results import Result, as_number, assemble, by_metric, split_name, timestamp
+from perfx.readers.results import Result, assemble, by_metric, split_name
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import facts_at, tool_json
 from perfx.readers.tools.tool_tables import google_benchmark_console, google_benchmark_csv
+from perfx.readers.values import as_number, timestamp
 
 _SUFFIX = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _BOOKKEEPING = ("family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads")
+_SAMPLING = {"iterations", "repeats", "min_time", "min_warmup_time"}
+"""These parts of a name say how long the library measures, and are no arguments."""
 _DESCRIBED = (
     Dimension("time", "metric", "s", "lower"),
     Dimension("cpu_time", "metric", "s", "lower"),
@@ -61,16 +64,16 @@ def read(source: Source, options: Options) -> Imported:
         groups[name][aggregate].append(row)
 
     context = report.context
-    facts = facts_at(context, host="host_name", cores="num_cpus", library_build="library_build_type")
     results = [_result(name, rows, context) for name, rows in groups.items()]
-    for result in results:
-        result.environment, result.started = facts, timestamp(context.get("date"))
-    used = {name for result in results for name in (*result.samples, *result.summaries)}
+    used = {name for result in results for name in result.metrics}
     dimensions = [dimension for dimension in _DESCRIBED if dimension.name in used]
     counters = [Dimension(name, "counter") for name in sorted(used - {d.name for d in _DESCRIBED})]
     if context.get("cpu_scaling_enabled"):
         messages.append("CPU frequency scaling was on, so the times may be noisy.")
-    return assemble("Google Benchmark", source, results, dimensions + counters, messages)
+    arguments = {name for result in results for name in result.run.parameters} - _SAMPLING
+    return assemble(
+        "Google Benchmark", source, options, results, dimensions + counters, messages, arguments=arguments
+    )
 
 
 def _result(name: str, rows: dict[str, list[_Row]], context: dict[str, Any]) -> Result:
@@ -78,22 +81,27 @@ def _result(name: str, rows: dict[str, list[_Row]], context: dict[str, Any]) -> 
     first = next(iter(rows.values()))[0]
     message = next(filter(None, (r.get("error_message") or r.get("skip_message") for r in repetitions)), "")
     features = {"name": name, "context": context} | ({"label": first["label"]} if "label" in first else {})
-    result = Result(split_name(name, ":"), details=Details(message=str(message), features=features))
-    # A row that failed or was skipped has a time of 0, which is no measurement.
-    result.statuses = [
-        "failed" if row.get("error_occurred") else "cancelled" if row.get("skipped") else "ok"
-        for row in repetitions
-    ]
-    measured = zip(repetitions, result.statuses, strict=True)
-    result.samples = by_metric([_metrics(row) if status == "ok" else {} for row, status in measured])
+    run = Run(
+        parameters=split_name(name, ":"),
+        environment=facts_at(context, host="host_name", cores="num_cpus", library_build="library_build_type"),
+        started=timestamp(context.get("date")),
+        details=Details(message=str(message), features=features),
+    )
     if not repetitions:
         given = {kind: _metrics(found[0]) for kind, found in rows.items()}
         count = as_number(first.get("repetitions"))
-        for metric in (given.get("mean") or given.get("median") or {}).keys() - {"iterations"}:
+        for metric in sorted((given.get("mean") or given.get("median") or {}).keys() - {"iterations"}):
             figures = [given.get(kind, {}).get(metric) for kind in ("median", "mean", "min", "max", "stddev")]
-            result.summaries[metric] = Summary(int(count) if count else None, *figures)
-        result.summaries = dict(sorted(result.summaries.items()))
-    return result
+            run.summaries[metric] = Summary(int(count) if count else None, *figures)
+    # A row that failed or was skipped has a time of 0, which is no measurement.
+    samples = [_metrics(row) if _status(row) == "ok" else {} for row in repetitions]
+    return Result(run, by_metric(samples), [_status(row) for row in repetitions])
+
+
+def _status(row: _Row) -> Status:
+    if row.get("error_occurred"):
+        return "failed"
+    return "cancelled" if row.get("skipped") else "ok"
 
 
 def _metrics(row: _Row) -> dict[str, float | None]:

@@ -6,11 +6,12 @@ from msgspec import Struct
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension
 from perfx.core.recipe import PackedRecipe, Recipe
-from perfx.core.records import Details, Summary
-from perfx.readers.results import Result, as_number, assemble, by_metric, joined_parameters
+from perfx.core.records import Details, Run, Summary
+from perfx.readers.results import Numbers, Result, assemble, by_metric, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, at, tool_json
 from perfx.readers.tools.tool_tables import csv_rows, local_number
+from perfx.readers.values import as_number
 
 _NAMES = {
     "time_wall_clock": "time",
@@ -67,41 +68,40 @@ def read(source: Source, options: Options) -> Imported:
     if any(result.memory_usage_byte for result in given):
         messages.append("hyperfine 1 may give as max_rss the peak of an earlier command, if that was higher.")
     dimensions = [STANDARD_METRICS["time"], *further]
-    return assemble("hyperfine", source, list(map(_result, given)), dimensions, messages, recipe=_RECIPE)
+    return assemble(
+        "hyperfine", source, options, list(map(_result, given)), dimensions, messages, recipe=_RECIPE
+    )
 
 
 def _result(given: _Result) -> Result:
     own = {key: as_value(at(v, "value") if isinstance(v, dict) else v) for key, v in given.parameters.items()}
     named = {"name": given.name, "command": given.command, "parameter": given.parameter}
-    result = Result(joined_parameters({key: value for key, value in named.items() if value is not None}, own))
+    parameters = joined_parameters({key: value for key, value in named.items() if value is not None}, own)
     codes = given.exit_codes or [run.get("exit_code", 0) for run in given.measurements]
-    result.statuses = ["ok" if code == 0 else "failed" for code in codes]
     reasons = ("killed by a signal" if code is None else f"exit status {code}" for code in codes if code != 0)
-    result.details = Details(message=", ".join(dict.fromkeys(reasons)))
-    if given.measurements or given.summary:
-        result.samples = by_metric(
-            [
-                {
-                    _NAMES.get(key, key): as_number(at(v, "value"))
-                    for key, v in run.items()
-                    if key != "exit_code"
-                }
-                for run in given.measurements
-            ]
-        )
-        summaries = {_NAMES.get(key, key): figures.as_summary() for key, figures in given.summary.items()}
-        result.summaries = {
-            name: summary for name, summary in summaries.items() if name not in result.samples
-        }
-        return result
+    samples, summaries = _version_2(given) if given.measurements or given.summary else _version_1(given)
+    details = Details(message=", ".join(dict.fromkeys(reasons)))
+    run = Run(parameters=parameters, summaries=summaries, details=details)
+    return Result(run, samples, ["ok" if code == 0 else "failed" for code in codes])
+
+
+def _version_1(given: _Result) -> tuple[dict[str, Numbers], dict[str, Summary]]:
     samples = {"time": given.times, "max_rss": given.memory_usage_byte}
-    result.samples = {name: values for name, values in samples.items() if values}
-    if not given.times:
-        result.summaries["time"] = given.as_summary()
+    summaries = {} if given.times else {"time": given.as_summary()}
     for name, mean in (("user_time", given.user), ("system_time", given.system)):
         if mean is not None:
-            result.summaries[name] = Summary(n=len(given.times or ()) or None, mean=mean)
-    return result
+            summaries[name] = Summary(n=len(given.times or ()) or None, mean=mean)
+    return {name: values for name, values in samples.items() if values}, summaries
+
+
+def _version_2(given: _Result) -> tuple[dict[str, Numbers], dict[str, Summary]]:
+    def sample(measurement: dict[str, Any]) -> dict[str, float | None]:
+        figures = {key: item for key, item in measurement.items() if key != "exit_code"}
+        return {_NAMES.get(key, key): as_number(at(item, "value")) for key, item in figures.items()}
+
+    samples = by_metric([sample(measurement) for measurement in given.measurements])
+    summaries = {_NAMES.get(key, key): figures.as_summary() for key, figures in given.summary.items()}
+    return samples, {name: summary for name, summary in summaries.items() if name not in samples}
 
 
 def _rows(source: Source) -> list[_Result]:

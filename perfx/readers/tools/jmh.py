@@ -8,13 +8,14 @@ from msgspec import Struct, convert, field
 
 from perfx.core.columns import Floats, Value
 from perfx.core.dimension import Dimension, free_name
-from perfx.core.records import Details, Summary
+from perfx.core.records import Details, Run, Summary
 from perfx.core.text import counted
 from perfx.core.units import Unit, find_unit
-from perfx.readers.results import Result, as_number, as_numbers, assemble, check_values, joined_parameters
+from perfx.readers.results import Result, assemble, check_values, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, tool_json
 from perfx.readers.tools.tool_tables import jmh_records
+from perfx.readers.values import as_number, as_numbers
 
 _Number: TypeAlias = float | str | None
 """JMH writes NaN, +INF and -INF in quotes."""
@@ -28,13 +29,19 @@ class _Metric(Struct, rename="camel"):
     score: _Number = None
     count: int | None = None
     raw_data: list[list[_Number]] = []
-    """By fork and iteration."""
+    """The scores, by fork and iteration."""
     raw_data_histogram: list[list[list[tuple[float, int]]]] = []
-    """The same, with pairs of value and count."""
+    """Pairs of score and count, by fork and iteration."""
 
     @property
     def bins(self) -> list[tuple[float, int]]:
         return [pair for fork in self.raw_data_histogram for iteration in fork for pair in iteration]
+
+    @property
+    def samples_per_fork(self) -> list[int]:
+        forks = self.raw_data_histogram
+        sizes = [sum(max(count, 0) for iteration in fork for _, count in iteration) for fork in forks]
+        return sizes if self.bins else [len(fork) for fork in self.raw_data]
 
     def values(self) -> Floats:
         if not (bins := self.bins):
@@ -79,16 +86,21 @@ def read(source: Source, options: Options) -> Imported:
     ]
     dimensions = {("time", "s"): _TIME}
     results = []
+    arguments: set[str] = set()
     for index, benchmark in enumerate(benchmarks):
         named: dict[str, Value] = {key: getattr(benchmark, key) for key in ("benchmark", "mode", "threads")}
         named |= {name: benchmark.settings[name] for name in differing}
         about = {"jvm_args": benchmark.jvm_args, "forks": benchmark.forks, "jmh": benchmark.jmh_version}
-        result = Result(
-            joined_parameters(named, {name: as_value(item) for name, item in benchmark.params.items()}),
+        run = Run(
+            parameters=joined_parameters(
+                named, {name: as_value(item) for name, item in benchmark.params.items()}
+            ),
             environment={"jdk": benchmark.jdk, "vm": benchmark.vm_name},
             details=Details(features=about),
         )
+        arguments |= run.parameters.keys() - named.keys()
         primary = benchmark.primary_metric
+        result = Result(run, {}, executions=primary.samples_per_fork)
         unit = _unit(primary.score_unit)
         if unit.base not in ("s", "ops/s"):
             raise source.error(
@@ -107,9 +119,11 @@ def read(source: Source, options: Options) -> Imported:
                     dimensions[key, unit.base] = Dimension(name, "counter", unit.base, label=key)
                 _add(result, dimensions[key, unit.base].name, metric, unit, raw=not metric.bins)
         results.append(result)
-    blank = sum(not {"time", "throughput"} & {*r.samples, *r.summaries} for r in results)
+    blank = sum(not {"time", "throughput"} & set(result.metrics) for result in results)
     hint = f"{counted(blank, 'score')} left out: ≈ 10⁻⁴, NaN or the like is no measurement."
-    return assemble("JMH", source, results, dimensions.values(), [hint] if blank else [])
+    return assemble(
+        "JMH", source, options, results, dimensions.values(), [hint] if blank else [], arguments=arguments
+    )
 
 
 def _unit(text: str) -> Unit:
@@ -125,11 +139,11 @@ def _add(result: Result, name: str, metric: _Metric, unit: Unit, *, raw: bool = 
     if raw and len(values := metric.values()):
         result.samples[name] = unit.to_base(values)
     elif (score := as_number(metric.score)) is not None:
-        result.summaries[name] = Summary(metric.count, mean=unit.to_base(score))
+        result.run.summaries[name] = Summary(metric.count, mean=unit.to_base(score))
 
 
 def _add_inverse(result: Result) -> None:
     if "throughput" in result.samples:
         result.samples["time"] = [1 / each if each else None for each in result.samples["throughput"]]
-    elif (rate := result.summaries.get("throughput")) and rate.mean:
-        result.summaries["time"] = Summary(rate.n, mean=1 / rate.mean)
+    elif (rate := result.run.summaries.get("throughput")) and rate.mean:
+        result.run.summaries["time"] = Summary(rate.n, mean=1 / rate.mean)

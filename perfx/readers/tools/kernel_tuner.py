@@ -7,15 +7,17 @@ from typing import Any
 from msgspec import Struct
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension
-from perfx.core.records import Details, Status, Summary
+from perfx.core.records import Details, Run, Status, Summary
 from perfx.core.units import Unit
-from perfx.readers.results import Result, as_number, assemble, timestamp
+from perfx.readers.results import Result, assemble
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, tool_json
+from perfx.readers.values import as_number, timestamp
 
 _MILLISECONDS = Unit("s", per=1000)
 _FAILED_TIME = 1e20
 """What old versions wrote for a configuration that did not run."""
+SUCCESS: tuple[Status, Details] = ("ok", Details())
 _OVERHEADS = ("verification_time", "benchmark_time", "strategy_time", "framework_time")
 # Its own timings, and what its observers measure.
 KNOWN = {
@@ -55,30 +57,32 @@ def read(source: Source, options: Options) -> Imported:
             point = {name: as_value(entry.pop(name)) for name in parameters}
         except KeyError as error:
             raise source.error(f"the cache entry {key} lacks the parameter {error.args[0]}.") from None
-        result = Result(point, environment=facts, started=timestamp(entry.pop("timestamp", None)))
-        _add_time(result, entry)
-        for name, item in entry.items() if result.status == "ok" else ():
+        started = timestamp(entry.pop("timestamp", None))
+        status, details = failure(entry.get("time"), entry.values()) or SUCCESS
+        result = Result(
+            Run(parameters=point, environment=facts, status=status, started=started, details=details), {}
+        )
+        results.append(result)
+        if status != "ok":
+            continue
+        _add_time(result, entry.pop("time", None), entry.pop("times", None))
+        for name, item in entry.items():
             if type(item) is float or (type(item) is int and (item := as_number(item)) is not None):
                 if name not in known:
                     dimension, unit = KNOWN.get(name) or (users_metric(name), Unit(""))
                     dimensions[dimension.name] = dimension
                     known[name] = dimension.name, unit.times, unit.per
                 metric, times, per = known[name]
-                result.measured_once(metric, item * times / per)
-        results.append(result)
-    return assemble("Kernel Tuner cache", source, results, dimensions.values())
+                result.add_figure(metric, item * times / per)
+    return assemble("Kernel Tuner cache", source, options, results, dimensions.values())
 
 
-def _add_time(result: Result, entry: dict[str, Any]) -> None:
+def _add_time(result: Result, time: object, times: object) -> None:
     """`time` is a mean, and not always of `times`, so it counts only where they are missing."""
-    failed = failure(entry.get("time"), entry.values())
-    given, times = entry.pop("time", None), entry.pop("times", None)
-    if failed:
-        result.status, result.details = failed
-    elif times and isinstance(times, list):
+    if times and isinstance(times, list):
         result.samples["time"] = [t / 1000 if type(t) is float else _seconds(t) for t in times]
-    elif (mean := _seconds(given)) is not None:
-        result.summaries["time"] = Summary(mean=mean)
+    elif (mean := _seconds(time)) is not None:
+        result.run.summaries["time"] = Summary(mean=mean)
 
 
 def _seconds(milliseconds: object) -> float | None:
@@ -92,7 +96,7 @@ def failure(time: object, values: Iterable[object]) -> tuple[Status, Details] | 
         if type(value) is str and value.endswith("Config"):
             return "build-failed" if value == "CompilationFailedConfig" else "failed", Details(message=value)
     number = as_number(time)
-    if isinstance(time, str) if number is None else number >= _FAILED_TIME:
+    if (number is None and isinstance(time, str)) or (number or 0) >= _FAILED_TIME:
         return "failed", Details(message=f"Its time is {time}.")
     return None
 

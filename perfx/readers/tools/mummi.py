@@ -9,8 +9,10 @@ from collections import defaultdict
 from perfx.core.columns import Value
 from perfx.core.dimension import Dimension
 from perfx.core.experiment import View
-from perfx.readers.results import Result, as_number, assemble, by_metric
+from perfx.core.records import Run
+from perfx.readers.results import Result, assemble, by_metric
 from perfx.readers.source import MOST_COLUMNS, Imported, Options, Source
+from perfx.readers.values import as_number
 
 _TEXT = ("application_name", "system_name", "input", "executable_name", "scenario")
 _CHOSEN = ("processors", "num_mpi", "num_omppn", "frequency")
@@ -59,8 +61,8 @@ def read(source: Source, options: Options) -> Imported:
     for point, samples in points.items():
         parameters = dict(point)
         host = parameters.pop("system_name", None)
-        results.append(Result(parameters, by_metric(samples), environment={"host": host}))
-    used = dict.fromkeys(name for result in results for name in (*result.parameters, *result.samples))
+        results.append(Result(Run(parameters=parameters, environment={"host": host}), by_metric(samples)))
+    used = dict.fromkeys(name for result in results for name in (*result.run.parameters, *result.samples))
     described = {dimension.name: dimension for dimension in _DESCRIBED.values()}
     dimensions = [
         described.get(name)
@@ -75,6 +77,7 @@ def read(source: Source, options: Options) -> Imported:
     return assemble(
         "MuMMI page",
         source,
+        options,
         results,
         dimensions,
         ["The page gives no units: time is derived, counters are per cycle, and power is per node."],

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name
-from perfx.core.records import Details, Summary
+from perfx.core.records import Details, Run, Summary
 from perfx.core.units import Unit, find_unit
-from perfx.readers.results import Result, as_number, assemble, by_metric
+from perfx.readers.results import Result, assemble, by_metric
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.values import as_number
 
 # The fields that perf-stat(1) lists under CSV FORMAT, with § for the separator. Nothing is quoted: an event's
 # terms hold commas between slashes, and some locales put one into each decimal number.
@@ -44,13 +45,15 @@ def read(source: Source, options: Options) -> Imported:
         name = standard or free_name(event, STANDARD_METRICS)
         # An event may be counted in several groups.
         repeats[key := (sample, match["group"], match["place"], name)] += 1
-        name += f" #{repeats[key]}" * (repeats[key] > 1)
+        if repeats[key] > 1:
+            name += f" #{repeats[key]}"
         text = match["unit"] or ("ns" if standard else "")
         unit, value = find_unit(text) or Unit(text), as_number(match["value"].replace(",", "."))
         counts[name] = _Count(
             value and unit.to_base(value), match["value"], match["error"] or match["late_error"]
         )
-        note = "Per interval, not per run." if match["interval"] else note
+        if match["interval"]:
+            note = "Per interval, not per run."
         if value is not None and units.setdefault(name, unit.base) != unit.base:
             raise source.error(f"{event} has another unit here than further up.", number)
         if value is not None or name not in dimensions:
@@ -61,14 +64,14 @@ def read(source: Source, options: Options) -> Imported:
         raise source.error("no line is as `perf stat -x,` prints it. Measure with that option.")
 
     results = [_result(place, counts) for place, samples in places.items() for counts in samples.values()]
-    messages = ["Each sample is one interval of one run, not a repetition."] * bool(note)
+    messages = ["Each sample is one interval of one run, not a repetition."] if note else []
     if "time" not in dimensions:
         messages.append("The file has no wall time. Add `-e duration_time` to perf stat to record it.")
     if shared:
         messages.append(
             f"Counted for only part of the time, and scaled by perf: {', '.join(sorted(shared))}."
         )
-    return assemble("perf stat", source, results, dimensions.values(), messages)
+    return assemble("perf stat", source, options, results, dimensions.values(), messages)
 
 
 def _counts(source: Source) -> Iterator[tuple[int, int, re.Match[str]]]:
@@ -102,9 +105,8 @@ def _result(place: str | None, counts: dict[str, _Count]) -> Result:
     unknown = {name: count.text.strip("<>") for name, count in counts.items() if count.value is None}
     errors = {name: f"{count.error}%" for name, count in counts.items() if count.error and count.value}
     details = Details(unknown=unknown, features={"standard_error_of_mean": errors} if errors else {})
-    result = Result({"where": place} if place else {}, details=details)
-    if any(count.error for count in counts.values()):
-        result.summaries = {name: Summary(mean=c.value) for name, c in counts.items() if c.value is not None}
-    else:
-        result.samples = by_metric([{name: count.value for name, count in counts.items()}])
-    return result
+    run = Run(parameters={"where": place} if place else {}, details=details)
+    if not any(count.error for count in counts.values()):
+        return Result(run, by_metric([{name: count.value for name, count in counts.items()}]))
+    run.summaries.update({name: Summary(mean=c.value) for name, c in counts.items() if c.value is not None})
+    return Result(run, {})

@@ -5,10 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension
-from perfx.core.records import Details
-from perfx.readers.results import Result, as_number, assemble, by_metric, timestamp
+from perfx.core.records import Details, Run
+from perfx.readers.results import Result, assemble, by_metric
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, facts_at, tool_json
+from perfx.readers.values import as_number, timestamp
 
 _METRICS = {
     "second": STANDARD_METRICS["time"],
@@ -17,7 +18,7 @@ _METRICS = {
 }
 
 
-class _Run(Struct):
+class _Process(Struct):
     metadata: dict[str, Any] = {}
     values: list[float] = []
     samples: list[float] = []
@@ -25,7 +26,7 @@ class _Run(Struct):
 
 
 class _Benchmark(Struct):
-    runs: list[_Run]
+    runs: list[_Process]
     metadata: dict[str, Any] = {}
     common_metadata: dict[str, Any] = {}
 
@@ -45,21 +46,21 @@ def read(source: Source, options: Options) -> Imported:
             raise source.error(f"the unit of benchmarks[{index}] must be one of {', '.join(_METRICS)}.")
         samples: list[dict[str, float | None]] = []
         # A calibration run has warm-ups only.
-        for run in benchmark.runs:
-            own = [{metric.name: as_number(value)} for value in run.values or run.samples]
-            if own and (peak := as_number((shared | run.metadata).get("command_max_rss"))):
+        for process in benchmark.runs:
+            own = [{metric.name: as_number(value)} for value in process.values or process.samples]
+            if own and (peak := as_number((shared | process.metadata).get("command_max_rss"))):
                 own[0]["max_rss"] = peak
             samples += own
         dimensions.append(metric)
-        results.append(
-            Result(
-                {"benchmark": as_value(metadata.get("name"))},
-                by_metric(samples),
-                environment=facts_at(
-                    metadata, host="hostname", cpu="cpu_model_name", os="platform", python="python_version"
-                ),
-                started=timestamp(metadata.get("date")),
-                details=Details(features={"metadata": shared}),
-            )
+        facts = facts_at(
+            metadata, host="hostname", cpu="cpu_model_name", os="platform", python="python_version"
         )
-    return assemble("pyperf", source, results, dimensions)
+        run = Run(
+            parameters={"benchmark": as_value(metadata.get("name"))},
+            environment=facts,
+            started=timestamp(metadata.get("date")),
+            details=Details(features={"metadata": shared}),
+        )
+        executions = [len(process.values or process.samples) for process in benchmark.runs]
+        results.append(Result(run, by_metric(samples), executions=executions))
+    return assemble("pyperf", source, options, results, dimensions)

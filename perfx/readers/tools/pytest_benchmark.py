@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from perfx.core.columns import Value
 from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name
-from perfx.core.records import Details, Summary
-from perfx.readers.results import Result, as_number, assemble, joined_parameters, timestamp
+from perfx.core.records import Details, Run, Summary
+from perfx.readers.results import Result, assemble, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, at, facts_at, tool_json
+from perfx.readers.values import as_number, timestamp
 
 
 class _Stats(Struct):
@@ -63,7 +64,8 @@ def read(source: Source, options: Options) -> Imported:
     for benchmark in report.benchmarks:
         stats, case = benchmark.stats, benchmark.fullname.partition("[")[2].removesuffix("]")
         named: dict[str, Value] = {"benchmark": benchmark.test}
-        named |= {"id": case} if case and benchmark.test in unclear else {}
+        if case and benchmark.test in unclear:
+            named["id"] = case
         features = {
             "name": benchmark.fullname,
             "group": benchmark.group,
@@ -71,16 +73,24 @@ def read(source: Source, options: Options) -> Imported:
             "extra_info": benchmark.extra_info,
             "commit_info": report.commit_info,
         }
-        result = Result(joined_parameters(named, benchmark.plain_params), environment=facts)
-        result.started, result.details = timestamp(report.datetime), Details(features=features)
+        run = Run(
+            parameters=joined_parameters(named, benchmark.plain_params),
+            environment=facts,
+            started=timestamp(report.datetime),
+            details=Details(features=features),
+        )
+        result = Result(run, {})
         if stats.data:
             result.samples["time"] = stats.data
         else:
             figures = (stats.median, stats.mean, stats.min, stats.max, stats.stddev)
-            result.summaries["time"] = Summary(stats.rounds, *figures)
+            run.summaries["time"] = Summary(stats.rounds, *figures)
         for key, item in benchmark.extra_info.items():
             if not isinstance(item, str) and (number := as_number(item)) is not None:
                 name = free_name(key, ["time"])
-                extras[name], result.summaries[name] = Dimension(name, "counter"), Summary(1, number)
+                extras[name] = Dimension(name, "counter")
+                run.summaries[name] = Summary(n=1, median=number)
         results.append(result)
-    return assemble("pytest-benchmark", source, results, [STANDARD_METRICS["time"], *extras.values()])
+    dimensions = [STANDARD_METRICS["time"], *extras.values()]
+    arguments = {name for result in results for name in result.run.parameters}
+    return assemble("pytest-benchmark", source, options, results, dimensions, arguments=arguments)

@@ -6,12 +6,13 @@ from typing import Any
 from msgspec import Struct
 
 from perfx.core.dimension import Dimension, free_name
-from perfx.core.records import Details, Status, Summary
+from perfx.core.records import Details, Run, Status, Summary
 from perfx.core.units import Unit, find_unit
-from perfx.readers.results import Result, as_number, as_numbers, assemble, timestamp
+from perfx.readers.results import Result, assemble
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.kernel_tuner import KNOWN, failure, users_metric
+from perfx.readers.tools.kernel_tuner import KNOWN, SUCCESS, failure, users_metric
 from perfx.readers.tools.tool_json import as_value, facts_at, tool_json
+from perfx.readers.values import as_number, as_numbers, timestamp
 
 _STATUSES: dict[str, Status] = {
     "correct": "ok",
@@ -64,25 +65,30 @@ def read(source: Source, options: Options) -> Imported:
     dimensions = {"time": Dimension("time", "metric", usual.base, "lower")}
     results = []
     for given in report.results:
-        status = _STATUSES.get(given.invalidity, "failed")
-        result = Result(
-            {name: as_value(item) for name, item in given.configuration.items()},
-            status="wrong-output" if status == "ok" and given.correctness == 0 else status,
+        status, details = _outcome(given)
+        run = Run(
+            parameters={name: as_value(item) for name, item in given.configuration.items()},
+            status=status,
             environment=facts,
             started=timestamp(given.timestamp),
-            details=Details(message="" if status == "ok" else f"Invalid: {given.invalidity}."),
+            details=details,
         )
-        # Kernel Tuner can call a failed configuration correct, with the error as its time.
-        if result.status == "ok" and (
-            failed := failure(given.time.value, (m.value for m in given.measurements))
-        ):
-            result.status, result.details = failed
-        if result.status == "ok":
-            _measure(result, given, stated, usual, dimensions)
-        results.append(result)
-    if len(dimensions) > 1 and not any("time" in r.samples or "time" in r.summaries for r in results):
+        results.append(Result(run, {}))
+        if status == "ok":
+            _measure(results[-1], given, stated, usual, dimensions)
+    if len(dimensions) > 1 and not any("time" in result.metrics for result in results):
         del dimensions["time"]
-    return assemble("T4", source, results, dimensions.values())
+    return assemble("T4", source, options, results, dimensions.values())
+
+
+def _outcome(given: _Result) -> tuple[Status, Details]:
+    status = _STATUSES.get(given.invalidity, "failed")
+    if status != "ok":
+        return status, Details(message=f"Invalid: {given.invalidity}.")
+    if given.correctness == 0:
+        return "wrong-output", Details()
+    # Kernel Tuner can call a failed configuration correct, with the error as its time.
+    return failure(given.time.value, (m.value for m in given.measurements)) or SUCCESS
 
 
 def _measure(
@@ -97,17 +103,17 @@ def _measure(
     elif main.value and isinstance(main.value, list):
         result.samples["time"] = (own or usual).to_base(as_numbers(main.value))
     elif (mean := as_number(main.value)) is not None:
-        result.summaries["time"] = Summary(mean=(own or usual).to_base(mean))
+        result.run.summaries["time"] = Summary(mean=(own or usual).to_base(mean))
     for measurement in given.measurements:
         if measurement is not main and (number := as_number(measurement.value)) is not None:
             dimension, scale = _described(
                 measurement.name, measurement.unit, measurement.name in given.objectives
             )
             dimensions.setdefault(dimension.name, dimension)
-            result.measured_once(dimension.name, scale.to_base(number))
+            result.add_figure(dimension.name, scale.to_base(number))
     if build := as_number(times.compilation or times.compilation_time):
         dimensions.setdefault("build_time", Dimension("build_time", "metric", unit.base, "lower"))
-        result.measured_once("build_time", unit.to_base(build))
+        result.add_figure("build_time", unit.to_base(build))
 
 
 @lru_cache(maxsize=1024)

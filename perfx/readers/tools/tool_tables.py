@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from perfx.core.columns import as_text, values_of
-from perfx.readers.results import as_number
 from perfx.readers.source import Source
 from perfx.readers.tabular.delimited import read_delimited
+from perfx.readers.values import as_number
 
 Record = dict[str, Any]
 

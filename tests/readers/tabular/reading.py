@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perfx.readers import tabular
+from perfx.readers.registry import TABLE, recognise
 from perfx.readers.source import Imported, Options, Source
 from perfx.tables.rows import Rows
 from perfx.tables.sheet import records
@@ -41,4 +41,6 @@ class Read:
 
 def read(content, **options):
     data = content if isinstance(content, bytes) else content.encode()
-    return Read(tabular.read(Source("t.csv", data), Options(**options)))
+    source = Source("t.csv", data)
+    reader = recognise(source) if data.startswith(b"uid,") else TABLE
+    return Read(reader.read(source, Options(**options)))

@@ -139,7 +139,7 @@ def _with_rows(about: Description, source: Source, options: Options) -> Imported
     stated = {name: role for name, role in stated.items() if name not in repeats[1:]}
     options = replace(
         options,
-        roles=stated | dict(options.roles),
+        declared=stated,
         units=({metrics[0]: unit} if unit else {}) | dict(options.units),
         time=options.time or (metrics[0] if unit else ""),
     )

@@ -1,0 +1,69 @@
+"""A table that states no roles or units: they are guessed from its headings and values."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from perfx.core.dimension import STANDARD_METRICS
+from perfx.core.records import OK
+from perfx.core.run_table import RunTable
+from perfx.readers.source import Imported, Options
+from perfx.readers.tabular.assembly import rows_as_runs, with_points
+from perfx.readers.tabular.correcting import apply_options
+from perfx.readers.tabular.fields import Field, read_fields, used_as
+from perfx.readers.tabular.grid import Grid
+from perfx.readers.tabular.naming import (
+    gather_companions,
+    gather_deviations,
+    gather_statistics,
+    give_names,
+    main_time,
+)
+from perfx.readers.tabular.readings import readings
+from perfx.readers.tabular.roles import infer_uses
+from perfx.readers.tabular.vocabulary import direction
+from perfx.readers.workloads import with_default_workloads
+
+
+def read_by_guessing(kind: str, grid: Grid, options: Options) -> Imported:
+    grid.check_has_rows()
+    fields = read_fields(grid)
+    if not any(field.cells.has_numbers for field in fields):
+        raise grid.source.error(
+            "this is in no format that perfx knows, and as a table it has no column of numbers."
+        )
+    apply_options(grid, fields, options, _infer)
+    for field in fields:
+        field.negative_fails = field.name == "time"
+        if field.deviation:
+            fate = "is taken as the standard deviation" if field.statistics else "is left out"
+            grid.messages.append(f"{field.heading}: the figure after ± {fate}.")
+    for field in used_as(fields, "metric"):
+        standard = STANDARD_METRICS.get(field.name)
+        implied = standard.better if standard else direction(field.label or field.name, field.base_unit)
+        field.better = field.better or implied
+    rows = rows_as_runs(grid, fields)
+    _report_empty_rows(grid, rows.runs)
+    dataset = with_points(with_default_workloads(rows), grid, fields)
+    return Imported(kind, dataset, tuple(grid.messages), tuple(readings(fields)))
+
+
+def _infer(fields: list[Field], settled: Collection[Field], time: Field | None) -> Field | None:
+    uses = {field: field.use for field in settled}
+    infer_uses(fields)
+    for field, use in uses.items():
+        field.use = use
+    gather_companions(fields)
+    gather_statistics(fields, {field for field, use in uses.items() if use != "metric"})
+    gather_deviations(fields)
+    time = time or main_time(fields)
+    give_names(fields, time)
+    return time
+
+
+def _report_empty_rows(grid: Grid, rows: RunTable) -> None:
+    empty = (rows.counts == 0) & (rows.status == OK)
+    for summary in rows.summaries.values():
+        empty &= np.isnan(summary).all(axis=1)
+    if empty.any():
+        grid.messages.append(f"Nothing is measured in {grid.places(empty)}.")

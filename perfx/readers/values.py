@@ -1,0 +1,45 @@
+"""Numbers and dates in a source's text, read alike in every format."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from perfx.core.columns import Floats
+
+LATEST_MOMENT = 1e11
+"""In seconds since 1970. A later date is taken for a mistake."""
+
+
+def as_number(item: object) -> float | None:
+    """Return a finite number, also from text, and None for anything else."""
+    if type(item) is float:
+        return item if item - item == 0 else None
+    if isinstance(item, bool) or not isinstance(item, (float, int, str)):
+        return None
+    try:
+        return as_number(float(item))
+    except (ValueError, OverflowError):
+        return None
+
+
+def as_numbers(items: list[Any]) -> Floats:
+    return np.array(items if set(map(type, items)) == {float} else list(map(as_number, items)), float)
+
+
+def timestamp(text: object) -> float | None:
+    """Read an ISO date. One without a zone counts as UTC, so that a file reads the same everywhere."""
+    try:
+        moment = datetime.fromisoformat(str(text).removesuffix(" UTC"))
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
+    return seconds if 0 <= seconds < LATEST_MOMENT else None
+
+
+def are_release_numbers(texts: Iterable[str]) -> bool:
+    """Tell whether numbers are releases, which must stay text: `3.10` beside `3.9` is not 3.1."""
+    fractions = [text.partition(".")[2] for text in texts if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text)]
+    return any(re.fullmatch("[1-9]0", digits) for digits in fractions) and min(map(len, fractions)) < 2
