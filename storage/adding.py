@@ -112,10 +112,10 @@ def add_dataset(
         runs = dataset.runs.identified(first_name)
         theirs, ours = matching(runs.id, held.id)
         described = replace(dataset.experiment, versions=())
-        if len(held):
-            _check_same_points(name, held, runs)
-            uids = joined_uids(held, runs).copy()
-            uids[theirs] = held.uid[ours]
+        _check_same_points(name, held, runs)
+        uids = joined_uids(held, runs).copy()
+        uids[theirs] = held.uid[ours]
+        if (uids != runs.uid).any():
             described = readdressed(described, runs.uid, uids)
             runs = dataclasses.replace(runs, uid=uids)
         create_or_extend(store, described, dataset.recipe.recipe.name if dataset.recipe else "", merge=merge)

@@ -49,17 +49,20 @@ def from_version_1(store: Store, database: Database) -> None:
     waiting = _waiting_tasks(store, jobs)
     last_imported = ids_from_text([run for _, run in receipts.values()])
     imported = [last_imported]
-    places = settings.get("explorer", {}).get("places", {})
+    memory = settings.get("explorer", {})
+    places, places_by_id = memory.pop("places", {}), {}
     for name in store.names():
         dataset = _convert(store, name, recipes, waiting[name])
         imported.append(_up_to_the_last(dataset.runs.id, last_imported))
         _put_receipts(store, name, dataset.runs.id, receipts)
         if trace := settings.get(f"search of {name}"):
             store.put_search_trace(name, trace)
-        if view := places.get(name, {}).get("view"):
-            view = format_1.converted_view(msgspec.convert(view, View), dataset.experiment, dataset.runs)
-            places[name]["view"] = view
-            store.put_setting("explorer", settings["explorer"])
+        if name in places:
+            places_by_id[store.id_of(name)] = _converted_place(places[name], dataset)
+    if memory:
+        last = memory.pop("experiment", "")
+        last_id = store.id_of(last) if last in store else _NO_EXPERIMENT
+        store.put_setting("explorer", memory | {"experiment_id": last_id, "places_by_id": places_by_id})
     note_own_runs(store, np.concatenate(imported))
     for job in jobs:
         store.put_job(job["id"], job)
@@ -103,6 +106,14 @@ def _convert(
     for packed in dataset.recipes.values():
         store.contents.put_recipe(packed)
     return dataset
+
+
+def _converted_place(place: _Json, dataset: Dataset) -> _Json:
+    """Where the explorer was in an experiment, with the view that it had there."""
+    if not place.get("view"):
+        return place
+    view = msgspec.convert(place["view"], View)
+    return place | {"view": format_1.converted_view(view, dataset.experiment, dataset.runs)}
 
 
 def _put_receipts(store: Store, name: str, ids: Ids, receipts: Mapping[str, list[str]]) -> None:

@@ -20,6 +20,7 @@ class Listing(NamedTuple):
     points: int
     revision: int
     """Grows whenever the experiment changes or a run begins or ends."""
+    id: int
 
 
 def default_path() -> Path:
@@ -59,13 +60,13 @@ class Store(StoredRuns, LocalState):
 
     def listing(self) -> list[Listing]:
         rows = self._query(
-            "SELECT name, points, revision, EXISTS (SELECT 1 FROM live_runs WHERE experiment = e.id) "
+            "SELECT name, points, revision, id, EXISTS (SELECT 1 FROM live_runs WHERE experiment = e.id) "
             "FROM experiments e ORDER BY id"
         )
         with self.following({}):
             return [
-                Listing(name, count_distinct(self.uids(name)) if live else points, revision)
-                for name, points, revision, live in rows
+                Listing(name, count_distinct(self.uids(name)) if live else points, revision, key)
+                for name, points, revision, key, live in rows
             ]
 
     def delete(self, name: str) -> None:

@@ -35,17 +35,27 @@ def matching(new: Ints, held: Ints) -> tuple[Ints, Ints]:
 def joined_uids(held: RunTable, new: RunTable) -> Ids:
     """The UID that each new run has once it joins the held ones.
 
-    A new point takes the UID of the first held point with its values. It keeps its own if that is held
-    already, or if its source has several points with these values: they differ in something that is no
-    parameter, as Collective Knowledge's may.
+    A point takes the UID of the first point with its values, held or new. It keeps its own if that is held
+    already, or if one version of its source has several points with these values: they differ in something
+    that is no parameter, as Collective Knowledge's may.
     """
-    if not len(held) or not len(new):
+    if not len(new) or (not len(held) and len(new.version.levels) == 1):
         return new.uid
     held_keys, new_keys = value_keys([held, new])
     uids, first_runs, point_of_run = np.unique(new.uid, return_index=True, return_inverse=True)
     keys = new_keys[first_runs]
-    _, key_of_point, points_per_key = np.unique(keys, return_inverse=True, return_counts=True)
-    movable = np.flatnonzero((points_per_key[key_of_point] == 1) & ~np.isin(uids, held.uid))
-    theirs, ours = matching(keys[movable], held_keys)
-    uids[movable[theirs]] = held.uid[ours]
+    is_distinct = np.isin(keys, _repeated_within_a_version(keys, point_of_run, new.version))
+    movable = np.flatnonzero(~is_distinct & ~np.isin(uids, held.uid))
+    theirs, first = matching(keys[movable], np.concatenate([held_keys, new_keys]))
+    uids[movable[theirs]] = np.concatenate([held.uid, new.uid])[first]
     return uids[point_of_run]
+
+
+def _repeated_within_a_version(keys: Ints, point_of_run: Ints, version: Coded) -> Ints:
+    """Those of the points' keys that several points have in one version."""
+    count = len(version.levels)
+    points, versions = np.divmod(np.unique(point_of_run * count + version.codes), count)
+    distinct_keys, key_numbers = np.unique(keys, return_inverse=True)
+    pairs, repeats = np.unique(key_numbers[points] * count + versions, return_counts=True)
+    repeated: Ints = distinct_keys[pairs[repeats > 1] // count]
+    return repeated

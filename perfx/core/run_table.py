@@ -1,10 +1,10 @@
 """Many runs as columns: what formats produce, the store holds and analysis reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value, canonical,
 from perfx.core.records import STATUSES, Details, Environment, Run, Sample, Summary
 from perfx.core.uid import id_text, ids_from_text, point_uids
 
+_T = TypeVar("_T")
 SUMMARY_FIELDS = Summary.__struct_fields__
 RUN_ARRAYS = ("uid", "id", "status", "started", "counts", "fingerprint", "excluded")
 SAMPLE_ARRAYS = ("sample_status", "sample_round", "sample_execution")
@@ -91,8 +92,8 @@ class RunTable:
             id=ids_from_text([run.id or NO_ID for run in runs]),
             status=np.array([STATUSES.index(run.status) for run in runs], np.uint8),
             started=_floats([run.started for run in runs]),
-            environment=Coded.of(environment_key(run.environment) for run in runs),
-            details=Coded.of(details_key(run.details) for run in runs),
+            environment=_keys([run.environment for run in runs], environment_key),
+            details=_keys([run.details for run in runs], details_key),
             version=Coded.of(run.version for run in runs),
             fingerprint=ids_from_text([run.fingerprint or NO_ID for run in runs]),
             excluded=np.array([run.excluded for run in runs], bool),
@@ -215,10 +216,19 @@ class RunTable:
         measured = [*self.metrics.values(), *self.summaries.values()]
         for array in (uid, self.status, self.started, self.counts, self.environment.codes, *measured):
             content.update(np.ascontiguousarray(array).data)
+        if any(self.version.levels):
+            content.update(msgspec.json.encode(self.version.tolist()))
         seed = np.frombuffer(content.digest(), "<u8")[0]
         # An odd multiplier permutes 64-bit numbers, so the ids are distinct and unalike.
         derived = (seed + np.arange(len(self), dtype=np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         return replace(self, uid=uid, id=np.where(self.id == 0, derived, self.id))
+
+
+def _keys(parts: Sequence[_T], key: Callable[[_T], str]) -> Coded:
+    """The key of each part. An object that many runs share is encoded once."""
+    distinct = {id(part): part for part in parts}
+    keys = {address: key(part) for address, part in distinct.items()}
+    return Coded.of(keys[id(part)] for part in parts)
 
 
 def chosen_where(condition: Mask, chosen: Coded, others: Coded) -> Coded:

@@ -1,10 +1,9 @@
 """Handing an experiment on, whole or some of its points, as a file."""
 
 import gzip
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 
 import msgspec
 import numpy as np
@@ -16,9 +15,11 @@ from perfx.core.experiment import View
 from perfx.core.files import write_whole
 from perfx.core.uid import count_distinct, ids_from_text
 from perfx.readers.bundle import encode_bundle
+from perfx.render.document import Answer, Results
+from perfx.render.formats import formatted
 from perfx.storage.store import Store
-from perfx.tables.loading import open_table
-from perfx.tables.sheet import Sheet, make_sheet
+from perfx.tables.loading import open_sheet, split_address
+from perfx.tables.sheet import Sheet
 
 SUFFIXES = {".json": "bundle", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "report"}
 """The format that each gives. Any may be followed by `.gz`."""
@@ -26,15 +27,9 @@ SUFFIXES = {".json": "bundle", ".csv": "csv", ".md": "markdown", ".tex": "latex"
 _GZIP_LEVEL = 3  # The default takes several times as long, for a file that is little smaller.
 
 
-def table_text(sheet: Sheet, format: str) -> str:
-    """As `csv`, `markdown` or `latex`."""
-    write: Callable[[Sheet], str] = resolve_name(f"perfx.render.{format}_table:{format}_table")
-    return write(sheet)
-
-
 def export(
     store: Store,
-    name: str,
+    address: str,
     path: Path,
     uids: Collection[str] | None = None,
     view: View | None = None,
@@ -44,22 +39,28 @@ def export(
 ) -> int:
     """Write the file, whole or not at all, and return how many points it holds.
 
-    The points are those of `uids` that the view keeps. A bundle holds every run of each.
+    `address` is an experiment, perhaps with `@HOST` or `@VERSION`. The points are those of `uids`
+    that the view keeps. A bundle holds every run of each.
     """
     format = format or _format_of(path)
     if path.exists() and path.samefile(store.path):
         raise PerfxError(f"{path} is the store itself. Choose another file.")
+    name, at = split_address(store, address)
+    if at and format == "bundle" and name in store:
+        raise PerfxError(
+            f"A bundle holds every run of its points, on all hosts and in all versions. Leave out @{at[0]}."
+        )
     view = view or View()
     if view.group_by and (format == "bundle" or uids is not None):
         view = msgspec.structs.replace(view, group_by=(), pivot="", sort=())
     with store.transaction(write=False):
         if format == "bundle":
             whole = uids is None and limit is None and not (view.where or view.pareto)
-            kept = None if whole else _uids_in(_sheet(store, name, view, uids, limit))
+            kept = None if whole else _uids_in(_sheet(store, address, view, uids, limit))
             dataset = read_dataset(store, name, kept)
             content, points = encode_bundle(dataset), count_distinct(dataset.runs.uid)
         else:
-            sheet = _sheet(store, name, view, uids, limit)
+            sheet = _sheet(store, address, view, uids, limit)
             content, points = _text(store, sheet, format).encode(), count_distinct(_uids_in(sheet))
     write_whole(path, gzip.compress(content, _GZIP_LEVEL, mtime=0) if path.suffix == ".gz" else content)
     return points
@@ -75,20 +76,20 @@ def _format_of(path: Path) -> str:
 
 def _text(store: Store, sheet: Sheet, format: str) -> str:
     if format != "report":
-        return table_text(sheet, format)
-    from perfx.operations.report import report
+        return formatted(Answer(blocks=[Results(sheet)]), format)
+    from perfx.operations.report import report_answer
 
-    return report(store, sheet)
+    return formatted(report_answer(store, sheet), "html")
 
 
-def _sheet(store: Store, name: str, view: View, uids: Collection[str] | None, limit: int | None) -> Sheet:
-    table = open_table(store, name, view)
-    sheet = make_sheet(table, view)
+def _sheet(store: Store, address: str, view: View, uids: Collection[str] | None, limit: int | None) -> Sheet:
+    sheet = open_sheet(store, address, view)
+    table = sheet.table
     if uids is not None:
         rows = sheet.rows[np.isin(table.uids[sheet.rows], ids_from_text(list(uids)))]
         sheet = replace(sheet, points=rows, rows=rows)
     if not len(sheet.rows) and len(table):
-        raise PerfxError(f"No point of {name} matches, so nothing was written.")
+        raise PerfxError(f"No point of {address} matches, so nothing was written.")
     return replace(sheet, rows=sheet.rows[:limit])
 
 

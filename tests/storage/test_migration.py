@@ -137,12 +137,13 @@ def test_views_of_the_recipe_show_versions(store, perfx):
     assert [row["score"] for row in rows("by recipe") if row["n"] == 1] == [30, 20, 10]
     assert sorted((row["n"], row["score"] or 0) for row in rows("first")) == [(1, 10), (2, 10), (3, 0)]
     assert len(rows("grid")) == 3
-    assert Memory.of(store).places["edited"].view == store.experiment("edited").views["by recipe"]
+    place = Memory.of(store).places_by_id[store.id_of("edited")]
+    assert place.view == store.experiment("edited").views["by recipe"]
 
 
 def test_what_never_travels_survives(store, perfx):
     assert "pi@pi4.example" in perfx("hosts").out
-    assert (Memory.of(store).experiment, Memory.of(store).filters) == ("edited", ["n > 1"])
+    assert (Memory.of(store).experiment_id, Memory.of(store).filters) == (store.id_of("edited"), ["n > 1"])
     trace = store.search_trace("search")
     assert len(trace) >= 3 and set(trace) <= {run.uid for run in runs_of(store, "search")}
     receipts = sql(store.path, "SELECT digest FROM receipts")

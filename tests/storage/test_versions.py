@@ -209,3 +209,17 @@ def test_200_versions_of_a_20_mb_tree_take_under_40_mb(tmp_path, count, versions
 
     first = size_after(1)
     assert first + (size_after(versions) - first) * 200 / versions < 40_000_000
+
+
+def test_a_source_that_gives_each_version_a_uid_has_one_point(store):
+    runs = [replace(run([1], x=4), uid=uid, version=version) for uid, version in ((B, "1"), (A, "2"))]
+    add_dataset(store, dataset(runs, versions=[Version(id=text, program=text) for text in "12"]))
+    assert [r.uid for r in runs_of(store, "demo")] == [B, B]
+
+
+def test_a_table_is_exported_at_a_version_and_a_bundle_is_not(store, perfx, tmp_path):
+    add_dataset(store, measured("demo", ("one", 1, 1), ("two", 2, 1)))
+    address = f"demo@{id_of('one')}"
+    perfx("export", address, "--columns", "time", "-o", tmp_path / "a.md")
+    assert "1.00" in (tmp_path / "a.md").read_text()
+    assert "every run" in perfx("export", address, "-o", tmp_path / "a.json", status=2).err
