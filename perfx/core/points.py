@@ -39,7 +39,9 @@ def joined_uids(held: RunTable, new: RunTable) -> Ids:
     already, or if one version of its source has several points with these values: they differ in something
     that is no parameter, as Collective Knowledge's may.
     """
-    if not len(new) or (not len(held) and len(new.version.levels) == 1):
+    if not len(held) and len(new.version.levels) < 2:
+        return new.uid
+    if len(matching(new.uid, held.uid)[0]) == len(new):
         return new.uid
     held_keys, new_keys = value_keys([held, new])
     uids, first_runs, point_of_run = np.unique(new.uid, return_index=True, return_inverse=True)
