@@ -31,7 +31,11 @@ class Place(Struct, frozen=True):
 
 
 class Workspace:
-    def __init__(self, experiment: Experiment, rows: Rows, revision: int, place: Place) -> None:
+    def __init__(
+        self, experiment: Experiment, rows: Rows, revision: int, place: Place, experiment_id: int = 0
+    ) -> None:
+        self.experiment_id = experiment_id
+        """The store's number for the experiment, which a rename leaves alone."""
         self.experiment, self.revision = experiment, revision
         self.selected: Ids = np.zeros(0, np.uint64)
         """Sorted UIDs."""
@@ -50,7 +54,7 @@ class Workspace:
         with store.transaction(write=False):
             experiment, revision = store.experiment(name), store.revision(name)
             rows = load_rows(store, experiment)
-        return cls(experiment, rows, revision, place or Place())
+            return cls(experiment, rows, revision, place or Place(), store.id_of(name))
 
     def carry_on_from(self, old: "Workspace") -> None:
         """Take over from an older reading of the same experiment, in which the user may have moved since."""

@@ -21,14 +21,8 @@ _MOST_TWINS_NAMED = 5
 
 
 def reproduce_command(experiment: str, *uids: str) -> str:
-    return shlex.join(
-        [
-            "perfx",
-            "rerun",
-            *(["--"] if experiment.startswith("-") else []),
-            *(f"{experiment}:{uid}" for uid in uids),
-        ]
-    )
+    words = ["perfx", "rerun", "--"] if experiment.startswith("-") else ["perfx", "rerun"]
+    return shlex.join([*words, *(f"{experiment}:{uid}" for uid in uids)])
 
 
 def parameters_of(runs: Sequence[Run]) -> dict[str, Value]:
@@ -43,27 +37,26 @@ def point_entries(store: Store, address: Address, statistic: Statistic = "median
 
 
 def entries_document(experiment: Experiment, entries: Sequence[Entry]) -> dict[str, Any]:
-    """`point_document`, with each run's version, change and twins."""
-    document = point_document(experiment, [entry.run for entry in entries])
-    for run, entry in zip(document["runs"], entries, strict=True):
-        run["version"] = entry.version or None
-        run["change"] = entry.change
-        run["change_within_noise"] = None if entry.change is None else entry.within_noise
-        run["reference"] = entry.reference.id if entry.reference else None
-        run["excluded"] = entry.run.excluded
-        run["twins"] = list(entry.twins)
-    return document
-
-
-def point_document(experiment: Experiment, runs: Sequence[Run]) -> dict[str, Any]:
-    uid = runs[0].uid
+    """A point as `perfx show --json` prints it."""
+    uid = entries[0].run.uid
     return {
         "uid": uid,
         "experiment": experiment.name,
-        "parameters": parameters_of(runs),
+        "parameters": parameters_of([entry.run for entry in entries]),
         **msgspec.to_builtins(experiment.annotations.get(uid, {})),
         "reproduce": reproduce_command(experiment.name, uid),
-        "runs": [run_document(run) for run in runs],
+        "runs": [_entry_document(entry) for entry in entries],
+    }
+
+
+def _entry_document(entry: Entry) -> dict[str, Any]:
+    return run_document(entry.run) | {
+        "version": entry.version or None,
+        "change": entry.change,
+        "change_within_noise": None if entry.change is None else entry.within_noise,
+        "reference": entry.reference.id if entry.reference else None,
+        "excluded": entry.run.excluded,
+        "twins": list(entry.twins),
     }
 
 

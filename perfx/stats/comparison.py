@@ -185,14 +185,18 @@ class Pairs:
 
     def each_alone(self) -> Floats:
         """The ratios, their lows and their highs, as if each pair were the only one compared."""
-        return self._ratios(ALPHA)
+        return np.exp(self._alone)
+
+    @cached_property
+    def _alone(self) -> Floats:
+        return self._shifts(ALPHA)
 
     def comparisons(self, better: Direction, tolerance: float) -> list[Comparison]:
         """With Bonferroni's correction: all the intervals hold together, with 95% confidence."""
         a, b = self._a, self._b
         alpha = ALPHA / max(1, self._count)
         results = []
-        for row, (ratio, low, high) in enumerate(self._ratios(alpha).T.tolist()):
+        for row, (ratio, low, high) in enumerate(np.exp(self._shifts(alpha)).T.tolist()):
             verdict = verdict_of(ratio, low, high, better, tolerance)
             fewest = int(min(a.sizes[row], b.sizes[row]))
             needs = _needs(ratio, low, high, fewest, tolerance, alpha) if verdict == "unclear" else None
@@ -221,9 +225,11 @@ class Pairs:
             )
         return results
 
-    def geometric_mean(self, better: Direction, tolerance: float) -> Comparison | None:
-        """Over the pairs that have a ratio. Its interval takes their errors as independent."""
-        shifts = self._shifts(ALPHA)
+    def geometric_mean(
+        self, better: Direction, tolerance: float, among: Ints | None = None
+    ) -> Comparison | None:
+        """Over the given pairs, or all, that have a ratio. Its interval takes their errors as independent."""
+        shifts = self._alone if among is None else self._alone[:, among]
         estimate, low, high = shifts[:, ~np.isnan(shifts[0])]
         if not len(estimate):
             return None
@@ -231,11 +237,6 @@ class Pairs:
         ratio, least, most = np.exp(estimate.mean() + np.array([0, -below, above])).tolist()
         verdict = verdict_of(ratio, least, most, better, tolerance)
         return Comparison("", "", ratio, _known(least), _known(most), verdict)
-
-    def _ratios(self, alpha: float) -> Floats:
-        ratio, low, high = np.exp(self._shifts(alpha))
-        of_medians = np.divide(self._b.medians, self._a.medians, out=ratio.copy(), where=~np.isnan(ratio))
-        return np.array([np.where(np.isnan(low), of_medians, ratio), low, high])
 
     def _shifts(self, alpha: float) -> Floats:
         """A column per pair: the estimate, low and high, as logarithms."""

@@ -1,12 +1,46 @@
 """Several comparisons, with what a reader needs beside them."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import msgspec
 
-from perfx.core.dimension import Dimension
+from perfx.core.columns import Value
+from perfx.core.dimension import Dimension, Direction
 from perfx.stats.comparison import Comparison
+
+
+class Mean(NamedTuple):
+    """The geometric mean of some comparisons, with the worst of them."""
+
+    comparison: Comparison
+    size: int
+    worst: Comparison
+    worst_label: str
+
+    @classmethod
+    def of(
+        cls,
+        mean: Comparison,
+        baseline: str,
+        candidate: str,
+        comparisons: list[Comparison],
+        labels: list[str],
+        better: Direction,
+        parameters: dict[str, Value] | None = None,
+    ) -> "Mean":
+        rated = [(c.ratio, place) for place, c in enumerate(comparisons) if c.ratio is not None]
+        _, worst = min(rated) if better == "higher" else max(rated)
+        named = replace(mean, baseline=baseline, candidate=candidate, parameters=parameters or {})
+        return cls(named, len(rated), comparisons[worst], labels[worst])
+
+    def as_json(self) -> dict[str, Any]:
+        def essentials(comparison: Comparison) -> dict[str, Any]:
+            keys = ("baseline", "candidate", "ratio", "low", "high", "verdict", "parameters")
+            return {key: getattr(comparison, key) for key in keys}
+
+        worst = essentials(self.worst) | {"label": self.worst_label}
+        return essentials(self.comparison) | {"count": self.size, "worst": worst}
 
 
 @dataclass(frozen=True)
@@ -19,8 +53,8 @@ class Report:
     comparisons: list[Comparison]
     labels: list[str]
     """Per comparison, what tells it from the others."""
-    overall: Comparison | None = None
-    """The geometric mean, where there are whole experiments."""
+    means: list[Mean] = field(default_factory=list)
+    """One for whole experiments, or one for each further value of the parameter `by`."""
     agreement: float | None = None
     """The share of pairs of points that both sides rank alike."""
     missing: list[str] = field(default_factory=list)
@@ -29,8 +63,19 @@ class Report:
     """The points that succeeded as baseline, but not as candidate."""
     differing: list[str] = field(default_factory=list)
     """The parameters that were left out of the matching, since the sides have other values."""
-    points: list[tuple[str, str]] = field(default_factory=list)
-    """The experiment and UID of everything compared."""
+    experiments: tuple[str, ...] = ()
+    """The baseline's and the candidate's, if they are stored."""
+    by: str = ""
+    """The parameter whose values are compared, if any."""
+    remarks: list[str] = field(default_factory=list)
+    """What was chosen or left out."""
+
+    @property
+    def can_interleave(self) -> bool:
+        """Whether the sides differ in something that one batch can hold: experiment, point or version."""
+        return len(set(self.experiments)) > 1 or any(
+            (c.baseline, c.baseline_version) != (c.candidate, c.candidate_version) for c in self.comparisons
+        )
 
     @property
     def caveats(self) -> list[str]:
@@ -54,18 +99,18 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         rows = msgspec.to_builtins(self.comparisons)
-        overall = self.overall and {
-            key: getattr(self.overall, key) for key in ("ratio", "low", "high", "verdict")
-        }
+        means = [mean.as_json() for mean in self.means]
         return {
             "baseline": self.baseline,
             "candidate": self.candidate,
             "metric": self.metric.name,
             "tolerance": self.tolerance,
             "comparisons": [row | {"label": label} for row, label in zip(rows, self.labels, strict=True)],
-            "geometric_mean": overall,
+            "geometric_mean": means[0] if len(means) == 1 else None,
+            "geometric_means": means,
             "rank_agreement": self.agreement,
             "missing": self.missing,
             "failed": self.failed,
             "caveats": self.caveats,
+            "notes": self.remarks,
         }

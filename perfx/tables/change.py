@@ -29,7 +29,8 @@ def changes_of(rows: Rows, chosen: Ints, metric: str, statistic: Statistic) -> C
     ratio, low, high = Pairs(Side(rows.runs, old), Side(rows.runs, new), metric).each_alone()
     before, after = (Measurements(rows.runs, metric, runs).centre(statistic) for runs in (old, new))
     of_centres = ratios(after, before)
-    shown = np.where(np.isnan(ratio), of_centres, ratio) if statistic == "median" else of_centres
+    # Without an interval, the ratio is that of the medians, which division gives more exactly.
+    shown = np.where(np.isnan(low), of_centres, ratio) if statistic == "median" else of_centres
     changes.shares[compared] = shown - 1
     changes.within_noise[compared] = ~np.isnan(shown) & ~differs(ratio, low, high)
     return changes

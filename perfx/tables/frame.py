@@ -34,6 +34,11 @@ def whole(make: Callable[[], Column]) -> Compute:
     return compute
 
 
+def given(column: Column) -> Compute:
+    """For a column that is already computed."""
+    return whole(lambda: column)
+
+
 class Frame:
     def __init__(self, length: int, statistic: Statistic) -> None:
         self.statistic = statistic

@@ -6,14 +6,29 @@ from functools import cache, partial
 import numpy as np
 from msgspec.structs import replace
 
-from perfx.core.columns import Coded, Floats, Ints, Value, as_text, coded, combine, numbers_of, offsets_of
+from perfx.core.columns import (
+    Coded,
+    Column,
+    Floats,
+    Ints,
+    Value,
+    as_text,
+    coded,
+    combine,
+    numbers_of,
+    offsets_of,
+    values_of,
+)
 from perfx.core.dimension import Dimension, free_name
 from perfx.core.errors import PerfxError
+from perfx.core.units import FRACTION
 from perfx.stats.measurements import Segments
 from perfx.tables.cells import is_change
-from perfx.tables.frame import Frame, whole
+from perfx.tables.change import ratios
+from perfx.tables.frame import Frame, given, whole
 from perfx.tables.ordering import level_ranks
 from perfx.tables.table import Table
+from perfx.tables.workloads import SharedWorkloads
 
 MOST_PIVOT_COLUMNS = 500
 
@@ -50,9 +65,35 @@ class Grouping(Frame):
         self._offsets = offsets_of(self.counts)
         super().__init__(len(self.counts), table.statistic)
         self.orders = table.orders
+        self.across_workloads: SharedWorkloads | None = None
+        """Set where the cells are geometric means across workloads."""
         self.first = self.grouped[self._offsets[:-1]]
         for name in self.labels:
             self.add(table.dimension(name), whole(partial(table.take, name, self.first)))
+
+    def shared_workloads(self, setting: Ints, count: int, across: str = "") -> SharedWorkloads | None:
+        """Where a group would pool workloads, those that its rivals share. `setting` goes with `grouped`."""
+        table = self.table
+        pooled = [name for name in table.workloads if name not in (*self.keys, across)]
+        if not pooled or not table.main_metric or not len(setting):
+            return None
+        workload = combine([coded(table.take(name, self.grouped)) for name in pooled], len(setting))
+        if (workload == workload[0]).all():
+            return None
+        known = numbers_of(table.take(table.main_metric, self.grouped))
+        return SharedWorkloads(setting, self.family(across)[self.grouped], workload, known, count)
+
+    def family(self, across: str = "") -> Ints:
+        """A number for each of the table's rows, equal among the groups that are set against each other."""
+        table, named = self.table, (*self.keys, across)
+        versions_are_rivals = table.version_column in named and (
+            len(self.keys) == 1 or across == table.version_column
+        )
+        return table.key(
+            environments=across not in table.facts,
+            programs=not versions_are_rivals,
+            workloads=[name for name in table.workloads if name in named],
+        )
 
     def members(self, group: int) -> Ints:
         return self.grouped[self._offsets[group] : self._offsets[group + 1]]
@@ -66,34 +107,88 @@ class Grouping(Frame):
         table = self.table
         if table.one_cohort:
             return rows
-        grouped = [name for name in table.workloads if name in self.keys]
-        programs = table.version_column not in self.keys or len(self.keys) > 1
-        key = table.key(programs=programs, workloads=grouped) if by_default else table.rows.stand_in
+        key = self.family() if by_default else table.rows.stand_in
         return rows[np.argsort(key[self.first[rows]], kind="stable")]
 
 
 class Groups(Grouping):
-    """A measured column holds the statistic of the group's points, and their spread and number."""
+    """A measured column holds the statistic of the group's points, and their spread and number.
+
+    Across workloads, it holds the geometric mean over the shared workloads of that statistic in each.
+    """
 
     def __init__(self, table: Table, rows: Ints | None, keys: Sequence[str]) -> None:
         super().__init__(table, rows, keys, table.telling_facts)
         self.best = free_name("best", table.names())
         self.segments = cache(self._segments)
         self.add(Dimension(free_name("points", table.names()), "metric"), whole(lambda: self.counts * 1.0))
+        self.across_workloads = self.shared_workloads(np.repeat(np.arange(len(self)), self.counts), len(self))
         main = table.dimensions.get(table.main_metric)
         measured = [d for d in table.dimensions.values() if d.measured and d.name not in self.dimensions]
         for dimension in sorted(measured, key=lambda d: d is not main):
-            self._add_measured(dimension)
+            if dimension.name not in self.dimensions:
+                self._add_measured(dimension)
             if dimension is main:
                 self.main_metric = main.name
-                if main.better:
+                if self.across_workloads:
+                    self._add_against_baseline(self.across_workloads, main)
+                elif main.better:
                     self.add(replace(main, name=self.best, label=""), whole(self._best))
+
+    def _add_against_baseline(self, shared: SharedWorkloads, main: Dimension) -> None:
+        table, baseline = self.table, self._baselines(shared)
+        values = self.segments(main.name).values
+        means = shared.mean(values, self.statistic)
+        worst, points = shared.worst(
+            values, self.statistic, baseline, higher_is_better=main.better == "higher"
+        )
+        known = (points >= 0) & (baseline != np.arange(len(self)))
+        pooled = [name for name in table.workloads if name not in self.keys]
+        columns = [values_of(table.take(name, self.grouped[points])) for name in pooled]
+        names = [" ".join(map(as_text, parts)) for parts in zip(*columns, strict=True)]
+        worst_workload = Coded.from_codes(np.where(known, np.arange(len(self)), -1), [*names, None])
+
+        def change(name: str, note: str) -> Dimension:
+            return Dimension(name, "metric", FRACTION, main.better, note=note)
+
+        added: list[tuple[Dimension, Column]] = [
+            (
+                change(f"{main.name}_rel", "The geometric mean of the ratios to the baseline."),
+                ratios(means, means[baseline]) - 1,
+            ),
+            (
+                change("worst_rel", "The worst of the ratios to the baseline."),
+                np.where(known, worst - 1, np.nan),
+            ),
+            (Dimension("worst_workload", "parameter"), worst_workload),
+            (Dimension("workloads", "metric", note="How many all the groups share."), shared.counts * 1.0),
+        ]
+        for place, (dimension, column) in enumerate(added):
+            # Only the first may take a name that the table has: that of its own relative column.
+            name = free_name(
+                dimension.name, table.experiment.parameter_names if place == 0 else table.names()
+            )
+            self.add(replace(dimension, name=name), given(column))
+
+    def _baselines(self, shared: SharedWorkloads) -> Ints:
+        """For each group, its family's baseline: the one that has the table's, or else the first stored."""
+        has_baseline = np.logical_or.reduceat(np.isin(self.grouped, self.table.baseline), self._offsets[:-1])
+        family = self.family()[self.first]
+        order = np.lexsort((self.first, ~has_baseline, shared.counts == 0, family))
+        families, firsts = np.unique(family[order], return_index=True)
+        return order[firsts][np.searchsorted(families, family)]
 
     def _segments(self, name: str) -> Segments:
         return Segments(numbers_of(self.table.take(name, self.grouped)), self.counts)
 
     def _add_measured(self, dimension: Dimension) -> None:
         name = dimension.name
+        if shared := self.across_workloads:
+            one = 1 if is_change(dimension) else 0  # A change is a ratio less one.
+            self.add(
+                dimension, whole(lambda: shared.mean(self.segments(name).values + one, self.statistic) - one)
+            )
+            return
         self.add(dimension, whole(lambda: self.segments(name).centre(self.statistic)))
         if is_change(dimension):  # It lies around zero, so a spread as a share of it means nothing.
             return
@@ -126,9 +221,14 @@ class Pivot(Grouping):
         metric, width = table.dimension(table.main_metric), len(heads.levels)
         group = Coded(np.repeat(np.arange(len(self)), self.counts), [*range(len(self))])
         cell = combine([group, heads], len(heads))
-        values = numbers_of(table.take(metric.name, self.grouped))[np.argsort(cell, kind="stable")]
-        segments = Segments(values, np.bincount(cell, minlength=len(self) * width))
-        cells = segments.centre(self.statistic).reshape(len(self), width)
+        values, count = numbers_of(table.take(metric.name, self.grouped)), len(self) * width
+        self.across_workloads = self.shared_workloads(cell, count, across)
+        if self.across_workloads:
+            centres = self.across_workloads.mean(values, self.statistic)
+        else:
+            segments = Segments(values[np.argsort(cell, kind="stable")], np.bincount(cell, minlength=count))
+            centres = segments.centre(self.statistic)
+        cells = centres.reshape(len(self), width)
         for code in np.argsort(level_ranks(coded(table.sort_key(across, heads)))).tolist():
             name = free_name(f"{across}={as_text(heads.levels[code])}", self.names())
             self.heads[name] = heads.levels[code]

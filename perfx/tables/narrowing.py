@@ -41,10 +41,6 @@ def narrowed(table: Table, at: Sequence[str]) -> tuple[Table, Mask | None]:
     return table, chosen
 
 
-def names_host(table: Table, text: str) -> bool:
-    return text in _places(table)
-
-
 def _places(table: Table) -> dict[str, set[object]]:
     """The keys of the environments that each name stands for: a host's, or one's full description."""
     places: dict[str, set[object]] = {}

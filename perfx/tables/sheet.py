@@ -94,6 +94,8 @@ class Sheet:
         """What a measured cell says."""
         if not self.table.main_metric:
             return "no metric"
+        if isinstance(self.frame, Grouping) and self.frame.across_workloads:
+            return "geometric mean of workloads"
         if isinstance(self.frame, Pivot):
             return f"{self.view.statistic} {self.table.main_metric} of points"
         if self.frame is not self.table:
@@ -128,7 +130,7 @@ def record_columns(frame: Frame, rows: Ints, names: Sequence[str] = ()) -> dict[
             whole = (
                 frame.unit(part) == "B"
                 or part == f"{name}_n"
-                or (part == "points" and isinstance(frame, Groups))
+                or (part in ("points", "workloads") and isinstance(frame, Groups))
             )
             columns[part] = (
                 [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]

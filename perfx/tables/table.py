@@ -16,7 +16,7 @@ from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import NOISY_SPREAD, Measurements
 from perfx.tables.change import changes_of, ratios
-from perfx.tables.frame import Compute, Frame, whole
+from perfx.tables.frame import Compute, Frame, given, whole
 from perfx.tables.ordering import level_ranks, sort_rows
 from perfx.tables.rows import Rows
 
@@ -143,13 +143,13 @@ class Table(Frame):
         ]
         return [name for name in names if len(self.runs.parameters[name].levels) > 1]
 
-    def key(self, *, programs: bool = True, workloads: Sequence[str] = ()) -> Ints:
+    def key(self, *, environments: bool = True, programs: bool = True, workloads: Sequence[str] = ()) -> Ints:
         """A number per row that is equal within one environment, one program and the given workloads.
 
         It ascends with the environments' rank, from the newest program to the oldest, and with the workloads.
         """
         of_rows, parts = self.rows, []
-        if len(of_rows.environments) > 1:
+        if environments and len(of_rows.environments) > 1:
             parts.append((of_rows.environment_rank[of_rows.environment.codes], len(of_rows.environments)))
         if programs and of_rows.several_programs:
             parts.append((of_rows.program.max() - of_rows.program, len(of_rows.versions.ids)))
@@ -291,7 +291,7 @@ class Table(Frame):
         if free_name(name, self.names()) != name:
             raise PerfxError(f"There is already a column called {name}. Give the derived one another name.")
         column, unit = compute(expression, self)
-        self.add(Dimension(name, "metric", unit, note=expression), whole(lambda: column))
+        self.add(Dimension(name, "metric", unit, note=expression), given(column))
 
     def _add_relative(self, baseline: str) -> None:
         """Each metric that has a direction, as a change against the baseline in the row's own cohort."""

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from perfx.core.dimension import Dimension
 from perfx.core.records import Details, Run, Summary
-from perfx.operations.compare import compare
-from perfx.render.comparison_text import comparison_text
+from perfx.operations.compare import CompareOptions, compare
+from perfx.render.terminal import terminal_text
 from perfx.stats.comparison import compare_runs
 from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
@@ -69,10 +69,10 @@ def test_a_parameter_that_only_follows_the_others_does_not_stop_a_match(perfx, s
 def test_a_narrow_comparison_keeps_every_figure(store):
     for name in ("old", "new"):
         stored(store, name, run(NOISE**10, k="-O3 " * 15))
-    report = compare(store, "old", "new")
-    narrow = comparison_text(report, 72)
+    answer = compare(store, CompareOptions("old", "new"))
+    narrow = terminal_text(answer, 72)
     assert max(map(len, narrow.splitlines())) <= 72
-    assert narrow.split() == comparison_text(report).split()
+    assert sorted(narrow.split()) == sorted(terminal_text(answer).split())
 
 
 def test_tiny_times_and_hostile_labels_reach_markdown(perfx, store):

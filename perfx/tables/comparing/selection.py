@@ -1,0 +1,129 @@
+"""One side of a comparison."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Coded, Ints, Mask, Value, as_text
+from perfx.core.experiment import Experiment
+from perfx.core.records import STATUSES, Environment, Run
+from perfx.core.run_table import RunTable, environment_of
+from perfx.core.uid import id_text
+from perfx.core.version import versions_called
+from perfx.stats.comparison import Side
+from perfx.tables.lineage import NO_RUN, VersionOrder
+from perfx.tables.table import Table
+
+BROKEN = [
+    code for code, status in enumerate(STATUSES) if status not in ("ok", "cancelled", "lost", "running")
+]
+"""The statuses that are the program's own fault."""
+
+
+class Selection(NamedTuple):
+    """Some runs of an experiment. `rows`, `references` and `latest` are positions in `runs`."""
+
+    name: str
+    experiment: Experiment
+    runs: RunTable
+    versions: VersionOrder
+    rows: Ints
+    references: Ints
+    """For each of `rows`, the run that its change is against."""
+    latest: Ints
+    """For each of `rows`, the point's latest run, which may have failed since."""
+    place: str = ""
+    """The environment's name, where `name` leaves several possible."""
+
+    @classmethod
+    def of_rows(cls, name: str, table: Table, rows: Ints) -> "Selection":
+        of = table.rows
+        return cls(
+            name, table.experiment, of.runs, of.versions, of.shown[rows], of.reference[rows], of.latest[rows]
+        )
+
+    @classmethod
+    def of_runs(cls, name: str, experiment: Experiment, runs: Sequence[Run]) -> "Selection":
+        table, rows = RunTable.of(runs), np.arange(len(runs))
+        versions = VersionOrder(table, experiment.versions)
+        return cls(name, experiment, table, versions, rows, np.full(len(rows), NO_RUN), rows)
+
+    def with_runs(self, rows: Ints) -> "Selection":
+        return self._replace(rows=rows, references=np.full(len(rows), NO_RUN), latest=rows)
+
+    def only(self, place: int) -> "Selection":
+        one = slice(place, place + 1)
+        return self._replace(rows=self.rows[one], references=self.references[one], latest=self.latest[one])
+
+    def versioned(self) -> "Selection":
+        """With the version in its name, if the experiment has several and the name gives none."""
+        places = np.unique(self.versions.of_run[self.rows]).tolist()
+        if self.names_version or len(self.experiment.versions) < 2 or places == [0]:
+            return self
+        if len(set(self.versions.programs[places].tolist())) > 1:
+            return self._replace(name=f"{self.name} (each point's version before)")
+        return self._replace(name=f"{self.name}@{self.versions.names[self.version]}")
+
+    def has_same_runs(self, other: "Selection") -> bool:
+        same_ids = np.array_equal(self.runs.id[self.rows], other.runs.id[other.rows])
+        return same_ids and self.experiment.name == other.experiment.name
+
+    def in_environment(self, environments: Coded) -> Mask:
+        """Which of these environments are this side's."""
+        own = self.runs.environment.at(self.rows[0])
+        return environments.where(lambda key: key == own)
+
+    @property
+    def names_version(self) -> bool:
+        return any(versions_called(self.experiment.versions, part) for part in self.name.split("@")[1:])
+
+    @property
+    def side(self) -> Side:
+        return Side(self.runs, self.rows)
+
+    @property
+    def title(self) -> str:
+        if self.place:
+            return f"{self.name} ({self.place})"
+        return f"{self.name} (stand-in {self.facts['stand_in']})" if "stand_in" in self.facts else self.name
+
+    @property
+    def facts(self) -> Environment:
+        return environment_of(self.runs.environment.at(self.rows[0]))
+
+    @property
+    def version(self) -> int:
+        """The place of its newest version."""
+        return int(self.versions.of_run[self.rows].max())
+
+    @property
+    def program(self) -> int:
+        return int(self.versions.programs[self.version])
+
+    @property
+    def started(self) -> float:
+        return float(np.nan_to_num(self.runs.started[self.rows]).max())
+
+    def labels(self, rows: Iterable[int], names: Sequence[str]) -> list[str]:
+        """For each run, its values of these parameters, or else the start of its UID."""
+        places = np.fromiter(rows, int)
+        columns = [
+            self.runs.parameters[name][places].map(partial(spelled, name)).tolist()
+            for name in names
+            if name in self.runs.parameters
+        ]
+        parts = zip(self.runs.uid[places].tolist(), *columns, strict=True)
+        return [" ".join(filter(None, texts)) or id_text(uid)[:8] for uid, *texts in parts]
+
+    def failures(self, rows: Sequence[int], names: Sequence[str]) -> list[str]:
+        statuses = (STATUSES[self.runs.status[row]] for row in rows)
+        return [
+            f"{label} ({status})" for label, status in zip(self.labels(rows, names), statuses, strict=True)
+        ]
+
+
+def spelled(name: str, value: Value) -> str | None:
+    """A text speaks for itself, but a number needs its name."""
+    return value if value is None or isinstance(value, str) else f"{name}={as_text(value)}"

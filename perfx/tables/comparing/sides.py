@@ -1,0 +1,218 @@
+"""Which runs the two sides of a comparison mean."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Ints
+from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.records import OK, environment_name
+from perfx.core.run_table import environment_of
+from perfx.core.uid import ids_from_text, starts_with
+from perfx.core.version import find_version, versions_called
+from perfx.stats.comparison import batches_of
+from perfx.storage.address import locate
+from perfx.storage.store import Store
+from perfx.tables.comparing.selection import BROKEN, Selection
+from perfx.tables.lineage import NO_RUN
+from perfx.tables.loading import load_rows, split_address
+from perfx.tables.narrowing import narrowed
+from perfx.tables.rows import Rows
+from perfx.tables.table import Table
+
+ONE_STAND_IN = "one is a stand-in, which is another program"
+_MOST_RUNS = 100
+
+
+class Sides(NamedTuple):
+    baseline: Selection
+    candidate: Selection
+    whole: bool
+    """Whether they are experiments, and not points."""
+
+
+def choose_sides(store: Store, baseline: str, candidate: str | None = None) -> Sides:
+    """Each text names an experiment or a point, perhaps with `@HOST`, `@VERSION` or, for a point, `@RUN`.
+
+    One side alone is compared with what the table's `change` is against.
+    """
+    alone = candidate in (None, baseline)
+    whole = _names_experiment(store, baseline)
+    if candidate is not None and whole != _names_experiment(store, candidate):
+        raise PerfxError("Compare two points or two experiments, not a point with an experiment.")
+    if whole and alone:
+        return Sides(*_newest_versions(store, baseline), whole)
+    if alone:
+        return Sides(*_against_reference(store, baseline), whole)
+    assert candidate is not None
+    choices = _by_environment if whole else _each_run
+    pairs = [
+        (a, b)
+        for a, b in itertools.product(choices(store, baseline), choices(store, candidate))
+        if a.facts.get("stand_in") == b.facts.get("stand_in")
+    ]
+    reason = "both name the same runs" if pairs else ONE_STAND_IN
+    pairs = [(a, b) for a, b in pairs if not a.has_same_runs(b)]
+    if not pairs:
+        raise PerfxError(f"There is nothing to compare in {baseline} and {candidate}: {reason}.")
+    a, b = max(pairs, key=lambda pair: _preference(*pair, whole=whole))
+    if whole:
+        a, b = _in_one_program(store, a, b)
+        a, b = _interleaved_with(a, b), _interleaved_with(b, a)
+    return Sides(a.versioned(), b.versioned(), whole)
+
+
+def whole_table(store: Store, name: str) -> Table:
+    """The table with each run's details, which tell how its samples were taken."""
+    experiment = store.experiment(name)
+    return Table(experiment, Rows(store.runs(name, details=True), experiment.versions))
+
+
+def _names_experiment(store: Store, text: str) -> bool:
+    name, _ = split_address(store, text)
+    if name in store:
+        return True
+    if name.rpartition(":")[2].lower().strip("0123456789abcdef"):
+        raise PerfxError(f"{name} is neither an experiment nor a UID. {did_you_mean(name, store.names())}")
+    return False
+
+
+def _by_environment(store: Store, text: str) -> list[Selection]:
+    """In each environment, the rows of its newest program."""
+    name, at = split_address(store, text)
+    table, chosen = narrowed(whole_table(store, name), at)
+    counted = ~table.runs.excluded[table.rows.shown]
+    rows = np.flatnonzero(counted if chosen is None else counted & chosen)
+    if not len(rows):
+        raise PerfxError(f"{text} has no successful run, so it cannot be compared.")
+    newest: dict[int, Ints] = {}
+    for group in table.by_environment(rows):
+        newest.setdefault(int(table.rows.environment.codes[group[0]]), group)
+    choices = [Selection.of_rows(text, table, group) for group in newest.values()]
+    if len(choices) == 1:
+        return choices
+    return [choice._replace(place=environment_name(choice.facts)) for choice in choices]
+
+
+def _newest_versions(store: Store, text: str) -> tuple[Selection, Selection]:
+    """The rows of the newest version, each against its run in the version before."""
+    pairs = []
+    for new in _by_environment(store, text):
+        places = new.versions.of_run
+        earlier = new.references[new.references != NO_RUN]
+        earlier = earlier[new.in_environment(new.runs.environment[earlier])]
+        earlier = earlier[places[earlier] < places[new.rows].max()]
+        if len(earlier):
+            old = new.with_runs(earlier)._replace(name=new.experiment.name)
+            pairs.append((old.versioned(), new.versioned()))
+    if not pairs:
+        raise PerfxError(
+            f"No point of {text} was also measured in an older version. Name a second experiment or host, "
+            "as in EXPERIMENT@HOST, or a parameter with --by."
+        )
+    return max(pairs, key=lambda pair: _preference(*pair, whole=True))
+
+
+def _point(store: Store, text: str) -> tuple[Selection, Rows]:
+    """The point's runs that the text names, oldest first, and the table's rows for the point."""
+    address, *at = text.split("@")
+    name, uid = locate(store, address)
+    experiment, runs = store.experiment(name), store.runs_of(name, ids_from_text([uid]))
+    in_table = load_rows(store, experiment)
+    every = in_table.part(runs, showing=np.ones(len(runs), bool))
+    chosen = ~runs.excluded
+    hosts = runs.environment.map(lambda key: str(environment_of(key).get("host") or ""))
+    for part in at:
+        if part in hosts.levels:
+            chosen = chosen & hosts.where(part.__eq__)
+        elif versions_called(experiment.versions, part):
+            chosen = chosen & runs.version.where(find_version(experiment.versions, part).id.__eq__)
+        elif part and (named := starts_with(runs.id, part)).any():
+            chosen = chosen & named
+        else:
+            known = did_you_mean(part, map(str, filter(None, [*hosts.levels, *every.versions.names])))
+            raise PerfxError(f"{address} has no run with a host, version or id called {part}. {known}")
+    if not (runs.status[chosen] == OK).any():
+        raise PerfxError(f"{text} has no successful run, so it cannot be compared.")
+    rows = np.flatnonzero(chosen)
+    selection = Selection(text, experiment, runs, every.versions, rows, every.reference[rows], rows)
+    return selection, in_table.part(runs.take(rows))
+
+
+def _each_run(store: Store, text: str) -> list[Selection]:
+    """Each successful run. Where a later version broke, that failure goes with it."""
+    point, folded = _point(store, text)
+    shown = {folded.environment.at(row): point.rows[folded.shown[row]] for row in range(len(folded))}
+    return [
+        point.only(place)._replace(latest=np.array([shown[point.runs.environment.at(point.rows[place])]]))
+        for place in np.flatnonzero(point.runs.status[point.rows] == OK)[-_MOST_RUNS:].tolist()
+    ]
+
+
+def _against_reference(store: Store, text: str) -> tuple[Selection, Selection]:
+    """Of the point's rows that have a change, the one that was measured last."""
+    point, folded = _point(store, text)
+    places = [place for place in folded.shown.tolist() if point.references[place] != NO_RUN]
+    if not places:
+        raise PerfxError(f"There is nothing to compare in {text}: it has no earlier successful run.")
+    choices = [point.only(place) for place in places]
+    new = max(choices, key=lambda one: ("stand_in" not in one.facts, one.version, one.rows[0]))
+    old = new.with_runs(new.references)._replace(name=text.partition("@")[0])
+    if old.facts.get("host") != new.facts.get("host"):
+        old, new = (side._replace(place=environment_name(side.facts)) for side in (old, new))
+    return old.versioned(), new.versioned()
+
+
+def _preference(a: Selection, b: Selection, *, whole: bool) -> tuple[object, ...]:
+    """The experiment's own program; as many points as can be; like with like; and then the latest."""
+    own = "stand_in" not in a.facts
+    # Failures count, or else an older environment's runs would be chosen over those of one that broke.
+    size = min(np.count_nonzero(np.isin(side.runs.status[side.rows], [OK, *BROKEN])) for side in (a, b))
+    same_host = a.facts.get("host") == b.facts.get("host")
+    same_program = a.experiment.name == b.experiment.name and a.program == b.program
+    versions = (0, 0) if whole else (b.version, a.version)
+    first, second = (batches_of(side.runs, side.rows[:1]).at(0) for side in (a, b))
+    interleaved = bool(first) and first == second
+    # An older interleaved pair says nothing of a newer run, so the newest decides.
+    newest, oldest = max(a.started, b.started), min(a.started, b.started)
+    if a.version != b.version and a.experiment.name == b.experiment.name:
+        newest = (a if a.version > b.version else b).started
+    return own, size, same_host, same_program, versions, newest, interleaved, oldest
+
+
+def _in_one_program(store: Store, a: Selection, b: Selection) -> tuple[Selection, Selection]:
+    """Two hosts are compared in the newest program that both have, if there is one and none was named."""
+    if a.experiment.name != b.experiment.name or a.program == b.program or a.names_version or b.names_version:
+        return a, b
+    whole = whole_table(store, a.experiment.name)
+    programs, counted = whole.rows.versions.programs[whole.rows.versions.of_run], ~whole.runs.excluded
+    own = [set(programs[counted & side.in_environment(whole.runs.environment)].tolist()) for side in (a, b)]
+    if not (shared := own[0] & own[1]):
+        return a, b
+    table = whole.as_of(max(shared))
+
+    def as_it_was(side: Selection) -> Selection:
+        rows = np.flatnonzero(
+            side.in_environment(table.rows.environment) & (table.rows.program == max(shared))
+        )
+        return Selection.of_rows(side.name, table, rows)._replace(place=side.place)
+
+    return as_it_was(a), as_it_was(b)
+
+
+def _interleaved_with(side: Selection, other: Selection) -> Selection:
+    """Where the other side's change is against a run of this side's version, take that run."""
+    if side.experiment.name != other.experiment.name or side.version >= other.version:
+        return side
+
+    def identities(selection: Selection, rows: Ints) -> list[tuple[object, ...]]:
+        runs = selection.runs
+        parts = (runs.uid[rows].tolist(), runs.environment[rows].tolist(), runs.version[rows].tolist())
+        return list(zip(*parts, strict=True))
+
+    references = other.references[other.references != NO_RUN]
+    ids = dict(zip(identities(other, references), other.runs.id[references].tolist(), strict=True))
+    places = {run_id: place for place, run_id in enumerate(side.runs.id.tolist())}
+    own = zip(identities(side, side.rows), side.rows.tolist(), strict=True)
+    return side._replace(rows=np.array([places[ids[key]] if key in ids else row for key, row in own]))

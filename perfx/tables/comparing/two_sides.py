@@ -1,0 +1,106 @@
+"""The report on two sides: their points matched, and each pair compared."""
+
+import numpy as np
+
+from perfx.core.columns import Value
+from perfx.core.dimension import Dimension
+from perfx.core.errors import PerfxError
+from perfx.core.records import OK
+from perfx.stats.comparison import TOLERANCE, Pairs, Side, rank_agreement
+from perfx.stats.comparison_report import Mean, Report
+from perfx.stats.matching import match_points, told_apart
+from perfx.stats.measurements import Measurements
+from perfx.tables.comparing.selection import BROKEN, Selection
+from perfx.tables.rows import Rows
+from perfx.tables.table import Table
+
+
+def report_on(
+    a: Selection, b: Selection, metric_name: str = "", tolerance: float = TOLERANCE, *, whole: bool
+) -> Report:
+    """`a` is the baseline. Whole experiments also get a geometric mean."""
+    metric = _metric(a, b, metric_name)
+    matches, names, differing = _matched(a, b, whole=whole)
+    names = varying(a, b, names) or names
+    has = [~np.isnan(Measurements(side.runs, metric.name).centre("median")) for side in (a, b)]
+    common = {old: new for old, new in matches.items() if has[0][old] and has[1][new]}
+    broken = {old: new for old, new in matches.items() if has[0][old] and b.runs.status[new] != OK}
+    if not common and not broken:
+        reason = f"no {metric.name} on both sides" if matches else "no point with the same parameter values"
+        raise PerfxError(f"{a.title} and {b.title} have {reason}.")
+
+    olds, news = np.array([*common], int), np.array([*common.values()], int)
+    pairs = Pairs(Side(a.runs, olds), Side(b.runs, news), metric.name)
+    better = metric.better or "lower"
+    comparisons = pairs.comparisons(better, tolerance)
+    labels = [
+        x if x == y else f"{x} → {y}"
+        for x, y in zip(a.labels(olds, names), b.labels(news, names), strict=True)
+    ]
+    overall = pairs.geometric_mean(better, tolerance) if whole else None
+    values = np.array([(c.baseline_value, c.candidate_value) for c in comparisons], float).reshape(-1, 2)
+    since = b.latest[np.isin(b.rows, news)]
+    failed = [*broken.values(), *since[np.isin(b.runs.status[since], BROKEN)].tolist()]
+    return Report(
+        a.title,
+        b.title,
+        metric,
+        tolerance,
+        comparisons,
+        labels,
+        means=[Mean.of(overall, a.title, b.title, comparisons, labels, better)] if overall else [],
+        differing=differing,
+        agreement=rank_agreement(*values.T),
+        missing=[
+            *_unmatched(a, {*common, *broken}, names, b),
+            *_unmatched(b, {*common.values(), *broken.values()}, names, a),
+        ],
+        failed=b.failures(failed, names),
+        experiments=(a.experiment.name, b.experiment.name),
+    )
+
+
+def varying(a: Selection, b: Selection, names: list[str]) -> list[str]:
+    def levels(name: str) -> set[Value]:
+        columns = [side.runs.parameters[name][side.rows] for side in (a, b) if name in side.runs.parameters]
+        return {level for column in columns for level in column.pruned().levels}
+
+    return [name for name in names if len(levels(name)) > 1]
+
+
+def _unmatched(side: Selection, matched: set[int], names: list[str], other: Selection) -> list[str]:
+    rows = [row for row in side.rows[side.runs.status[side.rows] == OK].tolist() if row not in matched]
+    return [f"{label} (from {other.title})" for label in side.labels(rows, names)]
+
+
+def _metric(a: Selection, b: Selection, name: str) -> Dimension:
+    tables = [Table(side.experiment, Rows(side.runs.take(side.rows[:1]))) for side in (a, b)]
+    if not (name := name or tables[0].main_metric):
+        raise PerfxError(f"{a.experiment.name} has no metric to compare.")
+    first, second = (table.dimension(table.resolve(name)) for table in tables)
+    if not (first.measured and second.measured):
+        raise PerfxError(f"{name} is not measured, so it cannot be compared. Choose a metric.")
+    if first.unit != second.unit:
+        raise PerfxError(
+            f"{name} is in {first.unit or 'no unit'} on one side, but in {second.unit or 'no unit'}."
+        )
+    return first
+
+
+def _matched(a: Selection, b: Selection, *, whole: bool) -> tuple[dict[int, int], list[str], list[str]]:
+    """The candidate's run for each baseline run, the parameters that match, and those that may differ."""
+    one_experiment = a.experiment.name == b.experiment.name
+    if len(a.rows) == len(b.rows) == 1 and not (whole and one_experiment):
+        return {int(a.rows[0]): int(b.rows[0])}, a.experiment.parameter_names, []
+    names = [name for name in a.experiment.parameter_names if name in b.experiment.parameter_names]
+    for side in (a, b):
+        extra = [name for name in side.experiment.parameter_names if name not in names]
+        if extra and not told_apart(side.side, names):
+            raise PerfxError(f"The points cannot be matched: only {side.title} has {', '.join(extra)}.")
+    if one_experiment:
+        by_uid = dict(zip(b.runs.uid[b.rows].tolist(), b.rows.tolist(), strict=True))
+        own = zip(a.rows.tolist(), a.runs.uid[a.rows].tolist(), strict=True)
+        if same_points := {row: by_uid[uid] for row, uid in own if uid in by_uid}:
+            return same_points, names, []
+    matching = match_points(a.side, b.side, names)
+    return matching.rows, matching.by, [name for name in names if name not in matching.by]
