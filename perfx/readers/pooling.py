@@ -33,23 +33,24 @@ def pooled(runs: RunTable) -> RunTable:
         return runs
     _, firsts, group = np.unique(key, return_index=True, return_inverse=True)
     order = np.argsort(firsts[group], kind="stable")
-    repeats = runs.take(order)
-    starts = np.flatnonzero(np.diff(group[order], prepend=-1))  # Of each pooled run, among the repeats.
-    counts = np.add.reduceat(repeats.counts, starts, dtype=np.int32)
-    rounds = sample_rounds(counts)
-    # Each repeat counts its executions from 1, so they are shifted by the samples that come before it.
-    shifted = repeats.sample_execution + rounds - repeats.sample_round
+    starts = np.flatnonzero(np.diff(group[order], prepend=-1))  # Where each pooled run starts in `order`.
+    samples = spans(runs.offsets[order], runs.counts[order])
+    counts = np.add.reduceat(runs.counts[order], starts, dtype=np.int32)
+    rounds, executions = sample_rounds(counts), runs.sample_execution[samples]
+    if executions.any():
+        # Each repeat counts its executions from 1, so they are shifted by the samples that come before it.
+        executions += np.where(executions > 0, rounds - runs.sample_round[samples], 0)
     return replace(
-        repeats.take(starts),
-        status=np.maximum.reduceat(repeats.status, starts),
-        started=np.fmin.reduceat(repeats.started, starts),
-        details=_pooled_details(repeats.details, starts),
+        runs.take(order[starts]),
+        status=np.maximum.reduceat(runs.status[order], starts),
+        started=np.fmin.reduceat(runs.started[order], starts),
+        details=_pooled_details(runs.details[order], starts),
         counts=counts,
-        sample_status=repeats.sample_status,
+        sample_status=runs.sample_status[samples],
         sample_round=rounds,
-        sample_execution=np.where(repeats.sample_execution > 0, shifted, 0).astype(np.int32),
-        metrics=repeats.metrics,
-        summaries={name: _pooled_summaries(summary, starts) for name, summary in repeats.summaries.items()},
+        sample_execution=executions,
+        metrics={name: values[samples] for name, values in runs.metrics.items()},
+        summaries={name: _pooled_summaries(rows[order], starts) for name, rows in runs.summaries.items()},
     )
 
 
@@ -62,6 +63,8 @@ def _first_where(wanted: Mask, starts: Ints) -> Ints:
 def _pooled_details(details: Coded, starts: Ints) -> Coded:
     """A run has the details of its first repeat with a message, and the messages of all its repeats."""
     messages = details.map(lambda key: details_of(key).message)
+    if not any(messages.levels):
+        return details[starts].pruned()
     has_message = messages.where(bool)
     chosen = details[_first_where(has_message, starts)].pruned()
     rows = np.flatnonzero(has_message)

@@ -5,9 +5,10 @@ from types import SimpleNamespace
 
 from perfx.core.columns import Value, as_text
 from perfx.readers.source import ColumnRole
-from perfx.readers.tabular.export_notation import ExportHeading, guarded, write_heading
+from perfx.readers.tabular.export_notation import ORDER_SUFFIX, ExportHeading, guarded, write_heading
 from perfx.tables.frame import Frame
 from perfx.tables.sheet import Sheet, record_columns
+from perfx.tables.table import Table
 
 
 def csv_table(sheet: Sheet) -> str:
@@ -15,7 +16,9 @@ def csv_table(sheet: Sheet) -> str:
     columns = record_columns(frame, sheet.rows, sheet.record_names)
     if frame.statistic != "median":
         _name_statistic(frame, columns)
-    headings = [_heading(frame, name) for name in columns]
+    if sheet.table.version_column in columns and frame is sheet.table:
+        columns = _with_version_order(sheet.table, columns)
+    headings = [_heading(sheet, name) for name in columns]
     lines: list[str] = []
     # The writer quotes a carriage return only if its lines end in one, which shell tools would trip over.
     writer = csv.writer(SimpleNamespace(write=lambda line: lines.append(line[:-2] + "\n")))
@@ -35,11 +38,26 @@ def _name_statistic(frame: Frame, columns: dict[str, list[Value]]) -> None:
             ]
 
 
-def _heading(frame: Frame, name: str) -> str:
+def _with_version_order(table: Table, columns: dict[str, list[Value]]) -> dict[str, list[Value]]:
+    """Number several versions, oldest first. Neither their names nor the order of the rows would tell."""
+    name, items = table.version_column, list(columns.items())
+    if len(set(columns[name]) - {None}) < 2 or name + ORDER_SUFFIX in columns:
+        return columns
+    places: list[Value] = [
+        None if version is None else table.orders[name][version] for version in columns[name]
+    ]
+    items.insert(list(columns).index(name) + 1, (name + ORDER_SUFFIX, places))
+    return dict(items)
+
+
+def _heading(sheet: Sheet, name: str) -> str:
+    frame = sheet.frame
     if name not in frame.dimensions or name == "change":
         return name
     dimension = frame.dimension(name)
     role: ColumnRole = "workload" if dimension.is_workload else dimension.role
+    if name == sheet.table.version_column:
+        role = "version"
     heading = ExportHeading(name, role, dimension.unit, dimension.better)
     return write_heading(heading, has_count=frame.has_spread(name))
 
