@@ -28,19 +28,19 @@ class Format(NamedTuple):
 
 
 def _lines(*patterns: str) -> Callable[[Source], bool]:
-    """Text in whose head each pattern starts a line."""
+    """Recognise text in whose head each pattern starts a line."""
     return lambda source: all(
         re.search(f"^[ \t]{{0,99}}(?:{p})", source.head, re.MULTILINE) for p in patterns
     )
 
 
 def _columns(*headings: str) -> Callable[[Source], bool]:
-    """CSV that begins with these columns, however it is separated and quoted."""
+    """Recognise CSV that begins with these columns, however it is separated and quoted."""
     return _lines(" *[,;\t] *".join(f'"?(?:{heading})"?' for heading in headings))
 
 
 def _json(opening: str, *keys: str) -> Callable[[Source], bool]:
-    """JSON in whose head each key is found. A file that is cut short is still recognised."""
+    """Recognise JSON by the keys in its head, so that a file which is cut short is still recognised."""
     return lambda source: (
         source.head.lstrip().startswith(opening)
         and all(re.search(rf'"(?:{key})"\s*:', source.head) for key in keys)

@@ -16,7 +16,7 @@ from perfx.core.dimension import Direction, Role
 from perfx.core.errors import PerfxError
 
 MOST_BYTES = 2**30
-"""Of one source, packed or unpacked. Ten times the SGEMM data set takes 150 MB."""
+"""The limit for one source, packed or unpacked. Ten times the SGEMM data set takes 150 MB."""
 MOST_FILES = 200_000
 MOST_COLUMNS = 10_000
 MOST_SAMPLES = 100_000_000
@@ -35,7 +35,7 @@ _T = TypeVar("_T")
 ColumnRole: TypeAlias = Literal[Role, "workload", "version", "ignore"]
 """What the user can say that a column is. A workload is a parameter that changes the job."""
 Progress: TypeAlias = Callable[[str, int, int], None]
-"""Told what is going on, how much is done, and the total or 0. It may raise, to cancel."""
+"""It is told what is going on, how much is done, and the total or 0. It may raise, to cancel."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Source:
     """One unpacked file, or a folder that is one result."""
 
     name: str
-    """For messages: the path as the user gave it."""
+    """The path as the user gave it, which messages show."""
     data: bytes = b""
     members: Mapping[str, Callable[[], "Source"]] = field(default_factory=dict)
     """A folder's files by relative path, each read when called."""
@@ -74,11 +74,11 @@ class Source:
         return re.split("\r\n|\r|\n", self.text)
 
     def json(self, kind: type[_T]) -> _T:
-        """The content as `kind`, which may be any type that msgspec decodes."""
+        """Decode the content as `kind`, which may be any type that msgspec decodes."""
         return self.decode(self.data.removeprefix(_BOM), kind)
 
     def decode(self, data: bytes, kind: type[_T], line: int | None = None, *, strict: bool = True) -> _T:
-        """JSON from this source, such as one line of it. If not `strict`, "1.5" may stand for a number."""
+        """Decode JSON from this source, such as one line. If not `strict`, "1.5" may stand for a number."""
         if _nesting(data) > MOST_NESTING:
             raise self.error(f"the JSON is nested more than {MOST_NESTING} levels deep.", line)
         try:
@@ -106,7 +106,7 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def _nesting(data: bytes) -> int:
-    """How deep JSON goes, or for a short text a bound on that."""
+    """Return how deeply JSON is nested. For a short text, an upper bound will do."""
     if len(data) < 4096 and (opened := data.count(b"[") + data.count(b"{")) <= MOST_NESTING:
         return opened
     if b"\\" in data:
@@ -139,9 +139,9 @@ class Options:
 @dataclass(frozen=True)
 class Imported:
     format: str
-    """As people call it: `hyperfine`, `CSV`."""
+    """The format's name as people know it, such as `hyperfine` or `CSV`."""
     dataset: Dataset
     messages: tuple[str, ...] = ()
     """What the user must know: cells that were not read, units that are unknown."""
     readings: tuple[str, ...] = ()
-    """Where columns were inferred: `time from 4 samples, Run1 to Run4, in ms`."""
+    """How each inferred column was read, as in `time from 4 samples, Run1 to Run4, in ms`."""

@@ -98,7 +98,7 @@ class Unpacker:
             yield from self._folder(name, {_inside(name, path): files[path] for path in files}, packings + 1)
 
     def _zip(self, name: str, data: bytes) -> _Files | None:
-        """None for a workbook, which stays whole."""
+        """Return the archive's files, or None for a workbook, which stays whole."""
         from zipfile import ZipFile
 
         archive = ZipFile(io.BytesIO(data))
@@ -120,7 +120,7 @@ class Unpacker:
         return files
 
     def _folder(self, name: str, files: _Files, packings: int) -> Iterator[Source]:
-        """Each Collective Knowledge entry as one source, and every other file by itself."""
+        """Yield each Collective Knowledge entry as one source, and every other file by itself."""
         paths = [PurePosixPath(path) for path in sorted(files)]
         entries: dict[PurePosixPath, dict[str, Callable[[], Source]]] = {
             path.parent: {} for path in paths if _CK_POINT.fullmatch(path.name)

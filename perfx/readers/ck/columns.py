@@ -13,7 +13,7 @@ class Column(NamedTuple):
     dimension: Dimension
     """Its label is the page's heading."""
     path: str
-    """Where an entry keeps it: in a sub-point, or for what is measured, in each of its repetitions."""
+    """The path to its value in a sub-point or, if it is measured, in each of the sub-point's repetitions."""
     times: float = 1
 
 
@@ -58,7 +58,7 @@ COLUMNS = (
 
 
 def basic_view(varying: Iterable[str], measured: Iterable[str]) -> dict[str, View]:
-    """The parameters that vary, then those of time, size and frequency that were measured."""
+    """Show the parameters that vary, then those of time, size and frequency that were measured."""
     known = set(measured)
     columns = (*varying, *(name for name in ("time", "binary_size", "cpu_freq") if name in known))
     return {"basic": View(columns=columns)} if "time" in known else {}

@@ -113,19 +113,18 @@ def _parameters(point: _SubPoint) -> dict[str, Value]:
     if not point.choices and point.features and "platform" not in point.features:
         # Without choices, the features are all that tells points apart.
         return {re.sub(r"\W", "_", key): as_value(item) for key, item in leaves(point.features).items()}
-    flags = at(point.repetitions[0], "compile.joined_compiler_flags")
     flags = (
-        flags
+        at(point.repetitions[0], "compile.joined_compiler_flags")
         or point.choices.get("joined_compiler_flags")
         or " ".join(map(str, _single_flags(point).values()))
     )
     variables = point.choices.get("compiler_vars")
+    if not isinstance(variables, dict):
+        variables = {}
     others = leaves({key: choice for key, choice in point.choices.items() if key != "compiler_flags"})
     return {
         "flags": str(flags).strip(),
-        "compiler_vars": " ".join(f"{name}={value}" for name, value in variables.items()) or None
-        if isinstance(variables, dict)
-        else None,
+        "compiler_vars": " ".join(f"{name}={value}" for name, value in variables.items()) or None,
         **{
             c.dimension.name: point.find(c.path)
             for c in COLUMNS

@@ -88,7 +88,6 @@ def _mark_basepeak(report: Report) -> None:
     """This form does not say so, but times that agree to the microsecond are the same runs."""
     base = {(i.benchmark, i.time) for i in report.iterations if i.tuning == "base" and i.time}
     peak = [i for i in report.iterations if i.tuning == "peak"]
-    for benchmark in {i.benchmark for i in peak} - {
-        i.benchmark for i in peak if (i.benchmark, i.time) not in base
-    }:
+    run_again = {i.benchmark for i in peak if (i.benchmark, i.time) not in base}
+    for benchmark in {i.benchmark for i in peak} - run_again:
         report.flags["peak", "optimization"][benchmark] = "basepeak = yes"

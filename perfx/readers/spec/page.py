@@ -3,7 +3,7 @@
 import re
 
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.spec.report import BENCHMARK, SCORE_NAME, TUNINGS, Iteration, Report, given_as, is_valid
+from perfx.readers.spec.report import BENCHMARK, SCORE_NAME, Iteration, Report, given_as, is_valid
 from perfx.readers.spec.sections import read_sections
 from perfx.readers.values import as_number
 
@@ -45,7 +45,7 @@ def _iterations(cells: list[str], headings: list[str]) -> list[Iteration]:
         if name := given_as(heading):
             given = given | {name: as_number(cell)}
         elif heading == "Seconds" and cell.strip("-"):
-            tuning = TUNINGS[2 * column >= len(headings)]
+            tuning = "base" if 2 * column < len(headings) else "peak"
             time, ratio = as_number(cell), cells[column + 2]
             code = next((text for text in (cell, ratio) if re.fullmatch("[A-Z]{1,2}", text)), None)
             status = code or ("X" if time is None else "S")

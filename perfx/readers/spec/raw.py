@@ -78,7 +78,7 @@ def _iteration(benchmark: str, tuning: str, run: dict[str, str]) -> Iteration:
 
 
 def _flags(packed: str) -> dict[str, str]:
-    """From the compressed record of a build, with lines like `O: OPTIMIZE="-O3"`. None if it is damaged."""
+    """Read a build's compressed record, with lines like `O: OPTIMIZE="-O3"`. A damaged one gives none."""
     try:
         data = base64.b64decode(packed)
         unpacker = bz2.BZ2Decompressor() if data.startswith(b"BZh") else zlib.decompressobj()

@@ -47,11 +47,11 @@ class Iteration(NamedTuple):
     time: float | None
     ratio: float | None
     given: dict[str, float | None]
-    """Any of copies, threads, ranks and reference_time."""
+    """Those of copies, threads, ranks and reference_time that the report gives."""
 
 
 def given_as(heading: str) -> str:
-    """What a column before the run time holds, or nothing if that is no count or time."""
+    """Name what a column before the run time holds. The name is empty if that is no count or time."""
     return next((name for word, name in _GIVEN.items() if word in heading), "")
 
 
@@ -65,7 +65,7 @@ def is_valid(text: str) -> bool:
 
 
 def _rounding(figure: float) -> float:
-    """By what share rounding to three digits, as reports do, can have moved a figure."""
+    """Return the share by which rounding to three digits, as reports do, can have moved a figure."""
     return 0.005 / math.pow(10, math.log10(figure) % 1)
 
 
@@ -74,14 +74,14 @@ class Report:
     iterations: list[Iteration] = field(default_factory=list)
     system: str = ""
     scores: dict[str, float] = field(default_factory=dict)
-    """As printed, by tuning."""
+    """The scores that the report prints, by tuning."""
     score_names: dict[str, str] = field(default_factory=dict)
     valid: bool = True
     started: float | None = None
     description: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
-    """By section (Result, Hardware, Software, Accelerator, Notes) and heading."""
+    """The system's description, by section (Result, Hardware, Software, Accelerator, Notes) and heading."""
     flags: dict[tuple[str, str], dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
-    """By tuning and kind (optimization, portability, other), then by benchmark or languages."""
+    """The flags, by tuning and kind (optimization, portability, other), then by benchmark or languages."""
 
     def add_score(self, name: str, text: str) -> None:
         tuning = "base" if "base" in name.lower() else "peak"

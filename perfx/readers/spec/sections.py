@@ -9,7 +9,7 @@ from perfx.readers.spec.report import BENCHMARK, TUNINGS, Report
 from perfx.readers.values import timestamp
 
 CONTINUED = " " * 60
-"""Starts a line that carries on the one before."""
+"""This indent starts a line that carries on the one before."""
 
 _HEADING = re.compile(
     r"(?P<part>hardware|software|accelerator)|(?P<notes>[\w ]{0,40}\bnotes)"
@@ -30,7 +30,7 @@ _DATE = re.compile(
 
 
 def _sections(report: Report, lines: Iterable[str]) -> list[tuple[re.Match[str] | None, list[str]]]:
-    """Each heading with its lines. The date of the run, wherever it stands, goes into the report."""
+    """Return each heading with its lines. The run's date, wherever it stands, goes into the report."""
     sections: list[tuple[re.Match[str] | None, list[str]]] = [(None, [])]
     for line in lines:
         if heading := _HEADING.fullmatch(line.strip()):
@@ -71,7 +71,7 @@ def _credits(lines: list[str]) -> dict[str, str]:
 
 
 def _fields(lines: list[str]) -> dict[str, str]:
-    """`Heading: text`, where further lines of the text start to the right of the colon."""
+    """Read `Heading: text`, where further lines of the text start to the right of the colon."""
     fields: dict[str, list[str]] = {}
     current: list[str] = []
     seen: Counter[str] = Counter()
@@ -88,7 +88,7 @@ def _fields(lines: list[str]) -> dict[str, str]:
 
 
 def _flags(lines: list[str]) -> dict[str, str]:
-    """By benchmark, or by languages for the benchmarks that have no line of their own."""
+    """Read flags by benchmark, or by languages for the benchmarks that have no line of their own."""
     found: dict[str, list[str]] = {}
     for _, paragraph in groupby(map(str.strip, lines), bool):
         current: list[str] = []

@@ -95,11 +95,11 @@ LANGUAGES = {
     for languages, benchmarks in suite.items()
     for benchmark in benchmarks.split()
 }
-"""Several languages are in alphabetical order."""
+"""Each benchmark's languages, in alphabetical order."""
 
 
 def suite_of(benchmarks: Collection[str]) -> tuple[str, list[str]]:
-    """The name and all benchmarks of the suite that holds these; or no name, and just these.
+    """Return the name and benchmarks of the suite that holds these. If none does, return them unnamed.
 
     A few benchmarks are in two suites. Alone they name neither, and complete neither.
     """

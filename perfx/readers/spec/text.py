@@ -69,7 +69,7 @@ def read(source: Source, options: Options) -> Imported:
 
 
 def _system(lines: list[str]) -> str:
-    """The lines between the title and the licence."""
+    """The system's name is in the lines between the title and the licence."""
     text = "\n".join(line.strip() for line in lines if not line.startswith("#"))
     title = re.search(r"SPEC.{1,80}(?:Result|Summary)\n((?:[^:\n]+\n)*)", text)
     return " ".join(title[1].split()) if title else ""

@@ -41,7 +41,7 @@ class Cells:
         """Whether a cell such as `1,234` is a little more than 1."""
 
     def marks(self) -> set[str]:
-        """The decimal marks that some cell can only be read with."""
+        """Return each decimal mark that is the only way to read some cell."""
         if not self.is_numeric:
             return set()
         numbers = list(filter(None, self._numbers))
@@ -58,7 +58,7 @@ class Cells:
         return self._floats.shape[1] if self._floats is not None and self._floats.ndim > 1 else 1
 
     def two_ways(self, sign: str) -> Mask:
-        """The rows in which this sign may mark the decimals or the thousands."""
+        """Find the rows in which this sign may mark the decimals or the thousands."""
         both = [
             bool(
                 self.is_numeric
@@ -136,7 +136,9 @@ class Cells:
         amounts = np.full(len(self._numbers), np.nan)
         for code, number in enumerate(self._numbers):
             if number:
-                first, second = number[1::-1] if self.decimal_comma else number[:2]
+                first, second = number.with_point, number.with_comma
+                if self.decimal_comma:
+                    first, second = second, first
                 amount, own = first if first is not None else second or 0.0, scales[number.unit]
                 amounts[code] = own.to_base(amount) if own.base == base or not amount else np.nan
         amounts[np.isinf(amounts)] = np.nan

@@ -98,7 +98,7 @@ def _is_count(levels: list[float], rows: int) -> bool:
 
 
 def group_sizes(key: Sequence[Field], rows: int) -> Ints:
-    """How many rows have each combination of these fields' values."""
+    """Count the rows that have each combination of these fields' values."""
     return np.unique(combine([field.cells.distinct for field in key], rows), return_counts=True)[1]
 
 

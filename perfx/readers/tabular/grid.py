@@ -23,11 +23,11 @@ class Grid:
     lines: Ints
     """Where each row stands in the file."""
     place: str = "line"
-    """What `lines` counts."""
+    """The word for what `lines` counts: line, row or record."""
     typed: bool = False
     """Whether the source tells text from numbers."""
     semicolons: bool = False
-    """Spreadsheets separate with semicolons where the comma is the decimal mark."""
+    """Whether semicolons separate the cells, as they do where the comma is the decimal mark."""
     title: str = ""
     messages: list[str] = field(default_factory=list)
 
@@ -65,7 +65,7 @@ def filled(column: Coded | Floats) -> Mask:
 
 
 def factorised(cells: Sequence[Any], read: Callable[[Any], Value]) -> Coded:
-    """Reads each distinct cell once. No two cells may be equal but of different types, as 1 and True are."""
+    """Read each distinct cell once. No two cells may be equal but of different types, as 1 and True are."""
     codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
     return Coded.from_codes(
         np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells)), map(read, codes)
@@ -73,7 +73,7 @@ def factorised(cells: Sequence[Any], read: Callable[[Any], Value]) -> Coded:
 
 
 def check_size(source: Source, rows: int, columns: int) -> None:
-    """Call it before the cells are made: short rows under a wide header take far more room than the file."""
+    """Refuse a table before its cells exist: short rows under a wide header take more room than the file."""
     if columns > MOST_COLUMNS:
         raise source.error(f"the table has {counted(columns, 'column')}; the limit is {MOST_COLUMNS:,}.")
     if rows * columns > MOST_SAMPLES:

@@ -28,7 +28,7 @@ class Heading(NamedTuple):
     name: str
     unit: str = ""
     sure: bool = True
-    """If not, the unit holds only for a measured column: `wall_s` is in seconds, but `tile_w` is no power."""
+    """Whether the unit holds even for a parameter: `wall_s` is in seconds, but `tile_w` is no power."""
     better: Direction | None = None
 
 
@@ -60,7 +60,7 @@ def _bracketed(text: str) -> Heading | None:
 
 
 def _bare(text: str) -> Heading | None:
-    """`seconds`, `MB/s` or `ns/op`. One letter is more often a parameter, and `min` a minimum."""
+    """Read a heading that is only a unit. One letter is more often a parameter, and `min` a minimum."""
     unit = known_unit(text) if len(text) > 1 and text.lower() != "min" else None
     if not unit or unit.base not in QUANTITIES:
         return None

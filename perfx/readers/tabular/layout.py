@@ -18,7 +18,7 @@ _LEVEL = re.compile(r"([0-9]{1,15})(?: ([^\W\d_]+?)s?)?|(\w+) ?= ?(\S+)")
 def headings_of(rows: Sequence[Sequence[Value]], header: int) -> list[str]:
     """The row above may name groups of columns, give their unit, or hold the names that this row lacks."""
     pairs = list(zip_longest(rows[header], rows[header - 1] if header else ()))
-    headings, above = ([as_text(pair[side]) for pair in pairs] for side in (0, 1))
+    headings, above = [as_text(own) for own, _ in pairs], [as_text(upper) for _, upper in pairs]
     start = next(index for index, pair in enumerate(pairs) if pair != (None, None))
     if not any(above[start + 1 :]) or above[start].endswith(":") or any(map(read_number, above)):
         return headings[: len(rows[header])]  # That row is a title.
@@ -45,7 +45,7 @@ def _latest(last: str, own: str) -> str:
 
 
 def sweep_in(headings: Sequence[Value]) -> tuple[str, dict[int, str]]:
-    """The parameter, and its value by column, that headings such as `1 thread`, `2 threads` or `n=8` give."""
+    """Read headings such as `1 thread`, `2 threads` or `n=8` as a parameter and its value by column."""
     texts = {index: as_text(text) for index, text in enumerate(headings) if as_text(text)}
     found = {index: match for index, text in texts.items() if (match := _LEVEL.fullmatch(text))}
     names = {(match[3] or match[2] or "").lower() for match in found.values()}

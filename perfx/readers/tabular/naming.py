@@ -83,7 +83,7 @@ def gather_deviations(fields: list[Field]) -> None:
 
 
 def main_time(fields: list[Field]) -> Field | None:
-    """The measured column that is most plainly the time that the whole took."""
+    """Choose the measured column that most plainly holds the total time."""
 
     def is_time(field: Field) -> bool:
         if field.name in STANDARD_METRICS or has(field.name, known.SIDE_TIME):

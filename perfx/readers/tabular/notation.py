@@ -9,14 +9,14 @@ from perfx.core.records import Status
 from perfx.core.units import Unit, find_unit
 
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?")
-"""As programs print numbers. It is exact as a float, and no identifier (`007`, `2548e2`) looks so."""
+"""A number as programs print it. It is exact as a float, and no identifier (`007`, `2548e2`) looks so."""
 
 _QUANTITY = re.compile(
     r"([-+−–]?)([0-9][0-9.,'’ ]{0,60}[0-9.]|[0-9]|[.,][0-9]{1,60})([eE][-+]?[0-9]{1,3})?"
     r" ?([^\W\d_][\w/]{0,15}|%|°C)?"
 )
 _USUAL = re.compile(r"-?[0-9]{1,60}(?:([.,])(?:[0-9]{1,2}|[0-9]{4,60}))?")
-"""Most cells, which have one reading and need no further look."""
+"""Most cells match this. They have one reading and need no further look."""
 _GROUPED = r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[GROUP'’ ][0-9]{3})+)(?:[MARK][0-9]*)?"
 _WITH_POINT = re.compile(_GROUPED.replace("GROUP", ",").replace("MARK", "."))
 _WITH_COMMA = re.compile(_GROUPED.replace("GROUP", ".").replace("MARK", ","))
@@ -90,7 +90,7 @@ def _duration(text: str) -> Number | None:
 
 
 def split_deviation(text: str) -> tuple[str, str] | None:
-    """`5.4 ± 0.1 ms` as `5.4 ms` and `0.1 ms`. A unit that is written once holds for both."""
+    """Split `5.4 ± 0.1 ms` into `5.4 ms` and `0.1 ms`. A unit that is written once holds for both."""
     if not (match := _DEVIATION.fullmatch(text)):
         return None
     value, deviation = match[1].strip(), match[2].strip()

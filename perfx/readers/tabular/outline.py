@@ -31,7 +31,7 @@ _RULE = re.compile(r"[-=:+` ]{3,}")
 
 
 def find_header(source: Source, rows: Sequence[Sequence[Value]], lines: Sequence[int]) -> int:
-    """The row with the most names above the columns that the later rows fill."""
+    """Find the row with the most names above the columns that the later rows fill."""
     written = [
         index for index, row in enumerate(rows[: 2 * _ROWS_SEARCHED]) if any(c is not None for c in row)
     ]
@@ -68,7 +68,7 @@ def find_header(source: Source, rows: Sequence[Sequence[Value]], lines: Sequence
 
 
 def _lowest(rows: Sequence[Sequence[Value]], header: int, numeric: set[int]) -> int:
-    """Of a header's two rows. The lower one names columns that the upper one only spans."""
+    """Choose the lower of a header's two rows, if it names columns that the upper one only spans."""
     pairs = list(zip_longest(rows[header], rows[header + 1]))
     spanned = any(above is None and _is_name(own) for i, (above, own) in enumerate(pairs) if i in numeric)
     is_data = any(read_number(cell) or read_status(cell) for cell in rows[header + 1])
@@ -105,7 +105,7 @@ def title_of(rows: Sequence[Sequence[Value]]) -> str:
 
 
 def tidy(grid: Grid) -> Grid:
-    """Without the rows that are no data, and with a row of units taken into the headings."""
+    """Drop the rows that are no data, and take a row of units into the headings."""
     count = sum((filled(column).astype(np.int16) for column in grid.columns), np.zeros(len(grid), np.int16))
     texts = [(h, c) for h, c in zip(grid.headings, grid.columns, strict=True) if isinstance(c, Coded)]
     rules, repeats = np.zeros_like(count), np.zeros_like(count)
@@ -149,7 +149,7 @@ def _name_sections(grid: Grid, headers: Mask, skipped: Mask, count: Ints) -> Mas
 
 
 def _drop_other_table(grid: Grid) -> None:
-    """Its numbers would pass for those of this table's columns."""
+    """Drop a second table under the first, whose numbers would pass for those of the first's columns."""
     apart = np.flatnonzero(np.diff(grid.lines) > 1)[:_ROWS_SEARCHED] + 1
     for row in sorted({*apart.tolist(), *(apart + 1).tolist()} - {len(grid)}):
         cells = [cell for cell in _row(grid, row) if cell is not None]

@@ -28,7 +28,7 @@ def aligned_cells(line: str) -> list[str]:
 
 
 def longest_block(lines: list[str], split: Callable[[str], list[str]]) -> int:
-    """The most lines in a row that have equally many cells."""
+    """Count the most lines in a row that have equally many cells."""
     counts = (len(split(line)) for line in lines if not _RULE.fullmatch(line))
     return max((len(list(block)) for count, block in groupby(counts) if count > 1), default=0)
 

@@ -31,7 +31,7 @@ def read_records(source: Source) -> tuple[str, Grid]:
 
 
 def _line_records(source: Source, lines: dict[int, str]) -> list[dict[str, Any]]:
-    """All at once if possible. Line by line is slower, but finds the line at fault."""
+    """Decode all lines at once if possible. Line by line is slower, but finds the line at fault."""
     with suppress(PerfxError):
         whole = Source(source.name, f"[{','.join(lines.values())}]".encode())
         if len(records := tool_json(whole, list[dict[str, Any]])) == len(lines):
@@ -44,7 +44,7 @@ def _all_are(values: Any, kind: type) -> bool:
 
 
 def _list_key(content: dict[str, Any]) -> str | None:
-    """Where the records are, in `{"machine": "a", "results": [{…}, {…}]}`."""
+    """Find the key that holds the records, as in `{"machine": "a", "results": [{…}, {…}]}`."""
     keys = [key for key, value in content.items() if isinstance(value, list) and _all_are(value, dict)]
     return max(keys, key=lambda key: len(content[key]), default=None)
 

@@ -84,7 +84,7 @@ def _is_status(name: str, field: Field) -> bool:
 
 
 def _numbering(field: Field) -> Use | None:
-    """A column that only counts the rows, or the repeats of a point."""
+    """Recognise a column that only counts the rows, or the repeats of a point."""
     parts = [
         word
         for word in words(field.heading)

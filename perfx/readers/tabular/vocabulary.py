@@ -65,7 +65,7 @@ FACTS = _set("cpu processor gpu device os arch architecture platform")
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
-    """`avgLatency_p99` as avg, latency, p99."""
+    """Split `avgLatency_p99` into avg, latency and p99."""
     return tuple(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()))
 
 
@@ -94,7 +94,7 @@ def names_samples(name: str) -> bool:
 
 
 def direction(name: str, unit: str) -> Direction | None:
-    """Which way is better, where the name or the unit leaves no doubt."""
+    """Tell which way is better, where the name or the unit leaves no doubt."""
     if unit == "s":
         return "lower"
     if is_rate(name) or is_rate(unit) or has(f"{name} {unit}", HIGHER):

@@ -26,7 +26,7 @@ _DAMAGE = (BadZipFile, zlib.error, LookupError, ValueError, TypeError, SyntaxErr
 
 
 def read_workbook(source: Source) -> tuple[str, Grid]:
-    """The first visible sheet that holds a table of numbers."""
+    """Read the first visible sheet that holds a table of numbers."""
     problems: list[PerfxError] = []
     for title, rows, others in _sheets(source):
         try:

@@ -139,7 +139,7 @@ def _row(source: Source, attributes: list[_Attribute], line: str, number: int) -
 
 
 def _split(source: Source, text: str, number: int) -> list[str]:
-    """The cells between commas, with their quotes, up to a comment."""
+    """Return the cells between commas, with their quotes, up to a comment."""
     cells, position = [], 0
     while match := _CELL.match(text, position):
         cells.append(match[1].rstrip())

@@ -89,7 +89,8 @@ def read(source: Source, options: Options) -> Imported:
     )
     for region, point, metric, values in measurements:
         parameters = joined_parameters({"region": region} if region else {}, point)
-        points[tuple(parameters.items())]["time" if metric.lower() == "time" else metric or "value"] += values
+        name = "time" if metric.lower() == "time" else metric
+        points[tuple(parameters.items())][name or "value"] += values
     metrics = dict.fromkeys(metric for samples in points.values() for metric in samples)
     results = [Result(Run(parameters=dict(point)), dict(samples)) for point, samples in points.items()]
     dimensions = [Dimension(name, "metric", better="lower") for name in metrics]

@@ -71,7 +71,7 @@ def read(source: Source, options: Options) -> Imported:
 
 
 def _processors(names: set[str]) -> set[str] | None:
-    """The endings that give GOMAXPROCS, or None if all do. With 1, Go adds none, and `size-10` is a name."""
+    """Find the endings that give GOMAXPROCS, or None if all do. Go adds none for 1: `size-10` is a name."""
     suffixed = [found for name in names if (found := _SUFFIX.fullmatch(name))]
     if len(suffixed) == len(names):
         return None
@@ -92,7 +92,7 @@ def _lines(source: Source) -> Iterator[tuple[int | None, str]]:
 
 
 def _parse(source: Source) -> tuple[dict[_Point, list[dict[str, float] | None]], dict[str, str]]:
-    """Each point's lines as values by unit, None for a failure; and the direction that units declare."""
+    """Return each point's lines as values by unit (None for a failure), and the units' directions."""
     points: dict[_Point, list[dict[str, float] | None]] = defaultdict(list)
     directions: dict[str, str] = {}
     settings: dict[str, str] = {}

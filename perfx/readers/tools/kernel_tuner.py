@@ -16,7 +16,7 @@ from perfx.readers.values import as_number, timestamp
 
 _MILLISECONDS = Unit("s", per=1000)
 _FAILED_TIME = 1e20
-"""What old versions wrote for a configuration that did not run."""
+"""Old versions wrote this time for a configuration that did not run."""
 SUCCESS: tuple[Status, Details] = ("ok", Details())
 _OVERHEADS = ("verification_time", "benchmark_time", "strategy_time", "framework_time")
 # Its own timings, and what its observers measure.
@@ -102,7 +102,7 @@ def failure(time: object, values: Iterable[object]) -> tuple[Status, Details] | 
 
 
 def users_metric(name: str, unit: str = "") -> Dimension:
-    """A metric that the tuning script defined. Its name is all there is to tell its direction by."""
+    """Describe a metric that the tuning script defined. Only its name can tell its direction."""
     if re.search(r"/(s|W|J)\b|flops|throughput|bandwidth", name, re.IGNORECASE):
         return Dimension(name, "metric", unit, "higher")
     cost = re.search("energy|power|time|duration|cost|error", name, re.IGNORECASE)

@@ -29,7 +29,7 @@ class _Count(NamedTuple):
     value: float | None
     text: str
     error: str | None
-    """With `-r`: the standard error of the mean, in percent."""
+    """The standard error of the mean in percent, which perf gives with `-r`."""
 
 
 def read(source: Source, options: Options) -> Imported:
@@ -75,7 +75,7 @@ def read(source: Source, options: Options) -> Imported:
 
 
 def _counts(source: Source) -> Iterator[tuple[int, int, re.Match[str]]]:
-    """Each line that counts an event, with its number and that of its sample. Other output is passed over."""
+    """Yield each line that counts an event, with its number and its sample's. Other output is skipped."""
     # A spreadsheet may have added quotes, or a person spaces.
     lines = [re.sub(" ?([,;]) ?", r"\1", line.replace('"', "")) for line in source.lines()]
     short = [line for line in lines[:1000] if len(line) < 1000]

@@ -22,7 +22,7 @@ class _Process(Struct):
     metadata: dict[str, Any] = {}
     values: list[float] = []
     samples: list[float] = []
-    """What `values` were called before version 1.0."""
+    """Before version 1.0, `values` had this name."""
 
 
 class _Benchmark(Struct):

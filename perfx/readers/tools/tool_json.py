@@ -35,14 +35,14 @@ def _loosely(source: Source, data: bytes, kind: type[_T], line: int | None = Non
 
 
 def as_value(item: object) -> Value:
-    """Anything from JSON as a cell: what is nested, or too large for a number, becomes text."""
+    """Make a cell of anything from JSON: what is nested, or too large for a number, becomes text."""
     if (isinstance(item, int) and abs(item) < 2**63) or item is None or isinstance(item, (float, str)):
         return item
     return msgspec.json.encode(item).decode()
 
 
 def at(tree: object, path: str) -> Any:
-    """What nested JSON holds at `a.b.0`, or None."""
+    """Return what nested JSON holds at `a.b.0`, or None."""
     for key in path.split("."):
         if isinstance(tree, list) and key.isdigit():
             tree = tree[int(key)] if int(key) < len(tree) else None
@@ -56,7 +56,7 @@ def facts_at(tree: object, **paths: str) -> Environment:
 
 
 def leaves(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested objects as one, with keys like `a.b`."""
+    """Flatten nested objects into one, with keys like `a.b`."""
     flat: dict[str, Any] = {}
     for key, item in tree.items():
         flat |= leaves(item, f"{prefix}{key}.") if isinstance(item, dict) else {prefix + key: item}

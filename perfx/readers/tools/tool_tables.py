@@ -22,7 +22,7 @@ _JMH_ROW = re.compile(
 
 
 def csv_rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each with its line, by heading. The file may have been through a spreadsheet."""
+    """Yield each row's line, and its cells by heading. The file may have been through a spreadsheet."""
     _, grid = read_delimited(source)
     for line, *cells in zip(grid.lines.tolist(), *map(values_of, grid.columns), strict=True):
         yield line, {heading: as_text(cell) for heading, cell in zip(grid.headings, cells, strict=True)}
@@ -44,7 +44,7 @@ def google_benchmark_csv(source: Source) -> Iterator[Record]:
 
 
 def google_benchmark_console(source: Source) -> Iterator[Record]:
-    """Without the counters, which are rounded and abbreviated there."""
+    """Read the console's rows without their counters, which are rounded and abbreviated there."""
     for text in source.lines():
         line = " ".join(_COLOUR.sub("", text[:2000]).split())
         if failure := _GOOGLE_FAILURE.fullmatch(line):
@@ -57,7 +57,7 @@ def google_benchmark_console(source: Source) -> Iterator[Record]:
 
 
 def jmh_records(source: Source) -> list[Record]:
-    """Of `-rf csv`, `scsv` or `text`, or the end of a run's output. A secondary result has its own row."""
+    """Read `-rf csv`, `scsv` or `text`, or the end of a run's output. A secondary result has its own row."""
     records: dict[object, Record] = {}
     for line, row in list(_jmh_text(source)) or csv_rows(source):
         name, *secondary = re.split("[:·]+", row.get("Benchmark", ""), maxsplit=1)

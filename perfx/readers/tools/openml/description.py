@@ -83,7 +83,7 @@ def _names(texts: _Texts) -> list[str]:
 
 
 def _roles(about: Description, headings: list[str]) -> tuple[dict[str, ColumnRole], list[str]]:
-    """Each column's role, and the repeats of the target. OpenML has one target, and calls those ignored."""
+    """Return each column's role, and the target's repeats, which OpenML lists as ignored."""
     targets = [name for name in _names(about.default_target_attribute) if name in headings]
     if not targets and _TIME_UNIT.search(_text(about.description)):
         targets = [name for name in headings if re.fullmatch(r"(?i)(run_?)?time_?\d*|run_?\d+", name)]
@@ -99,7 +99,7 @@ def _roles(about: Description, headings: list[str]) -> tuple[dict[str, ColumnRol
 
 
 def _time_unit(about: Description, measured: list[str]) -> tuple[str, list[str]]:
-    """The unit that the text states for times, if the target is one, and a message that says so."""
+    """Return the unit that the text states for times, if the target is one, and a message that says so."""
     units = {unit.lower() for unit in _TIME_UNIT.findall(_text(about.description))}
     if (
         len(units) != 1
@@ -115,9 +115,11 @@ def _without_rows(about: Description, options: Options) -> Imported:
     roles, repeats = _roles(about, [feature.name for feature in about.features])
     metrics = [name for name, role in roles.items() if role == "metric" and name not in repeats[1:]]
     unit, messages = _time_unit(about, repeats or metrics[:1])
-    dimensions = {"time": Dimension("time", "metric", "s", "lower")} if unit else {}
+    dimensions = {}
+    if unit:
+        dimensions["time"], metrics = Dimension("time", "metric", "s", "lower"), metrics[1:]
     for heading, role in roles.items():
-        if role == "parameter" or (role == "metric" and heading in metrics[bool(unit) :]):
+        if role == "parameter" or (role == "metric" and heading in metrics):
             name = free_name(heading or "unnamed", dimensions)
             dimensions[name] = Dimension(name, role)
     experiment = Experiment(name=about.name, first_name=about.name, dimensions=tuple(dimensions.values()))

@@ -27,7 +27,7 @@ _TIMEOUT_SECONDS = 60
 
 
 def download(address: str, progress: Progress) -> Source:
-    """The description, with the ARFF file that it points to as a member."""
+    """Download the description, with the ARFF file that it points to as a member."""
     if not (match := re.fullmatch(r"openml:([0-9]{1,9})", address)):
         raise PerfxError(f"{address} is not an OpenML data set. Give its number, as in openml:43871.")
     server = os.environ.get("PERFX_OPENML_URL", _SERVER).rstrip("/")
