@@ -5,15 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
-import msgspec
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ints, Mask, Value, offsets_of, spans
+from perfx.core.columns import Coded, Floats, Ints, Mask, Value
 from perfx.core.dimension import Direction
 from perfx.core.records import Run
-from perfx.core.run_table import RunTable, details_of, environment_of
+from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import id_text
 from perfx.stats.intervals import (
     FEWEST_SAMPLES,
@@ -23,8 +22,8 @@ from perfx.stats.intervals import (
     welch_shift,
     widening,
 )
-from perfx.stats.measurements import Measurements
-from perfx.stats.student import ALPHA as ALPHA
+from perfx.stats.log_samples import LogSamples, Side, batches_of
+from perfx.stats.student import ALPHA
 
 Verdict: TypeAlias = Literal["faster", "slower", "same", "unclear"]
 
@@ -70,13 +69,6 @@ class Comparison:
     candidate_version: str = ""
 
 
-class Side(NamedTuple):
-    """Runs to compare, each with the run at its place in the other side."""
-
-    runs: RunTable
-    rows: Ints
-
-
 def compare_runs(
     baseline: Run,
     candidate: Run,
@@ -94,7 +86,7 @@ def compare_with(
     better: Direction = "lower",
     tolerance: float = TOLERANCE,
 ) -> list[Comparison]:
-    """Corrected for their number."""
+    """Each candidate against the baseline, with intervals that are widened for their number."""
     runs, count = RunTable.of([baseline, *candidates]), len(candidates)
     pairs = Pairs(Side(runs, np.zeros(count, int)), Side(runs, np.arange(count) + 1), metric)
     return pairs.comparisons(better, tolerance)
@@ -120,54 +112,12 @@ def verdict_of(ratio: float, low: float, high: float, better: Direction, toleran
     return "faster" if (ratio < 1) == (better == "lower") else "slower"
 
 
-class _InBatch(msgspec.Struct):
-    """The one field of a run's details that pairing needs."""
-
-    batch: str = ""
-
-
-def batches_of(runs: RunTable, rows: Ints) -> Coded:
-    return runs.details[rows].pruned().map(lambda key: msgspec.json.decode(key, type=_InBatch).batch)
-
-
-class _Samples:
-    """One side's successful samples of a metric, as logarithms."""
-
-    def __init__(self, side: Side, metric: str) -> None:
-        self.runs, self.rows = runs, rows = side
-        measured = Measurements(runs, metric, rows)
-        self.medians, self.sizes = measured.centre("median"), np.nan_to_num(measured.size()).astype(int)
-        self.moments = (np.log(measured.centre("mean")), measured.spread("mean"), self.sizes.astype(float))
-        known = ~np.isnan(measured.samples.values)
-        self.logs = np.log(measured.samples.values[known])
-        self.rounds = runs.sample_round[spans(runs.offsets[rows], measured.samples.counts)][known]
-        self.counts = measured.samples.size().astype(int)
-        self.offsets = offsets_of(self.counts)
-        self.positive = np.diff(offsets_of((~np.isfinite(self.logs)).view(np.uint8))[self.offsets]) == 0
-
-    @cached_property
-    def shell(self) -> Mask:
-        return self.runs.details[self.rows].pruned().where(lambda key: details_of(key).shell)
-
-    def parameters(self, row: int) -> dict[str, Value]:
-        values = {name: column.at(self.rows[row]) for name, column in self.runs.parameters.items()}
-        return {name: value for name, value in values.items() if value is not None}
-
-    def matrix(self, rows: Ints) -> Floats:
-        """Of rows that have equally many."""
-        return self.logs[self.offsets[rows][:, None] + np.arange(self.counts[rows[0]])]
-
-    def by_round(self, row: int) -> dict[int, float]:
-        span = slice(self.offsets[row], self.offsets[row + 1])
-        return dict(zip(self.rounds[span].tolist(), self.logs[span].tolist(), strict=True))
-
-
 class Pairs:
     """Each run of one side against the run at its place in the other."""
 
     def __init__(self, baseline: Side, candidate: Side, metric: str) -> None:
         with np.errstate(all="ignore"):
-            self._a, self._b = a, b = _Samples(baseline, metric), _Samples(candidate, metric)
+            self._a, self._b = a, b = LogSamples(baseline, metric), LogSamples(candidate, metric)
         self._count = count = len(baseline.rows)
         self._positive = a.positive & b.positive
         self._summarised = ((a.counts == 0) | (b.counts == 0)) & (a.medians > 0) & (b.medians > 0)

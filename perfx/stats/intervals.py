@@ -129,6 +129,7 @@ def _tail(n: int, m: int, alpha: float) -> int:
     ways[0] = 1
     for i in range(1, n + 1):
         ways[m + i :] += (-1 if m else 1) * ways[: max(0, len(ways) - m - i)].copy()
-        for start in range(i if m else 0):
-            ways[start::i] = ways[start::i].cumsum()
+        if m:
+            for start in range(i):
+                ways[start::i] = ways[start::i].cumsum()
     return int(np.searchsorted(ways.cumsum() / ways.sum(), alpha / 2, side="right"))

@@ -7,7 +7,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Value, as_text, combine
 from perfx.core.uid import count_distinct
-from perfx.stats.comparison import Side
+from perfx.stats.log_samples import Side
 
 
 class Matching(NamedTuple):

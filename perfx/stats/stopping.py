@@ -50,7 +50,7 @@ class Rule:
         precision: float | None,
         seconds: float | None,
     ) -> Self:
-        """Who asks for a precision is willing to wait for it."""
+        """The rule for the options that were given. Asking for a precision allows ten times as long."""
         least = min_runs or min(MIN_RUNS, max_runs or MIN_RUNS)
         seconds = seconds or min(POINT_SECONDS, PLAN_SECONDS / points) * (10 if precision else 1)
         return cls(

@@ -6,7 +6,8 @@ import numpy as np
 
 from perfx.core.columns import Floats, Ints, Mask
 from perfx.core.experiment import Statistic
-from perfx.stats.comparison import Pairs, Side, differs
+from perfx.stats.comparison import Pairs, differs
+from perfx.stats.log_samples import Side
 from perfx.stats.measurements import Measurements
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.rows import Rows

@@ -8,7 +8,7 @@ from perfx.core.columns import Ints, Mask
 from perfx.core.records import OK
 from perfx.core.run_table import RunTable
 from perfx.core.version import Version, version_names
-from perfx.stats.comparison import batches_of
+from perfx.stats.log_samples import batches_of
 
 NO_RUN = -1
 
@@ -82,10 +82,11 @@ class Lineage:
     def in_first_environment(self, among: Mask) -> Ints:
         """For a run that follows, the last marked run of its program in the first environment, or of any."""
         first = among & (self.environment_start == self.point_start)
-        of_any = self._last_marked(first)
-        program = self.point_start * (int(self._program.max()) + 1) + self._program
-        of_same = _last_with_key(program, first, program)
-        found = np.where(of_same == NO_RUN, of_any, of_same)
+        found = self._last_marked(first)
+        if (self._program != self._program[0]).any():
+            program = self.point_start * (int(self._program.max()) + 1) + self._program
+            of_same = _last_with_key(program, first, program)
+            found = np.where(of_same == NO_RUN, found, of_same)
         return np.where(self.follows & (found >= self.point_start), found, NO_RUN)
 
     def _in_version_before(self) -> Ints:

@@ -10,6 +10,7 @@ from perfx.core.records import Environment
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.version import Version
 from perfx.tables.lineage import NO_RUN, Lineage, VersionOrder
+from perfx.tables.ordering import sort_rows
 
 
 class Rows:
@@ -34,8 +35,8 @@ class Rows:
         self.environments: list[Environment] = [environment_of(key) for key in runs.environment.levels]
         self._stands_in = np.array(["stand_in" in facts for facts in self.environments], bool)
         ordered = np.sort(runs.uid)
-        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-        self.one_run_each = not len(repeated) and showing is None
+        repeated = ordered[1:] == ordered[:-1]
+        self.one_run_each = not repeated.any() and showing is None
         """If so, row `i` is run `i`."""
 
         self.shown: Ints = np.arange(len(runs), dtype=np.int32)
@@ -49,8 +50,9 @@ class Rows:
         """The run that the row is a change against, by the rule of `Lineage.references`."""
         if showing is not None and len(runs):
             self._show_only(showing)
-        elif len(repeated):
-            self._fold(np.flatnonzero(np.isin(runs.uid, repeated)))
+        elif repeated.any():
+            by_uid = sort_rows(self.shown, runs.uid)
+            self._fold(by_uid[np.r_[repeated, False] | np.r_[False, repeated]])
 
     def __len__(self) -> int:
         return len(self.shown)

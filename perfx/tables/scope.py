@@ -140,7 +140,11 @@ def _program(sheet: Sheet, environment: int, row: int | None, enough: int | None
         return newest
     program = of_rows.versions.programs[of_rows.versions.of_run]
     counts_here = (runs.environment.codes == environment) & (runs.status == OK) & ~runs.excluded
-    counts_here &= np.isin(runs.uid, table.uids[points]) & (program <= newest)
+    counts_here &= program <= newest
+    if (program[counts_here] == newest).all():
+        return newest
+    if sheet.view.where:
+        counts_here &= np.isin(runs.uid, table.uids[points])
     counts = {
         candidate: count_distinct(runs.uid[counts_here & (program == candidate)])
         for candidate in np.unique(program[counts_here]).tolist()

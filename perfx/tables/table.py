@@ -15,7 +15,8 @@ from perfx.core.records import OK, STATUSES, environment_name
 from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import NOISY_SPREAD, Measurements
-from perfx.tables.change import changes_of, ratios
+from perfx.tables.baseline import add_relative_columns
+from perfx.tables.change import changes_of
 from perfx.tables.frame import Compute, Frame, given, whole
 from perfx.tables.ordering import level_ranks, sort_rows
 from perfx.tables.rows import Rows
@@ -68,7 +69,7 @@ class Table(Frame):
         self.baseline: list[int] = []
         """The rows that the relative columns refer to."""
         if view.baseline:
-            self._add_relative(view.baseline)
+            self.baseline = add_relative_columns(self, view.baseline)
 
     @property
     def uids(self) -> Ids:
@@ -292,43 +293,6 @@ class Table(Frame):
             raise PerfxError(f"There is already a column called {name}. Give the derived one another name.")
         column, unit = compute(expression, self)
         self.add(Dimension(name, "metric", unit, note=expression), given(column))
-
-    def _add_relative(self, baseline: str) -> None:
-        """Each metric that has a direction, as a change against the baseline in the row's own cohort."""
-        bases = self.find(baseline)
-        if len(np.unique(self.uids[bases])) != 1:
-            raise PerfxError(
-                f"The baseline {baseline} must be the UID of one point of {self.experiment.name}."
-            )
-
-        self.baseline = self._with_same_setting(bases).tolist()
-        bases = np.array(self.baseline)
-        bases = bases[np.argsort(self.cohort[bases], kind="stable")]
-
-        def relative(metric: str, rows: Ints | None) -> Floats:
-            cohort = self.cohort if rows is None else self.cohort[rows]
-            place = np.searchsorted(self.cohort[bases], cohort).clip(max=len(bases) - 1)
-            base = self.measurements(metric, bases).centre(self.statistic)[place]
-            base[self.cohort[bases][place] != cohort] = np.nan
-            return ratios(self.measurements(metric, rows).centre(self.statistic), base) - 1
-
-        for metric in self.experiment.dimensions:
-            if metric.role == "metric" and metric.better:
-                name, note = free_name(f"{metric.name}_rel", self.names()), f"Against {baseline}."
-                self.add(
-                    Dimension(name, "metric", FRACTION, metric.better, note=note),
-                    partial(relative, metric.name),
-                )
-
-    def _with_same_setting(self, rows: Ints) -> Ints:
-        """A point's rows, and those of the points that differ from it only in their workload."""
-        settings = [name for name in self.experiment.parameter_names if name not in self.workloads]
-        key = combine([coded(self.column(name)) for name in settings], len(self))
-        if (key == key[0]).all():
-            return rows
-        workload = combine([coded(self.column(name)) for name in self.workloads], len(self))
-        elsewhere = (key == key[rows[0]]) & (workload != workload[rows[0]])
-        return np.union1d(rows, np.flatnonzero(elsewhere))
 
 
 def _split(rows: Ints, key: Ints) -> list[Ints]:

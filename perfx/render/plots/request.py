@@ -83,7 +83,7 @@ class Request:
         return name
 
     def metric(self) -> str:
-        """As `quantity`, for a plot that needs samples."""
+        """The column to plot, which must have samples."""
         if not self.table.has_spread(name := self.quantity()):
             raise PerfxError(f"{name} has no samples to plot.")
         return name
@@ -98,7 +98,7 @@ class Request:
         return [name for name in self.table.experiment.parameter_names if name in shown]
 
     def axis(self, name: str, log: bool | None, *data: Floats) -> Axis:
-        """Left to choose, it is logarithmic where the data span a wide range."""
+        """Where `log` is None, the axis is logarithmic if the data span a wide range."""
         axis = Axis(name, self.table.unit(name), bool(log))
         if log is None and data:
             scale = Scale(axis, data)

@@ -7,8 +7,9 @@ import numpy as np
 from perfx.core.columns import Coded, Ints, Value, as_text, combine
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
-from perfx.stats.comparison import Pairs, Side
+from perfx.stats.comparison import Pairs
 from perfx.stats.comparison_report import Mean, Report
+from perfx.stats.log_samples import Side
 from perfx.stats.matching import told_apart
 from perfx.tables.comparing.selection import BROKEN, Selection, spelled
 from perfx.tables.comparing.two_sides import varying

@@ -12,7 +12,7 @@ from perfx.core.records import STATUSES, Environment, Run
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import id_text
 from perfx.core.version import versions_called
-from perfx.stats.comparison import Side
+from perfx.stats.log_samples import Side
 from perfx.tables.lineage import NO_RUN, VersionOrder
 from perfx.tables.table import Table
 

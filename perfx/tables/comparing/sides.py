@@ -11,7 +11,7 @@ from perfx.core.records import OK, environment_name
 from perfx.core.run_table import environment_of
 from perfx.core.uid import ids_from_text, starts_with
 from perfx.core.version import find_version, versions_called
-from perfx.stats.comparison import batches_of
+from perfx.stats.log_samples import batches_of
 from perfx.storage.address import locate
 from perfx.storage.store import Store
 from perfx.tables.comparing.selection import BROKEN, Selection

@@ -6,8 +6,9 @@ from perfx.core.columns import Value
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import OK
-from perfx.stats.comparison import TOLERANCE, Pairs, Side, rank_agreement
+from perfx.stats.comparison import TOLERANCE, Pairs, rank_agreement
 from perfx.stats.comparison_report import Mean, Report
+from perfx.stats.log_samples import Side
 from perfx.stats.matching import match_points, told_apart
 from perfx.stats.measurements import Measurements
 from perfx.tables.comparing.selection import BROKEN, Selection
