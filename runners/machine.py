@@ -181,7 +181,9 @@ class Machine:
             spec = specs[event["point"]]
             build, spec["compilers"] = spec["build"], {"compilers": [], "path": None}
             build.update(
-                words=[], objects=[], elsewhere={k: event[k] for k in event.keys() & {"metrics", "message"}}
+                words=[],
+                objects=[],
+                elsewhere={k: event[k] for k in event.keys() & {"metrics", "message", "read"}},
             )
             if digest := event.get("digest"):
                 if digest not in binaries:

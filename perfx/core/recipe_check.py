@@ -26,6 +26,10 @@ def check_recipe(recipe: Recipe, known: Mapping[str, Value]) -> None:
     borrowed = {name: [value] for name, value in known.items() if value is not None}
     recipe = replace(recipe, parameters=borrowed | recipe.parameters)
     _check_steps(recipe)
+    for name in recipe.workloads or ():
+        if name not in recipe.parameters and name not in known:
+            hint = did_you_mean(name, recipe.parameters)
+            raise PerfxError(f"In `workloads`: no parameter is called {name}. {hint}")
     for name, metric in recipe.metrics.items():
         _check_metric(name, metric)
     _compiled("expect", recipe.expect)

@@ -2,8 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from glob import has_magic
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import msgspec
 
 from perfx.core.columns import Value, canonical
 from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.ignored import IgnoredFiles
 from perfx.core.recipe import Calibration, File, Level, Metric, PackedRecipe, Recipe, Slurm
 from perfx.core.recipe_check import check_recipe
 from perfx.core.space import MOST_POINTS
@@ -71,7 +74,7 @@ def number_range(first: object, last: object, step: object = 1, times: object = 
 def _decoded(fields: dict[str, Any]) -> Recipe:
     if isinstance(parameters := fields.get("parameters"), dict):
         fields["parameters"] = {name: _levels(name, given) for name, given in parameters.items()}
-    for key in ("files", "objects", "constraints", "counters"):
+    for key in ("files", "objects", "constraints", "counters", "workloads"):
         if isinstance(fields.get(key), str):
             fields[key] = [fields[key]]
     if isinstance(fields.get("cpus"), list):
@@ -116,15 +119,24 @@ def _explained(message: str) -> str:
 
 
 def _listed_files(folder: Path, patterns: tuple[str, ...]) -> dict[str, File]:
+    """A folder or a pattern leaves out what git ignores. What is named outright is always taken."""
     paths: dict[Path, None] = {}
+    ignored = IgnoredFiles()
     for pattern in patterns:
-        found = [folder / pattern] if (folder / pattern).exists() else sorted(folder.glob(pattern))
-        if not found:
-            hint = did_you_mean(pattern, (path.name for path in folder.iterdir()))
-            raise PerfxError(f"In `files`: there is no {pattern} beside the recipe. {hint}")
+        found = [folder / pattern]
+        if not found[0].exists():
+            matches = sorted(folder.glob(pattern))
+            if not matches:
+                hint = did_you_mean(pattern, (path.name for path in folder.iterdir()))
+                raise PerfxError(f"In `files`: there is no {pattern} beside the recipe. {hint}")
+            named = folder.joinpath(*takewhile(lambda part: not has_magic(part), Path(pattern).parts))
+            found = [path for path in matches if not ignored.covers(path, below=named)]
+            if not found:
+                raise PerfxError(
+                    f"In `files`: git ignores all that {pattern} matches. Name each file instead."
+                )
         for path in found:
-            below = [p for p in sorted(path.rglob("*")) if "/." not in f"/{p.relative_to(path).as_posix()}"]
-            paths.update(dict.fromkeys(filter(Path.is_file, [path, *below])))
+            paths.update(dict.fromkeys(_files_in(path, path, ignored)))
     if sum(path.stat().st_size for path in paths) > MOST_FILE_BYTES:
         raise PerfxError(
             f"In `files`: they may have {MOST_FILE_BYTES >> 20} MiB in all. "
@@ -134,3 +146,13 @@ def _listed_files(folder: Path, patterns: tuple[str, ...]) -> dict[str, File]:
         path.relative_to(folder).as_posix(): File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
         for path in paths
     }
+
+
+def _files_in(path: Path, top: Path, ignored: IgnoredFiles) -> Iterator[Path]:
+    """The file itself, or the files below the folder that are neither hidden nor ignored."""
+    if path.is_file():
+        yield path
+    elif path.is_dir() and (path == top or not path.is_symlink()):
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith(".") and not ignored.covers(child, below=top):
+                yield from _files_in(child, top, ignored)

@@ -10,6 +10,8 @@ import threading
 import time
 from typing import Any, Callable, Dict, Iterator
 
+from .messages import Event, Request
+
 Message = Dict[str, Any]
 
 MARK = b"\x01perfx "
@@ -27,16 +29,16 @@ class Outbox:
 
     def __init__(self, descriptor: int) -> None:
         self._file = os.fdopen(descriptor, "wb")
-        self._events: list[Message] = []
+        self._events: list[Event] = []
         self._lock = threading.Lock()
         self._sent = time.monotonic()
 
-    def put(self, **event: Any) -> None:
+    def put(self, event: Event) -> None:
         self._events.append(event)
         if time.monotonic() - self._sent > _GATHER_SECONDS:
             self.flush()
 
-    def send(self, **event: Any) -> None:
+    def send(self, event: Event) -> None:
         self._events.append(event)
         self.flush()
 
@@ -55,7 +57,7 @@ class Outbox:
             self._sent = time.monotonic()
 
 
-def requests(descriptor: int, guardian: int, leave: Callable[[], None]) -> Iterator[Message]:
+def requests(descriptor: int, guardian: int, leave: Callable[[], None]) -> Iterator[Request]:
     """Calls `leave`, from another thread, once the client hangs up or falls silent, or the guardian dies."""
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 

@@ -6,15 +6,16 @@ import os
 import re
 import shutil
 import subprocess
+from functools import lru_cache
 
 from .sensors import read_text
 
 
-def machine() -> dict[str, object]:
+def machine() -> dict[str, str | int]:
     system = os.uname()
     return {
         "cpu": _processor() or system.machine,
-        "cores": os.cpu_count(),
+        "cores": os.cpu_count() or 1,
         "os": f"{system.sysname} {system.release} {system.machine}",
     }
 
@@ -23,6 +24,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@lru_cache(maxsize=None)
 def version_of(compiler: str, path: str | None) -> str | None:
     """The first line of its `--version`, or None if it is not there."""
     program = shutil.which(compiler, path=path)

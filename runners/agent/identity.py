@@ -27,7 +27,7 @@ def machine_id(root: str = "") -> str:
     if given := os.environ.get(VARIABLE):
         return _hashed([given])
     marks = [
-        read_text(f"{root}/etc/machine-id").strip() or read_text(f"{root}/var/lib/dbus/machine-id").strip(),
+        read_text(f"{root}/etc/machine-id") or read_text(f"{root}/var/lib/dbus/machine-id"),
         read_text(f"{root}/sys/firmware/devicetree/base/serial-number") or _network_address(root),
         _apple_uuid(),
     ]
@@ -52,8 +52,8 @@ def _network_address(root: str) -> str:
         for link in glob.glob(f"{root}/sys/class/net/*/device")
     ):
         removable = "/usb" in device or os.path.exists(f"{card}/wireless")
-        if not removable and read_text(f"{card}/addr_assign_type").strip() == _PERMANENT_ADDRESS:
-            return read_text(f"{card}/address").strip()
+        if not removable and read_text(f"{card}/addr_assign_type") == _PERMANENT_ADDRESS:
+            return read_text(f"{card}/address")
     return ""
 
 

@@ -10,13 +10,15 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import Any, Iterable
+from typing import Any, Iterable, cast
 
-from . import facts, identity, lock, outside
+from . import facts, identity, lock, messages, outside
 from .batch import Batch
-from .channel import Message, Outbox, requests
+from .builds import Builder
+from .channel import Outbox, requests
 from .counters import Counters
 from .events import EVENTS, metric_name
+from .folders import Folders
 from .launch import Launcher
 from .output import Capture
 from .processes import Groups, end_children, end_marked, fork_guardian
@@ -45,18 +47,19 @@ class Agent:
         self._lock: int | None = None
         self._lock_path = os.environ.get(lock.VARIABLE)
         os.environ[lock.VARIABLE] = lock.OFF  # A perfx that we run would wait for us for ever.
-        self._versions: dict[tuple[str, str | None], str | None] = {}
+        self._folders = Folders(lambda: self._workspace.claim_run_folder())
 
-    def serve(self, messages: Iterable[Message]) -> None:
+    def serve(self, incoming: Iterable[messages.Request]) -> None:
         threading.Thread(target=self._tick, daemon=True).start()
-        for message in messages:
+        for request in incoming:
+            arguments = {name: value for name, value in request.items() if name != "do"}
             try:
-                answer = getattr(self, f"do_{message.pop('do')}")(**message)
+                answer = getattr(self, f"do_{request['do']}")(**arguments)
             except OSError as error:
                 place = f" ({error.filename})" if error.filename else ""
-                self._outbox.send(event="error", message=f"{error.strerror or error}{place}")
+                self._outbox.send({"event": "error", "message": f"{error.strerror or error}{place}"})
             else:
-                self._outbox.send(event="done", **answer or {})
+                self._outbox.send(cast(messages.Done, {"event": "done", **(answer or {})}))
 
     def leave(self, *_: object) -> None:
         self._groups.close()
@@ -65,9 +68,10 @@ class Agent:
         flushing.start()
         flushing.join(0.5)
         end_children(set())
+        self._folders.remove()
         os._exit(0)
 
-    def do_hello(self, folder: str, slurm: bool = False) -> Message:
+    def do_hello(self, folder: str, slurm: bool = False) -> messages.Hello:
         """With `slurm`, this is a login node, which answers with the id of its cluster."""
         self._workspace = Workspace(folder)
         if slurm:
@@ -87,26 +91,23 @@ class Agent:
             end_marked(f"PERFX_AGENT={token}")
         os.environ["PERFX_AGENT"] = token
 
-    def do_versions(self, compilers: list[str], path: str | None) -> Message:
-        for compiler in compilers:
-            if (compiler, path) not in self._versions:
-                self._versions[compiler, path] = facts.version_of(compiler, path)
-        return {"versions": {compiler: self._versions[compiler, path] for compiler in compilers}}
+    def do_versions(self, compilers: list[str], path: str | None) -> messages.Versions:
+        return {"versions": {compiler: facts.version_of(compiler, path) for compiler in compilers}}
 
-    def do_call(self, words: list[str], variables: dict[str, str], timeout: float) -> Message:
+    def do_call(self, words: list[str], variables: dict[str, str], timeout: float) -> messages.Called:
         ending = self._groups.call(words, self._home, {**os.environ, **variables}, timeout)
         return {"ok": ending.ok, "output": ending.output}
 
-    def do_stamps(self, names: list[str], directory: str) -> Message:
+    def do_stamps(self, names: list[str], directory: str) -> object:
         return {"stamps": outside.stamps(names, outside.existing_folder(self._home, directory))}
 
-    def do_file_states(self, paths: list[str]) -> Message:
+    def do_file_states(self, paths: list[str]) -> messages.FileStates:
         states = {path: (outside.stamp(path), outside.digest(path)) for path in paths}
         return {"states": {path: state for path, state in states.items() if all(state)}}
 
     def do_named_inputs(
         self, names: list[tuple[str | None, list[str]]], directory: str, whole_folder: bool
-    ) -> Message:
+    ) -> messages.Inputs:
         """Each list of names comes with the PATH on which its programs are found."""
         folder = outside.existing_folder(self._home, directory)
         paths, complete = outside.files_below(folder) if folder and whole_folder else ([], True)
@@ -116,11 +117,11 @@ class Agent:
         named = {path for path in paths if path.encode(errors="replace").decode() == path}
         return {"paths": sorted(named), "complete": complete and len(named) == len(set(paths))}
 
-    def do_folder(self, directory: str) -> Message:
+    def do_folder(self, directory: str) -> messages.Folder:
         return {"path": outside.existing_folder(self._home, directory)}
 
-    def do_survey(self) -> Message:
-        """What this host can measure."""
+    def do_survey(self) -> messages.Survey:
+        """Find out what this host can measure."""
         sensors, counters = Sensors(gpu=True), Counters(list(EVENTS), 0)
         return {
             "python": sys.version.split()[0],
@@ -131,7 +132,7 @@ class Agent:
             "unknown": {**sensors.unknown, **counters.unknown},
         }
 
-    def do_missing(self, digests: list[str]) -> Message:
+    def do_missing(self, digests: list[str]) -> messages.Missing:
         missing = self._workspace.missing(digests)
         self._workspace.prune()
         return {"digests": missing}
@@ -139,34 +140,35 @@ class Agent:
     def do_put(self, digest: str, content: str, first: bool, last: bool) -> None:
         self._workspace.put(digest, base64.b64decode(content), first=first, last=last)
 
-    def do_get(self, point: str, path: str) -> Message:
-        with open(f"{self._batch.folder(point)}/{path}", "rb") as file:
+    def do_get(self, point: str, path: str) -> messages.Content:
+        with open(f"{self._batch.builds[point]}/{path}", "rb") as file:
             return {"content": base64.b64encode(file.read()).decode()}
 
-    def do_clean(self) -> Message:
+    def do_clean(self) -> messages.Cleaned:
         return {"freed": self._workspace.clean()}
 
     def do_lock(self, job: int) -> None:
         if self._lock is None and self._lock_path != lock.OFF:
             path = self._lock_path
             self._lock = lock.open_named(path) if path else lock.open_own(self._workspace.claim)
-            lock.acquire(self._lock, job, lambda: self._outbox.send(event="waiting"))
+            lock.acquire(self._lock, job, lambda: self._outbox.send({"event": "waiting"}))
 
     def do_unlock(self) -> None:
         if self._lock is not None:
             os.close(self._lock)
             self._lock = None
 
-    def do_build(self, points: dict[str, Message], jobs: int | None) -> None:
-        """Begins a batch."""
+    def do_build(self, points: dict[str, messages.Spec], jobs: int | None) -> None:
+        """Begin a batch, and make its builds."""
         if (gpu := any(spec["gpu"] for spec in points.values())) != self._watches_gpu:
             self._tools, self._watches_gpu = self._tools._replace(sensors=Sensors(gpu=gpu)), gpu
         self._tools.stdout.hashed = any(spec["digest"] for spec in points.values())
-        self._batch = Batch(self._outbox, self._tools, self._home)
-        machine = facts.machine()
-        for spec in points.values():
-            spec["build"]["facts"] = [machine, self._machine, self.do_versions(**spec["compilers"])]
-        self._batch.build(self._workspace, points, jobs)
+        self._batch = Batch(self._outbox, self._tools, self._folders, points)
+        machine = [facts.machine(), self._machine]
+        known: dict[str, object] = {
+            key: [machine, self.do_versions(**spec["compilers"])] for key, spec in points.items()
+        }
+        self._batch.build(Builder(self._workspace, self._groups), self._home, known, jobs)
 
     def do_start(self, points: list[str]) -> None:
         self._batch.start(points)
@@ -177,9 +179,9 @@ class Agent:
     def do_finish(self, points: list[str]) -> None:
         self._batch.finish(points)
 
-    def do_slurm(self, job: str, action: str, **arguments: Any) -> Message:
-        answer: Message = getattr(Cluster(f"{self._workspace.claim()}/jobs/{job}"), action)(**arguments)
-        return answer
+    def do_slurm(self, job: str, action: str, **arguments: Any) -> object:
+        """Call the method of `Cluster` that `action` names."""
+        return getattr(Cluster(f"{self._workspace.claim()}/jobs/{job}"), action)(**arguments)
 
     def _flush(self) -> None:
         with suppress(OSError):
@@ -207,7 +209,7 @@ def main() -> None:
     if guardian is not None:
         outbox = Outbox(outgoing)
         agent = Agent(outbox)
-        outbox.send(event="done")
+        outbox.send({"event": "done"})
         with suppress(BrokenPipeError):
             agent.serve(requests(incoming, guardian, agent.leave))
     else:

@@ -11,6 +11,8 @@ import select
 import threading
 from typing import Any
 
+from .messages import MetricSpec
+
 _KEPT_BYTES = 4 * 2**20
 _TAIL_CHARACTERS = 2000
 
@@ -74,9 +76,9 @@ def tail(text: str) -> str:
     return "\n".join(text[-_TAIL_CHARACTERS:].strip().splitlines()[-12:])
 
 
-def read_metric(metric: dict[str, Any], stdout: str, stderr: str) -> float:
-    """In its base unit. Raises LookupError with the reason."""
-    if pattern := metric.get("pattern"):
+def read_metric(metric: MetricSpec, stdout: str, stderr: str) -> float:
+    """The metric's value in its base unit. Raises LookupError with the reason."""
+    if pattern := metric["pattern"]:
         found = re.findall(pattern, stdout, re.MULTILINE) or re.findall(pattern, stderr, re.MULTILINE)
         if not found:
             raise LookupError(f"the output has nothing like {pattern}")

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, Sequence
 
 from .output import Capture, tail
 from .sensors import read_text
@@ -47,6 +47,7 @@ class Groups:
         self._deadlines: dict[int, float] = {}
         self._expired: set[int] = set()
         self._waited: dict[int, int] = {}
+        self._last_call = 0
 
     def add(self, group: int, timeout: float, pid: int) -> None:
         """`pid` is the member that is waited for. It may found a group of its own, as `timeout` does."""
@@ -59,7 +60,7 @@ class Groups:
                 os.killpg(each, signal.SIGKILL)
 
     def remove(self, group: int) -> bool:
-        """Whether it ran out of time."""
+        """Forget a group that has ended, and return whether it ran out of time."""
         self._deadlines.pop(group, None)
         self._waited.pop(group, None)
         while self.closed:  # The agent killed it on its way out: that is no result to report.
@@ -80,7 +81,7 @@ class Groups:
         for group in list(self._deadlines):
             self.kill(group)
 
-    def call(self, words: list[str], folder: str, variables: dict[str, str], timeout: float) -> Ending:
+    def call(self, words: Sequence[str], folder: str, variables: dict[str, str], timeout: float) -> Ending:
         """An untimed step. What it leaves in the background, such as a server, lives as long as the agent."""
         capture = Capture()
         try:
@@ -97,8 +98,17 @@ class Groups:
             return cannot_start(words[0], error)
         finally:
             capture.close()
+        self._last_call = process.pid
         self.add(process.pid, timeout, process.pid)
         return Ending(process.wait(), self.remove(process.pid), capture.take())
+
+    def last_call_lingers(self) -> bool:
+        """Whether the last `call` left a process running in its group. This works without /proc."""
+        try:
+            os.killpg(self._last_call, 0)
+        except OSError:
+            return False
+        return bool(self._last_call)
 
 
 def cannot_start(program: str, error: OSError) -> Ending:
@@ -118,7 +128,7 @@ def adopt_orphans() -> bool:
 
 
 def children(before: float = math.inf) -> set[int]:
-    """Those that had certainly started before this `uptime`."""
+    """The ids of our children that had certainly started before this `uptime`."""
     found, own = set(), os.getpid()
     for path in glob.glob("/proc/[0-9]*/stat"):
         with suppress(OSError, IndexError), open(path, "rb") as file:
@@ -152,7 +162,7 @@ def end_marked(variable: str) -> None:
 
 
 def reap() -> None:
-    """Adopted orphans that have ended."""
+    """Collect the adopted orphans that have ended."""
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass

@@ -8,10 +8,10 @@ import os
 import re
 import shutil
 import time
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Sequence
 
-from .channel import Message
 from .launch import Launcher, Program, gate_shell
+from .messages import PointDetails, Spec, Status
 from .output import Capture, read_metric, tail
 from .processes import Ending, Groups, cannot_start, children, end_children, uptime
 from .sensors import Sensors
@@ -29,18 +29,27 @@ class Tools(NamedTuple):
     stderr: Capture
 
 
+class Sample(NamedTuple):
+    status: Status
+    metrics: dict[str, float]
+    message: str = ""
+    """Why it failed."""
+    output: str = ""
+    fatal: bool = False
+    """Whether its failure ends the point."""
+
+
 class Failure(Exception):
     """Ends a point, and only that point."""
 
-    def __init__(self, status: str, message: str) -> None:
+    def __init__(self, status: Status, message: str) -> None:
         self.status, self.message = status, message
 
 
 class Point:
-    def __init__(self, spec: Message, folder: str, tools: Tools) -> None:
-        self.spec, self.folder, self._tools = spec, folder, tools
-        self.details: dict[str, Any] = {"unknown": dict(tools.sensors.unknown)}
-        """What is known of the point beside its samples."""
+    def __init__(self, spec: Spec, tools: Tools) -> None:
+        self.spec, self.folder, self._tools = spec, "", tools
+        self.details: PointDetails = {"unknown": dict(tools.sensors.unknown)}
         self.seconds = 0.0
         """How long its last execution took."""
         self._loops = 1
@@ -48,31 +57,34 @@ class Point:
         self._program: Program | None = None
         self._others: set[int] = set()
 
-    def start(self) -> None:
-        self.step("setup")
-        if self.spec["loops"]:
-            self._loops = self.details["loops"] = self.spec["loops"]["count"] or self._calibrated()
+    def move_to(self, folder: str) -> None:
+        if folder != self.folder:
+            self.folder, self._program = folder, None
+
+    def warm_up(self) -> None:
+        """Calibrate the loop count, and run the executions that are not to count."""
+        if loops := self.spec["loops"]:
+            self._loops = self.details["loops"] = loops["count"] or self._calibrated(loops["seconds"])
             self._program = None
         for _ in range(self.spec["warmup"]):
             self._untimed()
 
-    def step(self, name: str, status: str = "failed") -> None:
+    def step(self, name: str, status: Status = "failed") -> None:
         if words := self.spec["commands"].get(name):
             timeout = self.spec["step_timeout"]
             ending = self._tools.groups.call(self._filled(words), self.folder, self._variables(), timeout)
             if not ending.ok:
                 raise Failure("timeout" if ending.timed_out else status, ending.explain(name, timeout))
 
-    def sample(self, gated: bool) -> Message:
-        """A sample that failed has a message."""
+    def sample(self, gated: bool) -> Sample:
         self.step("prepare")
         sample = self._execute(gated)
         try:
-            if sample["status"] == "ok" and not self._checked:
+            if sample.status == "ok" and not self._checked:
                 self._check()
             self.step("conclude")
         except Failure as failure:
-            sample.update(status=failure.status, message=failure.message, fatal=True)
+            return sample._replace(status=failure.status, message=failure.message, fatal=True)
         return sample
 
     def _check(self) -> None:
@@ -85,12 +97,11 @@ class Point:
 
     def _untimed(self) -> float:
         sample = self.sample(gated=False)
-        if sample["status"] != "ok":
-            raise Failure(sample["status"], sample["message"])
-        return float(sample["metrics"]["time"] * self._loops)
+        if sample.status != "ok":
+            raise Failure(sample.status, sample.message)
+        return sample.metrics["time"] * self._loops
 
-    def _calibrated(self) -> int:
-        wanted = self.spec["loops"]["seconds"]
+    def _calibrated(self, wanted: float) -> int:
         while (seconds := self._untimed()) < wanted:
             if self._loops == _MOST_LOOPS:
                 raise Failure(
@@ -100,7 +111,7 @@ class Point:
             self._loops, self._program = min(_MOST_LOOPS, math.ceil(self._loops * growth)), None
         return self._loops
 
-    def _execute(self, gated: bool) -> Message:
+    def _execute(self, gated: bool) -> Sample:
         tools, cpus = self._tools, self.spec["cpus"]
         tools.sensors.cpus = cpus
         unpinned, began = _pin(cpus), time.monotonic()
@@ -123,17 +134,13 @@ class Point:
         stdout, stderr = tools.stdout.take() if self._reads_output else "", tools.stderr.take()
         if timed_out or code < 0 or (code and not self.spec["ignore_failure"]):
             message = Ending(code, timed_out, stderr or stdout).explain("run", self.spec["timeout"])
-            status = "timeout" if timed_out else "failed"
-            return {"status": status, "metrics": {}, "message": message, "fatal": timed_out}
+            return Sample("timeout" if timed_out else "failed", {}, message, fatal=timed_out)
         if code:
             self.details["ignored_exit_status"] = code
         return self._read(metrics, stdout, stderr)
 
-    def _read(self, metrics: dict[str, float], stdout: str, stderr: str) -> Message:
+    def _read(self, metrics: dict[str, float], stdout: str, stderr: str) -> Sample:
         spec, unknown = self.spec, self.details["unknown"]
-        sample: Message = {"status": "ok", "metrics": metrics}
-        if stdout or stderr:
-            sample["output"] = tail(stdout + stderr)
         if os.path.basename(spec["commands"]["run"][0]) in _LAUNCHERS:
             for name in [name for name in metrics if name != "time"]:
                 del metrics[name]
@@ -151,12 +158,13 @@ class Point:
         if "time" not in metrics or (spec["expect"] and not re.search(spec["expect"], stdout, re.MULTILINE)):
             reason = f"the output has nothing like {spec['expect']}" if "time" in metrics else unknown["time"]
             message = f"Wrong output: {reason}.\n{tail(stdout)}".rstrip()
-            return {"status": "wrong-output", "metrics": {}, "message": message}
+            return Sample("wrong-output", {}, message)
         if spec["loops"]:
             for name in metrics.keys() - (spec["metrics"].keys() - {"time"}):
-                metrics[name] /= 1 if _NOT_PER_LOOP.fullmatch(name) else self._loops
+                if not _NOT_PER_LOOP.fullmatch(name):
+                    metrics[name] /= self._loops
             metrics["loops"] = self._loops
-        return sample
+        return Sample("ok", metrics, output=tail(stdout + stderr))
 
     @property
     def _reads_output(self) -> bool:
@@ -198,7 +206,7 @@ class Point:
             encoded,
             redirections,
             self.spec["timeout"],
-            self.spec["counters"],
+            list(self.spec["counters"]),
             gate_shell(path, variables),
         )
 
@@ -206,9 +214,9 @@ class Point:
         own = self.spec["variables"]
         return {**os.environ, "PWD": self.folder, **dict(zip(own, self._filled(list(own.values()))))}
 
-    def _filled(self, words: list[str]) -> list[str]:
+    def _filled(self, words: Sequence[str]) -> list[str]:
         loops = self.spec["loops"]
-        return [word.replace(loops["mark"], str(self._loops)) for word in words] if loops else words
+        return [word.replace(loops["mark"], str(self._loops)) for word in words] if loops else list(words)
 
 
 def _pin(cpus: list[int]) -> list[int]:

@@ -10,8 +10,8 @@ import shutil
 import subprocess
 import sys
 
-from .channel import Message
 from .identity import cluster_id
+from .messages import Request, SlurmFiles, SlurmLimits, SlurmReceipt, SlurmStates
 from .sensors import read_text
 from .workspace import locked
 
@@ -20,25 +20,22 @@ class Cluster:
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
-    def limits(self) -> Message:
-        """How many tasks the site allows in one array."""
+    def limits(self) -> SlurmLimits:
         size = re.search(r"^MaxArraySize\s*=\s*(\d+)", _call("scontrol", "show", "config"), re.MULTILINE)
         return {"array": int(size[1]) if size else 1001}
 
-    def write(self, source: str, tasks: list[list[Message]]) -> Message:
+    def write(self, source: str, tasks: list[list[Request]]) -> None:
         os.makedirs(self._folder, 0o700, exist_ok=True)
         files = {f"{number}.requests": json.dumps(task) for number, task in enumerate(tasks)}
         for name, content in {"agent.py": source, "cluster": identify_cluster(), **files}.items():
             with open(f"{self._folder}/{name}", "w", encoding="utf-8") as file:
                 file.write(content)
-        return {}
 
-    def rehearse(self, options: list[str]) -> Message:
+    def rehearse(self, options: list[str]) -> None:
         _call("sbatch", "--test-only", *options, "--wrap=true")
-        return {}
 
-    def submit(self, first: int, count: int, options: list[str]) -> Message:
-        """Once only, however often a client asks whose link was cut before it heard the answer."""
+    def submit(self, first: int, count: int, options: list[str]) -> SlurmReceipt:
+        """Submit an array only once, even if a client whose link was cut asks again."""
         receipt = f"{self._folder}/{first}.receipt"
         agent = shlex.join([sys.executable, "-I", "-S", f"{self._folder}/agent.py", self._folder, str(first)])
         log = self._folder.replace("%", "%%") + f"/{first}-%a.log"
@@ -49,10 +46,11 @@ class Cluster:
                 answer = _call("sbatch", "--job-name=perfx", *options, *own, f"--wrap=exec {agent}")
                 with open(receipt, "w") as file:
                     json.dump({"array": answer.split()[-1].partition(";")[0], "count": count}, file)
-        return dict(json.loads(read_text(receipt)))
+        submitted: SlurmReceipt = json.loads(read_text(receipt))
+        return submitted
 
-    def states(self, arrays: list[str]) -> Message:
-        """By `ARRAY_INDEX`. A task that Slurm has forgotten is left out."""
+    def states(self, arrays: list[str]) -> SlurmStates:
+        """A task that Slurm has forgotten is left out."""
         listing = _call(
             "squeue",
             f"--user={os.getuid()}",
@@ -68,19 +66,17 @@ class Cluster:
             account = ["sacct", "-nPX", "--format=JobID,State,Reason", f"--jobs={','.join(forgotten)}"]
             answer = subprocess.run(account, capture_output=True, text=True)  # Many sites keep no accounts.
             rows += [line.split("|") for line in answer.stdout.splitlines()]
-        return {"states": {row[0]: [row[1].split()[0], row[2]] for row in rows if len(row) == 3}}
+        return {"states": {row[0]: (row[1].split()[0], row[2]) for row in rows if len(row) == 3}}
 
-    def read(self, task: int, log: str) -> Message:
+    def read(self, task: int, log: str) -> SlurmFiles:
         events = read_text(f"{self._folder}/{task}.events")
         return {"events": events, "log": read_text(f"{self._folder}/{log}.log")[-1000:]}
 
-    def cancel(self, arrays: list[str]) -> Message:
+    def cancel(self, arrays: list[str]) -> None:
         _call("scancel", "--quiet", *arrays)
-        return {}
 
-    def remove(self) -> Message:
+    def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
-        return {}
 
 
 def identify_cluster() -> str:
