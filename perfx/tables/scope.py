@@ -1,5 +1,6 @@
 """The rows that an analysis may use: of one environment and one program."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
@@ -83,19 +84,20 @@ def scope_of(
     """
     table, metric = sheet.table, metric_named(sheet.table, metric)
     environment = _environment(sheet, metric, row)
-    key = table.runs.environment.levels[environment]
     newest = _program(sheet, environment, row, enough)
     taken = _as_of(sheet, newest)
-    of_rows = taken.table.rows
-    points = np.sort(taken.points)
-    here = of_rows.environment[points].where(lambda other: other == key)
-    rows = points[here & (of_rows.program[points] == newest)]
+    key, of_rows = table.runs.environment.levels[environment], taken.table.rows
+    rows = np.sort(taken.points)
+    rows = rows[
+        of_rows.environment[rows].where(lambda other: other == key) & (of_rows.program[rows] == newest)
+    ]
+    rows = rows[~of_rows.runs.excluded[of_rows.shown[rows]]]
+    if not len(rows):
+        raise PerfxError("No point is left in the version with enough points. @VERSION chooses another.")
 
     notes = []
     if not with_failed:
-        measured = _with_metric(taken.table, rows, metric)
-        if not len(measured):
-            raise PerfxError(f"No point of the version that was chosen has a successful run with {metric}.")
+        measured = measured_rows(dataclasses.replace(taken, points=rows), metric)
         if unusable := len(rows) - len(measured):
             notes.append(f"Left out: {counted(unusable, 'point')} with no successful run that has {metric}.")
         rows = measured
