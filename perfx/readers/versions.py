@@ -3,11 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import sha256
 
+import msgspec
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, as_text
+from perfx.core.dataset import Dataset
 from perfx.core.version import Version
 from perfx.readers.values import LATEST_MOMENT
 
@@ -48,6 +51,13 @@ def oldest_first(versions: Sequence[Version]) -> tuple[Version, ...]:
     if all(version.date is not None for version in versions):
         ordered.sort(key=lambda version: version.date or 0)
     return tuple(ordered)
+
+
+def with_version_order(dataset: Dataset, labels: Sequence[str]) -> Dataset:
+    """Put the versions in the order of these labels. Any that is not among them comes last."""
+    places = {label: place for place, label in enumerate(labels)}
+    versions = sorted(dataset.experiment.versions, key=lambda version: places.get(version.label, len(labels)))
+    return replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, versions=tuple(versions)))
 
 
 def _release_key(release: re.Match[str]) -> tuple[list[int], int, int]:

@@ -10,37 +10,9 @@ from perfx.core.columns import Coded
 from perfx.core.dataset import Dataset
 from perfx.core.dimension import Dimension
 
-_CHOICES = frozenset(
-    [
-        "thread",
-        "threads",
-        "nthreads",
-        "workers",
-        "procs",
-        "nprocs",
-        "processes",
-        "gomaxprocs",
-        "goroutines",
-        "cores",
-        "cpus",
-        "ranks",
-        "jobs",
-        "parallelism",
-        "concurrency",
-        "impl",
-        "implementation",
-        "algo",
-        "algorithm",
-        "method",
-        "backend",
-        "variant",
-        "strategy",
-        "tile",
-        "unroll",
-        "config",
-        "configuration",
-        "output",
-    ]
+_CHOICE = re.compile(
+    "n?threads?|n?procs|processes|gomaxprocs|goroutines|workers|cores|cpus|ranks|jobs|parallelism|concurrency"
+    "|impl(ementation)?|algo(rithm)?|method|backend|variant|strategy|tile|unroll|config(uration)?|output"
 )
 """A parameter with one of these words in its name is a way of doing the job, and not the job."""
 _INPUT_FILE = re.compile(
@@ -66,7 +38,7 @@ def with_default_workloads(dataset: Dataset, arguments: Collection[str] = ()) ->
 
 
 def _is_choice(name: str) -> bool:
-    return any(word.lower() in _CHOICES for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name))
+    return any(_CHOICE.fullmatch(word.lower()) for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name))
 
 
 def _names_input_files(values: Coded) -> bool:

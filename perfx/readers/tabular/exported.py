@@ -11,7 +11,7 @@ import numpy as np
 
 from perfx.core.columns import Value, as_text
 from perfx.core.dataset import Dataset
-from perfx.core.experiment import Annotation, Experiment
+from perfx.core.experiment import Annotation
 from perfx.core.uid import id_text
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tabular.assembly import rows_as_runs, with_points
@@ -23,6 +23,7 @@ from perfx.readers.tabular.fields import Field, Use, Values, settle_decimal_mark
 from perfx.readers.tabular.grid import Grid, filled
 from perfx.readers.tabular.naming import gather_companions, give_names
 from perfx.readers.tabular.notation import PLAIN_NUMBER, read_truth
+from perfx.readers.versions import with_version_order
 
 _USES: dict[str, Use] = {
     "uid": "uid",
@@ -66,7 +67,7 @@ def read_export(kind: str, grid: Grid, options: Options) -> Imported:
     rows = rows_as_runs(grid, fields)
     dataset = with_points(rows, grid, fields)
     experiment = msgspec.structs.replace(dataset.experiment, annotations=_annotations(grid, fields, rows))
-    dataset = replace(dataset, experiment=_with_version_order(grid, fields, experiment))
+    dataset = with_version_order(replace(dataset, experiment=experiment), _versions_in_order(grid, fields))
     return Imported(kind, dataset, tuple(grid.messages))
 
 
@@ -104,12 +105,10 @@ def _annotations(grid: Grid, fields: list[Field], rows: Dataset) -> dict[str, An
     return {uid: Annotation(tuple(t.get("tags", "").split()), t.get("note", "")) for uid, t in texts.items()}
 
 
-def _with_version_order(grid: Grid, fields: list[Field], experiment: Experiment) -> Experiment:
+def _versions_in_order(grid: Grid, fields: list[Field]) -> list[str]:
     """The rows stand in order of rank, so the versions' order has a column of its own, after their names."""
-    places: dict[str, float] = {}
     for names, order in pairwise(fields):
         if order.use == "version order":
-            labels = map(as_text, names.values(grid).column.tolist())
-            places = dict(zip(labels, order.cells.amounts("").values.tolist(), strict=True))
-    versions = sorted(experiment.versions, key=lambda version: places.get(version.label, 0))
-    return msgspec.structs.replace(experiment, versions=tuple(versions))
+            rows = np.argsort(order.cells.amounts("").values)
+            return list(dict.fromkeys(map(as_text, names.values(grid).column[rows].tolist())))
+    return []
