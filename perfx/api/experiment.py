@@ -74,7 +74,7 @@ class Experiment(Analyses, ExperimentHandle):
             if at:
                 raise PerfxError("all_runs takes every host and version, so it does not go with at.")
             runs = table.runs.in_time_order(np.flatnonzero(np.isin(table.runs.uid, table.uids[sheet.rows])))
-            return samples_frame(table, runs)
+            return samples_frame(table, runs[np.argsort(table.rows.versions.of_run[runs], kind="stable")])
         return samples_frame(table, table.rows.shown[sheet.rows])
 
     def show(self, uid: str) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def points_frame(sheet: Sheet) -> pd.DataFrame:
     frame, names = sheet.frame, sheet.record_names
     parts = [part for name in names for part in (name, *frame.companions.get(name, ()))]
     columns = {part: frame.take(part, sheet.rows) for part in parts}
-    return _frame(columns, map(frame.dimension, names), sheet.table.version_column)
+    return _frame(columns, map(frame.dimension, names), sheet.table)
 
 
 def samples_frame(table: Table, run_rows: Ints) -> pd.DataFrame:
@@ -50,25 +50,26 @@ def samples_frame(table: Table, run_rows: Ints) -> pd.DataFrame:
         name = fact if fact == "stand_in" else free_name(fact, columns)
         columns[name] = Coded.of(facts.get(fact) for facts in environments)[runs.environment.codes[owners]]
         dimensions.append(table.dimensions.get(name, Dimension(name, "environment")))
-    return _frame(columns, dimensions, table.version_column)
+    return _frame(columns, dimensions, table)
 
 
 def _hex(ids: Any, rows: Ints, counts: Ints) -> Any:
     return np.array(values_of(ids[rows]), object).repeat(counts)
 
 
-def _frame(columns: dict[str, Column], dimensions: Iterable[Dimension], version_column: str) -> pd.DataFrame:
+def _frame(columns: dict[str, Column], dimensions: Iterable[Dimension], table: Table) -> pd.DataFrame:
     """The frame's `attrs` hold the roles and units, so that it can be imported again."""
     frame = pd.DataFrame({name: _series(column) for name, column in columns.items()})
     own = [d for d in dimensions if d.name not in ("uid", "status", "host", "change", "tags", "note")]
     roles = {d.name: shown_role(d) for d in own}
-    if version_column in columns:
-        roles[version_column] = "version"
     frame.attrs = {
         "roles": roles,
         "units": {d.name: d.unit for d in own if d.unit},
         "better": {d.name: d.better for d in own if d.better},
     }
+    if table.version_column in columns:
+        roles[table.version_column] = "version"
+        frame.attrs["versions"] = [name for name in table.rows.versions.names if name]
     return frame
 
 

@@ -1,7 +1,9 @@
 """Importing a pandas frame, by the same way into the store as a file takes."""
 
+from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -16,7 +18,18 @@ from perfx.storage.store import Store
 
 def import_frame(store: Store, frame: pd.DataFrame, options: ImportOptions) -> Answer:
     imported = _read_frame(frame, options.name, options.corrections())
+    if "versions" in frame.attrs:
+        imported = _with_versions_ordered(imported, frame.attrs["versions"])
     return import_preview(store, preview_of_table(imported, options.name), options)
+
+
+def _with_versions_ordered(imported: Imported, oldest_first: list[str]) -> Imported:
+    """A frame that perfx made remembers the order of its versions, which its rows need not follow."""
+    places = {name: place for place, name in enumerate(oldest_first)}
+    experiment = imported.dataset.experiment
+    versions = sorted(experiment.versions, key=lambda version: places.get(version.label, len(places)))
+    experiment = msgspec.structs.replace(experiment, versions=tuple(versions))
+    return replace(imported, dataset=replace(imported.dataset, experiment=experiment))
 
 
 def _read_frame(frame: pd.DataFrame, name: str, options: Options) -> Imported:

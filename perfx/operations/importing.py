@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from hashlib import sha256
 from itertools import count
 from typing import TypeAlias
@@ -17,11 +17,13 @@ from perfx.core.experiment import check_name
 from perfx.core.run_table import RunTable
 from perfx.core.text import printable
 from perfx.core.uid import count_distinct
+from perfx.core.version import joined_versions
 from perfx.readers.corrections import corrected
 from perfx.readers.overlap import side_by_side
 from perfx.readers.registry import ARFF, BUNDLE, OPENML, TABLE, Format, named, recognise
 from perfx.readers.source import ROWS, Imported, Options, Progress, Source
 from perfx.readers.unpack import Unpacker
+from perfx.readers.versions import oldest_first
 from perfx.storage.adding import Added, add_dataset
 from perfx.storage.store import Store
 
@@ -151,10 +153,8 @@ def _read(file: _File, options: Options) -> Imported:
     imported = file.format.read(file.source, options)
     if file.format.corrects:
         return imported
-    try:
+    with file.source.named_in_errors():
         return replace(imported, dataset=corrected(imported.dataset, options))
-    except PerfxError as error:
-        raise file.source.error(str(error)) from None
 
 
 def _default_names(parts: list[_Part]) -> Iterator[str]:
@@ -183,6 +183,7 @@ def _together(parts: list[_Part], runs: RunTable) -> Dataset:
         experiments[0].with_dimensions(d for other in experiments[1:] for d in other.dimensions),
         notes="\n\n".join(dict.fromkeys(other.notes for other in experiments if other.notes)),
         credit="\n\n".join(dict.fromkeys(other.credit for other in experiments if other.credit)),
+        versions=oldest_first(reduce(joined_versions, (other.versions for other in experiments))),
     )
     return Dataset(experiment, runs, next((dataset.recipe for dataset in datasets if dataset.recipe), None))
 

@@ -1,6 +1,6 @@
 """Views: turning the options that choose rows and columns into a sheet, and saving them by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias, TypedDict, get_args
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from perfx.storage.store import Store
 from perfx.tables.loading import open_table, split_address
 from perfx.tables.sheet import Sheet, make_sheet
 
-Names: TypeAlias = str | Sequence[str]
+Names: TypeAlias = str | Iterable[str]
 """One name, or several."""
 
 

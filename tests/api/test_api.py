@@ -112,3 +112,113 @@ def test_the_documented_examples_run(tmp_path, monkeypatch):
     exec("\n".join(re.findall("```python\n(.*?)```", text, re.S)), scope)
     assert scope["points"]["uid"][0] == "0135013438f49239"
     assert (tmp_path / "sorting.html").exists()
+
+
+def test_a_second_frame_hides_no_row_of_the_first(lab, perfx, tmp_path):
+    for seconds in (1.0, 5.0):
+        frame = pd.DataFrame({"n": [1, 2], "time (s)": [seconds, seconds + 1]})
+        frame.to_csv(tmp_path / f"{seconds}.csv", index=False)
+        lab.add("frames", frame)
+        lab.add("frames", frame)
+        perfx("import", tmp_path / f"{seconds}.csv", "-e", "files")
+    assert sorted(lab["frames"].points()["time"]) == sorted(lab["files"].points()["time"]) == [1, 2, 5, 6]
+    assert lab.add("frames", frame, replace=True).points()["time"].tolist() == [5, 6]
+
+
+def test_an_experiment_survives_a_rename_but_not_a_deletion(lab, perfx):
+    experiment = lab.add("demo", FRAME)
+    perfx("rename", "demo", "new")
+    lab.add("demo", FRAME[:2])
+    assert (experiment.name, len(experiment.points())) == ("new", 2)
+    perfx("delete", "new", "--yes")
+    lab.add("new", FRAME)
+    with pytest.raises(api.PerfxError, match="new was deleted"):
+        experiment.points()
+
+
+def records(frame):
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def test_every_view_option_gives_the_commands_rows(lab, perfx):
+    experiment = lab.add("demo", FRAME)
+    uid = experiment.points()["uid"][1]
+    cases = [
+        ({"group_by": "flags", "pivot": "threads"}, ["--group-by", "flags", "--pivot", "threads"]),
+        ({"baseline": uid[:8], "stat": "min"}, ["--baseline", uid[:8], "--stat", "min"]),
+        (
+            {"derive": {"work": "time * threads"}, "sort": "work"},
+            ["--derive", "work=time * threads", "--sort", "work"],
+        ),
+    ]
+    for options, words in cases:
+        expected = perfx("table", "demo", "--json", *words).json
+        assert records(experiment.points(**options)) == expected != records(experiment.points())
+        experiment.save_view("mine", **options)
+        assert perfx("table", "demo", "--json", "--view", "mine").json == expected
+    experiment.delete_view("mine")
+    assert experiment.views == {}
+    for options, message in [({"colums": "n"}, "Did you mean columns"), ({"limit": -1}, "limit")]:
+        with pytest.raises(api.PerfxError, match=message):
+            experiment.points(**options)
+    with pytest.raises(api.PerfxError, match="nothing"):
+        experiment.save_view("broken", columns="nothing")
+
+
+def test_versions_are_listed_chosen_and_named_in_samples(lab, perfx):
+    frame = pd.DataFrame({"build": ["old", "old", "new"], "n": 1, "time (s)": [1.0, 2.0, 4.0]})
+    experiment = lab.add("demo", frame, roles={"build": "version"})
+    assert [version["version"] for version in experiment.versions] == ["old", "new"]
+    assert experiment.points()[["version", "time"]].to_numpy().tolist() == [["new", 4]]
+    assert records(experiment.points(at="old")) == perfx("table", "demo@old", "--json").json
+    assert experiment.samples(at="old")["time"].tolist() == [1, 2]
+    assert (
+        records(experiment.points(all_versions=True))
+        == perfx("table", "demo", "--all-versions", "--json").json
+    )
+    every = experiment.samples(all_runs=True)
+    assert every[["version", "time"]].to_numpy().tolist() == [["old", 1], ["old", 2], ["new", 4]]
+    copy = lab.add("copy", every[::-1])
+    assert copy.points()[["version", "time"]].to_numpy().tolist() == [["new", 4]]
+
+
+def test_show_list_plot_and_export_equal_their_commands(lab, perfx, tmp_path):
+    experiment = lab.add("demo", FRAME)
+    uid = experiment.points()["uid"][0]
+    assert experiment.show(uid[:8]) == lab.show(uid) == perfx("show", uid, "--json").json
+    assert lab.listing() == perfx("list", "--json").json
+    perfx("plot", "demo", "scatter", "--x", "link", "--uid", uid, "-o", tmp_path / "a.svg")
+    assert experiment.plot("scatter", x="link", uid=uid).svg() == (tmp_path / "a.svg").read_text()
+    perfx("export", "demo", uid, "--columns", "time", "-o", tmp_path / "a.csv")
+    assert experiment.export(tmp_path / "b.csv", uids=uid[:8], columns="time") == 1
+    assert (tmp_path / "b.csv").read_text() == (tmp_path / "a.csv").read_text()
+    for mistake in (
+        lambda: experiment.plot("pie"),
+        lambda: experiment.plot().save(tmp_path / "c.png"),
+        lambda: experiment.export(tmp_path / "c.csv", uids=[]),
+        lambda: experiment.export(tmp_path / "c.csv", format="word"),
+    ):
+        with pytest.raises(api.PerfxError):
+            mistake()
+    assert not list(tmp_path.glob("c.*"))
+
+
+def test_importing_files_reports_what_the_command_does(lab, perfx, tmp_path):
+    FRAME.to_csv(tmp_path / "a.csv", index=False)
+    printed = perfx("import", tmp_path / "a.csv", "--role", "threads=workload", "--dry-run", "--json").json
+    assert lab.import_files(tmp_path / "a.csv", roles={"threads": "workload"}, dry_run=True) == printed
+    assert lab.names() == []
+    [summary] = lab.import_files(tmp_path / "a.csv", name="demo", roles={"threads": "workload"})
+    assert summary["points"] == 2 and lab["demo"].dimensions["threads"].is_workload
+
+
+def test_hosts_are_saved_grouped_checked_and_removed(lab, perfx):
+    lab.add_host("here", "local", setup="true")
+    lab.group_hosts("lab", "here")
+    assert lab.hosts() == perfx("hosts", "--json").json
+    assert (lab.hosts()[0]["groups"], lab.hosts()[0]["setup"]) == (["lab"], ["true"])
+    [checked] = lab.check_hosts("lab")
+    assert checked["reachable"] and checked["facts"] == lab.doctor()["facts"]
+    assert list(lab.clean_hosts("here")) == ["here"]
+    lab.remove_host("here")
+    assert lab.hosts() == []
