@@ -1,0 +1,76 @@
+"""Every command can be reached from Python and from the explorer too."""
+
+from pkgutil import resolve_name
+
+import click
+import pytest
+
+import perfx as api
+from perfx.cli.main import cli
+from perfx.explorer.actions import ACTIONS
+
+# By command: its method in the Python API, and its handler in the explorer.
+COUNTERPARTS = {
+    "annotate": ("Experiment.annotate", "selecting:annotate"),
+    "attach": ("Store.attach", "running:attach_recipe"),
+    "bench": ("Store.bench", "running:bench"),
+    "compare": ("Store.compare", "comparing:compare"),
+    "delete": ("Store.delete", "experiments:delete"),
+    "doctor": ("Store.doctor", "hosts:examine"),
+    "explain": ("Experiment.explain", "explaining:explain"),
+    "export": ("Experiment.export", "exporting:export"),
+    "hosts add": ("Store.add_host", "hosts:manage"),
+    "hosts check": ("Store.check_hosts", "hosts:manage"),
+    "hosts clean": ("Store.clean_hosts", "hosts:manage"),
+    "hosts group": ("Store.group_hosts", "hosts:manage"),
+    "hosts list": ("Store.hosts", "hosts:manage"),
+    "hosts remove": ("Store.remove_host", "hosts:manage"),
+    "import": ("Store.import_files", "importing:import_file"),
+    "init": ("Store.init", "running:attach_recipe"),
+    "jobs": ("Store.jobs", "slurm:slurm_jobs"),
+    "list": ("Store.listing", "experiments:choose"),
+    "merge": ("Store.merge", "experiments:merge"),
+    "model": ("Experiment.model", "modelling:train"),
+    "plot": ("Experiment.plot", "plotting:show"),
+    "reduce": ("Store.reduce", "tuning:reduce"),
+    "rename": ("Experiment.rename", "experiments:rename"),
+    "report": ("Experiment.export", "exporting:export"),
+    "rerun": ("Store.rerun", "running:rerun"),
+    "run": ("Store.run", "running:run_recipe"),
+    "samples": ("Store.add_samples", "experiments:add_samples"),
+    "scale": ("Experiment.scale", "scaling:scale"),
+    "score": ("Experiment.score", "scoring:score"),
+    "show": ("Store.show", "moving:open_row"),
+    "table": ("Experiment.points", "experiments:choose"),
+    "tune": ("Store.tune", "tuning:tune"),
+}
+EXCEPTIONS = {"explore": "It opens the explorer, which needs a terminal of its own."}
+
+
+def command_names(group):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
+            yield from (f"{name} {inner}" for inner in command_names(command))
+        else:
+            yield name
+
+
+def test_every_command_is_listed():
+    assert sorted(command_names(cli)) == sorted([*COUNTERPARTS, *EXCEPTIONS])
+
+
+@pytest.mark.parametrize("command", COUNTERPARTS)
+def test_a_command_has_a_method_and_an_action(command):
+    method, handler = COUNTERPARTS[command]
+    owner, name = method.split(".")
+    assert callable(getattr(getattr(api, owner), name))
+    assert handler in {action.handler for action in ACTIONS if action.listed}
+
+
+def test_every_action_has_its_handler_and_no_key_has_two():
+    for action in ACTIONS:
+        assert callable(resolve_name(f"perfx.explorer.handlers.{action.handler}"))
+    keys = [(key, action.pane) for action in ACTIONS for key in action.keys.split()]
+    assert len(keys) == len(set(keys))
