@@ -26,6 +26,7 @@ from perfx.storage.store import Store
 
 if TYPE_CHECKING:
     from perfx.explorer.screens.dialog import Dialog
+    from perfx.render.document import Answer
 
 _T = TypeVar("_T")
 _DEFAULT_THEME = "tokyo-night"
@@ -63,7 +64,7 @@ class Explorer(App[None]):
 
     def on_unmount(self) -> None:
         for entry in self.jobs.unfinished:
-            entry.job.leave()
+            self.jobs.cancel(entry, leave=True)
         self.remember()
         with suppress(PerfxError):  # A store that cannot be written can still be explored.
             self.memory.save(self.store)
@@ -79,6 +80,13 @@ class Explorer(App[None]):
         if not self.workspace:
             raise PerfxError("No experiment is open. Press i to import a file.")
         return self.workspace
+
+    def name_of(self, workspace: Workspace) -> str:
+        """What the workspace's experiment is called now. It may have been renamed since it was read."""
+        name = self.store.name_of(workspace.experiment_id)
+        if name is None:
+            raise PerfxError(f"The experiment {workspace.name} was deleted.")
+        return name
 
     @property
     def pane(self) -> Pane:
@@ -98,14 +106,19 @@ class Explorer(App[None]):
 
     def remember(self) -> None:
         if self.workspace:
-            self.memory.experiment = self.workspace.name
-            self.memory.places[self.workspace.name] = self.workspace.place
+            self.memory.experiment_id = self.workspace.experiment_id
+            self.memory.places_by_id[self.workspace.experiment_id] = self.workspace.place
 
     def tell(self, message: str, *, error: bool = False) -> None:
         text = printable_lines(message)
         self.notify(
             text, severity="error" if error else "information", timeout=8 if error else 4, markup=False
         )
+
+    def report(self, answer: "Answer") -> None:
+        """Show the messages of an operation that has no other result."""
+        for message in answer.messages:
+            self.tell(message, error=answer.outcome == "failed")
 
     def copy(self, text: str) -> None:
         self.copy_to_clipboard(text)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perfx.core.errors import PerfxError
 from perfx.explorer.memory import Memory
 from perfx.explorer.workspace import Place, Workspace
 from perfx.storage.store import Store
@@ -13,28 +14,32 @@ if TYPE_CHECKING:
     from perfx.explorer.app import Explorer
 
 
-def load(path: Path, name: str, place: Place | None = None) -> Workspace:
-    """For a worker thread, which needs a connection of its own."""
-    with Store(path) as store:
+def load(path: Path, experiment_id: int, place: Place | None = None) -> Workspace:
+    """Read an experiment, under whatever name it has now, on a connection that belongs to this thread."""
+    with Store(path) as store, store.transaction(write=False):
+        name = store.name_of(experiment_id)
+        if name is None:
+            raise PerfxError("The experiment was deleted.")
         return Workspace.load(store, name, place)
 
 
 def make_app(store: Store, name: str = "") -> "Explorer":
     """A named experiment opens afresh; with no name, the explorer reopens where it was left."""
-    memory, place = Memory.of(store), None
-    if not name:
-        name = memory.experiment if memory.experiment in store else next(iter(store.names()), "")
-        place = memory.places.get(name)
+    memory, afresh = Memory.of(store), bool(name)
+    name = name or store.name_of(memory.experiment_id) or next(iter(store.names()), "")
     # numpy and SQLite let go of the interpreter, so the data loads while Textual is imported.
     with ThreadPoolExecutor(1) as pool:
-        loading = pool.submit(load, store.path, name, place) if name else None
+        loading = None
+        if name:
+            key = store.id_of(name)
+            loading = pool.submit(load, store.path, key, None if afresh else memory.places_by_id.get(key))
         from perfx.explorer.app import Explorer
 
         return Explorer(store, memory, loading.result() if loading else None)
 
 
 def explore(store: Store, name: str = "", messages: tuple[str, ...] = ()) -> int:
-    """Returns the exit status."""
+    """Run the explorer, and return its exit status."""
     app = make_app(store, name)
     for message in messages:
         app.tell(message)

@@ -10,10 +10,12 @@ _MOST_FILTERS = 100
 
 
 class Memory(Struct):
-    experiment: str = ""
-    places: dict[str, Place] = {}
+    """It refers to experiments by id, so that a rename loses nothing."""
+
+    experiment_id: int = 0
+    places_by_id: dict[int, Place] = {}
     filters: list[str] = []
-    """Oldest first."""
+    """The filters that were typed, oldest first."""
     theme: str = ""
     host: str = ""
 
@@ -22,8 +24,7 @@ class Memory(Struct):
         return store.setting(_SETTING, Memory) or Memory()
 
     def save(self, store: Store) -> None:
-        names = set(store.names())
-        self.places = {name: place for name, place in self.places.items() if name in names}
+        self.places_by_id = {key: place for key, place in self.places_by_id.items() if store.name_of(key)}
         store.put_setting(_SETTING, self)
 
     def note_filter(self, text: str) -> None:

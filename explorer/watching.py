@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _LOOK_SECONDS = 0.5
 _LOOKS_PER_ROUND = 6
-_MOST_BUSY = 0.05  # Of the time. What is being written is being measured, perhaps on this machine.
+_MOST_BUSY = 0.05  # The share of the time spent looking. More could disturb a measurement.
 
 
 class Watcher:
@@ -27,7 +27,7 @@ class Watcher:
         self._reading = asyncio.Lock()
 
     async def open(self, name: str) -> None:
-        """Of several asked for in a row, only the last is read."""
+        """Open an experiment. If several are asked for in a row, only the last is read."""
         app, self.opening = self.app, name
         app.sync()
         async with self._reading:
@@ -35,9 +35,9 @@ class Watcher:
                 return
             try:
                 app.remember()
-                app.workspace = await asyncio.to_thread(
-                    load, app.store.path, name, app.memory.places.get(name)
-                )
+                key = app.store.id_of(name)
+                place = app.memory.places_by_id.get(key)
+                app.workspace = await asyncio.to_thread(load, app.store.path, key, place)
             except PerfxError as error:
                 app.tell(str(error), error=True)
             if self.opening == name:
@@ -53,30 +53,34 @@ class Watcher:
             for look in range(_LOOKS_PER_ROUND):
                 await asyncio.sleep(max(_LOOK_SECONDS, spent / _MOST_BUSY))
                 start = time.monotonic()
-                with suppress(PerfxError):  # Deleted or renamed between two reads; the next look settles it.
+                with suppress(PerfxError):  # Deleted between two reads; the next look settles it.
                     await self.look(doubt_running=look == 0)
                 spent = time.monotonic() - start
-                if not collecting and (collecting := self.app.store.has_jobs):
+                if not collecting and self.app.store.has_jobs:
                     from perfx.explorer.handlers.hosts import keep_collecting
 
+                    collecting = True
                     self.app.run_worker(keep_collecting(self.app))
             self.app.key_bar.update(status=await asyncio.to_thread(_machine_state))
 
     async def look(self, *, doubt_running: bool = False) -> None:
-        """A killed process writes nothing, so runs that seem to be running are read again now and then."""
+        """Read the open experiment again if it has changed, or been renamed.
+
+        With `doubt_running`, do so also if it has runs in progress, since a killed process writes nothing.
+        """
         app = self.app
         async with self._reading:
             app.listing, old = await asyncio.to_thread(self._listing), app.workspace
-            revisions = {entry.name: entry.revision for entry in app.listing}
-            if old and old.name not in revisions:
+            revisions = {entry.id: entry.revision for entry in app.listing}
+            if old and old.experiment_id not in revisions:
                 app.workspace = old = None
             if not old and revisions:
-                app.workspace = await asyncio.to_thread(load, app.store.path, app.listing[-1].name)
+                app.workspace = await asyncio.to_thread(load, app.store.path, app.listing[-1].id)
             elif old and (
-                revisions[old.name] != old.revision
+                revisions[old.experiment_id] != old.revision
                 or (doubt_running and (old.table.runs.status == STATUSES.index("running")).any())
             ):
-                new = await asyncio.to_thread(load, app.store.path, old.name, old.place)
+                new = await asyncio.to_thread(load, app.store.path, old.experiment_id, old.place)
                 new.carry_on_from(old)
                 app.workspace = new
         app.sync()
@@ -87,6 +91,6 @@ class Watcher:
 
 
 def _machine_state() -> str:
-    from perfx.measuring.doctor import live_state
+    from perfx.operations.doctor import live_state
 
     return str(live_state())

@@ -27,7 +27,7 @@ COUNTERPARTS = {
     "hosts remove": ("Store.remove_host", "hosts:manage"),
     "import": ("Store.import_files", "importing:import_file"),
     "init": ("Store.init", "running:attach_recipe"),
-    "jobs": ("Store.jobs", "slurm:slurm_jobs"),
+    "jobs": ("Store.jobs", "hosts:slurm_jobs"),
     "list": ("Store.listing", "experiments:choose"),
     "merge": ("Store.merge", "experiments:merge"),
     "model": ("Experiment.model", "modelling:train"),

@@ -44,7 +44,7 @@ def next_statistic(app: Explorer) -> None:
 
 def toggle_versions(app: Explorer) -> None:
     workspace = app.opened
-    if not workspace.view.all_versions and not workspace.experiment.versions:
+    if not workspace.view.all_versions and not workspace.table.version_column:
         raise PerfxError(f"{workspace.name} has no versions. Measure a recipe, or import a version column.")
     workspace.change(all_versions=not workspace.view.all_versions)
 

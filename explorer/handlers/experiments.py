@@ -1,12 +1,12 @@
 """Going between experiments, and looking after them."""
 
 from perfx.core.errors import PerfxError
-from perfx.core.experiment import check_name
 from perfx.core.text import counted
 from perfx.explorer.app import Explorer
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import prompt
 from perfx.explorer.screens.reader import Reader
+from perfx.operations import experiments
 
 
 async def move(app: Explorer, step: int | str) -> None:
@@ -29,47 +29,66 @@ async def choose(app: Explorer) -> None:
 
 
 async def about(app: Explorer) -> None:
-    experiment, packed = app.opened.experiment, app.store.recipe(app.opened.name)
+    experiment, packed = app.opened.experiment, app.store.recipe(app.name_of(app.opened))
     parts = [experiment.notes, experiment.credit and f"Credit: {experiment.credit}"]
     if packed:
         role = "Stand-in recipe (another program)" if experiment.stand_in else "Recipe"
         parts.append(f"{role}: {packed.recipe.name}. {packed.recipe.description}")
     parts.append("\n".join(f"{d.name}: {d.note}" for d in experiment.dimensions if d.note))
     for facts in app.opened.table.rows.environments[:20]:
-        parts.append(
-            "Environment" + "".join(f"\n  {name}: {value}" for name, value in facts.items()) if facts else ""
-        )
+        if facts:
+            parts.append("\n".join(["Environment", *(f"  {name}: {value}" for name, value in facts.items())]))
     await app.ask(Reader(experiment.name, "\n\n".join(filter(None, parts)) or "Nothing is noted."))
 
 
-async def rename(app: Explorer) -> None:
-    old = app.opened.name
+async def describe(app: Explorer) -> None:
+    from perfx.explorer.screens.editor import Editor
+    from perfx.operations.annotate import Changes, annotate_experiment
 
-    def accept(name: str) -> str:
-        check_name(name)
-        if name != old:
-            app.store.rename(old, name)
-        return name
+    workspace = app.opened
+    experiment = workspace.experiment
 
-    if name := await app.ask(prompt("Rename the experiment", accept, old, "Its UIDs stay as they are.")):
-        app.memory.places[name] = app.opened.place
-        await app.watcher.open(name)
+    def save(text: str) -> None:
+        annotate_experiment(app.store, app.name_of(workspace), Changes(note=text.strip()))
+
+    await app.ask(
+        Editor(f"Notes of {experiment.name}", "They travel in bundles.", experiment.notes, save, "save")
+    )
+    await app.watcher.look()
+
+
+async def merge(app: Explorer) -> None:
+    workspace = app.opened
+    if source := await pick(app, f"Copy another experiment's runs into {workspace.name}"):
+        target = app.name_of(workspace)
+        app.report(await app.with_store(lambda store: experiments.merge_experiments(store, [source], target)))
         await app.watcher.look()
 
 
+async def rename(app: Explorer) -> None:
+    workspace = app.opened
+
+    def accept(new_name: str) -> None:
+        name = app.name_of(workspace)
+        if new_name != name:
+            experiments.rename_experiment(app.store, name, new_name)
+
+    await app.ask(prompt("Rename the experiment", accept, workspace.name, "Its UIDs stay as they are."))
+    await app.watcher.look()
+
+
 async def delete(app: Explorer) -> None:
-    name, points = app.opened.name, counted(app.opened.table.point_count, "point")
-    question = f"{name} and its {points} will be gone for good. Export it first to keep a copy."
+    workspace = app.opened
+    points = counted(workspace.table.point_count, "point")
+    question = f"{workspace.name} and its {points} will be gone for good. Export it first to keep a copy."
     if await app.ask(Reader("Delete the experiment?", question, [("y", "delete")])):
-        app.store.delete(name)
+        experiments.delete_experiments(app.store, [app.name_of(workspace)])
         await app.watcher.look()
 
 
 async def add_samples(app: Explorer) -> None:
-    from perfx.operations import samples
-
-    added = await app.with_store(samples.add_samples)
-    app.tell(f"Added {', '.join(added)}." if added else "The store has all the samples.")
-    if added:
+    answer = await app.with_store(experiments.add_missing_samples)
+    app.report(answer)
+    if added := answer.data["added"]:
         await app.watcher.open(added[0])
     await app.watcher.look()

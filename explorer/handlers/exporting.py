@@ -33,16 +33,18 @@ async def ask_new_file(
 
 
 async def export(app: Explorer) -> None:
-    from perfx.operations import exporting
+    from perfx.operations.export_points import export_points
+    from perfx.operations.exporting import SUFFIXES
 
     workspace = app.opened
     name, view, uids = workspace.name, workspace.view, [id_text(uid) for uid in workspace.selected] or None
     what = f"the {counted(len(uids), 'selected point')}" if uids else workspace.sheet.extent
-    advice = (
-        "The name's ending picks the format: " + ", ".join(map(" ".join, exporting.SUFFIXES.items())) + "."
-    )
+    formats = ", ".join(f"{suffix} {format}" for suffix, format in SUFFIXES.items())
+    advice = f"The name's ending picks the format: {formats}."
     if uids:  # A selected point is exported even where the filter now hides it.
         view = replace(view, where="", pareto=())
-    if path := await ask_new_file(app, f"Export {what}", f"{name}.json.gz", exporting.SUFFIXES, advice):
-        points = await app.with_store(lambda store: exporting.export(store, name, path, uids, view))
-        app.tell(f"Wrote {counted(points, 'point')} to {path}.")
+    if path := await ask_new_file(app, f"Export {what}", f"{name}.json.gz", SUFFIXES, advice):
+        name = app.name_of(workspace)
+        app.report(
+            await app.with_store(lambda store: export_points(store, name, path, {"view": view}, uids=uids))
+        )

@@ -1,4 +1,4 @@
-"""The hosts screen's keys, and jobs that were left with Slurm."""
+"""The keys of the hosts screen, and jobs that were left with Slurm."""
 
 import asyncio
 from contextlib import suppress
@@ -6,15 +6,16 @@ from functools import partial
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
-from perfx.core.units import format_quantity
 from perfx.explorer.app import Explorer
+from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.hosts import HostsScreen
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import Form
 from perfx.explorer.screens.reader import Reader
-from perfx.measuring import detached, hosts
-from perfx.measuring.doctor import Survey
-from perfx.runners.host import LOCAL, Host
+from perfx.measuring import detached
+from perfx.operations import hosts
+from perfx.operations.doctor import Survey, doctor
+from perfx.operations.hosts import LOCAL, Host, HostOptions
 from perfx.storage.store import Store
 
 _COLLECT_SECONDS = 60
@@ -22,35 +23,44 @@ _COLLECT_SECONDS = 60
 
 async def manage(app: Explorer) -> None:
     checks: dict[Host, Survey | str] = {}
-    name = ""
+    cursor = ""
     while True:
-        saved = hosts.saved_hosts(app.store)
-        offered = [Host(alias, alias) for alias in hosts.ssh_aliases() if alias not in saved]
-        if not (answer := await app.ask(HostsScreen([Host(LOCAL), *saved.values()], offered, checks, name))):
+        saved = [Host(LOCAL), *hosts.saved_hosts(app.store).values()]
+        offered = [Host(alias, alias) for alias in hosts.unsaved_aliases(app.store)]
+        if not (answer := await app.ask(HostsScreen(saved, offered, checks, cursor))):
             return
         key, host = answer
-        name = host.name
+        cursor = host.name
         try:
-            name = await _act(app, key, host) or name
+            if key in ("a", "e"):
+                blank = host.name == LOCAL or (key == "a" and host in saved)
+                cursor = await app.ask(_form(app, None if blank else host)) or cursor
+            elif key == "x":
+                await _remove(app, host.name)
+            else:
+                await _clean(app, host.name)
         except PerfxError as error:
             app.tell(str(error), error=True)
 
 
-async def _act(app: Explorer, key: str, host: Host) -> str | None:
-    """Gives the name of a host that was saved."""
-    if key in "ae":
-        blank = host.name == LOCAL or (key == "a" and host.name in hosts.saved_hosts(app.store))
-        return await app.ask(_form(app, None if blank else host))
-    if key == "x":
-        if await app.ask(Reader(f"Remove {host.name}?", "Its runs stay.", [("y", "remove")])):
-            hosts.remove_host(app.store, host.name)
-    elif await app.ask(Reader(f"Clean {host.name}?", "perfx's files and builds there go.", [("y", "clean")])):
-        freed = await app.with_store(partial(hosts.clean_host, host=host))
-        app.tell(f"Freed {format_quantity(freed, 'B')} on {host.name}.")
-    return None
+async def examine(app: Explorer) -> None:
+    answer = await app.in_thread(doctor)
+    answer.title = "This machine"
+    await app.ask(AnswerReader(answer))
+
+
+async def _remove(app: Explorer, name: str) -> None:
+    if await app.ask(Reader(f"Remove {name}?", "Its runs stay.", [("y", "remove")])):
+        hosts.remove_host(app.store, name)
+
+
+async def _clean(app: Explorer, name: str) -> None:
+    if await app.ask(Reader(f"Clean {name}?", "perfx's files and builds there go.", [("y", "clean")])):
+        app.report(await app.with_store(lambda store: hosts.clean_hosts(store, [name])))
 
 
 def _form(app: Explorer, host: Host | None) -> Form[str]:
+    """A form that saves a new or edited host, and answers with its name."""
     fields = {
         "Name": host.name if host else "",
         "Destination: user@host, an SSH alias, or slurm:PARTITION@HOST": host.target if host else "",
@@ -61,11 +71,10 @@ def _form(app: Explorer, host: Host | None) -> Form[str]:
 
     def accept(texts: dict[str, str]) -> str:
         name, destination, groups, folder, setup = texts.values()
-        with app.store.transaction():
-            if host and host.name in hosts.saved_hosts(app.store):
-                hosts.remove_host(app.store, host.name)
-            grouped = groups.replace(",", " ").split()
-            hosts.add_host(app.store, name, destination, folder=folder, setup=[setup], groups=grouped)
+        options = HostOptions(
+            destination=destination, folder=folder, setup=[setup], groups=groups.replace(",", " ").split()
+        )
+        hosts.add_host(app.store, name, options, in_place_of=host.name if host else "")
         return name
 
     return Form("Host", fields, accept)

@@ -5,9 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import get_args
 
-from perfx.core.dimension import Role
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
 from perfx.explorer.app import Explorer
@@ -15,8 +13,14 @@ from perfx.explorer.screens.import_preview import ImportPreview
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import prompt
 from perfx.explorer.screens.reader import LiveReader
-from perfx.operations.importing import Preview, keep, preview
-from perfx.readers.source import Options, Progress
+from perfx.operations.import_results import (
+    ROLES,
+    ImportOptions,
+    Preview,
+    Progress,
+    import_preview,
+    read_results,
+)
 
 _PATIENCE_SECONDS = 0.15
 
@@ -26,31 +30,38 @@ async def import_file(app: Explorer) -> None:
         return
     if path == "-":
         raise PerfxError("Standard input is the keyboard here. Use `perfx import -` in a pipe.")
-    previewed = await _reading(app, lambda progress: preview([path], progress=progress))
-    options, name, column = Options(), "", ""
+    options, column = ImportOptions(), ""
+    previewed = await _reading(app, partial(read_results, [path], options))
     while True:
         current = next(iter(previewed.experiments))
-        ignored = [name for name, role in options.roles.items() if role == "ignore"]
-        answer = await app.ask(ImportPreview(previewed.imports, ignored, column, exists=current in app.store))
+        answer = await app.ask(
+            ImportPreview(previewed.imports, options.roles, column, exists=current in app.store)
+        )
         if not answer:
             return
         key, column = answer
         try:
             if key in ("enter", "m"):
-                await _keep(app, previewed, merge=key == "m")
+                await _keep(app, previewed, replace(options, merge=key == "m"))
                 return
-            renamed = (await app.ask(prompt("Import as", str, current)) or name) if key == "n" else name
-            changed = await _corrected(app, options, key, column)
-            if (changed, renamed) != (options, name):
-                previewed = await _reading(app, partial(previewed.corrected, changed, renamed))
-                options, name = changed, renamed
+            if key == "n":
+                changed = replace(
+                    options, name=await app.ask(prompt("Import as", str, current)) or options.name
+                )
+            else:
+                changed = await _corrected(app, options, key, column)
+            if changed != options:
+                previewed = await _reading(
+                    app, partial(previewed.corrected, changed.corrections(), changed.name)
+                )
+                options = changed
         except PerfxError as error:
             app.tell(str(error), error=True)
 
 
-async def _corrected(app: Explorer, options: Options, key: str, column: str) -> Options:
+async def _corrected(app: Explorer, options: ImportOptions, key: str, column: str) -> ImportOptions:
     if key == "r":
-        roles = [Choice(role, role) for role in (*get_args(Role), "ignore")]
+        roles = [Choice(role, role) for role in ROLES]
         if role := await app.ask(Picker(f"Role of {column}", roles)):
             return replace(options, roles={**options.roles, column: role})
     elif key == "u":
@@ -68,18 +79,17 @@ async def _corrected(app: Explorer, options: Options, key: str, column: str) -> 
     return options
 
 
-async def _keep(app: Explorer, previewed: Preview, *, merge: bool) -> None:
-    added = await app.with_store(lambda store: keep(store, previewed, merge=merge))
-    await app.watcher.open(added[0].experiment)
+async def _keep(app: Explorer, previewed: Preview, options: ImportOptions) -> None:
+    added = (await app.with_store(lambda store: import_preview(store, previewed, options))).data
+    await app.watcher.open(added[0]["experiment"])
     await app.watcher.look()
     for entry in added[:3]:
-        app.tell(
-            f"{entry.experiment}: {counted(entry.points, 'point')}, {counted(entry.new_runs, 'new run')}."
-        )
+        points, runs = counted(entry["points"], "point"), counted(entry["new_runs"], "new run")
+        app.tell(f"{entry['experiment']}: {points}, {runs}.")
 
 
 async def _reading(app: Explorer, work: Callable[[Progress], Preview]) -> Preview:
-    """Slow work in a thread, with a dialog once it takes a while. Escape cancels it."""
+    """Read in a thread, and show a dialog once that takes a while. Escape cancels it."""
     state, cancelled = "Reading…", threading.Event()
 
     def progress(what: str, done: int, total: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from perfx.core.errors import PerfxError
 from perfx.explorer.app import Explorer
 from perfx.explorer.widgets.plot_pane import TABS
-from perfx.render.plots.registry import KINDS, make_figure
+from perfx.render.plots.registry import KINDS
 
 _LOGS = {
     (None, None): "Axes: automatic",
@@ -51,15 +51,14 @@ def next_log(app: Explorer) -> None:
 
 
 async def save(app: Explorer) -> None:
-    from perfx.core.files import write_whole
     from perfx.explorer.handlers.exporting import ask_new_file
-    from perfx.render.plots.svg import to_svg
+    from perfx.operations.plot import plot_of
 
     kind, name = app.plot.kind, app.opened.name
     if kind not in KINDS:
         raise PerfxError("This tab is text. Choose a plot with p.")
-    figure = make_figure(kind, replace(app.plot.request(), room=60))
+    plot = plot_of(kind, replace(app.plot.request(), room=60))
     path: Path | None = await ask_new_file(app, "Save the plot", f"{name}-{kind}.svg", (".svg",))
     if path:
-        write_whole(path, to_svg(figure, f"{name} · {TABS[kind]}").encode())
+        plot.save(path)
         app.tell(f"Wrote {path}.")

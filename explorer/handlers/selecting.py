@@ -77,31 +77,30 @@ def copy_command(app: Explorer) -> None:
 
 async def tag(app: Explorer) -> None:
     from perfx.explorer.screens.prompt import prompt
-    from perfx.operations import manage
+    from perfx.operations.annotate import Changes, annotate_points
 
     workspace = app.opened
     uids, blank = [id_text(uid) for uid in workspace.chosen()], Annotation()
     held = [workspace.experiment.annotations.get(uid, blank).tags for uid in uids]
     shared = [word for word in held[0] if all(word in tags for tags in held)]
-    title, advice = (
-        f"Tags of {counted(len(uids), 'point')}",
-        'Words with spaces between. Filter with "keep" in tags.',
-    )
+    title = f"Tags of {counted(len(uids), 'point')}"
+    advice = 'Words with spaces between. Filter with "keep" in tags.'
     tags = await app.ask(prompt(title, str.split, " ".join(shared), advice))
     if tags is not None:
-        manage.annotate(app.store, workspace.name, uids, tags=tags, untag=[*set(shared) - set(tags)])
+        changes = Changes(tags=tags, untag=[word for word in shared if word not in tags])
+        annotate_points(app.store, app.name_of(workspace), uids, changes)
         await _reveal(app, "tags")
 
 
 async def annotate(app: Explorer) -> None:
     from perfx.explorer.screens.prompt import prompt
-    from perfx.operations import manage
+    from perfx.operations.annotate import Changes, annotate_points
 
-    name, uid = app.opened.address
+    opened, uid = app.opened, app.opened.address.uid
     old = app.opened.experiment.annotations.get(uid, Annotation()).note
     note = await app.ask(prompt(f"Note on {uid}", str, old))
     if note is not None:
-        manage.annotate(app.store, name, [uid], note=note)
+        annotate_points(app.store, app.name_of(opened), [uid], Changes(note=note))
         await _reveal(app, "note")
 
 

@@ -1,6 +1,7 @@
 """Saved views."""
 
-from perfx.core.errors import PerfxError
+from functools import partial
+
 from perfx.core.experiment import View
 from perfx.explorer.app import Explorer
 from perfx.explorer.screens.picker import Choice, Picker
@@ -14,7 +15,7 @@ def _about(view: View) -> str:
 
 async def choose(app: Explorer) -> None:
     workspace = app.opened
-    views, name = workspace.experiment.views, workspace.name
+    views = workspace.experiment.views
     choices = [
         *(Choice(view, title, _about(view)) for title, view in views.items()),
         Choice(View(), "Everything", "every dimension that varies, with no filter"),
@@ -27,16 +28,13 @@ async def choose(app: Explorer) -> None:
         app.opened.trail.clear()
     elif answer == "save":
         advice = "The view called basic opens first. A view of the same name is replaced."
-        if title := await app.ask(prompt("Save the view as", _named, advice=advice)):
-            save_view(app.store, name, title, app.opened.view)
+        await app.ask(prompt("Save the view as", partial(_save, app), advice=advice))
     elif answer and (
         title := await app.ask(Picker("Delete a view", [Choice(t, t, _about(v)) for t, v in views.items()]))
     ):
-        delete_view(app.store, name, title)
+        delete_view(app.store, app.name_of(workspace), title)
     await app.watcher.look()
 
 
-def _named(text: str) -> str:
-    if not text:
-        raise PerfxError("Give the view a name.")
-    return text
+def _save(app: Explorer, title: str) -> None:
+    save_view(app.store, app.name_of(app.opened), title, app.opened.view)

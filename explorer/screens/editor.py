@@ -1,4 +1,4 @@
-"""Editing a starter recipe."""
+"""Editing text of several lines, such as a starter recipe."""
 
 from collections.abc import Callable, Iterable
 

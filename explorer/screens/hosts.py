@@ -11,8 +11,8 @@ from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import explorer_of
 from perfx.explorer.widgets.menu import STEPS, Item, Menu
 from perfx.explorer.widgets.page import Page, plain_lines
-from perfx.measuring.doctor import Survey, surveys
-from perfx.runners.host import Host
+from perfx.operations.doctor import Survey, surveys
+from perfx.operations.hosts import Host
 
 _KEYS = [
     ("c", "check"),
@@ -26,7 +26,7 @@ _CHECKING = "Checking…"
 
 
 class HostsScreen(Dialog[tuple[str, Host]]):
-    """Checks hosts itself. Any other key is answered, with the cursor's host."""
+    """It checks hosts itself. For any other action it answers with the key and the cursor's host."""
 
     DEFAULT_CSS = "HostsScreen #dialog Menu { height: 35%; } HostsScreen Page { margin-top: 1; }"
 

@@ -26,8 +26,8 @@ _SETTLE_SECONDS = 0.04  # Longer than a held key's repeat, so that paging is not
 class PlotPane(Lines):
     def __init__(self) -> None:
         super().__init__(id="plot", classes="pane")
-        self.axes: dict[tuple[str, str], dict[str, Any]] = {}
-        """The user's choices, by experiment and kind."""
+        self.axes: dict[tuple[int, str], dict[str, Any]] = {}
+        """The user's choices, by the experiment's id and the kind of plot."""
         self._wanted: tuple[str, Request, object] | None = None
         self._drawing: Worker[None] | None = None
         self._tabs: list[tuple[int, str]] = []
@@ -40,7 +40,7 @@ class PlotPane(Lines):
 
     @property
     def choices(self) -> dict[str, Any]:
-        return self.axes.setdefault((explorer_of(self).opened.name, self.kind), {})
+        return self.axes.setdefault((explorer_of(self).opened.experiment_id, self.kind), {})
 
     def request(self) -> Request:
         workspace = explorer_of(self).opened
