@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 
@@ -12,24 +11,17 @@ from perfx.operations.import_results import ImportOptions, import_preview
 from perfx.operations.importing import preview_of_table
 from perfx.readers import tabular
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.versions import with_version_order
 from perfx.render.document import Answer
 from perfx.storage.store import Store
 
 
 def import_frame(store: Store, frame: pd.DataFrame, options: ImportOptions) -> Answer:
     imported = _read_frame(frame, options.name, options.corrections())
-    if "versions" in frame.attrs:
-        imported = _with_versions_ordered(imported, frame.attrs["versions"])
+    # A frame that perfx made remembers the order of its versions, which its rows need not follow.
+    dataset = with_version_order(imported.dataset, frame.attrs.get("versions", ()))
+    imported = replace(imported, dataset=dataset)
     return import_preview(store, preview_of_table(imported, options.name), options)
-
-
-def _with_versions_ordered(imported: Imported, oldest_first: list[str]) -> Imported:
-    """A frame that perfx made remembers the order of its versions, which its rows need not follow."""
-    places = {name: place for place, name in enumerate(oldest_first)}
-    experiment = imported.dataset.experiment
-    versions = sorted(experiment.versions, key=lambda version: places.get(version.label, len(places)))
-    experiment = msgspec.structs.replace(experiment, versions=tuple(versions))
-    return replace(imported, dataset=replace(imported.dataset, experiment=experiment))
 
 
 def _read_frame(frame: pd.DataFrame, name: str, options: Options) -> Imported:

@@ -222,3 +222,10 @@ def test_hosts_are_saved_grouped_checked_and_removed(lab, perfx):
     assert list(lab.clean_hosts("here")) == ["here"]
     lab.remove_host("here")
     assert lab.hosts() == []
+
+
+def test_files_that_are_imported_together_keep_their_versions_in_order(lab, tmp_path):
+    for release, seconds in (("1.10", 1), ("1.9", 2)):
+        (tmp_path / f"{seconds}.csv").write_text(f"release,n,time (s)\nv{release},1,{seconds}\n")
+    lab.import_files(tmp_path / "1.csv", tmp_path / "2.csv", name="both", roles={"release": "version"})
+    assert lab["both"].points()[["version", "change"]].to_numpy().tolist() == [["v1.10", -0.5]]
