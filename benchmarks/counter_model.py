@@ -37,7 +37,7 @@ def main(folder: str) -> None:
             trained = train(scope, inputs, hold_out, most, seed)
             print(
                 f"{target:24} seed {seed}  {len(trained.formula.sum.terms):2} terms  "
-                f"error {trained.formula.error:.2%} ± {trained.reach:.2%}  "
+                f"error {trained.formula.error:.2%} ± {trained.error_margin:.2%}  "
                 f"the mean's {trained.baseline_error:.1%}  {time.perf_counter() - start:.1f} s",
                 flush=True,
             )

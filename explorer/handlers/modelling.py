@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from perfx.analyses.counters.training import Trained
+from perfx.analyses.counters.training import TrainedModel
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.explaining import cursor_row, pick_dimension
@@ -62,11 +62,11 @@ async def use(app: Explorer) -> None:
 
 
 async def _show(
-    app: Explorer, answered: Callable[[Sequence[str]], Answer], trained: Trained | None = None
+    app: Explorer, answered: Callable[[Sequence[str]], Answer], trained: TrainedModel | None = None
 ) -> None:
     name, answer = app.opened.name, await app.in_thread(lambda: answered(()))
 
-    def save(trained: Trained, text: str) -> str:
+    def save(trained: TrainedModel, text: str) -> str:
         models.save_model(app.store, name, text, trained)
         return text
 

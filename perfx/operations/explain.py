@@ -19,43 +19,43 @@ def explain_answer(
     sheet: Sheet, metric: str = "", *, log: bool | None = None, row: int | None = None, limit: int = 15
 ) -> Answer:
     """`row` chooses the environment, and `limit` how many parameters people see."""
-    found = explain(scope_of(sheet, metric, row), log=log)
-    shown = found.effects[:limit]
-    leaders = [e for e in found.effects if e.clear and e.total.value >= _SMALLEST_NAMED]
-    blocks: list[Block] = [_headline(found, leaders), _effects_grid(shown)]
-    if found.pairs:
-        rows = [(f"{a} × {b}", _share_text(share)) for a, b, share in found.pairs[:_PAIRS_SHOWN]]
+    explanation = explain(scope_of(sheet, metric, row), log=log)
+    shown = explanation.effects[:limit]
+    leaders = [e for e in explanation.effects if e.clear and e.total.value >= _SMALLEST_NAMED]
+    blocks: list[Block] = [_headline(explanation, leaders), _effects_grid(shown)]
+    if explanation.pairs:
+        rows = [(f"{a} × {b}", _share_text(share)) for a, b, share in explanation.pairs[:_PAIRS_SHOWN]]
         blocks.append(Grid.of(("pair", "interaction"), rows))
-    blocks.append(share_figure(found, limit))
+    blocks.append(share_figure(explanation, limit))
     if leaders:
-        blocks.append(level_figure(found, leaders[:_EFFECTS_DRAWN]))
-    hidden = len(found.effects) - len(shown)
-    remarks = [*found.notes, *_method(found)]
+        blocks.append(level_figure(explanation, leaders[:_EFFECTS_DRAWN]))
+    hidden = len(explanation.effects) - len(shown)
+    remarks = [*explanation.notes, *_method(explanation)]
     blocks += notes([f"Not shown: {counted(hidden, 'smaller effect')}." if hidden else "", *remarks])
-    name, scale = sheet.table.experiment.name, "log " * found.log
+    name, scale = sheet.table.experiment.name, "log " * explanation.log
     return Answer(
-        f"{name} · what matters for {scale}{found.metric.name} · {counted(found.points, 'point')}",
+        f"{name} · what matters for {scale}{explanation.metric.name} · {counted(explanation.points, 'point')}",
         blocks,
         {
             "experiment": name,
-            "metric": found.metric.name,
-            "scale": "log" if found.log else "linear",
-            "points": found.points,
-            "method": "counted" if found.complete else "modelled",
-            "noise": found.noise,
-            "unexplained": found.unexplained,
-            "effects": list(map(_effect_data, found.effects)),
-            "pairs": [{"names": [a, b], **_share_data("share", share)} for a, b, share in found.pairs],
+            "metric": explanation.metric.name,
+            "scale": "log" if explanation.log else "linear",
+            "points": explanation.points,
+            "method": "counted" if explanation.complete else "modelled",
+            "noise": explanation.noise,
+            "unexplained": explanation.unexplained,
+            "effects": list(map(_effect_data, explanation.effects)),
+            "pairs": [{"names": [a, b], **_share_data("share", share)} for a, b, share in explanation.pairs],
             "notes": remarks,
         },
     )
 
 
-def _headline(found: Explanation, leaders: list[Effect]) -> Paragraph:
+def _headline(explanation: Explanation, leaders: list[Effect]) -> Paragraph:
     if not leaders:
-        advice = "more samples of each point" if found.complete else "more points"
+        advice = "more samples of each point" if explanation.complete else "more points"
         return Paragraph(f"No parameter stands out from chance. Measure {advice}.", "warning")
-    if len(found.effects) == 1:
+    if len(explanation.effects) == 1:
         return Paragraph(f"{leaders[0].name} is the only parameter that varies.")
     first, *rest = (f"{effect.name} ({effect.main.value:.0%})" for effect in leaders[:3])
     return Paragraph(f"{first} matters most{', then ' * bool(rest)}{' and '.join(rest)}.")
@@ -85,19 +85,19 @@ def _share_text(share: Share) -> str:
     return f"{share.value:5.1%}{interval}"
 
 
-def _method(found: Explanation) -> list[str]:
-    if found.complete:
+def _method(explanation: Explanation) -> list[str]:
+    if explanation.complete:
         how = "Shares are counted from the points, taken as the whole space."
     else:
         how = (
             "The points are a sample of the space, so totals and pairs come from a fitted model, which "
-            f"leaves {found.unexplained:.1%} of the variance unexplained."
+            f"leaves {explanation.unexplained:.1%} of the variance unexplained."
         )
-    if found.noise is None:
+    if explanation.noise is None:
         noise = "The points have no repeats, so noise cannot be told from interactions."
     else:
-        noise = f"Repeats put noise at {found.noise:.1%} of the variance."
-    dependent = any(effect.tied_to or effect.followers for effect in found.effects)
+        noise = f"Repeats put noise at {explanation.noise:.1%} of the variance."
+    dependent = any(effect.tied_to or effect.followers for effect in explanation.effects)
     return [
         "main: the share of variance that a parameter predicts alone. total: the share left when all the "
         "others are fixed, interactions included. Brackets hold 95% intervals.",

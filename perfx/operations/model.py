@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from perfx.analyses.counters.training import MOST_TERMS, Trained, train
-from perfx.analyses.counters.using import Applied, WhatIf, apply, ranking, what_if
+from perfx.analyses.counters.training import MOST_TERMS, TrainedModel, train
+from perfx.analyses.counters.using import AppliedModel, WhatIf, apply, ranking, what_if
 from perfx.core.columns import Floats, Ints, Mask, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.formula import Formula
@@ -23,13 +23,15 @@ from perfx.tables.table import Table
 
 _MOST_LISTED = 12
 _TOO_GOOD = 0.005
-_ECHO = "An error this small often means that some input is computed from the target. If so, leave it out."
+_LEAK_WARNING = (
+    "An error this small often means that some input is computed from the target. If so, leave it out."
+)
 
 
 @dataclass(frozen=True)
 class Training:
     table: Table
-    trained: Trained
+    trained: TrainedModel
     others: Ints
     """The matching rows that are not in the training set."""
 
@@ -54,17 +56,17 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
     table, trained = training.table, training.trained
     formula, own = trained.formula, apply(trained.formula, table, trained.rows)
     held = "rows" if trained.hold_out == "uid" else f"values of {trained.hold_out}"
-    low, high = max(0.0, formula.error - trained.reach), formula.error + trained.reach
+    low, high = max(0.0, formula.error - trained.error_margin), formula.error + trained.error_margin
     verdict = (
         f"Error on unseen {held}: {formula.error:.1%} ({low * 100:.1f}–{high * 100:.1f}), "
         f"against {trained.baseline_error:.1%} for predicting the mean."
     )
     doubt = "That is not clearly better, so the formula below should not be relied on."
-    echo = _ECHO * (formula.error < min(_TOO_GOOD, trained.baseline_error / 20))
+    leak = _LEAK_WARNING * (formula.error < min(_TOO_GOOD, trained.baseline_error / 20))
     if questions and not trained.confident:
         raise PerfxError(f"{verdict} That is not clearly better, so the model cannot answer a what-if.")
     blocks, data = _described(own, table, questions, trained.usage)
-    blocks[:0] = [Paragraph(verdict), *notes([doubt * (not trained.confident), echo], "warning")]
+    blocks[:0] = [Paragraph(verdict), *notes([doubt * (not trained.confident), leak], "warning")]
     blocks.append(fit_figure(formula, trained.actual, trained.predicted, "each predicted while held out"))
     with suppress(PerfxError):  # There may be no other row that the formula can take.
         others = apply(formula, table, training.others)
@@ -92,7 +94,7 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
         "hold_out": trained.hold_out,
         "dropped": trained.dropped,
         "held_out": _pairs(table, trained.rows, trained.actual, trained.predicted),
-        "notes": list(filter(None, [echo, *trained.notes])),
+        "notes": list(filter(None, [leak, *trained.notes])),
     }
     return Answer(f"{table.experiment.name} · model of {formula.target} · {formula.trained_on}", blocks, data)
 
@@ -122,7 +124,7 @@ def applied_answer(sheet: Sheet, name: str, formula: Formula, questions: Sequenc
 
 
 def _described(
-    applied: Applied, table: Table, questions: Sequence[str], usage: Mapping[str, float]
+    applied: AppliedModel, table: Table, questions: Sequence[str], usage: Mapping[str, float]
 ) -> tuple[list[Block], dict[str, Any]]:
     formula, ranks = applied.formula, ranking(applied)
     asked = [what_if(applied, question, list(table.dimensions)) for question in questions]
@@ -155,38 +157,41 @@ def _described(
     }
 
 
-def _what_if_blocks(answer: WhatIf, applied: Applied) -> list[Block]:
+def _what_if_blocks(answer: WhatIf, applied: AppliedModel) -> list[Block]:
     formula = applied.formula
     before, after = (format_quantity(value, formula.unit) for value in (answer.before, answer.after))
-    said = (
+    sentence = (
         f"With {answer.question}, mean {formula.target} goes from {before} to {after}: "
         f"{answer.after / answer.before - 1:+.1%} "
         f"({answer.low:+.1%} to {answer.high:+.1%} among the folds' formulas)."
     )
     if answer.followers:
-        said += f" {counted(len(answer.followers), 'other input')} moved with it, as in the training rows."
+        sentence += (
+            f" {counted(len(answer.followers), 'other input')} moved with it, as in the training rows."
+        )
     elif not answer.unused:
-        said += " All other inputs are held fixed, which a real change may not do."
+        sentence += " All other inputs are held fixed, which a real change may not do."
     unused = f"The formula does not contain {_listed(answer.unused)}, so it cannot tell that effect."
     return [
-        Paragraph(said),
+        Paragraph(sentence),
         *notes([unused * bool(answer.unused), _extrapolation(answer.outside)], "warning"),
     ]
 
 
-def _outcome(applied: Applied, table: Table, noun: str) -> list[Block]:
+def _outcome(applied: AppliedModel, table: Table, noun: str) -> list[Block]:
     formula, count = applied.formula, counted(len(applied.rows), noun)
     codes = table.rows.environment.codes[applied.rows]
     hosts = {
         table.where_measured(row) for row in applied.rows[np.unique(codes, return_index=True)[1]].tolist()
     }
-    strangers = sorted(hosts - {formula.host})
+    other_hosts = sorted(hosts - {formula.host})
     warnings = [
         _extrapolation(applied.outside),
-        f"It was trained on {formula.host}, but these rows include {_listed(strangers)}." * bool(strangers),
+        f"It was trained on {formula.host}, but these rows include {_listed(other_hosts)}."
+        * bool(other_hosts),
     ]
-    said = f"Applied to {count}." if applied.error is None else f"Error on {count}: {applied.error:.1%}."
-    return [Paragraph(said), *notes(warnings, "warning")]
+    sentence = f"Applied to {count}." if applied.error is None else f"Error on {count}: {applied.error:.1%}."
+    return [Paragraph(sentence), *notes(warnings, "warning")]
 
 
 def _extrapolation(outside: Mapping[str, Mask]) -> str:
@@ -206,7 +211,7 @@ def _pairs(table: Table, rows: Ints, actual: Floats, predicted: Floats) -> list[
     return [dict(zip(("uid", "actual", "predicted"), row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _applied_data(applied: Applied, table: Table) -> dict[str, Any]:
+def _applied_data(applied: AppliedModel, table: Table) -> dict[str, Any]:
     outside = np.any([np.zeros(len(applied.rows), bool), *applied.outside.values()], axis=0).tolist()
     pairs = _pairs(table, applied.rows, applied.actual, applied.predicted)
     rows = [pair | {"extrapolates": beyond} for pair, beyond in zip(pairs, outside, strict=True)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from perfx.analyses.counters.training import Trained
+from perfx.analyses.counters.training import TrainedModel
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.formula import Formula
 from perfx.core.text import printable
@@ -26,7 +26,7 @@ def split_by_tag(sheet: Sheet, tag: str) -> tuple[Sheet, Sheet]:
     return replace(sheet, points=sheet.points[tagged]), replace(sheet, points=sheet.points[~tagged])
 
 
-def save_model(store: Store, experiment: str, name: str, trained: Trained) -> None:
+def save_model(store: Store, experiment: str, name: str, trained: TrainedModel) -> None:
     if not name.strip() or ":" in name or printable(name) != name:
         raise PerfxError(f"{name!r} cannot name a model: use printable characters, and no colon.")
     if not trained.confident:
@@ -35,33 +35,33 @@ def save_model(store: Store, experiment: str, name: str, trained: Trained) -> No
             f"{trained.baseline_error:.1%} of predicting the mean. Add rows, or other inputs."
         )
     with store.transaction():
-        held = store.experiment(experiment)
-        if name in held.models:
+        stored = store.experiment(experiment)
+        if name in stored.models:
             raise PerfxError(
                 f"{experiment} already has a model called {name}. Delete it, or pick another name."
             )
-        store.put_experiment(structs.replace(held, models={**held.models, name: trained.formula}))
+        store.put_experiment(structs.replace(stored, models={**stored.models, name: trained.formula}))
 
 
 def saved_model(store: Store, experiment: str, address: str) -> Formula:
     """`address` is NAME, or EXPERIMENT:NAME for another experiment's."""
     owner, _, name = address.rpartition(":")
-    held = store.experiment(owner or experiment)
-    if name not in held.models:
+    stored = store.experiment(owner or experiment)
+    if name not in stored.models:
         hint = (
-            did_you_mean(name, held.models) or "It has none. Write another experiment's as EXPERIMENT:NAME."
+            did_you_mean(name, stored.models) or "It has none. Write another experiment's as EXPERIMENT:NAME."
         )
-        raise PerfxError(f"{held.name} has no model called {name}. {hint}")
-    return held.models[name]
+        raise PerfxError(f"{stored.name} has no model called {name}. {hint}")
+    return stored.models[name]
 
 
 def delete_model(store: Store, experiment: str, address: str) -> None:
     owner, _, name = address.rpartition(":")
     with store.transaction():
         saved_model(store, experiment, address)
-        held = store.experiment(owner or experiment)
+        stored = store.experiment(owner or experiment)
         store.put_experiment(
-            structs.replace(held, models={n: f for n, f in held.models.items() if n != name})
+            structs.replace(stored, models={n: f for n, f in stored.models.items() if n != name})
         )
 
 

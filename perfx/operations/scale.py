@@ -36,26 +36,29 @@ def scale_answer(
     limit: int = 200,
 ) -> Answer:
     """Each of `predict` is `16384`, or `p=64,n=1000`. The series of `row` comes first."""
-    found = scale(sheet, axes, metric, weak=weak, first=row, limit=limit)
-    places = [at for text in predict for at in _places(text, found)]
-    predicted = [[curve.model.predict(at) for at in places] if curve.model else [] for curve in found.curves]
-    pairs = list(zip(found.curves, predicted, strict=True))
+    scaling = scale(sheet, axes, metric, weak=weak, first=row, limit=limit)
+    places = [at for text in predict for at in _places(text, scaling)]
+    predicted = [
+        [curve.model.predict(at) for at in places] if curve.model else [] for curve in scaling.curves
+    ]
+    pairs = list(zip(scaling.curves, predicted, strict=True))
     several = len(pairs) > _MOST_IN_FULL
-    blocks: list[Block] = [_overview(found, pairs)] if several else []
+    blocks: list[Block] = [_overview(scaling, pairs)] if several else []
     for curve, predictions in pairs[:1] if several else pairs:
-        blocks += _in_full(found, curve, predictions)
-    remarks = [*found.notes, *dict.fromkeys(c.energy.note for c in found.curves if c.energy)]
+        blocks += _curve_blocks(scaling, curve, predictions)
+    remarks = [*scaling.notes, *dict.fromkeys(c.energy.note for c in scaling.curves if c.energy)]
     blocks += notes(
-        ["A filter chooses the series to show in full." * several, *remarks, *_method(found, places)]
+        ["A filter chooses the series to show in full." * several, *remarks, *_method(scaling, places)]
     )
-    name, names = sheet.table.experiment.name, [axis.name for axis in found.axes]
+    name, names = sheet.table.experiment.name, [axis.name for axis in scaling.axes]
     kind = "weak" if weak else "strong"
     return Answer(
-        f"{name} · {found.metric.name} against {', '.join(names)}" + f" · {kind} scaling" * _parallel(found),
+        f"{name} · {scaling.metric.name} against {', '.join(names)}"
+        + f" · {kind} scaling" * _is_parallel(scaling),
         blocks,
         {
             "experiment": name,
-            "metric": found.metric.name,
+            "metric": scaling.metric.name,
             "axes": names,
             "scaling": kind,
             "series": [_curve_data(sheet, names, *pair) for pair in pairs],
@@ -64,21 +67,21 @@ def scale_answer(
     )
 
 
-def _parallel(found: Scaling) -> bool:
+def _is_parallel(scaling: Scaling) -> bool:
     """Whether the first axis looks like a count of processors, by its name or by its effect."""
-    return found.weak or is_resource(found.axes[0].name) or any(c.speedup[-1] > 1 for c in found.curves)
+    return scaling.weak or is_resource(scaling.axes[0].name) or any(c.speedup[-1] > 1 for c in scaling.curves)
 
 
-def _places(text: str, found: Scaling) -> list[tuple[float, ...]]:
-    names, parts = [axis.name for axis in found.axes], [part.rpartition("=") for part in text.split(",")]
+def _places(text: str, scaling: Scaling) -> list[tuple[float, ...]]:
+    names, parts = [axis.name for axis in scaling.axes], [part.rpartition("=") for part in text.split(",")]
     if len(names) == 1:
         given = [{name.strip() or names[0]: value} for name, _, value in parts]
     else:
         given = [{name.strip() or usual: v for (name, _, v), usual in zip(parts, names, strict=False)}]
     if any(set(values) != set(names) for values in given) or len(parts) != len(given) * len(names):
         raise PerfxError(f"Cannot predict at {text!r}. Write it like {','.join(f'{n}=64' for n in names)}.")
-    places = [tuple(parse_quantity(values[a.name], a.unit) for a in found.axes) for values in given]
-    ratios = np.array(places) / found.curves[0].points.max(axis=0)
+    places = [tuple(parse_quantity(values[a.name], a.unit) for a in scaling.axes) for values in given]
+    ratios = np.array(places) / scaling.curves[0].points.max(axis=0)
     if ratios.min() < _FARTHEST**-2 or ratios.max() > _FARTHEST:
         raise PerfxError(
             f"Cannot predict at {text!r}: give values above zero, and nearer to the measured ones."
@@ -86,18 +89,18 @@ def _places(text: str, found: Scaling) -> list[tuple[float, ...]]:
     return places
 
 
-def _shown(value: float, unit: str) -> str:
+def _quantity_text(value: float, unit: str) -> str:
     return format_quantity(value, unit) if math.isfinite(value) else UNKNOWN
 
 
-def _overview(found: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> Grid:
-    parallel = _parallel(found) and len(found.axes) == 1
+def _overview(scaling: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> Grid:
+    parallel = _is_parallel(scaling) and len(scaling.axes) == 1
     rows = [
         (
             curve.label,
             f"{curve.speedup[-1]:.3g}" if parallel else "",
-            _shown(curve.limit.x, found.axes[0].unit) if curve.limit and parallel else "",
-            _prediction_text(predictions[0], found.metric) if predictions else "",
+            _quantity_text(curve.limit.x, scaling.axes[0].unit) if curve.limit and parallel else "",
+            _prediction_text(predictions[0], scaling.metric) if predictions else "",
             f"{curve.model.laws[0].error:.1%}" if curve.model else "",
             curve.model.laws[0].formula if curve.model else curve.reason,
         )
@@ -107,39 +110,39 @@ def _overview(found: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> Gr
     return Grid.of(headings, rows, headings[1:3] + headings[4:5])
 
 
-def _in_full(found: Scaling, curve: Curve, predictions: list[Prediction]) -> list[Block]:
-    blocks: list[Block] = [*notes([curve.label], "cursor"), _rows_grid(found, curve)]
+def _curve_blocks(scaling: Scaling, curve: Curve, predictions: list[Prediction]) -> list[Block]:
+    blocks: list[Block] = [*notes([curve.label], "cursor"), _rows_grid(scaling, curve)]
     blocks += notes(
         [f"The first {_MOST_ROWS} of {len(curve.rows):,} points." * (len(curve.rows) > _MOST_ROWS)]
     )
-    if _parallel(found) and len(found.axes) == 1:
-        blocks.append(Paragraph(_limit_text(found, curve)))
+    if _is_parallel(scaling) and len(scaling.axes) == 1:
+        blocks.append(Paragraph(_limit_text(scaling, curve)))
     if not curve.model:
-        return [*blocks, Paragraph(curve.reason, "warning"), law_figure(found, curve)]
+        return [*blocks, Paragraph(curve.reason, "warning"), law_figure(scaling, curve)]
     for prediction in predictions:
         at = ", ".join(
-            f"{a.name} {_shown(v, a.unit)}" for a, v in zip(found.axes, prediction.at, strict=True)
+            f"{a.name} {_quantity_text(v, a.unit)}" for a, v in zip(scaling.axes, prediction.at, strict=True)
         )
         beyond = max(np.array(prediction.at) / curve.points.max(axis=0))
         far = f", {beyond:.3g} times beyond the measured points" if beyond > 1 else ""
-        blocks.append(Paragraph(f"At {at}{far}: {_prediction_text(prediction, found.metric)}."))
+        blocks.append(Paragraph(f"At {at}{far}: {_prediction_text(prediction, scaling.metric)}."))
     laws = curve.model.laws
     rows = [
         ("★" * (law is laws[0]), law.name, f"{law.error:.1%}", law.formula, _figures(law)) for law in laws
     ]
-    blocks.append(Grid.of(("", "law", "error", f"{found.metric.name} =", ""), rows, ["error"]))
+    blocks.append(Grid.of(("", "law", "error", f"{scaling.metric.name} =", ""), rows, ["error"]))
     if laws[0].error > _POOR_FIT:
         blocks.append(Paragraph("Even this law fits poorly, so treat it as a sketch.", "warning"))
-    return [*blocks, law_figure(found, curve, predictions)]
+    return [*blocks, law_figure(scaling, curve, predictions)]
 
 
-def _rows_grid(found: Scaling, curve: Curve) -> Grid:
+def _rows_grid(scaling: Scaling, curve: Curve) -> Grid:
     def texts(values: Floats, unit: str) -> list[str]:
-        return [_shown(value, unit) for value in values[:_MOST_ROWS].tolist()]
+        return [_quantity_text(value, unit) for value in values[:_MOST_ROWS].tolist()]
 
-    columns = {a.name: texts(values, a.unit) for a, values in zip(found.axes, curve.points.T, strict=True)}
-    columns[found.metric.name] = texts(curve.values, found.metric.unit)
-    if _parallel(found):
+    columns = {a.name: texts(values, a.unit) for a, values in zip(scaling.axes, curve.points.T, strict=True)}
+    columns[scaling.metric.name] = texts(curve.values, scaling.metric.unit)
+    if _is_parallel(scaling):
         columns["speed-up"] = [
             f"{v:.2f}" if math.isfinite(v) else UNKNOWN for v in curve.speedup[:_MOST_ROWS]
         ]
@@ -151,20 +154,20 @@ def _rows_grid(found: Scaling, curve: Curve) -> Grid:
     return Grid.of(list(columns), zip(*columns.values(), strict=True), columns)
 
 
-def _limit_text(found: Scaling, curve: Curve) -> str:
-    x = found.axes[0]
+def _limit_text(scaling: Scaling, curve: Curve) -> str:
+    x = scaling.axes[0]
     if not curve.limit:
-        return f"Raising {x.name} still pays at {_shown(curve.points[-1, 0], x.unit)}."
+        return f"Raising {x.name} still pays at {_quantity_text(curve.points[-1, 0], x.unit)}."
     when = f"efficiency falls below {WEAK_EFFICIENCY:.0%}"
-    when = when if found.weak else f"a doubling saves less than {WORTHWHILE:.0%}"
+    when = when if scaling.weak else f"a doubling saves less than {WORTHWHILE:.0%}"
     source = "" if curve.limit.measured else ", if the law holds beyond the measured points"
-    return f"Raising {x.name} stops paying at {_shown(curve.limit.x, x.unit)}{source}: after that, {when}."
+    return f"Raising {x.name} stops paying at {_quantity_text(curve.limit.x, x.unit)}{source}: after that, {when}."
 
 
 def _prediction_text(prediction: Prediction, metric: Dimension) -> str:
     if math.isnan(prediction.value):
         return "no prediction, since the law falls below zero"
-    value, low, high = (_shown(number, metric.unit) for number in prediction[1:])
+    value, low, high = (_quantity_text(number, metric.unit) for number in prediction[1:])
     return f"{value} ({low} to {high})" if math.isfinite(prediction.high) else f"{value} ({low} or more)"
 
 
@@ -172,13 +175,13 @@ def _figures(law: Law) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {format_number(v, 3)}" for name, v in law.figures.items())
 
 
-def _method(found: Scaling, places: list[tuple[float, ...]]) -> list[str]:
-    formula = "Gustafson's" if found.weak else "Karp and Flatt's"
+def _method(scaling: Scaling, places: list[tuple[float, ...]]) -> list[str]:
+    formula = "Gustafson's" if scaling.weak else "Karp and Flatt's"
     return [
         f"Speed-up, efficiency and serial fraction ({formula}) are against the first row. "
-        "A law's own figures are against one processor." * _parallel(found),
+        "A law's own figures are against one processor." * _is_parallel(scaling),
         "error: the mean relative error of points left out one at a time. Laws are in base units, and the "
-        "chosen one weighs that error against simplicity." * any(curve.model for curve in found.curves),
+        "chosen one weighs that error against simplicity." * any(curve.model for curve in scaling.curves),
         "Brackets hold 95% intervals, over all the laws that the points allow." * bool(places),
     ]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from perfx.analyses.score.scorecard import TUNINGS, Entry, Score, Scorecard, overall, speedups
+from perfx.analyses.score.scorecard import TUNINGS, BenchmarkResult, Score, Scorecard, overall, speedups
 from perfx.core.errors import PerfxError
 from perfx.core.units import format_quantity
 from perfx.render.document import Answer, Block, Grid, Paragraph, notes
@@ -53,25 +53,27 @@ def comparison_answer(baseline: Scorecard, candidate: Scorecard) -> Answer:
     data = {}
     for tuning, each in found.items():
         missing = [name for name in everything if name not in each]
-        whole = None if missing else overall(list(each.values()))
+        overall_speedup = None if missing else overall(list(each.values()))
         rows = [
             (name, *(ratio_text(card.ratio(name, tuning)) for card in cards), _times(each.get(name)))
             for name in everything
         ]
         scores = (card.score(tuning) for card in cards)
-        rows.append(("score", *(ratio_text(score and score.value) for score in scores), _times(whole)))
+        rows.append(
+            ("score", *(ratio_text(score and score.value) for score in scores), _times(overall_speedup))
+        )
         strips = [
             Strip(n, s.value, np.zeros(0), f"×{s.value:.3g}", extent=(s.low, s.high)) for n, s in each.items()
         ]
         blocks += [
-            Paragraph(f"{tuning}: {names[1]} is {_times(whole)} as fast as {names[0]}.")
-            if whole
+            Paragraph(f"{tuning}: {names[1]} is {_times(overall_speedup)} as fast as {names[0]}.")
+            if overall_speedup
             else Paragraph(f"{tuning}: no overall figure, since both need {', '.join(missing)}.", "warning"),
             Grid.of((tuning, *names, "speed-up"), rows, names),
             Figure([Strips(Axis("speed-up", from_zero=True), strips, bars=True)]),
         ]
         data[tuning] = {
-            "speedup": whole and whole._asdict(),
+            "speedup": overall_speedup and overall_speedup._asdict(),
             "benchmarks": {name: score._asdict() for name, score in each.items()},
             "missing": missing,
         }
@@ -81,8 +83,8 @@ def comparison_answer(baseline: Scorecard, candidate: Scorecard) -> Answer:
     differing = [key for key in facts[0] | facts[1] if facts[0].get(key) != facts[1].get(key)]
     rows = [(key, *(_cut(one.get(key, UNKNOWN)) for one in facts)) for key in differing]
     blocks += [Grid.of(("differences", *names), rows), *notes([_RANGES, _UNOFFICIAL])]
-    whole_data = {**_card_data(baseline), "candidate": _card_data(candidate), "comparison": data}
-    return Answer(f"{names[1]} against {names[0]}", blocks, whole_data)
+    combined = {**_card_data(baseline), "candidate": _card_data(candidate), "comparison": data}
+    return Answer(f"{names[1]} against {names[0]}", blocks, combined)
 
 
 def _cut(text: str) -> str:
@@ -100,7 +102,7 @@ def _times(score: Score | None) -> str:
 
 def _reason(card: Scorecard, tuning: str) -> str:
     by_reason: dict[str, list[str]] = {}
-    for name, reason in card.lacking(tuning).items():
+    for name, reason in card.missing(tuning).items():
         by_reason.setdefault(reason, []).append(name)
     return "; ".join(f"{reason}: {', '.join(names)}" for reason, names in by_reason.items())
 
@@ -125,7 +127,7 @@ def _headlines(card: Scorecard) -> list[Block]:
     return blocks
 
 
-def _runs_text(entry: Entry | None) -> str:
+def _runs_text(entry: BenchmarkResult | None) -> str:
     if not entry or not entry.times:
         return entry.status if entry else "not run"
     if len(entry.times) > _MOST_RUNS_LISTED:
@@ -167,7 +169,7 @@ def _changes_text(added: Sequence[str], dropped: Sequence[str]) -> str:
 def _card_data(card: Scorecard) -> dict[str, Any]:
     scores = {tuning: card.score(tuning) for tuning in TUNINGS}
 
-    def entry_data(entry: Entry | None) -> dict[str, Any] | None:
+    def entry_data(entry: BenchmarkResult | None) -> dict[str, Any] | None:
         if not entry:
             return None
         selected = entry.selected if entry.times else None
@@ -179,7 +181,7 @@ def _card_data(card: Scorecard) -> dict[str, Any]:
         "host": card.host,
         "scores": {tuning: score and score.value for tuning, score in scores.items()},
         "ranges": {tuning: score and [score.low, score.high] for tuning, score in scores.items()},
-        "missing": {tuning: card.lacking(tuning) for tuning in card.tunings or ["base"]},
+        "missing": {tuning: card.missing(tuning) for tuning in card.tunings or ["base"]},
         "printed": dict(card.printed),
         "official": False,
         "benchmarks": [

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from perfx.analyses.score.scorecard import TUNINGS, Entry, Scorecard, has_ratios
+from perfx.analyses.score.scorecard import TUNINGS, BenchmarkResult, Scorecard, has_ratios
 from perfx.core.columns import Ints, as_text
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.records import Run
@@ -21,7 +21,7 @@ from perfx.tables.table import Table
 _MOST_POINTS = 5000
 
 
-class _Reported(msgspec.Struct, frozen=True):
+class _ReportFacts(msgspec.Struct, frozen=True):
     """What an imported report says beside its runs."""
 
     suite: str = ""
@@ -60,22 +60,22 @@ def score_card(store: Store, sheet: Sheet, reference: str = "", row: int | None 
         )
     packed = store.recipe(name)
     suite = packed.recipe.suite if packed else None
-    card = _gathered(store, sheet, suite, row)
+    card = _gather(store, sheet, suite, row)
     given = reference or (suite.reference if suite else {})
     if isinstance(given, str):
-        return _against(store, card, given, every=not suite)
+        return _rated_against(store, card, given, every=not suite)
     return _rated(card, given) if given else card
 
 
 def _rated(card: Scorecard, references: Mapping[str, float]) -> Scorecard:
-    def rated(entry: Entry, reference: float | None) -> Entry:
+    def rated(entry: BenchmarkResult, reference: float | None) -> BenchmarkResult:
         return replace(entry, ratios=[reference * entry.copies / t for t in entry.times] if reference else [])
 
     entries = {key: rated(entry, references.get(key[0])) for key, entry in card.entries.items()}
     return replace(card, entries=entries, printed={})
 
 
-def _against(store: Store, card: Scorecard, address: str, *, every: bool) -> Scorecard:
+def _rated_against(store: Store, card: Scorecard, address: str, *, every: bool) -> Scorecard:
     """Rated by the reference's base times. With `every`, whatever it ran belongs to the suite."""
     name, host = split_address(store, address)
     if name not in store:
@@ -84,7 +84,7 @@ def _against(store: Store, card: Scorecard, address: str, *, every: bool) -> Sco
             f"reference machine with `perfx run RECIPE -e {name}`."
         )
     sheet, packed = open_sheet(store, name), store.recipe(name)
-    other = _gathered(store, sheet, packed.recipe.suite if packed else None, _row_on(sheet, host))
+    other = _gather(store, sheet, packed.recipe.suite if packed else None, _row_on(sheet, host))
     times = {b: e.time / e.copies for (b, tuning), e in other.entries.items() if tuning == "base" and e.time}
     names = list(dict.fromkeys([*card.benchmarks, *(other.benchmarks if every else [])]))
     notes = [*card.notes, f"Reference times are the base times of {name} on {other.host}."]
@@ -133,13 +133,13 @@ def _benchmark_column(table: Table) -> str:
     )
 
 
-def _gathered(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) -> Scorecard:
+def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) -> Scorecard:
     table, column = sheet.table, _benchmark_column(sheet.table)
     rows, notes = _environment_rows(sheet, row)
-    held = store.runs_of(table.experiment.name, table.uids[rows])
-    places = {run_id: place for place, run_id in enumerate(held.id.tolist())}
-    runs = [held.run(places[run_id]) for run_id in table.runs.id[table.rows.shown[rows]].tolist()]
-    entries: dict[tuple[str, str], Entry] = {}
+    stored = store.runs_of(table.experiment.name, table.uids[rows])
+    places = {run_id: place for place, run_id in enumerate(stored.id.tolist())}
+    runs = [stored.run(places[run_id]) for run_id in table.runs.id[table.rows.shown[rows]].tolist()]
+    entries: dict[tuple[str, str], BenchmarkResult] = {}
     seen: dict[tuple[str, str], Run] = {}
     for run, typical in zip(runs, table.numbers("time")[rows].tolist(), strict=True):
         key = as_text(run.parameters.get(column)), as_text(run.parameters.get("tuning", "base")).lower()
@@ -163,37 +163,37 @@ def _gathered(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) 
         }
     if (table.rows.latest[rows] != table.rows.shown[rows]).any():
         notes.append("Where a benchmark's latest run failed, its last successful one counts.")
-    about = _feature(runs[0], "spec", _Reported) or _Reported()
-    if not about.valid:
+    reported = _feature(runs[0], "spec", _ReportFacts) or _ReportFacts()
+    if not reported.valid:
         notes.append("This result is marked as invalid.")
     # A filter must not make an incomplete suite look complete.
     everything = sorted(as_text(level) for level in table.runs.parameters[column].pruned().levels)
     return Scorecard(
         table.experiment.name,
         table.where_measured(int(rows[0])),
-        about.suite,
-        suite.names if suite else about.benchmarks or everything,
+        reported.suite,
+        suite.names if suite else reported.benchmarks or everything,
         entries,
-        about.scores,
+        reported.scores,
         _feature(runs[0], "system", dict[str, dict[str, str]]) or {"System": _facts(table, runs[0])},
         notes,
     )
 
 
-def _entry(run: Run, typical: float) -> Entry:
+def _entry(run: Run, typical: float) -> BenchmarkResult:
     """`typical` serves where the source gave only a summary."""
-    about, flags = _feature(run, "spec", _Reported) or _Reported(), run.parameters.get("flags")
+    reported, flags = _feature(run, "spec", _ReportFacts) or _ReportFacts(), run.parameters.get("flags")
     times = (run.values("time") or [typical]) if run.status == "ok" else []
     times = times if all(time > 0 for time in times) else []
     ratios = run.values("ratio")
-    return Entry(
+    return BenchmarkResult(
         run.uid,
         run.status if run.status != "ok" or times else "no time",
         times,
         ratios if len(ratios) == len(times) and all(ratio > 0 for ratio in ratios) else [],
         None if flags is None else as_text(flags),
-        about.copies if about.copies > 0 else 1,
-        about.basepeak,
+        reported.copies if reported.copies > 0 else 1,
+        reported.basepeak,
     )
 
 

@@ -24,7 +24,7 @@ _REDUNDANT = 0.999
 _MOST_COUNTERS = 64
 
 
-class Roles(NamedTuple):
+class InputRoles(NamedTuple):
     """What the inputs are. One that is none of these is treated as a counter."""
 
     frequencies: list[str]
@@ -36,7 +36,7 @@ class Roles(NamedTuple):
     """Whether the target is a time, which falls as the frequency rises."""
 
 
-class Screened(NamedTuple):
+class ScreenedInputs(NamedTuple):
     frequency: str
     voltage: str
     counters: list[str]
@@ -98,11 +98,11 @@ def complete_inputs(scope: Scope, names: list[str]) -> tuple[Ints, dict[str, Flo
     return scope.rows[whole], {name: columns[name][whole] for name in kept}, dropped
 
 
-def roles_of(table: Table, target: str, inputs: Mapping[str, Floats]) -> Roles:
+def roles_of(table: Table, target: str, inputs: Mapping[str, Floats]) -> InputRoles:
     positive = [table.dimension(name) for name, values in inputs.items() if values.min() > 0]
     frequencies = [d.name for d in positive if is_frequency(d) and np.ptp(inputs[d.name])]
     timing = table.unit(target) == "s"
-    return Roles(
+    return InputRoles(
         frequencies or [d.name for d in positive if d.role == "parameter" and not is_voltage(d)],
         [d.name for d in positive if is_voltage(d)],
         next((d.name for d in positive if d.name == "time" and not timing), ""),
@@ -126,7 +126,7 @@ def held_out_groups(table: Table, rows: Ints, name: str) -> tuple[str, Ints]:
     return name, np.unique(coded(table.take(name, rows)).codes, return_inverse=True)[1]
 
 
-def screened(inputs: Mapping[str, Floats], y: Floats, roles: Roles) -> Screened:
+def screen_inputs(inputs: Mapping[str, Floats], y: Floats, roles: InputRoles) -> ScreenedInputs:
     """Without the constant inputs, and those that repeat an earlier one."""
     dropped = {name: "constant" for name, v in inputs.items() if np.ptp(v) <= 1e-9 * np.abs(v).max()}
     names = [name for name in inputs if name not in dropped]
@@ -151,4 +151,4 @@ def screened(inputs: Mapping[str, Floats], y: Floats, roles: Roles) -> Screened:
     counters = [name for name in counters if name not in dropped]
     logs = [np.log(inputs[name]) for name in counters if frequency and inputs[name].min() > 0]
     rising = bool(logs and np.median(np.polyfit(np.log(inputs[frequency]), np.transpose(logs), 1)[0]) > 0.5)
-    return Screened(frequency, voltage, counters, rising, dropped)
+    return ScreenedInputs(frequency, voltage, counters, rising, dropped)

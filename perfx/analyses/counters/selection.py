@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.analyses.counters import solvers
-from perfx.analyses.counters.inputs import Roles, screened
-from perfx.analyses.counters.terms import Library, libraries
+from perfx.analyses.counters.inputs import InputRoles, screen_inputs
+from perfx.analyses.counters.terms import TermLibrary, libraries
 from perfx.core.columns import Floats, Ints, Mask
 from perfx.core.formula import Sum
 
@@ -28,7 +28,7 @@ Solver = Callable[[Floats, Floats, int], Floats]
 class Design:
     """A library's columns, scaled so that an error is relative to the target."""
 
-    def __init__(self, library: Library, inputs: Mapping[str, Floats], y: Floats) -> None:
+    def __init__(self, library: TermLibrary, inputs: Mapping[str, Floats], y: Floats) -> None:
         self.library = library
         columns = np.array([term.values(inputs, len(y)) for term in library.terms]).T
         self.y = np.log(y) if library.log else np.ones(len(y))
@@ -61,30 +61,30 @@ def select(
     inputs: Mapping[str, Floats],
     y: Floats,
     groups: Ints,
-    roles: Roles,
+    roles: InputRoles,
     lowest: Mapping[str, float],
     most: int,
 ) -> Sum:
     """A few picked terms, unless many shrunk ones predict clearly better. At most `most` terms."""
     plain, curved, power_law, relative = (
-        Design(library, inputs, y) for library in libraries(screened(inputs, y, roles), roles, lowest)
+        Design(library, inputs, y) for library in libraries(screen_inputs(inputs, y, roles), roles, lowest)
     )
     fold = np.unique(groups, return_inverse=True)[1] % _FOLDS
     tests = [fold == number for number in range(fold.max() + 1)]
     # A term needs a few rows to vouch for it.
     picked = max(1, min(most, _MOST_PICKED, len(y) // 4))
     candidates = [
-        *_picked(plain, tests, picked),
-        *_picked(power_law, tests, picked),
-        _shrunk(curved, tests, most, solvers.ridge, solvers.robust_ridge),
-        _shrunk(relative, tests, most, solvers.positive_ridge, solvers.positive_ridge),
+        *_selected_candidates(plain, tests, picked),
+        *_selected_candidates(power_law, tests, picked),
+        _ridge_candidate(curved, tests, most, solvers.ridge, solvers.robust_ridge),
+        _ridge_candidate(relative, tests, most, solvers.positive_ridge, solvers.positive_ridge),
     ]
     # As in Akaike's criterion, a term can gain about one part in the number of workloads by luck.
     price = 1 + max(_WORTH_A_TERM, 1 / len(np.unique(groups)))
     return min(candidates, key=lambda one: (one.error + 1e-6) * price**one.terms).build()
 
 
-def _picked(design: Design, tests: list[Mask], most: int) -> Iterator[Candidate]:
+def _selected_candidates(design: Design, tests: list[Mask], most: int) -> Iterator[Candidate]:
     errors = np.zeros((len(tests), most))
     for test, by_length in zip(tests, errors, strict=True):
         columns, y = design.columns[~test], design.y[~test]
@@ -92,16 +92,18 @@ def _picked(design: Design, tests: list[Mask], most: int) -> Iterator[Candidate]
             fitted = design.columns[:, chosen][test] @ solvers.least_squares(columns[:, chosen], y)
             by_length[len(chosen) - 1 :] = design.errors(fitted, test).sum()
     for count, error in enumerate((errors.sum(axis=0) / len(design.y)).tolist(), 1):
-        yield Candidate(error, count, partial(_pick, design, count))
+        yield Candidate(error, count, partial(_selected_formula, design, count))
 
 
-def _pick(design: Design, count: int) -> Sum:
+def _selected_formula(design: Design, count: int) -> Sum:
     *_, chosen = solvers.forward_path(design.columns, design.y, count)
-    chosen = solvers.exchanged(design.columns, design.y, chosen)
+    chosen = solvers.exchange_terms(design.columns, design.y, chosen)
     return design.formula(solvers.pruned(design.columns, design.y, chosen), design.y)
 
 
-def _shrunk(design: Design, tests: list[Mask], most: int, solve: Solver, refine: Solver) -> Candidate:
+def _ridge_candidate(
+    design: Design, tests: list[Mask], most: int, solve: Solver, refine: Solver
+) -> Candidate:
     """`solve` is quick, for validation, and `refine` gives the final fit."""
     columns, y, free = design.columns, design.y, design.library.free
     held_out = (design.errors(columns[test] @ solve(columns[~test], y[~test], free), test) for test in tests)
@@ -117,6 +119,6 @@ def _shrunk(design: Design, tests: list[Mask], most: int, solve: Solver, refine:
             near = pool[:, chosen] @ solvers.least_squares(pool[:, chosen], fitted)
             if np.abs(near - fitted).mean() <= _LOST_IN_SHORTENING * error:
                 break
-        return design.formula(used[solvers.exchanged(pool, fitted, chosen, damping)].tolist(), fitted)
+        return design.formula(used[solvers.exchange_terms(pool, fitted, chosen, damping)].tolist(), fitted)
 
     return Candidate(error * (1 + _WORTH_SHRINKING), _SHRUNK_COUNTS_AS, build)

@@ -33,7 +33,7 @@ def forward_path(columns: Floats, y: Floats, most: int, damping: float = 0) -> I
         yield chosen
 
 
-def exchanged(columns: Floats, y: Floats, chosen: list[int], damping: float = 0) -> list[int]:
+def exchange_terms(columns: Floats, y: Floats, chosen: list[int], damping: float = 0) -> list[int]:
     """Each choice but the first is made again, knowing the later ones."""
     chosen = list(chosen)
     full, along = np.einsum("np,np->p", columns, columns), y @ columns

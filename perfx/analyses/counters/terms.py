@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import NamedTuple
 
-from perfx.analyses.counters.inputs import Roles, Screened
+from perfx.analyses.counters.inputs import InputRoles, ScreenedInputs
 from perfx.core.formula import Term
 
 _MOST_PAIRED = 12
@@ -14,7 +14,7 @@ _MOST_PAIRED = 12
 Powers = Mapping[str, float]
 
 
-class Library(NamedTuple):
+class TermLibrary(NamedTuple):
     terms: list[Term]
     """The constant comes first."""
     free: int
@@ -23,16 +23,16 @@ class Library(NamedTuple):
 
 
 class Libraries(NamedTuple):
-    plain: Library
+    plain: TermLibrary
     """Each event costs a fixed amount, scaled by voltage or frequency."""
-    curved: Library
+    curved: TermLibrary
     """Also roots of counters and of their pairs, for costs that saturate or overlap."""
-    power_law: Library
-    relative: Library
+    power_law: TermLibrary
+    relative: TermLibrary
     """Each counter multiplies the target by a factor that grows with its root."""
 
 
-def libraries(kept: Screened, roles: Roles, lowest: Mapping[str, float]) -> Libraries:
+def libraries(kept: ScreenedInputs, roles: InputRoles, lowest: Mapping[str, float]) -> Libraries:
     """`lowest` is each input's least value, which says whether it has a root or a logarithm."""
     f, v = kept.frequency, kept.voltage
     counts: list[Powers] = [{name: 1} for name in kept.counters]
@@ -40,8 +40,8 @@ def libraries(kept: Screened, roles: Roles, lowest: Mapping[str, float]) -> Libr
         {name: 1, roles.duration: -1} for name in kept.counters if roles.duration not in ("", name)
     ]
     events = counts + rates
-    rooted = [event for event in events if all(lowest[name] >= 0 for name in event)]
-    roots = [_raised(event, 0.5) for event in rooted]
+    nonnegative = [event for event in events if all(lowest[name] >= 0 for name in event)]
+    roots = [_raised(event, 0.5) for event in nonnegative]
     pairs = [_times(a, b) for a, b in combinations(roots, 2)] if len(roots) <= _MOST_PAIRED else []
 
     static: list[Powers]
@@ -55,18 +55,18 @@ def libraries(kept: Screened, roles: Roles, lowest: Mapping[str, float]) -> Libr
     else:
         static, scales = [{}, {f: 1}, {f: 2}, {f: 3}], [{}, {f: 1}, {f: 2}]
 
-    def summed(factors: list[Powers]) -> Library:
+    def summed(factors: list[Powers]) -> TermLibrary:
         free = _terms(static)
-        return Library(free + _terms([_times(a, b) for a in factors for b in scales]), len(free), False)
+        return TermLibrary(free + _terms([_times(a, b) for a in factors for b in scales]), len(free), False)
 
-    knobs = [Term(), *(Term(((name, 1),), log=True) for name in (f, v) if name)]
+    settings = [Term(), *(Term(((name, 1),), log=True) for name in (f, v) if name)]
     logs = [Term(((name, 1),), log=True) for name in kept.counters if lowest[name] > 0]
-    signed = [event for event in events if event not in rooted]
+    signed = [event for event in events if event not in nonnegative]
     return Libraries(
         summed(events),
         summed(events + roots + pairs),
-        Library(knobs + logs, len(knobs), True),
-        Library(knobs + _terms(roots + signed), len(knobs), True),
+        TermLibrary(settings + logs, len(settings), True),
+        TermLibrary(settings + _terms(roots + signed), len(settings), True),
     )
 
 

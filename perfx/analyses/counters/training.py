@@ -11,7 +11,7 @@ from perfx.analyses.counters.inputs import (
     held_out_groups,
     input_names,
     roles_of,
-    screened,
+    screen_inputs,
 )
 from perfx.analyses.counters.selection import select
 from perfx.core.columns import Floats, Ints, Mask
@@ -28,7 +28,7 @@ _VARIANTS_KEPT = 8
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedModel:
     formula: Formula
     rows: Ints
     actual: Floats
@@ -36,7 +36,7 @@ class Trained:
     """Each by a model that was chosen and fitted without its group."""
     hold_out: str
     groups: int
-    reach: float
+    error_margin: float
     """Half the width of the error's 95% interval, over the groups."""
     baseline_error: float
     """Of predicting the training rows' mean."""
@@ -50,13 +50,13 @@ class Trained:
 
 def train(
     scope: Scope, patterns: Sequence[str] = (), hold_out: str = "", most: int = MOST_TERMS, seed: int = 0
-) -> Trained:
+) -> TrainedModel:
     """`seed` deals the groups into folds."""
     table, target = scope.table, scope.metric
     rows, inputs, unknown = complete_inputs(scope, input_names(scope, patterns))
     y = table.numbers(target)[rows]
     hold_out, groups = held_out_groups(table, rows, hold_out)
-    _check(target, y, len(inputs), hold_out, groups)
+    _check_trainable(target, y, len(inputs), hold_out, groups)
     roles = roles_of(table, target, inputs)
     lowest = {name: float(values.min()) for name, values in inputs.items()}
     shuffled = np.random.default_rng(0).permutation(len(y))
@@ -76,7 +76,7 @@ def train(
     predicted = np.where(np.isnan(predicted), means, predicted)
     errors, baseline = np.abs(predicted / y - 1), np.abs(means / y - 1)
 
-    final, kept = fitted(np.ones(len(y), bool)), screened(inputs, y, roles)
+    final, kept = fitted(np.ones(len(y), bool)), screen_inputs(inputs, y, roles)
     saved = variants[:: -(-len(variants) // _VARIANTS_KEPT)]
     needed = {kept.frequency, *(name for one in (final, *saved) for name in one.inputs)}
     alike = groups if hold_out != "uid" else np.zeros(len(y), int)
@@ -97,16 +97,16 @@ def train(
         trained_on=f"{counted(len(y), 'point')} of {table.experiment.name}",
         host=table.where_measured(int(rows[0])),
     )
-    lacking = len(scope.rows) - len(rows)
-    notes = [*scope.notes, f"Left out: {counted(lacking, 'point')} that lack an input." * bool(lacking)]
-    return Trained(
+    incomplete = len(scope.rows) - len(rows)
+    notes = [*scope.notes, f"Left out: {counted(incomplete, 'point')} that lack an input." * bool(incomplete)]
+    return TrainedModel(
         formula,
         rows,
         y,
         predicted,
         hold_out,
         count,
-        _reach(errors, groups),
+        _margin_of_error(errors, groups),
         float(baseline.mean()),
         _clearly_less(errors, baseline, groups),
         {name: float(np.mean([name in one.inputs for one in variants])) for name in final.inputs},
@@ -115,7 +115,7 @@ def train(
     )
 
 
-def _check(target: str, y: Floats, inputs: int, hold_out: str, groups: Ints) -> None:
+def _check_trainable(target: str, y: Floats, inputs: int, hold_out: str, groups: Ints) -> None:
     if len(y) < FEWEST_ROWS:
         raise PerfxError(
             f"Too few rows for a model: {len(y)} against {counted(inputs, 'input')}. Some formula would fit "
@@ -136,7 +136,7 @@ def _at(inputs: Mapping[str, Floats], rows: Ints | Mask) -> dict[str, Floats]:
     return {name: values[rows] for name, values in inputs.items()}
 
 
-def _reach(values: Floats, groups: Ints) -> float:
+def _margin_of_error(values: Floats, groups: Ints) -> float:
     """Half the width of the mean's 95% interval, where only whole groups are independent."""
     sums = np.bincount(groups, values - values.mean())
     student = 1.96 + 2.4 / (len(sums) - 1.8)  # Within 2% of the t quantile, and needs no scipy.
@@ -147,7 +147,7 @@ def _clearly_less(errors: Floats, baseline: Floats, groups: Ints) -> bool:
     """Judged by each group's relative gain, so that one odd workload can neither make nor break it."""
     own, other = np.bincount(groups, errors), np.bincount(groups, baseline)
     gains = (other - own) / (other + own + 1e-300)
-    return bool(own.sum() < other.sum() and gains.mean() > _reach(gains, np.arange(len(gains))))
+    return bool(own.sum() < other.sum() and gains.mean() > _margin_of_error(gains, np.arange(len(gains))))
 
 
 def _drift(values: Floats, frequency: Floats | None, groups: Ints) -> tuple[tuple[float, float], ...]:

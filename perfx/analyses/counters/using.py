@@ -19,7 +19,7 @@ _MARGIN = 0.02
 
 
 @dataclass(frozen=True)
-class Applied:
+class AppliedModel:
     formula: Formula
     rows: Ints
     inputs: dict[str, Floats]
@@ -34,7 +34,7 @@ class Applied:
         return float(np.abs(self.predicted[known] / self.actual[known] - 1).mean()) if known.any() else None
 
 
-class Rank(NamedTuple):
+class InputRank(NamedTuple):
     name: str
     swing: float
     """By what share the prediction typically moves when the input is replaced by its mean."""
@@ -57,7 +57,7 @@ class WhatIf(NamedTuple):
     """The changed inputs that the formula does not contain."""
 
 
-def apply(formula: Formula, table: Table, rows: Ints) -> Applied:
+def apply(formula: Formula, table: Table, rows: Ints) -> AppliedModel:
     """To those of the rows that succeeded, and for which the formula has a value."""
     name = table.experiment.name
     for needed in formula.sum.inputs:
@@ -75,7 +75,7 @@ def apply(formula: Formula, table: Table, rows: Ints) -> Applied:
         raise PerfxError(f"No matching, successful point of {name} has all that the model needs.")
     inputs = {n: columns[n][known] for n in formula.inputs}
     actual = columns[formula.target][known]
-    return Applied(formula, rows[known], inputs, predicted[known], actual, _outside(formula, inputs))
+    return AppliedModel(formula, rows[known], inputs, predicted[known], actual, _outside(formula, inputs))
 
 
 def _outside(formula: Formula, inputs: Mapping[str, Floats]) -> dict[str, Mask]:
@@ -88,7 +88,7 @@ def _outside(formula: Formula, inputs: Mapping[str, Floats]) -> dict[str, Mask]:
     return found
 
 
-def ranking(applied: Applied) -> list[Rank]:
+def ranking(applied: AppliedModel) -> list[InputRank]:
     def moved(name: str, values: Floats) -> Floats:
         changed = applied.formula.sum.values(applied.inputs | {name: values}, len(values))
         return np.asarray(np.nan_to_num(changed / applied.predicted - 1))
@@ -97,11 +97,11 @@ def ranking(applied: Applied) -> list[Rank]:
     for name in applied.formula.sum.inputs:
         values = applied.inputs[name]
         swing = np.median(np.abs(moved(name, np.full(len(values), values.mean()))))
-        ranks.append(Rank(name, float(swing), float(np.median(moved(name, values * 1.01))) * 100))
+        ranks.append(InputRank(name, float(swing), float(np.median(moved(name, values * 1.01))) * 100))
     return sorted(ranks, key=lambda rank: -rank.swing)
 
 
-def what_if(applied: Applied, question: str, columns: Sequence[str]) -> WhatIf:
+def what_if(applied: AppliedModel, question: str, columns: Sequence[str]) -> WhatIf:
     """`question` is `frequency=1.2GHz, l2_misses=-20%`. `columns` are all that it may name."""
     formula, count = applied.formula, len(applied.rows)
     known = {name.lower(): name for name in columns if name != formula.target}
@@ -143,7 +143,7 @@ def what_if(applied: Applied, question: str, columns: Sequence[str]) -> WhatIf:
     )
 
 
-def _following(applied: Applied, frequency: Floats) -> dict[str, Floats]:
+def _following(applied: AppliedModel, frequency: Floats) -> dict[str, Floats]:
     """By what factor each input moves with the frequency: the voltage and the rates do not stay put."""
     if not frequency.min() > 0:
         raise PerfxError(f"{applied.formula.frequency} must be known and above zero.")

@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from perfx.analyses.effects.crossing import Crossing
 from perfx.analyses.effects.factors import RARE, Factor, factors_of
+from perfx.analyses.effects.pairwise import PairwiseAnalysis
 from perfx.analyses.effects.shares import (
     Share,
-    Squares,
+    SumOfSquares,
     among_neighbours,
-    between,
+    between_groups,
     counted_share,
+    is_significant,
     sampled_share,
-    stands_out,
 )
 from perfx.analyses.effects.surrogate import Surrogate
 from perfx.core.columns import Floats, Ints, Value, coded
@@ -93,29 +93,29 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
 
     scaled = np.log(values) if log else values
     noise = _noise(scope, 1.0 if log else values)
-    study = _Study(factors, scaled - scaled.mean(), noise)
+    analysis = _VarianceAnalysis(factors, scaled - scaled.mean(), noise)
     dimension = table.dimension(metric)
     sign = {"lower": 1, "higher": -1, None: 0}[dimension.better]
     effects = []
     for place, factor in enumerate(factors):
-        levels, typical = study.binned[place].levels, study.profile(place) + scaled.mean()
+        levels, typical = analysis.binned[place].levels, analysis.profile(place) + scaled.mean()
         ranked = np.where([level == RARE for level in levels], np.inf, sign * typical)
         effect = Effect(
             factor.name,
-            study.main(place),
-            study.total(place),
-            study.clear(place),
+            analysis.main(place),
+            analysis.total(place),
+            analysis.clear(place),
             levels,
             np.exp(typical) if log else typical,
             levels[ranked.argmin()] if sign else None,
             factor.levels[factor.codes[np.argmin(sign * values)]] if sign else None,
             factor.followers,
-            [factors[other].name for other in study.tied_to(place)],
+            [factors[other].name for other in analysis.tied_to(place)],
         )
         effects.append(effect)
     effects.sort(key=lambda effect: (-effect.main.value, -effect.total.value))
     pairs = [
-        (factors[i].name, factors[j].name, s) for (i, j), s in study.pairs() if s.value >= _SMALLEST_PAIR
+        (factors[i].name, factors[j].name, s) for (i, j), s in analysis.pairs() if s.value >= _SMALLEST_PAIR
     ]
     if len(factors) > len(rows) / 2:
         notes = [*notes, f"{counted(len(rows), 'point')} are few for {len(factors)} parameters."]
@@ -123,16 +123,16 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
         dimension,
         log,
         len(rows),
-        study.complete,
+        analysis.complete,
         None if noise is None else min(1.0, noise.amount / noise.freedom / float(scaled.var())),
-        None if study.complete else study.surrogate.unexplained,
+        None if analysis.complete else analysis.surrogate.unexplained,
         effects,
         sorted(pairs, key=lambda pair: -pair[2].value),
         notes,
     )
 
 
-def _noise(scope: Scope, size: Floats | float) -> Squares | None:
+def _noise(scope: Scope, size: Floats | float) -> SumOfSquares | None:
     """Its amount over its freedom is the variance of a point's value, where most points have repeats."""
     table, metric, rows, _ = scope
     if not table.has_spread(metric):
@@ -144,24 +144,24 @@ def _noise(scope: Scope, size: Floats | float) -> Squares | None:
     if np.count_nonzero(known) * 2 < len(rows):
         return None
     freedom = int((counts[known] - 1).sum())
-    return Squares(float(variances[known].mean()) * freedom, freedom)
+    return SumOfSquares(float(variances[known].mean()) * freedom, freedom)
 
 
-class _Study:
-    def __init__(self, factors: Sequence[Factor], y: Floats, noise: Squares | None) -> None:
+class _VarianceAnalysis:
+    def __init__(self, factors: Sequence[Factor], y: Floats, noise: SumOfSquares | None) -> None:
         self.factors, self.y, self.noise = factors, y, noise
         self.whole = float(y @ y)
         self.variance = noise.amount / noise.freedom if noise else 0.0
         self.neighbours = among_neighbours(factors, y)
         self.complete = len(self.neighbours) == len(factors)
         self.binned = [f if place in self.neighbours else _binned(f) for place, f in enumerate(factors)]
-        self.mains = [between(factor.codes, y) for factor in self.binned]
+        self.mains = [between_groups(factor.codes, y) for factor in self.binned]
         self.totals = [self._total(place) for place in range(len(factors))]
         self.crossed = self._strongest()
         chosen = [self.binned[place] for place in self.crossed]
-        self.crossing = Crossing(chosen, y, complete=self.complete) if chosen else None
+        self.pairwise = PairwiseAnalysis(chosen, y, complete=self.complete) if chosen else None
         self.adjusted = (
-            dict(zip(self.crossed, self.crossing.adjusted(), strict=True)) if self.crossing else {}
+            dict(zip(self.crossed, self.pairwise.adjusted(), strict=True)) if self.pairwise else {}
         )
 
     @cached_property
@@ -187,20 +187,24 @@ class _Study:
     def clear(self, place: int) -> bool:
         main, tests = self.mains[place], len(self.factors)
         if place in self.neighbours and self.noise:
-            return any(stands_out(part, self.noise, tests * 2) for part in (main, self.neighbours[place]))
+            return any(is_significant(part, self.noise, tests * 2) for part in (main, self.neighbours[place]))
         if tests == 1 or (place not in self.neighbours and self.totals[place].value > 0):
             return True
         if place in self.neighbours and place in self.crossed:
             against = self._remainder
             shared = (s for pair, s in self._interactions.items() if place in pair)
-            return stands_out(main, against, tests) or any(stands_out(s, against, tests**2) for s in shared)
-        return stands_out(main, Squares(self.whole - main.amount, len(self.y) - 1 - main.freedom), tests)
+            return is_significant(main, against, tests) or any(
+                is_significant(s, against, tests**2) for s in shared
+            )
+        return is_significant(
+            main, SumOfSquares(self.whole - main.amount, len(self.y) - 1 - main.freedom), tests
+        )
 
     def tied_to(self, place: int) -> list[int]:
-        if not self.crossing or place not in self.crossed:
+        if not self.pairwise or place not in self.crossed:
             return []
         own = self.crossed.index(place)
-        return [other for i, other in enumerate(self.crossed) if i != own and self.crossing.dependent(own, i)]
+        return [other for i, other in enumerate(self.crossed) if i != own and self.pairwise.dependent(own, i)]
 
     def pairs(self) -> list[tuple[Sequence[int], Share]]:
         if self.complete:
@@ -212,15 +216,17 @@ class _Study:
         return [(sorted(pair), sampled_share(model.loss_without_pair(pair), model.y)) for pair in pairs]
 
     @cached_property
-    def _interactions(self) -> dict[tuple[int, int], Squares]:
-        found = self.crossing.interactions if self.crossing else {}
+    def _interactions(self) -> dict[tuple[int, int], SumOfSquares]:
+        found = self.pairwise.interactions if self.pairwise else {}
         return {(self.crossed[i], self.crossed[j]): squares for (i, j), squares in found.items()}
 
     @cached_property
-    def _remainder(self) -> Squares:
+    def _remainder(self) -> SumOfSquares:
         """With no repeats, what the main effects leave stands in for noise."""
-        explained = self.crossing.added_up(range(len(self.crossed))) if self.crossing else Squares(0, 0)
-        return Squares(self.whole - explained.amount, len(self.y) - 1 - explained.freedom)
+        explained = (
+            self.pairwise.additive_squares(range(len(self.crossed))) if self.pairwise else SumOfSquares(0, 0)
+        )
+        return SumOfSquares(self.whole - explained.amount, len(self.y) - 1 - explained.freedom)
 
     def _total(self, place: int) -> Share:
         if place in self.neighbours:

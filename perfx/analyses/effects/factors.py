@@ -39,14 +39,14 @@ class Factor:
     def numeric(self) -> bool:
         return all(isinstance(level, int | float) for level in self.levels)
 
-    def witnesses(self) -> Ints:
+    def first_rows(self) -> Ints:
         """Per level, the first row that has it."""
         first = np.zeros(self.size, np.intp)
         first[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
         return first
 
     def decides(self, other: "Factor") -> bool:
-        return bool((other.codes[self.witnesses()][self.codes] == other.codes).all())
+        return bool((other.codes[self.first_rows()][self.codes] == other.codes).all())
 
 
 def factors_of(columns: Mapping[str, Coded]) -> tuple[list[Factor], list[str]]:
@@ -61,8 +61,8 @@ def factors_of(columns: Mapping[str, Coded]) -> tuple[list[Factor], list[str]]:
     factors = _without_twins(factors)
     if len(factors) < 2:
         return factors, []
-    lumped = [_rare_values_joined(factor) for factor in factors]
-    return _without_followers([f for f in lumped if f.size > 1]), [f.name for f in lumped if f.size == 1]
+    joined = [_rare_values_joined(factor) for factor in factors]
+    return _without_followers([f for f in joined if f.size > 1]), [f.name for f in joined if f.size == 1]
 
 
 def _holds_flags(column: Coded) -> bool:
@@ -98,7 +98,7 @@ def _without_twins(factors: list[Factor]) -> list[Factor]:
         if continuous:
             pattern = min(factor.codes.tobytes(), (factor.size - 1 - factor.codes).tobytes())
         else:
-            pattern = factor.witnesses()[factor.codes].tobytes()
+            pattern = factor.first_rows()[factor.codes].tobytes()
         if (first := kept.setdefault(hash(pattern), factor)) is not factor:
             first.followers.append(factor.name)
     return list(kept.values())
@@ -120,8 +120,8 @@ def _without_followers(factors: list[Factor]) -> list[Factor]:
     if not kept:
         return kept
     count = len(factors[0].codes)
-    some = np.random.default_rng(0).choice(count, min(count, _ROWS_SCREENED), replace=False)
-    screen = np.array([factor.codes[some] for factor in factors], np.int32)
+    sampled = np.random.default_rng(0).choice(count, min(count, _ROWS_SCREENED), replace=False)
+    screen = np.array([factor.codes[sampled] for factor in factors], np.int32)
     for place in sorted(range(len(factors)), key=lambda place: -factors[place].size):
         leader = factors[place]
         if leader.size * 2 > count or leader not in kept:
@@ -131,7 +131,7 @@ def _without_followers(factors: list[Factor]) -> list[Factor]:
         agree = (screen[:, order[1:][alike]] == screen[:, order[:-1][alike]]).all(axis=1)
         suspects = (factors[i] for i in np.flatnonzero(agree) if i != place)
         decided = [other for other in suspects if other in kept and leader.decides(other)]
-        if _numbers_a_grid(leader, decided):
+        if _only_labels_a_grid(leader, decided):
             kept.remove(leader)
             continue
         for other in decided:
@@ -140,9 +140,9 @@ def _without_followers(factors: list[Factor]) -> list[Factor]:
     return kept
 
 
-def _numbers_a_grid(leader: Factor, decided: list[Factor]) -> bool:
+def _only_labels_a_grid(leader: Factor, decided: list[Factor]) -> bool:
     """Whether it is only a label for each combination of the others, which then say more."""
     if leader.size != math.prod(factor.size for factor in decided):
         return False
-    first = leader.witnesses()
+    first = leader.first_rows()
     return len(set(zip(*(factor.codes[first].tolist() for factor in decided), strict=True))) == leader.size

@@ -24,25 +24,25 @@ class Share(NamedTuple):
     high: float
 
     @classmethod
-    def around(cls, value: float, reach: float) -> "Share":
-        return cls(*(min(1.0, max(0.0, float(end))) for end in (value, value - reach, value + reach)))
+    def around(cls, value: float, margin: float) -> "Share":
+        return cls(*(min(1.0, max(0.0, float(end))) for end in (value, value - margin, value + margin)))
 
 
-class Squares(NamedTuple):
+class SumOfSquares(NamedTuple):
     """A sum of squares, and its degrees of freedom."""
 
     amount: float
     freedom: int
 
 
-def between(codes: Ints, y: Floats) -> Squares:
+def between_groups(codes: Ints, y: Floats) -> SumOfSquares:
     """Of the groups' means. `y` has mean 0."""
     counts, sums = np.bincount(codes), np.bincount(codes, y)
     used = counts > 0
-    return Squares(float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1)
+    return SumOfSquares(float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1)
 
 
-def counted_share(squares: Squares, whole: float, noise: float) -> Share:
+def counted_share(squares: SumOfSquares, whole: float, noise: float) -> Share:
     """Where every point is measured, only the noise of a point (a variance) leaves doubt."""
     signal = squares.amount - squares.freedom * noise
     error = math.sqrt(4 * noise * max(0, signal) + 2 * squares.freedom * noise**2)
@@ -60,7 +60,7 @@ def sampled_share(part: Floats, y: Floats, freedom: int = 0, extra: float = 0.0)
     return share._replace(high=min(1.0, share.high + extra))
 
 
-def stands_out(squares: Squares, against: Squares, tests: int) -> bool:
+def is_significant(squares: SumOfSquares, against: SumOfSquares, tests: int) -> bool:
     """The F test at 5% for all the tests together, by Paulson's normal approximation."""
     if min(squares.freedom, against.freedom) < 1 or squares.amount <= 0:
         return False
@@ -73,7 +73,7 @@ def stands_out(squares: Squares, against: Squares, tests: int) -> bool:
     )
 
 
-def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, Squares]:
+def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, SumOfSquares]:
     """By factor, the variation among points that differ in it alone. Empty unless the space is complete."""
     count, size = len(y), math.prod(factor.size for factor in factors)
     if size > count * _SPARSEST:
@@ -89,5 +89,5 @@ def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, Squares]
         fullest = max(fullest, float(sizes.mean() - 1) / (factor.size - 1))
         if np.count_nonzero(sizes > 1) >= count * _FEWEST_WITH_NEIGHBOURS:
             explained = float(np.bincount(others, y)[others] @ (y / sizes))
-            found[place] = Squares(max(0.0, whole - explained), count - round(float((1 / sizes).sum())))
+            found[place] = SumOfSquares(max(0.0, whole - explained), count - round(float((1 / sizes).sum())))
     return found if fullest >= _COMPLETE else {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.analyses.scaling.energy import Energy, energy_of
-from perfx.analyses.scaling.laws import Model, fit_model
+from perfx.analyses.scaling.laws import ScalingModel, fit_model
 from perfx.core.columns import Floats, Ints, Value, as_text, coded, combine, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
@@ -25,7 +25,7 @@ WEAK_EFFICIENCY = 0.5
 _DOUBLINGS_FORESEEN = 4
 
 
-class Limit(NamedTuple):
+class ScalingLimit(NamedTuple):
     """The last x that pays."""
 
     x: float
@@ -46,10 +46,10 @@ class Curve:
     efficiency: Floats
     serial_fraction: Floats
     energy: Energy | None
-    model: Model | None
+    model: ScalingModel | None
     reason: str
     """Why there is no model."""
-    limit: Limit | None
+    limit: ScalingLimit | None
 
 
 @dataclass(frozen=True)
@@ -89,20 +89,20 @@ def scale(
     starts = np.flatnonzero(np.diff(keys[order].astype(np.int64), prepend=-1))
     ends = np.append(starts[1:], len(rows))
     along = table.numbers(names[0])[rows[order]]
-    moving = np.flatnonzero(np.minimum.reduceat(along, starts) < np.maximum.reduceat(along, starts))
-    if not len(moving):
+    multi_valued = np.flatnonzero(np.minimum.reduceat(along, starts) < np.maximum.reduceat(along, starts))
+    if not len(multi_valued):
         raise PerfxError(
             f"No two successful points differ only in {names[0]}, within one environment, so nothing scales."
         )
-    firsts = rows[order[starts[moving]]]
-    own = np.isin(keys[order[starts[moving]]], keys[rows == first])
-    chosen = moving[np.lexsort((firsts, ~own))[:limit]]
+    firsts = rows[order[starts[multi_valued]]]
+    own = np.isin(keys[order[starts[multi_valued]]], keys[rows == first])
+    chosen = multi_valued[np.lexsort((firsts, ~own))[:limit]]
     members = [rows[order[starts[place] : ends[place]]] for place in chosen]
-    left_out = len(sheet.points) - int((ends - starts)[moving].sum())
+    left_out = len(sheet.points) - int((ends - starts)[multi_valued].sum())
     notes = [
         f"Left out: {counted(left_out, 'point')}, failed, alone in a series or not above zero."
         * bool(left_out),
-        f"The first {len(members)} of {len(moving):,} series." * (len(moving) > len(members)),
+        f"The first {len(members)} of {len(multi_valued):,} series." * (len(multi_valued) > len(members)),
     ]
     varying = [n for n in table.experiment.parameter_names if np.ptp(coded(table.take(n, rows)).codes)]
     curves = [_curve(table, series, names, metric, varying, weak) for series in members]
@@ -135,7 +135,7 @@ def _curve(table: Table, rows: Ints, axes: list[str], metric: str, varying: list
         serial = (factor - speedup) / (factor - 1) if weak else (factor / speedup - 1) / (factor - 1)
     model, reason = None, ""
     try:
-        model = fit_model(points, *_centres(table, metric, rows), axes, inverted=higher)
+        model = fit_model(points, *_values_to_fit(table, metric, rows), axes, inverted=higher)
     except PerfxError as error:
         reason = str(error)
     shared = {name: set(values_of(table.take(name, rows))) for name in varying}
@@ -166,7 +166,7 @@ def _lines(points: Floats) -> Iterator[slice]:
     return map(slice, edges, edges[1:])
 
 
-def _centres(table: Table, metric: str, rows: Ints) -> tuple[Floats, Floats]:
+def _values_to_fit(table: Table, metric: str, rows: Ints) -> tuple[Floats, Floats]:
     """The values to fit, and their standard errors.
 
     The mean of a few samples is steadier than their median, so it stands in where they are well behaved.
@@ -180,14 +180,18 @@ def _centres(table: Table, metric: str, rows: Ints) -> tuple[Floats, Floats]:
     if not known.any():
         return values, values * np.nan
     sizes = spreads * values
-    tame = known & ((spreads <= 3 * np.median(spreads[known])) | (sizes <= 3 * np.median(sizes[known])))
-    shifts = np.where(tame, measurements.centre("mean") / values - 1, 0)
+    well_behaved = known & (
+        (spreads <= 3 * np.median(spreads[known])) | (sizes <= 3 * np.median(sizes[known]))
+    )
+    shifts = np.where(well_behaved, measurements.centre("mean") / values - 1, 0)
     skewed = abs(shifts.mean()) > 3 * shifts.std() / np.sqrt(len(shifts) - 1)
-    doubts = np.where(tame, sizes / np.sqrt(np.maximum(counts, 1)), np.nan)
-    return values * (1 + shifts) if table.statistic == "median" and not skewed else values, doubts
+    standard_errors = np.where(well_behaved, sizes / np.sqrt(np.maximum(counts, 1)), np.nan)
+    return values * (1 + shifts) if table.statistic == "median" and not skewed else values, standard_errors
 
 
-def _limit(xs: Floats, speedup: Floats, model: Model | None, weak: bool, higher: bool) -> Limit | None:
+def _limit(
+    xs: Floats, speedup: Floats, model: ScalingModel | None, weak: bool, higher: bool
+) -> ScalingLimit | None:
     """The first x after which no step pays, among those measured, or else a few doublings on."""
     if np.isnan(speedup).any():
         return None
@@ -205,6 +209,6 @@ def _limit(xs: Floats, speedup: Floats, model: Model | None, weak: bool, higher:
         later[: count - 1] = later[: count - 1].clip(max=count - 1)
         pays = speedup[later] / speedup[:-1] >= (1 - WORTHWHILE) ** -np.log2(xs[later] / xs[:-1])
     if not pays[count - 2]:
-        return Limit(float(xs[np.flatnonzero(np.append(True, pays[: count - 1]))[-1]]), True)
+        return ScalingLimit(float(xs[np.flatnonzero(np.append(True, pays[: count - 1]))[-1]]), True)
     foreseen = np.flatnonzero(~pays[count - 1 :])
-    return Limit(float(xs[count - 1 + foreseen[0]]), False) if len(foreseen) else None
+    return ScalingLimit(float(xs[count - 1 + foreseen[0]]), False) if len(foreseen) else None

@@ -22,7 +22,7 @@ class Fits(NamedTuple):
 
     forms: Ints
     coefficients: Floats
-    root: Floats
+    covariance_root: Floats
     """Times its own transpose and the variance, the coefficients' covariance."""
     variance: Floats
     error: Floats
@@ -46,15 +46,15 @@ class Fitter:
 
     points: Floats
     values: Floats
-    doubts: Floats
+    standard_errors: Floats
     """Each value's standard error where repeats show it, and else NaN."""
 
     def __post_init__(self) -> None:
         self.positive = bool(self.values.min() > 0)
         self._size = float(np.abs(self.values).max()) or 1.0
-        self._power = _noise_power(self.values, self.doubts) if self.positive else 0
+        self._power = _noise_power(self.values, self.standard_errors) if self.positive else 0
         self.scale = self.scale_at(self.values)
-        known = (self.doubts / self.scale)[np.isfinite(self.doubts)]
+        known = (self.standard_errors / self.scale)[np.isfinite(self.standard_errors)]
         self._floor = max(float(np.mean(known**2)) if len(known) else 0, _LEAST_NOISE**2)
         self.shapes = shape_values(self.points)
         self._far = shape_values(np.outer(_POSITIVE_AT, self.points.max(axis=0)))
@@ -66,11 +66,11 @@ class Fitter:
     def fit(self, forms: Ints) -> Fits:
         count = len(self.values)
         with np.errstate(all="ignore"):
-            basis, root = _orthonormalised(term_values(forms, self.shapes) / self.scale)
+            basis, covariance_root = _orthonormalised(term_values(forms, self.shapes) / self.scale)
             target = self.values / self.scale
             along = basis @ target
             residuals = target - np.einsum("fkn,fk->fn", basis, along)
-            coefficients = np.einsum("fjk,fk->fj", root, along)
+            coefficients = np.einsum("fjk,fk->fj", covariance_root, along)
             slack = np.maximum(1 - np.einsum("fkn,fkn->fn", basis, basis), 1e-12)
             squares = (residuals**2 / slack).sum(axis=1)
             variance = np.maximum(squares / count, self._floor)
@@ -82,13 +82,17 @@ class Fitter:
             usable = np.isfinite(merit) & ((beyond > 0).all(axis=1) | (not self.positive))
             error = np.abs(residuals / slack / (target if self.positive else 1)).mean(axis=1)
         merit = np.where(usable, merit, -np.inf)
-        return Fits(forms, coefficients, root, variance, error, merit, beyond[:, : len(_COMPARED_AT)])
+        return Fits(
+            forms, coefficients, covariance_root, variance, error, merit, beyond[:, : len(_COMPARED_AT)]
+        )
 
 
-def _noise_power(values: Floats, doubts: Floats) -> float:
+def _noise_power(values: Floats, standard_errors: Floats) -> float:
     """1 for relative noise. Where the noise barely grows, lack of fit still does, so the power is halfway."""
-    known = doubts > 0
-    rises, runs = (np.subtract.outer(logs, logs) for logs in (np.log(doubts[known]), np.log(values[known])))
+    known = standard_errors > 0
+    rises, runs = (
+        np.subtract.outer(logs, logs) for logs in (np.log(standard_errors[known]), np.log(values[known]))
+    )
     apart = runs > np.log(4)
     return 0.5 if apart.sum() >= 3 and np.median(rises[apart] / runs[apart]) < _STEADY_NOISE else 1
 

@@ -22,10 +22,10 @@ SHAPES = [
 
 _POWERS = np.array([float(power) for power, _ in SHAPES])
 _LOGS = np.array([logs for _, logs in SHAPES])
-_ODDITY = np.array([{1: 0, 2: 1, 3: 1.7, 4: 1.7}[power.denominator] for power, _ in SHAPES]) + _LOGS * 0.6
+_RARITY = np.array([{1: 0, 2: 1, 3: 1.7, 4: 1.7}[power.denominator] for power, _ in SHAPES]) + _LOGS * 0.6
 LINEAR, INVERSE = SHAPES.index((Fraction(1), 0)), SHAPES.index((Fraction(-1), 0))
-_ODDITY[INVERSE] = -2  # Dividing work evenly is what parallel programs set out to do.
-COSTS = np.r_[0, _ODDITY[1:] + np.log(np.exp(-_ODDITY[1:]).sum())]
+_RARITY[INVERSE] = -2  # Dividing work evenly is what parallel programs set out to do.
+COSTS = np.r_[0, _RARITY[1:] + np.log(np.exp(-_RARITY[1:]).sum())]
 """Minus the log of each shape's prior chance: whole powers are commoner in programs than thirds."""
 
 AMDAHL = np.array([[0], [INVERSE]])

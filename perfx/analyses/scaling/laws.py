@@ -39,7 +39,7 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class ScalingModel:
     laws: list[Law]
     """The chosen one first."""
     chosen: Fits
@@ -60,14 +60,14 @@ class Model:
         for fits in self.plausible:
             terms = term_values(fits.forms, shapes)[:, :, 0]
             centre = (terms * fits.coefficients).sum(axis=1)
-            leverage = (np.einsum("fj,fjk->fk", terms, fits.root) ** 2).sum(axis=1)
+            leverage = (np.einsum("fj,fjk->fk", terms, fits.covariance_root) ** 2).sum(axis=1)
             centres.append(centre)
             errors.append(np.sqrt(fits.variance * (leverage + self.fitter.scale_at(centre) ** 2)))
             freedoms.append(np.full(len(centre), len(self.fitter.values) - fits.forms.shape[1]))
         random = np.random.default_rng(0)
         # Cross-validation is surer of its favourite than new points warrant, so its rivals get more say.
-        chances = _chances(self.plausible, tempering=_TEMPERING)
-        drawn = random.choice(len(chances), _DRAWS, p=chances)
+        probabilities = _probabilities(self.plausible, tempering=_TEMPERING)
+        drawn = random.choice(len(probabilities), _DRAWS, p=probabilities)
         centre, error, freedom = (np.concatenate(part)[drawn] for part in (centres, errors, freedoms))
         error *= self.fitter.values.any()  # Zeros give no scale for an error.
         low, high = np.quantile(centre + error * random.standard_t(freedom), (0.025, 0.975)).tolist()
@@ -79,8 +79,8 @@ class Model:
 
 
 def fit_model(
-    points: Floats, values: Floats, doubts: Floats, names: Sequence[str], *, inverted: bool = False
-) -> Model:
+    points: Floats, values: Floats, standard_errors: Floats, names: Sequence[str], *, inverted: bool = False
+) -> ScalingModel:
     """`points` has a column per name. Raises `PerfxError` where they support no law."""
     for name, column in zip(names, points.T, strict=True):
         if (distinct := len(np.unique(column))) < FEWEST_VALUES:
@@ -90,14 +90,20 @@ def fit_model(
     if len(values) > _MOST_POINTS:
         inner = np.random.default_rng(0).choice(len(values), _MOST_POINTS, replace=False)
         kept = np.unique(np.r_[inner, points.argmin(axis=0), points.argmax(axis=0)])
-        points, values, doubts = points[kept], values[kept], doubts[kept]
+        points, values, standard_errors = points[kept], values[kept], standard_errors[kept]
     inverted = inverted and bool(values.min() > 0)
-    fitter = Fitter(points, 1 / values, doubts / values**2) if inverted else Fitter(points, values, doubts)
+    fitter = (
+        Fitter(points, 1 / values, standard_errors / values**2)
+        if inverted
+        else Fitter(points, values, standard_errors)
+    )
     plausible = [fits for fits in search(fitter) if len(fits.merit)]
-    chosen = _middlemost(plausible)
+    chosen = _most_central(plausible)
     if chosen.error[0] > _WORST_ERROR:
         raise PerfxError(f"No law fits: the best misses left-out points by {chosen.error[0]:.0%}.")
-    return Model(_laws(fitter, chosen, plausible, names, inverted), chosen, plausible, fitter, inverted)
+    return ScalingModel(
+        _laws(fitter, chosen, plausible, names, inverted), chosen, plausible, fitter, inverted
+    )
 
 
 def _laws(
@@ -119,22 +125,22 @@ def _laws(
     return list(by_name.values())
 
 
-def _chances(groups: list[Fits], tempering: float = 1) -> Floats:
+def _probabilities(groups: list[Fits], tempering: float = 1) -> Floats:
     merit = np.concatenate([fits.merit for fits in groups])
     odds = np.exp((merit - merit.max()) / tempering)
     return np.asarray(odds / odds.sum())
 
 
-def _middlemost(groups: list[Fits]) -> Fits:
+def _most_central(groups: list[Fits]) -> Fits:
     """Forms that fit alike can part widely further on. This one stays nearest to the likely ones."""
-    chances = _chances(groups)
+    probabilities = _probabilities(groups)
     beyond = np.concatenate([fits.beyond for fits in groups])
-    likely = np.flatnonzero(chances >= chances.max() / 20)
+    likely = np.flatnonzero(probabilities >= probabilities.max() / 20)
     gaps = np.abs(beyond[likely, None] - beyond) / (np.abs(beyond[likely, None]) + np.abs(beyond) + 1e-300)
-    regret = gaps.sum(axis=2) @ chances
+    regret = gaps.sum(axis=2) @ probabilities
     # Of those that do about as well, the likeliest.
     near = likely[regret <= regret.min() * 1.05 + 1e-3]
-    choice = int(near[chances[near].argmax()])
+    choice = int(near[probabilities[near].argmax()])
     group, row = [(fits, row) for fits in groups for row in range(len(fits.merit))][choice]
     return group.take(np.array([row]))
 
@@ -142,17 +148,17 @@ def _middlemost(groups: list[Fits]) -> Fits:
 def _law(fits: Fits, names: Sequence[str], inverted: bool) -> Law:
     form, coefficients = fits.forms[0], fits.coefficients[0]
     text = formula(form, coefficients, names)
-    name, figures = _meaning(form, coefficients)
+    name, figures = _identify_law(form, coefficients)
     return Law(name, f"1 / ({text})" if inverted else text, float(fits.error[0]), figures)
 
 
-def _meaning(form: Ints, coefficients: Floats) -> tuple[str, dict[str, float]]:
+def _identify_law(form: Ints, coefficients: Floats) -> tuple[str, dict[str, float]]:
     """Amdahl: T(1) · (s + (1 − s) / x). Gunther: T(1) · (1 + σ (x − 1) + κ x (x − 1)) / x."""
     by_shape = dict(zip(form[:, 0].tolist(), coefficients.tolist(), strict=True))
     constant, shared, growing = (by_shape.get(int(shape), 0.0) for shape in UNIVERSAL[:, 0])
     at_one = constant + shared + growing
-    lawful = form.shape[1] == 1 and by_shape.keys() <= set(UNIVERSAL[:, 0].tolist())
-    if not lawful or shared <= 0 or growing < 0 or constant + growing < 0:
+    is_named_law = form.shape[1] == 1 and by_shape.keys() <= set(UNIVERSAL[:, 0].tolist())
+    if not is_named_law or shared <= 0 or growing < 0 or constant + growing < 0:
         return NORMAL_FORM, {}
     if not growing:
         limit = {"speedup_limit": at_one / constant} if constant else {}

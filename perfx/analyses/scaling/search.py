@@ -116,16 +116,16 @@ def _ordered(forms: Ints) -> Ints:
     return np.take_along_axis(forms, np.argsort(_term_keys(forms), axis=1)[:, :, None], axis=1)
 
 
-def _firsts(forms: Ints) -> Ints:
+def _first_occurrences(forms: Ints) -> Ints:
     rows = np.ascontiguousarray(_term_keys(forms))
     return np.unique(rows.view(f"V{rows.itemsize * forms.shape[1]}").ravel(), return_index=True)[1]
 
 
 def _distinct(forms: Ints) -> Ints:
     ordered = _ordered(forms)
-    return ordered[_firsts(ordered)]
+    return ordered[_first_occurrences(ordered)]
 
 
 def _joined(old: Fits, new: Fits) -> Fits:
     both = Fits._make(map(np.concatenate, zip(old, new, strict=True)))
-    return both.take(_firsts(both.forms)).best(_KEPT)
+    return both.take(_first_occurrences(both.forms)).best(_KEPT)

@@ -16,7 +16,7 @@ def has_ratios(table: Table) -> bool:
 
 
 @dataclass(frozen=True)
-class Entry:
+class BenchmarkResult:
     """One benchmark in one tuning."""
 
     uid: str
@@ -61,7 +61,7 @@ class Scorecard:
     suite: str
     benchmarks: list[str]
     """All of the suite's, run or not."""
-    entries: dict[tuple[str, str], Entry]
+    entries: dict[tuple[str, str], BenchmarkResult]
     """By benchmark and tuning."""
     printed: Mapping[str, float]
     """The scores that an imported report gives."""
@@ -76,7 +76,7 @@ class Scorecard:
         entry = self.entries.get((benchmark, tuning))
         return entry.ratio if entry else None
 
-    def lacking(self, tuning: str) -> dict[str, str]:
+    def missing(self, tuning: str) -> dict[str, str]:
         """Why a benchmark has no ratio, by its name."""
         entries = {name: self.entries.get((name, tuning)) for name in self.benchmarks}
         return {
@@ -87,7 +87,7 @@ class Scorecard:
 
     def score(self, tuning: str) -> Score | None:
         """None unless every benchmark has a ratio."""
-        if self.lacking(tuning):
+        if self.missing(tuning):
             return None
         entries = [self.entries[name, tuning] for name in self.benchmarks]
         return overall([Score(e.ratios[e.selected], min(e.ratios), max(e.ratios)) for e in entries])

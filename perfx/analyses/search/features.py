@@ -20,16 +20,18 @@ _USUAL_PARAMETERS = 6
 
 class Features:
     def __init__(self, space: Space) -> None:
-        views = [(at, *view) for at, levels in enumerate(space.levels) for view in _views(levels)]
-        tables = [table for _, table, _ in views]
-        self.group: Ints = np.repeat(np.arange(len(views)), [len(table) for table in tables])
+        encodings = [
+            (at, *encoding) for at, levels in enumerate(space.levels) for encoding in _encodings(levels)
+        ]
+        tables = [table for _, table, _ in encodings]
+        self.group: Ints = np.repeat(np.arange(len(encodings)), [len(table) for table in tables])
         """Per coordinate."""
         varying = sum(len(levels) > 1 for levels in space.levels)
-        self.prior: Floats = np.array([weight for *_, weight in views]) - math.log(
+        self.prior: Floats = np.array([weight for *_, weight in encodings]) - math.log(
             varying / _USUAL_PARAMETERS
         )
         """Per group. With more parameters, each is expected to matter less."""
-        self._parameter = np.array([at for at, *_ in views])[self.group]
+        self._parameter = np.array([at for at, *_ in encodings])[self.group]
         self._values = np.concatenate([table.ravel() for table in tables]).astype(np.float32)
         self._starts = offsets_of(np.array([len(row) for table in tables for row in table]))[:-1]
 
@@ -39,7 +41,7 @@ class Features:
         return coordinates
 
 
-def _views(levels: Sequence[Value]) -> Iterator[tuple[Floats, float]]:
+def _encodings(levels: Sequence[Value]) -> Iterator[tuple[Floats, float]]:
     """Each is a table with a row per coordinate and a column per level, and its prior."""
     size = len(levels)
     if size == 2:

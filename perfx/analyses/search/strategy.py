@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from threadpoolctl import ThreadpoolController
 
 from perfx.analyses.search.features import Features
-from perfx.analyses.search.model import Model
+from perfx.analyses.search.gaussian_process import GaussianProcess
 from perfx.analyses.search.space import Space
 from perfx.core.columns import Floats, Ints, Mask
 
@@ -31,7 +31,7 @@ class Search:
         self._space, self._random = space, np.random.default_rng(seed)
         self._taken: set[int] = set()
         self._pending: dict[int, Ints] = {}
-        self._worked: list[Ints] = []
+        self._succeeded: list[Ints] = []
         self._costs: list[Floats] = []
         self._failed: list[Ints] = []
         self._threads = ThreadpoolController()
@@ -43,7 +43,7 @@ class Search:
         self._taken.add(key)
         self._pending.pop(key, None)
         if np.isfinite(costs).all():
-            self._worked.append(point)
+            self._succeeded.append(point)
             self._costs.append(costs)
         else:
             self._failed.append(point)
@@ -54,8 +54,8 @@ class Search:
             return None
         point: Ints = candidates[0]
         if (
-            self._worked
-            and len(self._worked) + len(self._failed) >= self._first_random
+            self._succeeded
+            and len(self._succeeded) + len(self._failed) >= self._first_random
             and len(candidates) > 1
         ):
             # More threads are slower on matrices this small, and would still spin while the point runs.
@@ -70,10 +70,10 @@ class Search:
         return not len(self._random_points())
 
     @cached_property
-    def _models(self) -> tuple[Model, Model]:
+    def _models(self) -> tuple[GaussianProcess, GaussianProcess]:
         """Of the cost, and of failure."""
         features = Features(self._space)
-        return Model(features, self._random), Model(features, self._random)
+        return GaussianProcess(features, self._random), GaussianProcess(features, self._random)
 
     def _random_points(self) -> Ints:
         """Untaken ones."""
@@ -84,7 +84,9 @@ class Search:
                 return sample
         left = self._untaken(pool)
         if not len(left) and space.rule:  # The sample is used up, but the space goes on.
-            left = self._untaken(space.neighbours(self._random.permutation(self._worked + self._failed)[:50]))
+            left = self._untaken(
+                space.neighbours(self._random.permutation(self._succeeded + self._failed)[:50])
+            )
         return left[self._random.permutation(len(left))[:_RANDOM_CANDIDATES]]
 
     def _untaken(self, points: Ints) -> Ints:
@@ -93,34 +95,34 @@ class Search:
 
     def choose(self, candidates: Ints) -> Ints:
         """The most promising of these random points, the leaders' neighbours, and a climb from the best."""
-        worked, scores = np.array(self._worked), self._scores()
-        promise = self._promise(worked, scores)
-        nearby = self._space.neighbours(self._leaders(worked[np.argsort(scores, kind="stable")]))
+        succeeded, scores = np.array(self._succeeded), self._scores()
+        acquisition = self._acquisition(succeeded, scores)
+        nearby = self._space.neighbours(self._leaders(succeeded[np.argsort(scores, kind="stable")]))
         candidates = np.concatenate([candidates, self._untaken(nearby)])
-        promises = promise(candidates)
+        gains = acquisition(candidates)
         for _ in range(_CLIMBS):
-            further = self._untaken(self._space.neighbours(candidates[np.argsort(-promises)[:_CLIMBERS]]))
-            candidates, promises = np.concatenate([candidates, further]), np.r_[promises, promise(further)]
-        best: Ints = candidates[promises.argmax()]
+            further = self._untaken(self._space.neighbours(candidates[np.argsort(-gains)[:_CLIMBERS]]))
+            candidates, gains = np.concatenate([candidates, further]), np.r_[gains, acquisition(further)]
+        best: Ints = candidates[gains.argmax()]
         return best
 
     def _leaders(self, ranked: Ints) -> Ints:
         """Good points, each unlike those before it, so that they stand for different valleys."""
         ranked = ranked[: 8 * _LEADERS]
-        likeness, kept = self._models[0].likeness(ranked, ranked), [0]
+        correlations, kept = self._models[0].correlation_between(ranked, ranked), [0]
         for place in range(1, len(ranked)):
-            if len(kept) < _LEADERS and likeness[place, kept].max() < _ALIKE:
+            if len(kept) < _LEADERS and correlations[place, kept].max() < _ALIKE:
                 kept.append(place)
         return ranked[kept]
 
     def _scores(self) -> Floats:
         """Several objectives are weighed anew each time, as in Knowles's ParEGO, which walks the frontier."""
-        scores = np.array([_tempered(costs) for costs in np.array(self._costs).T])
+        scores = np.array([_transformed_costs(costs) for costs in np.array(self._costs).T])
         weights = self._random.dirichlet(np.ones(len(scores)))
         weighted = (scores - scores.min(axis=1, keepdims=True)) * weights[:, None]
-        return _standard(weighted.max(axis=0) + 0.05 * weighted.sum(axis=0))
+        return _standardised(weighted.max(axis=0) + 0.05 * weighted.sum(axis=0))
 
-    def _detour(self, worked: Ints, scores: Floats) -> tuple[int, int] | None:
+    def _detour(self, succeeded: Ints, scores: Floats) -> tuple[int, int] | None:
         """Every other step of a stalled search must give some parameter a level that the best point lacks.
 
         The model's confidence is local, so it would otherwise polish one valley for ever.
@@ -131,21 +133,21 @@ class Search:
         others = np.array([len(levels) - 1 for levels in self._space.levels])
         parameter = int(self._random.choice(len(others), p=others / others.sum()))
         step = 1 + int(self._random.integers(others[parameter]))
-        return parameter, (int(worked[best, parameter]) + step) % int(others[parameter] + 1)
+        return parameter, (int(succeeded[best, parameter]) + step) % int(others[parameter] + 1)
 
-    def _promise(self, worked: Ints, scores: Floats) -> Callable[[Ints], Floats]:
+    def _acquisition(self, succeeded: Ints, scores: Floats) -> Callable[[Ints], Floats]:
         """Expected improvement, less where failure is likely or a like point is being measured."""
         cost, failure = self._models
-        self._fit(cost, worked, scores)
+        self._fit(cost, succeeded, scores)
         if self._failed:
-            outcomes = np.r_[np.ones(len(self._failed)), -np.ones(len(worked))]
-            self._fit(failure, np.concatenate([self._failed, worked]), outcomes)
-        detour = self._detour(worked, scores)
+            outcomes = np.r_[np.ones(len(self._failed)), -np.ones(len(succeeded))]
+            self._fit(failure, np.concatenate([self._failed, succeeded]), outcomes)
+        detour = self._detour(succeeded, scores)
         # The steps between detours keep their distance from the best points, to look for another valley.
-        shunning = len(worked) > _SHUN_AFTER and len(self._taken) % 2
-        shunned = worked[np.argsort(scores, kind="stable")[:_SHUNNED]]
+        shunning = len(succeeded) > _SHUN_AFTER and len(self._taken) % 2
+        shunned = succeeded[np.argsort(scores, kind="stable")[:_SHUNNED]]
 
-        def promise(points: Ints) -> Floats:
+        def acquisition(points: Ints) -> Floats:
             mean, deviation = cost.predict(points)
             lead = (scores.min() - mean) / deviation
             gain: Floats = deviation * (lead * ndtr(lead) + np.exp(-(lead**2) / 2) / math.sqrt(2 * math.pi))
@@ -153,20 +155,22 @@ class Search:
                 mean, deviation = failure.predict(points)
                 gain *= ndtr(-mean / deviation) ** 3
             if self._pending:
-                gain *= (1 - cost.likeness(points, np.array([*self._pending.values()]))).prod(axis=1)
+                gain *= (1 - cost.correlation_between(points, np.array([*self._pending.values()]))).prod(
+                    axis=1
+                )
             if (odds := self._space.odds) is not None:
                 gain *= np.exp(
-                    ((points > 0) & (worked[scores.argmin()] == 0)) @ np.log(odds) * _TRUST_IN_ODDS
+                    ((points > 0) & (succeeded[scores.argmin()] == 0)) @ np.log(odds) * _TRUST_IN_ODDS
                 )
             if shunning:
-                gain *= (1 - cost.likeness(points, shunned).max(axis=1)) ** 2
+                gain *= (1 - cost.correlation_between(points, shunned).max(axis=1)) ** 2
             if detour:
                 gain *= (points[:, detour[0]] == detour[1]) + 1e-9
             return gain
 
-        return promise
+        return acquisition
 
-    def _fit(self, model: Model, points: Ints, values: Floats) -> None:
+    def _fit(self, model: GaussianProcess, points: Ints, values: Floats) -> None:
         """Of too many points, the best half of what fits and a random choice of the rest."""
         if len(points) > _MOST_MODELLED:
             order = np.lexsort((self._random.random(len(values)), values))
@@ -175,7 +179,7 @@ class Search:
         model.fit(points, values, steps=4 if len(points) < 30 else 2 if len(points) < 60 else 1)
 
 
-def _tempered(costs: Floats) -> Floats:
+def _transformed_costs(costs: Floats) -> Floats:
     """Half rank and half logarithm, with the worst quarter made equal.
 
     Ranks keep very slow points from drowning the rest, and the logarithm keeps near ties from looking large.
@@ -183,9 +187,9 @@ def _tempered(costs: Floats) -> Floats:
     ordered = np.sort(costs)
     shares = (np.searchsorted(ordered, costs) + np.searchsorted(ordered, costs, "right")) / (2 * len(costs))
     sizes = np.sign(costs) * np.log(np.abs(costs)) if ordered[0] > 0 or ordered[-1] < 0 else costs
-    return _standard(ndtri(shares) + _standard(np.minimum(sizes, np.quantile(sizes, 0.75))))
+    return _standardised(ndtri(shares) + _standardised(np.minimum(sizes, np.quantile(sizes, 0.75))))
 
 
-def _standard(values: Floats) -> Floats:
+def _standardised(values: Floats) -> Floats:
     standard: Floats = (values - values.mean()) / (values.std() + 1e-12 * np.abs(values).max() or 1)
     return standard

@@ -16,17 +16,19 @@ _MOST_LEVELS = 12
 
 def effects(request: Request) -> Figure:
     """With `x`, the effect of that one parameter."""
-    found = explain(scope_of(request.sheet, request.y, request.row), log=request.log_y)
+    explanation = explain(scope_of(request.sheet, request.y, request.row), log=request.log_y)
     if not request.x:
-        return share_figure(found, request.room, request.scope)
-    named = {name.lower(): effect for effect in found.effects for name in (*effect.followers, effect.name)}
+        return share_figure(explanation, request.room, request.scope)
+    named = {
+        name.lower(): effect for effect in explanation.effects for name in (*effect.followers, effect.name)
+    }
     if request.x.lower() not in named:
-        names = [effect.name for effect in found.effects]
+        names = [effect.name for effect in explanation.effects]
         raise PerfxError(f"{request.x} is no parameter that varies. {did_you_mean(request.x, names)}")
-    return level_figure(found, [named[request.x.lower()]], request.room)
+    return level_figure(explanation, [named[request.x.lower()]], request.room)
 
 
-def share_figure(found: Explanation, room: int, scope: str = "") -> Figure:
+def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure:
     strips = [
         Strip(
             effect.name,
@@ -37,18 +39,18 @@ def share_figure(found: Explanation, room: int, scope: str = "") -> Figure:
             "0" if effect.clear else "faint",
             (0, effect.total.value),
         )
-        for effect in found.effects[:room]
+        for effect in explanation.effects[:room]
     ]
     caption = captioned(
-        f"share of the variance of {'log ' * found.log}{found.metric.name}",
+        f"share of the variance of {'log ' * explanation.log}{explanation.metric.name}",
         "bar: alone, line: in total",
-        f"{len(strips)} of {len(found.effects)}" if len(strips) < len(found.effects) else "",
+        f"{len(strips)} of {len(explanation.effects)}" if len(strips) < len(explanation.effects) else "",
         scope,
     )
     return Figure([Strips(Axis("share", FRACTION, from_zero=True), strips, bars=True)], caption)
 
 
-def level_figure(found: Explanation, shown: list[Effect], room: int = _MOST_LEVELS) -> Figure:
+def level_figure(explanation: Explanation, shown: list[Effect], room: int = _MOST_LEVELS) -> Figure:
     strips = []
     for effect in shown:
         step = -(-len(effect.levels) // room)
@@ -56,12 +58,12 @@ def level_figure(found: Explanation, shown: list[Effect], room: int = _MOST_LEVE
             best, text = level == effect.best, level_text(level)
             if best or place % step == 0:
                 label = text if text.startswith("-") and isinstance(level, str) else f"{effect.name} {text}"
-                said = format_quantity(value, found.metric.unit) + " best" * best
-                strips.append(Strip(label, value, _NO_SAMPLES, said, "good" if best else "0"))
-    axis = Axis(found.metric.name, found.metric.unit, from_zero=True)
+                value_text = format_quantity(value, explanation.metric.unit) + " best" * best
+                strips.append(Strip(label, value, _NO_SAMPLES, value_text, "good" if best else "0"))
+    axis = Axis(explanation.metric.name, explanation.metric.unit, from_zero=True)
     return Figure(
         [Strips(axis, strips, bars=True)],
-        f"{'geometric ' * found.log}mean {found.metric.name} at each value, other parameters mixed alike",
+        f"{'geometric ' * explanation.log}mean {explanation.metric.name} at each value, other parameters mixed alike",
     )
 
 

@@ -17,12 +17,12 @@ _FORESEEN = 2
 
 def law(request: Request) -> Figure:
     """Of the cursor's series."""
-    found = scale(request.sheet, [request.x] if request.x else [], request.y, first=request.row, limit=1)
-    return law_figure(found, found.curves[0], log_x=request.log_x, log_y=request.log_y)
+    scaling = scale(request.sheet, [request.x] if request.x else [], request.y, first=request.row, limit=1)
+    return law_figure(scaling, scaling.curves[0], log_x=request.log_x, log_y=request.log_y)
 
 
 def law_figure(
-    found: Scaling,
+    scaling: Scaling,
     curve: Curve,
     predictions: Sequence[Prediction] = (),
     *,
@@ -30,14 +30,14 @@ def law_figure(
     log_y: bool | None = None,
 ) -> Figure:
     """Along the first axis, with a line for each of a few settings of the others."""
-    xs, x = curve.points[:, 0], found.axes[0]
+    xs, x = curve.points[:, 0], scaling.axes[0]
     settings, line = np.unique(curve.points[:, 1:], axis=0, return_inverse=True)
     drawn = np.unique(np.linspace(0, len(settings) - 1, len(SERIES_COLOURS)).astype(int))
     along = np.geomspace(xs.min(), max([xs.max() * _FORESEEN, *(p.at[0] for p in predictions)]), 48)
     values, efficiencies = [], []
     for number, colour in zip(drawn, SERIES_COLOURS, strict=False):
         here, setting = line.ravel() == number, settings[number]
-        label = " ".join(f"{a.name}={value:g}" for a, value in zip(found.axes[1:], setting, strict=True))
+        label = " ".join(f"{a.name}={value:g}" for a, value in zip(scaling.axes[1:], setting, strict=True))
         if curve.model:
             fitted = curve.model.values(np.column_stack([along, np.tile(setting, (len(along), 1))]))
             values.append(
@@ -51,9 +51,9 @@ def law_figure(
         values.append(Series(np.array([p.at[0]]), np.array([p.value]), "marks", "predicted", "cursor"))
     wide = bool(xs.max() >= xs.min() * 8)
     across = Axis(x.name, x.unit, wide if log_x is None else log_x)
-    up = Axis(found.metric.name, found.metric.unit, wide if log_y is None else log_y, from_zero=True)
+    up = Axis(scaling.metric.name, scaling.metric.unit, wide if log_y is None else log_y, from_zero=True)
     panels: list[Panel] = [Chart(across, up, values)]
-    if is_resource(x.name) or found.weak:
+    if is_resource(x.name) or scaling.weak:
         panels.append(Chart(across, Axis("efficiency", FRACTION, from_zero=True), efficiencies))
-    said = f"{found.metric.name} = {curve.model.laws[0].formula}" if curve.model else curve.reason
-    return Figure(panels, captioned(said, curve.label))
+    law_text = f"{scaling.metric.name} = {curve.model.laws[0].formula}" if curve.model else curve.reason
+    return Figure(panels, captioned(law_text, curve.label))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perfx.analyses.score.scorecard import Entry, Scorecard, has_ratios
+from perfx.analyses.score.scorecard import BenchmarkResult, Scorecard, has_ratios
 from perfx.core.columns import as_text
 from perfx.core.errors import PerfxError
 from perfx.core.units import format_number
@@ -19,7 +19,7 @@ def ratios(request: Request) -> Figure:
     for run in map(table.runs.run, table.rows.shown[np.sort(request.comparable)].tolist()):
         each = run.values("ratio") if run.status == "ok" else []
         key = as_text(run.parameters.get("benchmark")), as_text(run.parameters.get("tuning"))
-        entries[key] = Entry(run.uid, run.status, [1.0] * len(each), each)
+        entries[key] = BenchmarkResult(run.uid, run.status, [1.0] * len(each), each)
     names = list(dict.fromkeys(name for name, _ in entries))
     return ratio_figure(Scorecard(table.experiment.name, "", "", names, entries, {}, {}, []), scores=False)
 
@@ -37,9 +37,9 @@ def ratio_figure(card: Scorecard, *, scores: bool = True) -> Figure:
             label, np.nan if ratio is None else ratio, np.zeros(0), text, "0" if tuning == "base" else "4"
         )
 
-    lacking = {tuning: card.lacking(tuning) for tuning in card.tunings}
+    missing = {tuning: card.missing(tuning) for tuning in card.tunings}
     strips = [
-        strip(name, tuning, card.ratio(name, tuning), lacking[tuning].get(name, ""))
+        strip(name, tuning, card.ratio(name, tuning), missing[tuning].get(name, ""))
         for name in card.benchmarks
         for tuning in card.tunings
     ]

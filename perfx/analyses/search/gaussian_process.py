@@ -30,7 +30,7 @@ class _Fit(NamedTuple):
     """The inverse of the covariance's Cholesky factor."""
 
 
-class Model:
+class GaussianProcess:
     """Its weights never settle, but wander about the peak of their posterior from one fit to the next.
 
     A few points support many explanations, and settling on one is how a search gets stuck.
@@ -64,7 +64,7 @@ class Model:
         explained = np.square(covariance @ fit.whitener.T).sum(axis=1)
         return fit.level + covariance @ fit.alpha, np.sqrt(np.maximum(signal - explained, 1e-6))
 
-    def likeness(self, points: Ints, others: Ints) -> Floats:
+    def correlation_between(self, points: Ints, others: Ints) -> Floats:
         """The correlation of each point with each other one."""
         return _matern(_squared_distances(self._scaled(points), self._scaled(others)))[0]
 

@@ -7,16 +7,16 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 
 from perfx.analyses.effects.factors import Factor
-from perfx.analyses.effects.shares import Squares, stands_out
+from perfx.analyses.effects.shares import SumOfSquares, is_significant
 from perfx.core.columns import Floats, offsets_of
 
 _WEAKEST_DEPENDENCE = 0.1
 """Cramér's V. Below it, one factor can lend another no more than 1% of its share."""
 _BUNDLE_CELLS = 64
-_UNIT_VARIANCE = Squares(1e9, 10**9)
+_UNIT_VARIANCE = SumOfSquares(1e9, 10**9)
 
 
-class Crossing:
+class PairwiseAnalysis:
     """The normal equations of the model that adds up one effect per factor. `y` has mean 0."""
 
     def __init__(self, factors: Sequence[Factor], y: Floats, *, complete: bool) -> None:
@@ -26,19 +26,19 @@ class Crossing:
         self._counts = np.concatenate([np.bincount(factor.codes) for factor in factors])
         self._sums = np.concatenate([np.bincount(factor.codes, y) for factor in factors])
         self._gram = np.diag(self._counts).astype(float)
-        self.interactions: dict[tuple[int, int], Squares] = {}
+        self.interactions: dict[tuple[int, int], SumOfSquares] = {}
         for i, j, counts, sums in _pair_tables(factors, y):
             self._gram[np.ix_(self._blocks[i], self._blocks[j])] = counts
             self._gram[np.ix_(self._blocks[j], self._blocks[i])] = counts.T
             if complete:
-                used, alone = counts > 0, self.added_up([i, j])
+                used, alone = counts > 0, self.additive_squares([i, j])
                 joint, freedom = float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1
-                self.interactions[i, j] = Squares(joint - alone.amount, max(0, freedom - alone.freedom))
+                self.interactions[i, j] = SumOfSquares(joint - alone.amount, max(0, freedom - alone.freedom))
 
-    def added_up(self, places: Sequence[int]) -> Squares:
+    def additive_squares(self, places: Sequence[int]) -> SumOfSquares:
         """What these factors explain without interacting."""
         columns = np.concatenate([self._blocks[place] for place in places])
-        return Squares(float(self._solve(places) @ self._sums[columns]), len(columns) - len(places))
+        return SumOfSquares(float(self._solve(places) @ self._sums[columns]), len(columns) - len(places))
 
     def adjusted(self) -> list[Floats]:
         """Per factor and level, the mean that it would have if the other factors were mixed alike."""
@@ -51,9 +51,9 @@ class Crossing:
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
         # The likelihood ratio, since Pearson's statistic cries wolf where values are rare.
         ratio = 2 * float((table * np.log(np.where(table > 0, table / expected, 1))).sum())
-        chi = Squares(ratio, (len(table) - 1) * (len(table.T) - 1))
+        chi = SumOfSquares(ratio, (len(table) - 1) * (len(table.T) - 1))
         strong = chi.amount / table.sum() / (min(table.shape) - 1) > _WEAKEST_DEPENDENCE**2
-        return strong and (self._complete or stands_out(chi, _UNIT_VARIANCE, len(self._blocks) ** 2))
+        return strong and (self._complete or is_significant(chi, _UNIT_VARIANCE, len(self._blocks) ** 2))
 
     def _solve(self, places: Sequence[int]) -> Floats:
         columns = np.concatenate([self._blocks[place] for place in places])
