@@ -28,10 +28,10 @@ class InputRoles(NamedTuple):
     """What the inputs are. One that is none of these is treated as a counter."""
 
     frequencies: list[str]
-    """Or else the parameters, which may well stand for one."""
+    """The inputs that are frequencies. If none is, these are the parameters, which may stand for one."""
     voltages: list[str]
     duration: str
-    """What turns counts into rates."""
+    """The input that turns counts into rates."""
     timing: bool
     """Whether the target is a time, which falls as the frequency rises."""
 
@@ -43,7 +43,7 @@ class ScreenedInputs(NamedTuple):
     per_second: bool
     """Whether the counters rise with the frequency, as rates do, and counts per cycle or per run do not."""
     dropped: dict[str, str]
-    """Why, by name."""
+    """The reason for which each dropped input was dropped."""
 
 
 def is_frequency(dimension: Dimension) -> bool:
@@ -55,7 +55,7 @@ def is_voltage(dimension: Dimension) -> bool:
 
 
 def input_names(scope: Scope, patterns: Sequence[str]) -> list[str]:
-    """With no patterns: counters, settings, frequency, voltage and time, bar those of the target's unit."""
+    """The default inputs are counters, settings, frequency, voltage and time, unless in the target's unit."""
     table, target, rows, _ = scope
     numeric = [
         dimension
@@ -88,7 +88,7 @@ def _matching(dimensions: list[Dimension], pattern: str) -> list[str]:
 
 
 def complete_inputs(scope: Scope, names: list[str]) -> tuple[Ints, dict[str, Floats], dict[str, str]]:
-    """The rows that have every input, the inputs there, and why some were dropped."""
+    """Return the rows that have every input, the inputs at those rows, and why some inputs were dropped."""
     columns = {name: scope.table.numbers(name)[scope.rows] for name in names}
     kept = [name for name, values in columns.items() if np.isnan(values).mean() <= _MOST_MISSING]
     whole = np.ones(len(scope.rows), bool)
@@ -111,7 +111,7 @@ def roles_of(table: Table, target: str, inputs: Mapping[str, Floats]) -> InputRo
 
 
 def held_out_groups(table: Table, rows: Ints, name: str) -> tuple[str, Ints]:
-    """By default the text parameter with most values that repeat, since rows of one workload are alike."""
+    """Group rows by `name`, or else by the text parameter with most repeated values: likely the workload."""
     if name:
         name = table.resolve(name)
     else:
@@ -127,7 +127,7 @@ def held_out_groups(table: Table, rows: Ints, name: str) -> tuple[str, Ints]:
 
 
 def screen_inputs(inputs: Mapping[str, Floats], y: Floats, roles: InputRoles) -> ScreenedInputs:
-    """Without the constant inputs, and those that repeat an earlier one."""
+    """Drop the constant inputs, and those that repeat an earlier one."""
     dropped = {name: "constant" for name, v in inputs.items() if np.ptp(v) <= 1e-9 * np.abs(v).max()}
     names = [name for name in inputs if name not in dropped]
     with np.errstate(all="ignore"):

@@ -18,7 +18,7 @@ _WORTH_A_TERM, _WORTH_SHRINKING = 0.02, 0.05
 """The share by which the error must fall to justify one more term, or a formula of many shrunk terms."""
 _SHRUNK_COUNTS_AS = 5
 _DAMPING = 0.1
-"""For a product, whose factors would otherwise cancel. A sum needs its alike terms to bend."""
+"""Only products are damped, lest their factors cancel. A sum needs terms that are alike in order to bend."""
 _LOST_IN_SHORTENING = 0.02
 """How far a shortened formula may stray from the full one, as a share of the full one's error."""
 
@@ -32,8 +32,12 @@ class Design:
         self.library = library
         columns = np.array([term.values(inputs, len(y)) for term in library.terms]).T
         self.y = np.log(y) if library.log else np.ones(len(y))
-        self._centre = np.r_[0, columns[:, 1:].mean(axis=0)] * library.log
-        columns = columns - self._centre if library.log else columns / y[:, None]
+        self._centre = np.zeros(len(library.terms))
+        if library.log:
+            self._centre[1:] = columns[:, 1:].mean(axis=0)
+            columns = columns - self._centre
+        else:
+            columns = columns / y[:, None]
         self._size = np.sqrt(np.mean(columns**2, axis=0)) + 1e-300
         self.columns = columns / self._size
 
@@ -42,7 +46,7 @@ class Design:
         return np.asarray(np.abs(np.expm1(gaps.clip(max=20)) if self.library.log else gaps))
 
     def formula(self, chosen: list[int], fitted: Floats) -> Sum:
-        """Of these terms, as near as they come to the fitted values."""
+        """Return the formula of the chosen terms that comes nearest to the fitted values."""
         chosen = sorted(chosen)
         weights = solvers.least_squares(self.columns[:, chosen], fitted) / self._size[chosen]
         weights[0] -= weights @ self._centre[chosen]
@@ -53,7 +57,7 @@ class Design:
 class Candidate(NamedTuple):
     error: float
     terms: int
-    """How many freely chosen terms it counts as."""
+    """The number of freely chosen terms that the candidate counts as."""
     build: Callable[[], Sum]
 
 
@@ -65,7 +69,7 @@ def select(
     lowest: Mapping[str, float],
     most: int,
 ) -> Sum:
-    """A few picked terms, unless many shrunk ones predict clearly better. At most `most` terms."""
+    """Choose up to `most` terms: a few selected ones, unless a ridge regression predicts clearly better."""
     plain, curved, power_law, relative = (
         Design(library, inputs, y) for library in libraries(screen_inputs(inputs, y, roles), roles, lowest)
     )
@@ -110,10 +114,10 @@ def _ridge_candidate(
     error = sum(float(errors.sum()) for errors in held_out) / len(y)
 
     def build() -> Sum:
-        """The fewest terms that reproduce the full fit, which is far less noisy than the rows."""
+        """Keep the fewest terms that reproduce the full fit, which is far less noisy than the rows."""
         solution = refine(columns, y, free)
         used = np.flatnonzero((solution != 0) | (np.arange(len(solution)) == 0))
-        damping = _DAMPING * design.library.log
+        damping = _DAMPING if design.library.log else 0
         pool, fitted = columns[:, used], columns @ solution
         for chosen in solvers.forward_path(pool, fitted, most, damping):
             near = pool[:, chosen] @ solvers.least_squares(pool[:, chosen], fitted)

@@ -15,7 +15,7 @@ _ROBUST_FLOOR = 0.01
 
 
 def forward_path(columns: Floats, y: Floats, most: int, damping: float = 0) -> Iterator[list[int]]:
-    """Ever longer choices of columns: the first, then each time the one that helps most."""
+    """Yield ever longer choices of columns, from the first alone, each time adding the one that helps most."""
     basis = np.zeros((0, len(y)))
     chosen: list[int] = []
     full = np.einsum("np,np->p", columns, columns)
@@ -34,7 +34,7 @@ def forward_path(columns: Floats, y: Floats, most: int, damping: float = 0) -> I
 
 
 def exchange_terms(columns: Floats, y: Floats, chosen: list[int], damping: float = 0) -> list[int]:
-    """Each choice but the first is made again, knowing the later ones."""
+    """Make each choice except the first again, now that the later ones are known."""
     chosen = list(chosen)
     full, along = np.einsum("np,np->p", columns, columns), y @ columns
     overlaps = columns[:, chosen].T @ columns
@@ -49,7 +49,7 @@ def exchange_terms(columns: Floats, y: Floats, chosen: list[int], damping: float
 
 
 def pruned(columns: Floats, y: Floats, chosen: list[int]) -> list[int]:
-    """Without the choices, bar the first, that help no more than the luckiest of so many columns would."""
+    """Drop the columns, except the first, that help no more than the luckiest of so many would."""
     luck = np.exp((2 * np.log(columns.shape[1]) + 2) / len(y))
 
     def left(some: list[int]) -> float:
@@ -89,7 +89,7 @@ def ridge(columns: Floats, y: Floats, free: int) -> Floats:
 
 
 def robust_ridge(columns: Floats, y: Floats, free: int) -> Floats:
-    """Reweighted towards the least absolute error, which is the error that is reported."""
+    """Reweight a ridge regression towards the least absolute error, which is the error that is reported."""
     solution = ridge(columns, y, free)
     for _ in range(_ROBUST_ROUNDS):
         weights = 1 / np.maximum(np.abs(columns @ solution - y), _ROBUST_FLOOR)
@@ -99,7 +99,7 @@ def robust_ridge(columns: Floats, y: Floats, free: int) -> Floats:
 
 
 def positive_ridge(columns: Floats, y: Floats, free: int) -> Floats:
-    """No counter may lower the target. An active-set method that moves many columns at a time."""
+    """Fit so that no counter lowers the target, by an active-set method that moves many columns at a time."""
     gram, side = columns.T @ columns / len(y), y @ columns / len(y)
     bound = np.arange(len(side)) >= free
     gram[np.diag_indices_from(gram)] += np.where(bound, _POSITIVE_PENALTY, _TINY)

@@ -26,7 +26,7 @@ class Libraries(NamedTuple):
     plain: TermLibrary
     """Each event costs a fixed amount, scaled by voltage or frequency."""
     curved: TermLibrary
-    """Also roots of counters and of their pairs, for costs that saturate or overlap."""
+    """This adds roots of counters and of their pairs, for costs that saturate or overlap."""
     power_law: TermLibrary
     relative: TermLibrary
     """Each counter multiplies the target by a factor that grows with its root."""

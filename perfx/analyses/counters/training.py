@@ -1,9 +1,11 @@
 """Training a model, and testing the whole method on rows that it has not seen."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from perfx.analyses.counters.inputs import (
     FEWEST_GROUPS,
@@ -33,17 +35,17 @@ class TrainedModel:
     rows: Ints
     actual: Floats
     predicted: Floats
-    """Each by a model that was chosen and fitted without its group."""
+    """Each row is predicted by a model that was chosen and fitted without the row's group."""
     hold_out: str
     groups: int
     error_margin: float
     """Half the width of the error's 95% interval, over the groups."""
     baseline_error: float
-    """Of predicting the training rows' mean."""
+    """The error of predicting the training rows' mean."""
     confident: bool
-    """Whether it beats the mean by more than chance."""
+    """Whether the model beats the mean by more than chance."""
     usage: dict[str, float]
-    """By input, the share of the folds' formulas that use it."""
+    """The share of the folds' formulas that use each input."""
     dropped: dict[str, str]
     notes: list[str]
 
@@ -77,7 +79,7 @@ def train(
     errors, baseline = np.abs(predicted / y - 1), np.abs(means / y - 1)
 
     final, kept = fitted(np.ones(len(y), bool)), screen_inputs(inputs, y, roles)
-    saved = variants[:: -(-len(variants) // _VARIANTS_KEPT)]
+    saved = variants[:: math.ceil(len(variants) / _VARIANTS_KEPT)]
     needed = {kept.frequency, *(name for one in (final, *saved) for name in one.inputs)}
     alike = groups if hold_out != "uid" else np.zeros(len(y), int)
     formula = Formula(
@@ -97,8 +99,9 @@ def train(
         trained_on=f"{counted(len(y), 'point')} of {table.experiment.name}",
         host=table.where_measured(int(rows[0])),
     )
-    incomplete = len(scope.rows) - len(rows)
-    notes = [*scope.notes, f"Left out: {counted(incomplete, 'point')} that lack an input." * bool(incomplete)]
+    notes = list(scope.notes)
+    if incomplete := len(scope.rows) - len(rows):
+        notes.append(f"Left out: {counted(incomplete, 'point')} that lack an input.")
     return TrainedModel(
         formula,
         rows,
@@ -111,7 +114,7 @@ def train(
         _clearly_less(errors, baseline, groups),
         {name: float(np.mean([name in one.inputs for one in variants])) for name in final.inputs},
         unknown | kept.dropped,
-        list(filter(None, notes)),
+        notes,
     )
 
 
@@ -137,21 +140,21 @@ def _at(inputs: Mapping[str, Floats], rows: Ints | Mask) -> dict[str, Floats]:
 
 
 def _margin_of_error(values: Floats, groups: Ints) -> float:
-    """Half the width of the mean's 95% interval, where only whole groups are independent."""
+    """Return half the width of the mean's 95% interval, where only whole groups are independent."""
     sums = np.bincount(groups, values - values.mean())
-    student = 1.96 + 2.4 / (len(sums) - 1.8)  # Within 2% of the t quantile, and needs no scipy.
+    student = stdtrit(len(sums) - 1, 0.975)
     return float(student * np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(values))
 
 
 def _clearly_less(errors: Floats, baseline: Floats, groups: Ints) -> bool:
-    """Judged by each group's relative gain, so that one odd workload can neither make nor break it."""
+    """Judge by each group's relative gain, so that one odd workload can neither make nor break it."""
     own, other = np.bincount(groups, errors), np.bincount(groups, baseline)
     gains = (other - own) / (other + own + 1e-300)
     return bool(own.sum() < other.sum() and gains.mean() > _margin_of_error(gains, np.arange(len(gains))))
 
 
 def _drift(values: Floats, frequency: Floats | None, groups: Ints) -> tuple[tuple[float, float], ...]:
-    """The input's logarithm along the frequency, within a workload."""
+    """Return how the input's logarithm moves with the frequency's, within a workload."""
     if frequency is None or values is frequency or (values > 0).mean() < 0.5:
         return ()
     known = values > 0

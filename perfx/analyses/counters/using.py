@@ -25,7 +25,7 @@ class AppliedModel:
     inputs: dict[str, Floats]
     predicted: Floats
     actual: Floats
-    """NaN where the target was not measured."""
+    """The measured target, which is NaN where it was not measured."""
     outside: dict[str, Mask]
 
     @property
@@ -46,7 +46,7 @@ class WhatIf(NamedTuple):
     question: str
     before: float
     after: float
-    """Means over the rows."""
+    """The mean prediction over the rows, before the change and after it."""
     low: float
     high: float
     """The least and greatest relative change that the formula and its variants give."""
@@ -58,7 +58,7 @@ class WhatIf(NamedTuple):
 
 
 def apply(formula: Formula, table: Table, rows: Ints) -> AppliedModel:
-    """To those of the rows that succeeded, and for which the formula has a value."""
+    """Apply the formula to those of the rows that succeeded, and for which it has a value."""
     name = table.experiment.name
     for needed in formula.sum.inputs:
         if needed not in table.names():
@@ -144,7 +144,7 @@ def what_if(applied: AppliedModel, question: str, columns: Sequence[str]) -> Wha
 
 
 def _following(applied: AppliedModel, frequency: Floats) -> dict[str, Floats]:
-    """By what factor each input moves with the frequency: the voltage and the rates do not stay put."""
+    """Return the factor by which each input, such as the voltage or a rate, moves with the frequency."""
     if not frequency.min() > 0:
         raise PerfxError(f"{applied.formula.frequency} must be known and above zero.")
     old, new = np.log(applied.inputs[applied.formula.frequency]), np.log(frequency)

@@ -37,11 +37,11 @@ class Effect:
     main: Share
     total: Share
     clear: bool
-    """Whether it stands out from chance."""
+    """Whether the effect is statistically significant."""
     levels: list[Value]
-    """For a number that seldom repeats, the middles of bins."""
+    """The parameter's values. For a number that seldom repeats, these are the middles of bins."""
     typical: Floats
-    """The metric at each level, the other parameters being mixed alike."""
+    """The metric at each level, adjusted for the other parameters."""
     best: Value
     """The level with the best typical value."""
     at_best_point: Value
@@ -133,7 +133,7 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
 
 
 def _noise(scope: Scope, size: Floats | float) -> SumOfSquares | None:
-    """Its amount over its freedom is the variance of a point's value, where most points have repeats."""
+    """Estimate the variance of a point's value, as amount over freedom, if most points have repeats."""
     table, metric, rows, _ = scope
     if not table.has_spread(metric):
         return None
@@ -148,6 +148,8 @@ def _noise(scope: Scope, size: Floats | float) -> SumOfSquares | None:
 
 
 class _VarianceAnalysis:
+    """The shares of variance of `y`, which has mean 0. A `place` is a position in `factors`."""
+
     def __init__(self, factors: Sequence[Factor], y: Floats, noise: SumOfSquares | None) -> None:
         self.factors, self.y, self.noise = factors, y, noise
         self.whole = float(y @ y)
@@ -175,7 +177,7 @@ class _VarianceAnalysis:
         return sampled_share(_means(codes, self.y)[codes], self.y, self.mains[place].freedom)
 
     def total(self, place: int) -> Share:
-        """An independent factor's is at least its main share, even if the model missed it."""
+        """The total share of an independent factor is at least its main share, whatever the model says."""
         total, main = self.totals[place], self.main(place)
         if place in self.neighbours or self.tied_to(place):
             return total
@@ -235,7 +237,7 @@ class _VarianceAnalysis:
         return sampled_share(model.loss_without(place), model.y, extra=model.unexplained)
 
     def _strongest(self) -> list[int]:
-        """As many factors as the points can tell apart."""
+        """Return the strongest factors, as many as the points can tell apart."""
         order = sorted(
             range(len(self.factors)), key=lambda i: (-self.totals[i].value, -self.mains[i].amount)
         )[:_MOST_CROSSED]
@@ -249,7 +251,7 @@ def _means(codes: Ints, y: Floats) -> Floats:
 
 
 def _binned(factor: Factor) -> Factor:
-    """Into bins of about equal counts, where a number has too many values to judge each."""
+    """Put a number that has too many values to judge one by one into bins of about equal counts."""
     count = len(factor.codes)
     bins = max(3, min(_MOST_BINS, count // _POINTS_PER_BIN))
     if not factor.numeric or factor.size <= max(bins, min(count // 4, _MOST_BINS * 2)):

@@ -21,9 +21,9 @@ class Factor:
     name: str
     codes: Ints
     levels: list[Value]
-    """In their natural order, and all in use."""
+    """The values that occur, in their natural order."""
     followers: list[str] = field(default_factory=list)
-    """Parameters whose values this one's decide. Their effects are part of its own."""
+    """The parameters whose values follow from this one's. Their effects count as part of its own."""
 
     @classmethod
     def of(cls, name: str, column: Coded) -> "Factor":
@@ -40,7 +40,7 @@ class Factor:
         return all(isinstance(level, int | float) for level in self.levels)
 
     def first_rows(self) -> Ints:
-        """Per level, the first row that has it."""
+        """Return the first row of each level."""
         first = np.zeros(self.size, np.intp)
         first[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
         return first
@@ -50,7 +50,7 @@ class Factor:
 
 
 def factors_of(columns: Mapping[str, Coded]) -> tuple[list[Factor], list[str]]:
-    """The factors that vary, and the parameters that only name their points."""
+    """Return the factors that vary, and the names of the parameters that only label their points."""
     flags = [name for name, column in columns.items() if _holds_flags(column.pruned())]
     split: dict[str, Coded] = {}
     for name in flags:
@@ -91,7 +91,7 @@ def _single_flags(column: Coded) -> Iterator[tuple[str, Coded]]:
 
 
 def _without_twins(factors: list[Factor]) -> list[Factor]:
-    """Twins split the points alike. Numbers that never repeat always do, so they must rise together."""
+    """Join factors that split the points alike. Numbers that never repeat must also have the same order."""
     kept: dict[int, Factor] = {}
     for factor in factors:
         continuous = factor.numeric and factor.size * 2 > len(factor.codes)
@@ -141,7 +141,7 @@ def _without_followers(factors: list[Factor]) -> list[Factor]:
 
 
 def _only_labels_a_grid(leader: Factor, decided: list[Factor]) -> bool:
-    """Whether it is only a label for each combination of the others, which then say more."""
+    """Tell whether `leader` only labels each combination of the factors that it decides."""
     if leader.size != math.prod(factor.size for factor in decided):
         return False
     first = leader.first_rows()

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement, product
 
 import numpy as np
+from scipy.special import chdtrc
 
 from perfx.analyses.effects.factors import Factor
-from perfx.analyses.effects.shares import SumOfSquares, is_significant
+from perfx.analyses.effects.shares import SIGNIFICANCE, SumOfSquares
 from perfx.core.columns import Floats, offsets_of
 
 _WEAKEST_DEPENDENCE = 0.1
 """Cramér's V. Below it, one factor can lend another no more than 1% of its share."""
 _BUNDLE_CELLS = 64
-_UNIT_VARIANCE = SumOfSquares(1e9, 10**9)
 
 
 class PairwiseAnalysis:
@@ -36,24 +36,25 @@ class PairwiseAnalysis:
                 self.interactions[i, j] = SumOfSquares(joint - alone.amount, max(0, freedom - alone.freedom))
 
     def additive_squares(self, places: Sequence[int]) -> SumOfSquares:
-        """What these factors explain without interacting."""
+        """Return the sum of squares that these factors explain without interacting."""
         columns = np.concatenate([self._blocks[place] for place in places])
         return SumOfSquares(float(self._solve(places) @ self._sums[columns]), len(columns) - len(places))
 
     def adjusted(self) -> list[Floats]:
-        """Per factor and level, the mean that it would have if the other factors were mixed alike."""
+        """Return each level's mean, by factor, as it would be if the other factors were balanced."""
         effects = self._solve(range(len(self._blocks)))
         return [effects[b] - np.average(effects[b], weights=self._counts[b]) for b in self._blocks]
 
     def dependent(self, i: int, j: int) -> bool:
-        """Whether some of their combinations are rarer than chance would make them."""
+        """Tell whether some combinations of the two factors are rarer than chance would make them."""
         table = self._gram[np.ix_(self._blocks[i], self._blocks[j])]
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-        # The likelihood ratio, since Pearson's statistic cries wolf where values are rare.
+        # The likelihood ratio, since Pearson's statistic raises false alarms where values are rare.
         ratio = 2 * float((table * np.log(np.where(table > 0, table / expected, 1))).sum())
-        chi = SumOfSquares(ratio, (len(table) - 1) * (len(table.T) - 1))
-        strong = chi.amount / table.sum() / (min(table.shape) - 1) > _WEAKEST_DEPENDENCE**2
-        return strong and (self._complete or is_significant(chi, _UNIT_VARIANCE, len(self._blocks) ** 2))
+        if ratio / table.sum() / (min(table.shape) - 1) <= _WEAKEST_DEPENDENCE**2:
+            return False
+        freedom = (len(table) - 1) * (len(table.T) - 1)
+        return self._complete or bool(chdtrc(freedom, ratio) < SIGNIFICANCE / len(self._blocks) ** 2)
 
     def _solve(self, places: Sequence[int]) -> Floats:
         columns = np.concatenate([self._blocks[place] for place in places])
@@ -62,7 +63,7 @@ class PairwiseAnalysis:
 
 
 def _pair_tables(factors: Sequence[Factor], y: Floats) -> Iterator[tuple[int, int, Floats, Floats]]:
-    """Each pair's counts and sums. Small factors are bundled, so that one pass over the rows serves many."""
+    """Yield each pair's counts and sums. Small factors are bundled, so one pass over the rows serves many."""
     bundles: list[list[int]] = [[]]
     for place, factor in enumerate(factors):
         if bundles[-1] and math.prod(factors[i].size for i in bundles[-1]) * factor.size > _BUNDLE_CELLS:

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import fdtrc
 
 from perfx.analyses.effects.factors import Factor
 from perfx.core.columns import Floats, Ints
 
+SIGNIFICANCE = 0.05
 _Z = 1.96
 _COMPLETE = 0.9
 """The share of some factor's neighbouring points that a space must hold to count as fully measured."""
 _FEWEST_WITH_NEIGHBOURS = 0.25
 _SPARSEST = 10_000
-"""Combinations per point, beyond which nobody has measured all that the constraints allow."""
+"""With more combinations than this for each measured point, a space is taken to be sampled."""
 
 
 class Share(NamedTuple):
@@ -36,21 +37,21 @@ class SumOfSquares(NamedTuple):
 
 
 def between_groups(codes: Ints, y: Floats) -> SumOfSquares:
-    """Of the groups' means. `y` has mean 0."""
+    """Return the sum of squares of the groups' means. `y` has mean 0."""
     counts, sums = np.bincount(codes), np.bincount(codes, y)
     used = counts > 0
     return SumOfSquares(float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1)
 
 
 def counted_share(squares: SumOfSquares, whole: float, noise: float) -> Share:
-    """Where every point is measured, only the noise of a point (a variance) leaves doubt."""
+    """Return a share in a fully measured space, where only `noise`, a point's variance, leaves doubt."""
     signal = squares.amount - squares.freedom * noise
     error = math.sqrt(4 * noise * max(0, signal) + 2 * squares.freedom * noise**2)
     return Share.around(signal / whole, _Z * error / whole)
 
 
 def sampled_share(part: Floats, y: Floats, freedom: int = 0, extra: float = 0.0) -> Share:
-    """Of `part` in `y`, where the points are a sample: the share less what `freedom` gains by chance."""
+    """Return the share of `part` in `y` for a sample of points, less what `freedom` gains by chance."""
     count, variance = len(y), float(y.var())
     raw = float(np.mean(part**2)) / variance
     chance = (1 - raw) / max(1, count - 1 - freedom)
@@ -61,20 +62,17 @@ def sampled_share(part: Floats, y: Floats, freedom: int = 0, extra: float = 0.0)
 
 
 def is_significant(squares: SumOfSquares, against: SumOfSquares, tests: int) -> bool:
-    """The F test at 5% for all the tests together, by Paulson's normal approximation."""
+    """Apply the F test, at 5% for all the `tests` together (Bonferroni's correction)."""
     if min(squares.freedom, against.freedom) < 1 or squares.amount <= 0:
         return False
     if against.amount <= 1e-9 * squares.amount:
         return True
-    root = (squares.amount / squares.freedom / (against.amount / against.freedom)) ** (1 / 3)
-    a, b = 2 / (9 * squares.freedom), 2 / (9 * against.freedom)
-    return bool(
-        ((1 - b) * root - (1 - a)) / math.sqrt(b * root**2 + a) > NormalDist().inv_cdf(1 - 0.05 / tests)
-    )
+    f_statistic = (squares.amount / squares.freedom) / (against.amount / against.freedom)
+    return bool(fdtrc(squares.freedom, against.freedom, f_statistic) < SIGNIFICANCE / tests)
 
 
 def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, SumOfSquares]:
-    """By factor, the variation among points that differ in it alone. Empty unless the space is complete."""
+    """Return, by factor, the variation among points that differ in it alone, if the space is complete."""
     count, size = len(y), math.prod(factor.size for factor in factors)
     if size > count * _SPARSEST:
         return {}

@@ -16,11 +16,11 @@ _MOST_TERMS = 200
 _MOST_DEGREE = 10
 _MOST_CATEGORIES = 100
 _MOST_PAIRED = 300
-"""Functions that may enter a product before they have entered alone."""
+"""This many functions may enter a product before they have entered alone."""
 _TRIED_AT_ONCE = 24
 
 Term = tuple[int, ...]
-"""The functions that it multiplies."""
+"""A term is the positions of the functions that it multiplies."""
 
 
 class Surrogate:
@@ -38,7 +38,7 @@ class Surrogate:
 
     @property
     def unexplained(self) -> float:
-        """The share of variance that it misses, on points left out one at a time."""
+        """The share of variance that the model misses, on points left out one at a time."""
         leverage = (self._orthonormal**2).sum(axis=0)
         seen = leverage < 1 - 1e-9
         errors = self._residual[seen] / (1 - leverage[seen])
@@ -48,11 +48,11 @@ class Surrogate:
         return frozenset(self._owner[list(term)].tolist())
 
     def loss_without(self, factor: int) -> Floats:
-        """Per point, the part of the fit that no other factor can stand in for."""
+        """Return, for each point, the part of the fit that no other factor can stand in for."""
         return self._loss(lambda term: [tuple(part for part in term if self._owner[part] != factor)])
 
     def loss_without_pair(self, pair: frozenset[int]) -> Floats:
-        """Per point, the part of the fit that the two cannot give by adding up."""
+        """Return, for each point, the part of the fit that the two factors cannot give by adding up."""
         return self._loss(lambda term: [term[:1], term[1:]] if self.factors_in(term) == pair else [term])
 
     def _loss(self, reduce: Callable[[Term], list[Term]]) -> Floats:
@@ -86,7 +86,7 @@ class Surrogate:
         return len(self.terms) > before
 
     def _candidates(self) -> list[tuple[Term, float]]:
-        """The likeliest next terms, each with the chi-square that the best of so many must beat."""
+        """Return the likeliest next terms, each with the chi-square that the best of so many must beat."""
         functions = self._functions
         strongest = np.argsort(-np.abs(functions @ self.y))[:_MOST_PAIRED].tolist()
         parents = list(dict.fromkeys([*self.terms, *((part,) for part in strongest)]))
@@ -109,7 +109,7 @@ class Surrogate:
 
 
 def _functions(factor: Factor, rows: Ints) -> Floats:
-    """With mean 0 and variance 1: orthogonal polynomials of a number's rank, or a category's indicators."""
+    """Return orthogonal polynomials of a number's rank, or a category's indicators, all standardised."""
     codes = factor.codes[rows]
     counts = np.bincount(codes)
     if factor.numeric or factor.size == 2:

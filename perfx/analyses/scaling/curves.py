@@ -26,7 +26,7 @@ _DOUBLINGS_FORESEEN = 4
 
 
 class ScalingLimit(NamedTuple):
-    """The last x that pays."""
+    """The largest x that still pays, and whether it was measured or comes from the law."""
 
     x: float
     measured: bool
@@ -35,7 +35,7 @@ class ScalingLimit(NamedTuple):
 @dataclass(frozen=True)
 class Curve:
     parameters: dict[str, Value]
-    """Those that tell it from other curves."""
+    """The parameter values that set this curve apart from the others."""
     host: str
     label: str
     rows: Ints
@@ -70,7 +70,7 @@ def scale(
     first: int | None = None,
     limit: int = 200,
 ) -> Scaling:
-    """The first `limit` curves, starting with that of the table row `first`."""
+    """Fit the first `limit` curves, starting with that of the table row `first`."""
     table, metric = sheet.table, metric_named(sheet.table, metric)
     names = list(dict.fromkeys(map(table.resolve, axes))) or [default_axis(table)]
     rows = measured_rows(sheet, metric)
@@ -99,20 +99,18 @@ def scale(
     chosen = multi_valued[np.lexsort((firsts, ~own))[:limit]]
     members = [rows[order[starts[place] : ends[place]]] for place in chosen]
     left_out = len(sheet.points) - int((ends - starts)[multi_valued].sum())
-    notes = [
-        f"Left out: {counted(left_out, 'point')}, failed, alone in a series or not above zero."
-        * bool(left_out),
-        f"The first {len(members)} of {len(multi_valued):,} series." * (len(multi_valued) > len(members)),
-    ]
+    notes = []
+    if left_out:
+        notes.append(f"Left out: {counted(left_out, 'point')}, failed, alone in a series or not above zero.")
+    if len(multi_valued) > len(members):
+        notes.append(f"The first {len(members)} of {len(multi_valued):,} series.")
     varying = [n for n in table.experiment.parameter_names if np.ptp(coded(table.take(n, rows)).codes)]
     curves = [_curve(table, series, names, metric, varying, weak) for series in members]
-    return Scaling(
-        table.dimension(metric), list(map(table.dimension, names)), weak, curves, list(filter(None, notes))
-    )
+    return Scaling(table.dimension(metric), list(map(table.dimension, names)), weak, curves, notes)
 
 
 def _curve_keys(table: Table, rows: Ints, axes: list[str]) -> Ints:
-    """A key per row, equal within a curve. Neither an axis nor a parameter that follows one splits it."""
+    """Return a key per row, equal within a curve. Axes, and parameters that follow one, split no curve."""
     each = [split_series(table, rows, axis)[1] for axis in axes]
     splitters = [name for name in each[0] if all(name in names for names in each)]
     columns = [coded(table.take(name, rows)) for name in splitters]
@@ -167,7 +165,7 @@ def _lines(points: Floats) -> Iterator[slice]:
 
 
 def _values_to_fit(table: Table, metric: str, rows: Ints) -> tuple[Floats, Floats]:
-    """The values to fit, and their standard errors.
+    """Return the values to fit, and their standard errors.
 
     The mean of a few samples is steadier than their median, so it stands in where they are well behaved.
     """
@@ -192,14 +190,15 @@ def _values_to_fit(table: Table, metric: str, rows: Ints) -> tuple[Floats, Float
 def _limit(
     xs: Floats, speedup: Floats, model: ScalingModel | None, weak: bool, higher: bool
 ) -> ScalingLimit | None:
-    """The first x after which no step pays, among those measured, or else a few doublings on."""
+    """Find the x after which no step pays, among those measured, or else within a few more doublings."""
     if np.isnan(speedup).any():
         return None
     count, last = len(xs), xs[-1]
     if model:
         further = last * 2.0 ** np.arange(_DOUBLINGS_FORESEEN + 1)
         gains = speedups(model.values(further[:, None]), higher_is_better=higher)
-        gains *= further / last if weak and not higher else 1
+        if weak and not higher:
+            gains *= further / last
         xs, speedup = np.append(xs, further[1:]), np.append(speedup, speedup[-1] * gains[1:])
     if weak:
         pays = (speedup / (xs / xs[0]))[1:] >= WEAK_EFFICIENCY

@@ -17,12 +17,12 @@ class Energy(NamedTuple):
     per_node: bool
     """Whether the joules are of one node, since the number of nodes is unknown."""
     relative: Floats
-    """The whole job's, against the first point's."""
+    """The whole job's energy, as a multiple of that at the first point."""
     note: str
 
 
 def energy_of(table: Table, rows: Ints, base: Ints, factor: Floats) -> Energy | None:
-    """`base` is each point's baseline, and `factor` how many times its processors the point has."""
+    """`base` is each point's baseline, and `factor` the point's processors over the baseline's."""
     timed = "time" in table.dimensions and table.unit("time") == "s"
     sources = [
         dimension
@@ -37,7 +37,8 @@ def energy_of(table: Table, rows: Ints, base: Ints, factor: Floats) -> Energy | 
     time = table.numbers("time")[rows] if timed else 1
     readings = {d: table.numbers(d.name)[rows] * (time if d.unit == "W" else 1) for d in sources}
     source = max(sources, key=lambda d: (d.name == "energy", np.nansum(readings[d])))
-    joules, note = readings[source], f"Energy is {source.name}{' × time' * (source.unit == 'W')}"
+    joules = readings[source]
+    note = f"Energy is {source.name} × time" if source.unit == "W" else f"Energy is {source.name}"
     if not _PER_NODE.search(f"{source.name} {source.label}"):
         return Energy(joules, False, joules / joules[base], f"{note}.")
     if nodes := next(filter(_NODES.fullmatch, table.experiment.parameter_names), None):

@@ -23,14 +23,14 @@ class Fits(NamedTuple):
     forms: Ints
     coefficients: Floats
     covariance_root: Floats
-    """Times its own transpose and the variance, the coefficients' covariance."""
+    """The coefficients' covariance is this matrix, times its transpose, times the variance."""
     variance: Floats
     error: Floats
     """The mean relative error of points left out one at a time."""
     merit: Floats
     """The log of the left-out points' predicted density, less the form's cost."""
     beyond: Floats
-    """Its values past the largest point."""
+    """The form's values past the largest point."""
 
     def take(self, rows: Ints) -> "Fits":
         return Fits._make(field[rows] for field in self)
@@ -60,7 +60,7 @@ class Fitter:
         self._far = shape_values(np.outer(_POSITIVE_AT, self.points.max(axis=0)))
 
     def scale_at(self, values: Floats) -> Floats:
-        """What an error is measured against."""
+        """Return the size against which the error of each value is measured."""
         return np.asarray(np.abs(values / self._size) ** self._power * self._size)
 
     def fit(self, forms: Ints) -> Fits:
@@ -88,7 +88,7 @@ class Fitter:
 
 
 def _noise_power(values: Floats, standard_errors: Floats) -> float:
-    """1 for relative noise. Where the noise barely grows, lack of fit still does, so the power is halfway."""
+    """Return 1 for relative noise, or 0.5 where noise barely grows, since lack of fit still grows then."""
     known = standard_errors > 0
     rises, runs = (
         np.subtract.outer(logs, logs) for logs in (np.log(standard_errors[known]), np.log(values[known]))
@@ -109,7 +109,7 @@ def _costs(forms: Ints) -> Floats:
 
 
 def _orthonormalised(columns: Floats) -> tuple[Floats, Floats]:
-    """Gram and Schmidt's method, in place, and the inverse of its triangle. LAPACK is slower here."""
+    """Apply Gram–Schmidt in place, and also return the inverse of its triangle. LAPACK is slower here."""
     forms, terms, _ = columns.shape
     inverse = np.tile(np.eye(terms), (forms, 1, 1))
     for k in range(terms):

@@ -33,13 +33,13 @@ UNIVERSAL = np.array([[0], [INVERSE], [LINEAR]])
 
 
 def shape_values(points: Floats) -> Floats:
-    """By parameter, shape and point, from a row per point."""
+    """Evaluate every shape at every point. The result's axes are parameter, shape and point."""
     along = points.T[:, None, :]
     return np.asarray(along ** _POWERS[:, None] * np.log2(along) ** _LOGS[:, None])
 
 
 def term_values(forms: Ints, shapes: Floats) -> Floats:
-    """The forms' last axis, of parameters, becomes one of points."""
+    """Evaluate the forms' terms. Their last axis, of parameters, becomes one of points."""
     values = shapes[0][forms[..., 0]]
     for parameter in range(1, len(shapes)):
         values = values * shapes[parameter][forms[..., parameter]]
@@ -47,7 +47,7 @@ def term_values(forms: Ints, shapes: Floats) -> Floats:
 
 
 def formula(form: Ints, coefficients: Floats, names: Sequence[str]) -> str:
-    """`2.82 + 0.483 * p^(5/4) * log2(p)`, or `290 + 905000 / p`."""
+    """Write a law, such as `2.82 + 0.483 * p^(5/4) * log2(p)`, or `290 + 905000 / p`."""
     terms = []
     for term, coefficient in zip(form.tolist(), coefficients.tolist(), strict=True):
         factors = "".join(_factor(name, *SHAPES[shape]) for name, shape in zip(names, term, strict=True))

@@ -13,7 +13,7 @@ from perfx.core.columns import Floats, Ints
 from perfx.core.errors import PerfxError
 
 FEWEST_VALUES = 4
-"""Per parameter: a constant and one term, a point to leave out, and one to tell forms apart."""
+"""A parameter needs two values to fit a constant and a term, one to leave out and one to tell forms apart."""
 NORMAL_FORM, AMDAHLS, UNIVERSAL_LAW = "normal form", "Amdahl's law", "universal scalability law"
 _MOST_POINTS = 256
 _WORST_ERROR = 0.5
@@ -41,7 +41,7 @@ class Prediction(NamedTuple):
 @dataclass(frozen=True)
 class ScalingModel:
     laws: list[Law]
-    """The chosen one first."""
+    """The chosen law comes first, and its rivals follow."""
     chosen: Fits
     plausible: list[Fits]
     fitter: Fitter
@@ -69,9 +69,11 @@ class ScalingModel:
         probabilities = _probabilities(self.plausible, tempering=_TEMPERING)
         drawn = random.choice(len(probabilities), _DRAWS, p=probabilities)
         centre, error, freedom = (np.concatenate(part)[drawn] for part in (centres, errors, freedoms))
-        error *= self.fitter.values.any()  # Zeros give no scale for an error.
+        if not self.fitter.values.any():  # Zeros give no scale for an error.
+            error[:] = 0
         low, high = np.quantile(centre + error * random.standard_t(freedom), (0.025, 0.975)).tolist()
-        low = max(low, 0.0) if self.fitter.positive else low
+        if self.fitter.positive:
+            low = max(low, 0.0)
         if self.inverted:
             low, high = (1 / end if end > 0 else np.inf for end in (high, low))
         value = float(self.values(point)[0])
@@ -109,7 +111,7 @@ def fit_model(
 def _laws(
     fitter: Fitter, chosen: Fits, plausible: list[Fits], names: Sequence[str], inverted: bool
 ) -> list[Law]:
-    """The chosen law, then the best of each other kind that can describe the points."""
+    """Return the chosen law, then the best of each other kind that can describe the points."""
     named = (AMDAHL, UNIVERSAL) if len(names) == 1 else ()
     rivals = [fitter.fit(form[None]) for form in named if len(form) + 1 < len(fitter.values)]
     general = [fits.take(np.array([row])) for fits in plausible for row in range(min(2, len(fits.merit)))]
@@ -132,13 +134,13 @@ def _probabilities(groups: list[Fits], tempering: float = 1) -> Floats:
 
 
 def _most_central(groups: list[Fits]) -> Fits:
-    """Forms that fit alike can part widely further on. This one stays nearest to the likely ones."""
+    """Choose the form that stays nearest to the other likely ones beyond the data, where they part."""
     probabilities = _probabilities(groups)
     beyond = np.concatenate([fits.beyond for fits in groups])
     likely = np.flatnonzero(probabilities >= probabilities.max() / 20)
     gaps = np.abs(beyond[likely, None] - beyond) / (np.abs(beyond[likely, None]) + np.abs(beyond) + 1e-300)
     regret = gaps.sum(axis=2) @ probabilities
-    # Of those that do about as well, the likeliest.
+    # Take the likeliest of those that do about as well.
     near = likely[regret <= regret.min() * 1.05 + 1e-3]
     choice = int(near[probabilities[near].argmax()])
     group, row = [(fits, row) for fits in groups for row in range(len(fits.merit))][choice]

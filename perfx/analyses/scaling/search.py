@@ -20,7 +20,7 @@ _FEWEST_FOR_TWO_SHAPES = 6
 
 
 def search(fitter: Fitter) -> list[Fits]:
-    """The best forms of each length. Each leaves at least two points more than it has terms."""
+    """Return the best forms of each length. Each leaves at least two points more than it has terms."""
     count, parameters = fitter.points.shape
     most = min(_MOST_TERMS, count - 2)
     found: dict[int, Fits] = {}
@@ -57,7 +57,7 @@ def _one_parameter_forms(*, two_shapes: bool) -> list[Ints]:
 
 
 def _seeds(fitter: Fitter) -> Iterator[Ints]:
-    """Sums of products of each parameter's likeliest shapes."""
+    """Yield sums of products of each parameter's likeliest shapes."""
     parameters = fitter.points.shape[1]
     shapes = np.array(list(product(*(_shortlist(fitter, p) for p in range(parameters)))))
     constant, *products = product((0, 1), repeat=parameters)
@@ -68,7 +68,7 @@ def _seeds(fitter: Fitter) -> Iterator[Ints]:
 
 
 def _shortlist(fitter: Fitter, parameter: int) -> list[int]:
-    """The shapes that fit best along the lines on which only this parameter changes."""
+    """Return the shapes that fit best along the lines on which only this parameter changes."""
     others = np.delete(fitter.points, parameter, axis=1)
     _, line, sizes = np.unique(others, axis=0, return_inverse=True, return_counts=True)
     member = (line.ravel()[:, None] == np.flatnonzero(sizes > 2)).astype(float)
@@ -86,7 +86,7 @@ def _shortlist(fitter: Fitter, parameter: int) -> list[int]:
 
 
 def _neighbours(form: Ints) -> Iterator[Ints]:
-    """With one shape changed, in one term or in all that share it; with a term more; and with one fewer."""
+    """Yield the forms with a shape changed (in one term or all that share it), a term more, or one fewer."""
     terms, parameters = form.shape
     every = np.arange(len(SHAPES))
 

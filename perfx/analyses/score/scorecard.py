@@ -11,7 +11,7 @@ TUNINGS = ("base", "peak")
 
 
 def has_ratios(table: Table) -> bool:
-    """As an imported SPEC report has."""
+    """Tell whether the table has the columns of an imported SPEC report."""
     return {"benchmark", "tuning", "ratio"} <= table.dimensions.keys()
 
 
@@ -22,9 +22,9 @@ class BenchmarkResult:
     uid: str
     status: str
     times: list[float]
-    """Of its runs, in order. A failed entry has none."""
+    """The times of its runs, in order. A benchmark that failed has none."""
     ratios: list[float]
-    """One per run, or none where there is no reference time."""
+    """A ratio for each run, or none where there is no reference time."""
     flags: str | None = None
     copies: float = 1
     basepeak: bool = False
@@ -49,7 +49,7 @@ class Score(NamedTuple):
     value: float
     low: float
     high: float
-    """What every benchmark's slowest run would give, and every benchmark's fastest."""
+    """`low` comes from every benchmark's slowest run, and `high` from every benchmark's fastest."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ class Scorecard:
     host: str
     suite: str
     benchmarks: list[str]
-    """All of the suite's, run or not."""
+    """All the benchmarks of the suite, whether they were run or not."""
     entries: dict[tuple[str, str], BenchmarkResult]
-    """By benchmark and tuning."""
+    """The results, by benchmark and tuning."""
     printed: Mapping[str, float]
     """The scores that an imported report gives."""
     system: dict[str, dict[str, str]]
@@ -77,28 +77,30 @@ class Scorecard:
         return entry.ratio if entry else None
 
     def missing(self, tuning: str) -> dict[str, str]:
-        """Why a benchmark has no ratio, by its name."""
-        entries = {name: self.entries.get((name, tuning)) for name in self.benchmarks}
-        return {
-            name: "not run" if not entry else "no reference time" if entry.times else entry.status
-            for name, entry in entries.items()
-            if not entry or not entry.ratios
-        }
+        """Return the benchmarks that have no ratio, each with the reason."""
+        reasons = {}
+        for name in self.benchmarks:
+            entry = self.entries.get((name, tuning))
+            if entry is None:
+                reasons[name] = "not run"
+            elif not entry.ratios:
+                reasons[name] = "no reference time" if entry.times else entry.status
+        return reasons
 
     def score(self, tuning: str) -> Score | None:
-        """None unless every benchmark has a ratio."""
+        """There is no score unless every benchmark has a ratio."""
         if self.missing(tuning):
             return None
         entries = [self.entries[name, tuning] for name in self.benchmarks]
         return overall([Score(e.ratios[e.selected], min(e.ratios), max(e.ratios)) for e in entries])
 
     def gain(self, benchmark: str) -> float | None:
-        """Of peak over base."""
+        """Return the relative gain of peak over base."""
         base, peak = (self.ratio(benchmark, tuning) for tuning in TUNINGS)
         return peak / base - 1 if base and peak else None
 
     def flag_changes(self, benchmark: str) -> tuple[list[str], list[str]] | None:
-        """The words that peak adds to base's flags, and those that it drops. None where they are unknown."""
+        """Return the words that peak adds to base's flags and those that it drops, if both are known."""
         base, peak = (self.entries.get((benchmark, tuning)) for tuning in TUNINGS)
         if not base or not peak or base.flags is None or peak.flags is None:
             return None
@@ -107,7 +109,7 @@ class Scorecard:
 
 
 def speedups(baseline: Scorecard, candidate: Scorecard, tuning: str) -> dict[str, Score]:
-    """By benchmark that both have. They come from times, so the two need not share a reference."""
+    """Compare the times of each benchmark that both systems ran, so they need not share a reference."""
     found = {}
     for name in baseline.benchmarks:
         old, new = (card.entries.get((name, tuning)) for card in (baseline, candidate))

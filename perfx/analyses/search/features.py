@@ -25,24 +25,24 @@ class Features:
         ]
         tables = [table for _, table, _ in encodings]
         self.group: Ints = np.repeat(np.arange(len(encodings)), [len(table) for table in tables])
-        """Per coordinate."""
+        """The group of each coordinate."""
         varying = sum(len(levels) > 1 for levels in space.levels)
         self.prior: Floats = np.array([weight for *_, weight in encodings]) - math.log(
             varying / _USUAL_PARAMETERS
         )
-        """Per group. With more parameters, each is expected to matter less."""
+        """The prior of each group's weight. With more parameters, each is expected to matter less."""
         self._parameter = np.array([at for at, *_ in encodings])[self.group]
         self._values = np.concatenate([table.ravel() for table in tables]).astype(np.float32)
         self._starts = offsets_of(np.array([len(row) for table in tables for row in table]))[:-1]
 
     def of(self, points: Ints) -> Floats:
-        """In single precision, which is enough to rank candidates and twice as fast."""
+        """Return coordinates in single precision, which is enough to rank candidates and twice as fast."""
         coordinates: Floats = self._values[points[:, self._parameter] + self._starts]
         return coordinates
 
 
 def _encodings(levels: Sequence[Value]) -> Iterator[tuple[Floats, float]]:
-    """Each is a table with a row per coordinate and a column per level, and its prior."""
+    """Yield each encoding as a table with a row per coordinate and a column per level, and its prior."""
     size = len(levels)
     if size == 2:
         yield np.array([[0.0, 1.0]]), _SWITCH

@@ -37,9 +37,9 @@ _GCC_LIKELY = re.compile(
 
 class Choice(NamedTuple):
     flags: tuple[str, ...]
-    """At most one of them is given."""
+    """A point has at most one of these flags."""
     chance: float
-    """That a random point has one."""
+    """The probability that a random point has one of them."""
 
 
 _GCC_VALUES = [
@@ -91,7 +91,7 @@ _CHANGE_RESULTS = [
 
 
 def _gcc_choices(optimizers: str) -> list[Choice]:
-    """From what `gcc BASE -Q --help=optimizers` prints: each switch, turned the other way."""
+    """Turn each switch that `gcc BASE -Q --help=optimizers` prints the other way."""
     return _GCC_VALUES + [
         Choice(
             (f"-fno-{name}" if state == "en" else f"-f{name}",),
@@ -103,20 +103,19 @@ def _gcc_choices(optimizers: str) -> list[Choice]:
 
 
 def flag_choices(base: str, optimizers: str | None, machine: str, *, unsafe: bool) -> list[Choice]:
-    """Clang's where there are no `optimizers`. What the base itself says of a flag is left alone."""
-    x86 = bool(re.match(r"x86_64|amd64|i\d86", machine))
-    # On x86 the native processor brings fused multiply-add, which rounds differently.
-    native = "-mcpu=native" if not x86 else "-march=native" if unsafe else f"-march=native {_SAME_ROUNDING}"
-    given = split_flags(base)
-    choices = [
-        Choice((native,), _OFTEN),
-        Choice(("-flto",), _OFTEN),
-        Choice(("-mprefer-vector-width=128", "-mprefer-vector-width=512") * x86, _SOMETIMES),
-        *(_CLANG if optimizers is None else _gcc_choices(optimizers)),
-        *_CHANGE_RESULTS * unsafe,
-    ]
-    settled = set(map(_subject, given))
-    return [choice for choice in choices if choice.flags and _subject(choice.flags[0]) not in settled]
+    """Return GCC's choices, or Clang's without `optimizers`, except for the flags that `base` sets."""
+    if re.match(r"x86_64|amd64|i\d86", machine):
+        # On x86 the native processor brings fused multiply-add, which rounds differently.
+        native = "-march=native" if unsafe else f"-march=native {_SAME_ROUNDING}"
+        widths = [Choice(("-mprefer-vector-width=128", "-mprefer-vector-width=512"), _SOMETIMES)]
+    else:
+        native, widths = "-mcpu=native", []
+    choices = [Choice((native,), _OFTEN), Choice(("-flto",), _OFTEN), *widths]
+    choices += _CLANG if optimizers is None else _gcc_choices(optimizers)
+    if unsafe:
+        choices += _CHANGE_RESULTS
+    settled = set(map(_subject, split_flags(base)))
+    return [choice for choice in choices if _subject(choice.flags[0]) not in settled]
 
 
 def flag_space(choices: Sequence[Choice], seed: int) -> Space:
@@ -145,6 +144,6 @@ def split_flags(text: str) -> list[str]:
 
 
 def _subject(flag: str) -> str:
-    """What it switches or sets."""
+    """Return the name of what the flag switches or sets."""
     name = re.sub(r"^(?:--param[ =]|-mllvm -|-[fm](?:no-)?)", "", flag)
     return name.partition("=")[0]

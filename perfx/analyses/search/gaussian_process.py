@@ -58,21 +58,21 @@ class GaussianProcess:
         self._condition(coordinates, values)
 
     def predict(self, points: Ints) -> tuple[Floats, Floats]:
-        """Mean and standard deviation."""
+        """Return the mean and the standard deviation at each point."""
         fit, signal = self._fit, float(np.exp(self._logs[-2]))
         covariance = signal * _matern(_squared_distances(self._scaled(points), fit.known))[0]
         explained = np.square(covariance @ fit.whitener.T).sum(axis=1)
         return fit.level + covariance @ fit.alpha, np.sqrt(np.maximum(signal - explained, 1e-6))
 
     def correlation_between(self, points: Ints, others: Ints) -> Floats:
-        """The correlation of each point with each other one."""
+        """Return the correlation of each of `points` with each of `others`."""
         return _matern(_squared_distances(self._scaled(points), self._scaled(others)))[0]
 
     def _scaled(self, points: Ints) -> Floats:
         return self._features.of(points) * self._fit.scale
 
     def _condition(self, coordinates: Floats, values: Floats) -> Floats:
-        """Returns the slope of the log likelihood."""
+        """Condition the process on the values, and return the slope of the log likelihood."""
         group, (signal, noise) = self._features.group, np.exp(self._logs[-2:])
         scale = np.exp(self._logs[group] / 2)
         known = coordinates * scale

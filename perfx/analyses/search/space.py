@@ -14,7 +14,7 @@ from perfx.core.recipe import Recipe
 from perfx.core.space import allowed
 
 _MOST_CELLS = 20_000_000
-"""Points times parameters. A larger space is sampled, not listed."""
+"""A space whose points times parameters exceed this is sampled, not listed."""
 _MOST_STEPS = 32
 
 
@@ -47,7 +47,7 @@ class Space:
         return found
 
     def neighbours(self, points: Ints) -> Ints:
-        """The points of the space that differ from one of these in at most one parameter."""
+        """Return the points of the space that differ from one of these in at most one parameter."""
         parameters, steps, sizes = self._moves
         moved = np.repeat(points[:, None, :], len(steps), axis=1)
         moved[:, np.arange(len(steps)), parameters] = (points[:, parameters] + steps) % sizes
@@ -82,7 +82,7 @@ def listed_space(columns: Sequence[Coded], length: int) -> Space:
 
 
 def recipe_space(recipe: Recipe, seed: int) -> Space:
-    """Grown a parameter at a time, each constraint applied as soon as it can be.
+    """Grow the space a parameter at a time, applying each constraint as soon as possible.
 
     That lists a space of few points among countless combinations, and samples one of very many.
     """

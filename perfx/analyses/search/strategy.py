@@ -38,7 +38,7 @@ class Search:
         self._first_random = _FIRST_RANDOM + len(space.levels) // _PARAMETERS_PER_RANDOM
 
     def tell(self, point: Ints, costs: Floats) -> None:
-        """A cost per objective, where lower is better. NaN says that the point failed."""
+        """Record a point's cost for each objective. Lower is better, and NaN says that the point failed."""
         key = int(self._space.keys(point[None])[0])
         self._taken.add(key)
         self._pending.pop(key, None)
@@ -49,7 +49,7 @@ class Search:
             self._failed.append(point)
 
     def ask(self) -> Ints | None:
-        """None once the space is exhausted. Points asked for before any is told are kept apart."""
+        """Propose a point unlike those still being measured, or None once the space is exhausted."""
         if not len(candidates := self._random_points()):
             return None
         point: Ints = candidates[0]
@@ -71,12 +71,12 @@ class Search:
 
     @cached_property
     def _models(self) -> tuple[GaussianProcess, GaussianProcess]:
-        """Of the cost, and of failure."""
+        """The model of the cost, and the model of failure."""
         features = Features(self._space)
         return GaussianProcess(features, self._random), GaussianProcess(features, self._random)
 
     def _random_points(self) -> Ints:
-        """Untaken ones."""
+        """Return random points that have not been proposed or told."""
         space, pool = self._space, self._space.pool
         if len(pool) > _RANDOM_CANDIDATES:
             sample = self._untaken(pool[self._random.integers(len(pool), size=_RANDOM_CANDIDATES)])
@@ -94,7 +94,7 @@ class Search:
         return points[free]
 
     def choose(self, candidates: Ints) -> Ints:
-        """The most promising of these random points, the leaders' neighbours, and a climb from the best."""
+        """Choose among the candidates, the leaders' neighbours, and a climb from the most promising."""
         succeeded, scores = np.array(self._succeeded), self._scores()
         acquisition = self._acquisition(succeeded, scores)
         nearby = self._space.neighbours(self._leaders(succeeded[np.argsort(scores, kind="stable")]))
@@ -107,7 +107,7 @@ class Search:
         return best
 
     def _leaders(self, ranked: Ints) -> Ints:
-        """Good points, each unlike those before it, so that they stand for different valleys."""
+        """Return good points, each unlike those before it, so that they stand for different valleys."""
         ranked = ranked[: 8 * _LEADERS]
         correlations, kept = self._models[0].correlation_between(ranked, ranked), [0]
         for place in range(1, len(ranked)):
@@ -136,7 +136,7 @@ class Search:
         return parameter, (int(succeeded[best, parameter]) + step) % int(others[parameter] + 1)
 
     def _acquisition(self, succeeded: Ints, scores: Floats) -> Callable[[Ints], Floats]:
-        """Expected improvement, less where failure is likely or a like point is being measured."""
+        """Return the expected improvement, lowered where failure is likely or a like point is pending."""
         cost, failure = self._models
         self._fit(cost, succeeded, scores)
         if self._failed:
@@ -171,7 +171,7 @@ class Search:
         return acquisition
 
     def _fit(self, model: GaussianProcess, points: Ints, values: Floats) -> None:
-        """Of too many points, the best half of what fits and a random choice of the rest."""
+        """Where there are too many points, fill half the room with the best and the rest at random."""
         if len(points) > _MOST_MODELLED:
             order = np.lexsort((self._random.random(len(values)), values))
             self._random.shuffle(order[_MOST_MODELLED // 2 :])
@@ -180,7 +180,7 @@ class Search:
 
 
 def _transformed_costs(costs: Floats) -> Floats:
-    """Half rank and half logarithm, with the worst quarter made equal.
+    """Mix the costs' ranks and logarithms equally, with the logarithms of the worst quarter made equal.
 
     Ranks keep very slow points from drowning the rest, and the logarithm keeps near ties from looking large.
     """

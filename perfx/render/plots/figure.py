@@ -21,7 +21,7 @@ class Axis:
     log: bool = False
     from_zero: bool = False
     ticks: dict[float, str] = field(default_factory=dict)
-    """Ticks of its own, for categories or a parameter's few values."""
+    """Fixed ticks, for categories or a parameter's few values. Without them, round numbers are chosen."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,14 @@ class Chart:
     x: Axis
     y: Axis
     series: list[Series]
-    """Later ones are drawn on top."""
+    """Later series are drawn on top."""
 
 
 @dataclass(frozen=True)
 class Strip:
     label: str
     centre: float
-    """NaN for a strip that has only its text."""
+    """The centre is NaN for a strip that has only its text."""
     samples: Floats
     text: str
     colour: Colour = "0"
@@ -67,13 +67,13 @@ class Strips:
 class HeatMap:
     x: Axis
     y: Axis
-    """Both have a tick per column or row, at 0, 1, 2 and so on."""
+    """Both axes have a tick per column or row, at 0, 1, 2 and so on."""
     value: Axis
     values: Floats
-    """A row per y tick."""
+    """The values have a row per y tick."""
     higher_is_better: bool = False
     cursor: tuple[int, int] | None = None
-    """Row and column."""
+    """The row and the column of the cursor's cell."""
 
 
 Panel: TypeAlias = Chart | Strips | HeatMap
@@ -90,6 +90,6 @@ class Figure:
 
 
 def legend_of(figure: Figure) -> list[Series]:
-    """A series per label, the topmost first."""
+    """Return one series per label, the topmost first."""
     charts = [panel for panel in figure.panels if isinstance(panel, Chart)]
     return list({s.label: s for chart in charts for s in reversed(chart.series) if s.label}.values())

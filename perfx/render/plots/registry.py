@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 class Kind(NamedTuple):
     title: str
     function: str
-    """In `perfx.render.plots.kinds`, and imported when first drawn."""
+    """The function is in `perfx.render.plots.kinds`, and is imported when the plot is first drawn."""
     about: str
     tab: bool = True
-    """Else the explorer shows it within the answer that it belongs to."""
+    """Whether the explorer has a tab for the plot. If not, it shows the plot within an analysis."""
 
 
 KINDS = {

@@ -35,14 +35,14 @@ class Scale:
         return printable(f"{self.axis.label} ({notes})" if notes else self.axis.label)
 
     def place(self, values: Floats | float) -> Floats:
-        """From 0 to 1."""
+        """Return where the values lie along the axis, from 0 to 1."""
         low, high, array = self.low, self.high, np.asarray(values, float)
         if self.log:
             low, high, array = math.log(low), math.log(high), np.log(array)
         return np.asarray((array - low) / (high - low))
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
-        """Places and labels."""
+        """Return the place and the label of at most `most` ticks."""
         most = max(2, most)
         own = {at: text for at, text in self.axis.ticks.items() if self.low <= at <= self.high}
         if own:
@@ -82,13 +82,13 @@ def strip_scale(panel: Strips) -> Scale:
 
 
 def merit(panel: HeatMap) -> Floats:
-    """Per cell, from 0 for the worst to 1 for the best."""
+    """Rate each cell, from 0 for the worst to 1 for the best."""
     place = Scale(panel.value, [panel.values.ravel()]).place(panel.values)
     return place if panel.higher_is_better else 1 - place
 
 
 def occupied(x: Floats, y: Floats, columns: int, rows: int) -> tuple[Floats, Floats]:
-    """One place per occupied cell of a grid, so that millions of points cost no more than the dots."""
+    """Return one place per occupied cell of a grid, so that millions of points cost no more than the dots."""
     cell = np.rint(x * (columns - 1)) * rows + np.rint(y * (rows - 1))
     grid = np.zeros(columns * rows, bool)
     grid[cell[~np.isnan(cell)].astype(np.int32)] = True

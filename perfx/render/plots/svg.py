@@ -158,8 +158,9 @@ def _heat(panel: HeatMap, top: float) -> Iterator[str]:
     left, merits = 260, merit(panel)
     size = min(150, (_WIDTH - left - 12) / len(panel.x.ticks))
     yield _text(left - 8, top + 14, f"{panel.y.label} ╲ {panel.x.label}", "faint", "end", most=36)
-    for column, text in enumerate(panel.x.ticks.values() if size > 20 else ()):
-        yield _text(left + size * (column + 0.5), top + 14, text, anchor="middle", most=int(size // 7))
+    if size > 20:
+        for column, text in enumerate(panel.x.ticks.values()):
+            yield _text(left + size * (column + 0.5), top + 14, text, anchor="middle", most=int(size // 7))
     for row, text in enumerate(panel.y.ticks.values()):
         y = top + _LINE * (row + 1)
         yield _text(left - 8, y + 14, text, anchor="end", most=36)

@@ -12,7 +12,7 @@ from perfx.render.plots.request import Request
 
 
 def model(request: Request) -> Figure:
-    """Of the last saved model; with `y`, the last of that target."""
+    """Draw the model that was saved last, or with `y`, the last one of that target."""
     table = request.table
     target = table.resolve(request.y) if request.y else ""
     saved = [(name, f) for name, f in table.experiment.models.items() if target in ("", f.target)]

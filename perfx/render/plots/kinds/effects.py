@@ -1,5 +1,7 @@
 """What matters: each parameter's shares of variance, and the metric at each of its values."""
 
+import math
+
 import numpy as np
 
 from perfx.analyses.effects.explanation import Effect, Explanation, explain
@@ -15,7 +17,7 @@ _MOST_LEVELS = 12
 
 
 def effects(request: Request) -> Figure:
-    """With `x`, the effect of that one parameter."""
+    """Draw each parameter's share, or with `x`, the metric at each value of that parameter."""
     explanation = explain(scope_of(request.sheet, request.y, request.row), log=request.log_y)
     if not request.x:
         return share_figure(explanation, request.room, request.scope)
@@ -42,7 +44,7 @@ def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure
         for effect in explanation.effects[:room]
     ]
     caption = captioned(
-        f"share of the variance of {'log ' * explanation.log}{explanation.metric.name}",
+        f"share of the variance of {metric_text(explanation)}",
         "bar: alone, line: in total",
         f"{len(strips)} of {len(explanation.effects)}" if len(strips) < len(explanation.effects) else "",
         scope,
@@ -53,18 +55,23 @@ def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure
 def level_figure(explanation: Explanation, shown: list[Effect], room: int = _MOST_LEVELS) -> Figure:
     strips = []
     for effect in shown:
-        step = -(-len(effect.levels) // room)
+        step = math.ceil(len(effect.levels) / room)
         for place, (level, value) in enumerate(zip(effect.levels, effect.typical.tolist(), strict=True)):
             best, text = level == effect.best, level_text(level)
             if best or place % step == 0:
                 label = text if text.startswith("-") and isinstance(level, str) else f"{effect.name} {text}"
-                value_text = format_quantity(value, explanation.metric.unit) + " best" * best
+                value_text = format_quantity(value, explanation.metric.unit)
+                if best:
+                    value_text += " best"
                 strips.append(Strip(label, value, _NO_SAMPLES, value_text, "good" if best else "0"))
     axis = Axis(explanation.metric.name, explanation.metric.unit, from_zero=True)
-    return Figure(
-        [Strips(axis, strips, bars=True)],
-        f"{'geometric ' * explanation.log}mean {explanation.metric.name} at each value, other parameters mixed alike",
-    )
+    mean = "geometric mean" if explanation.log else "mean"
+    caption = f"{mean} {axis.label} at each value, other parameters mixed alike"
+    return Figure([Strips(axis, strips, bars=True)], caption)
+
+
+def metric_text(explanation: Explanation) -> str:
+    return f"log {explanation.metric.name}" if explanation.log else explanation.metric.name
 
 
 def level_text(level: Value) -> str:

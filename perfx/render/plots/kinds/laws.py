@@ -16,7 +16,7 @@ _FORESEEN = 2
 
 
 def law(request: Request) -> Figure:
-    """Of the cursor's series."""
+    """Draw the law of the cursor's series."""
     scaling = scale(request.sheet, [request.x] if request.x else [], request.y, first=request.row, limit=1)
     return law_figure(scaling, scaling.curves[0], log_x=request.log_x, log_y=request.log_y)
 
@@ -29,7 +29,7 @@ def law_figure(
     log_x: bool | None = None,
     log_y: bool | None = None,
 ) -> Figure:
-    """Along the first axis, with a line for each of a few settings of the others."""
+    """Draw along the first axis, with a line for each of a few settings of the others."""
     xs, x = curve.points[:, 0], scaling.axes[0]
     settings, line = np.unique(curve.points[:, 1:], axis=0, return_inverse=True)
     drawn = np.unique(np.linspace(0, len(settings) - 1, len(SERIES_COLOURS)).astype(int))

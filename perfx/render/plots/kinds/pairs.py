@@ -36,15 +36,16 @@ def scatter(request: Request) -> Figure:
 
 
 def _rival(request: Request, metric: str) -> str:
-    """What the metric is most likely traded against."""
+    """Return the column that the metric is most likely traded against."""
     table = request.table
     shown = [name for name in default_layout(table).columns if name not in (metric, "change")]
     directed = [name for name in shown if table.dimension(name).better and table.has_spread(name)]
     spread = table.take(f"{metric}_spread", request.comparable[:100]) if table.has_spread(metric) else None
     noise = [f"{metric}_spread"] if spread is not None and not np.isnan(numbers_of(spread)).all() else []
-    for name in (*directed, *noise, *request.varying_parameters()):
-        return name
-    raise PerfxError("A scatter needs a second dimension that varies.")
+    candidates = [*directed, *noise, *request.varying_parameters()]
+    if not candidates:
+        raise PerfxError("A scatter needs a second dimension that varies.")
+    return candidates[0]
 
 
 def heat_map(request: Request) -> Figure:
@@ -52,7 +53,8 @@ def heat_map(request: Request) -> Figure:
     given = [table.resolve(name) if name else "" for name in (request.x, request.y)]
     # A measured `y` is what the cells show, not what they are laid out by.
     shown = request.quantity() if given[1] and table.dimension(given[1]).measured else table.main_metric
-    given[1] = "" if given[1] == shown else given[1]
+    if given[1] == shown:
+        given[1] = ""
     spare = [name for name in request.varying_parameters() if name not in given]
     if given.count("") > len(spare) or not shown:
         raise PerfxError("A heat map needs a metric and two parameters that vary.")

@@ -11,7 +11,7 @@ from perfx.render.plots.request import Request
 
 
 def ratios(request: Request) -> Figure:
-    """Of an imported report. The rows alone do not say whether the suite is whole, so there is no score."""
+    """Draw an imported report's ratios, but no score, since the rows do not say whether the suite is whole."""
     table = request.table
     if not has_ratios(table):
         raise PerfxError("This is no SPEC report. `perfx score` draws the ratios of a suite of your own.")
@@ -25,7 +25,7 @@ def ratios(request: Request) -> Figure:
 
 
 def ratio_text(ratio: float | None) -> str:
-    """To three digits, as SPEC prints it."""
+    """Write a ratio to three digits, as SPEC prints it."""
     return "–" if ratio is None else format_number(ratio, 3, trim=False)
 
 

@@ -28,7 +28,7 @@ def run_order(request: Request) -> Figure:
 
 
 def histogram(request: Request) -> Figure:
-    """Of the matching points, and beside it of the cursor's samples."""
+    """Draw a histogram of the matching points, and beside it one of the cursor's samples."""
     table, metric = request.table, request.quantity()
     points, sampled = numbers_of(table.take(metric, request.comparable)), table.has_spread(metric)
     samples = _samples(request, metric) if sampled else points[:0]
@@ -40,7 +40,8 @@ def histogram(request: Request) -> Figure:
         chart = _histogram(points, request.axis(metric, request.log_x, points), "points")
         chart.series.append(request.cursor_mark(cursor, np.zeros(len(cursor))))
         panels.append(chart)
-        notes.append(f"the {table.statistic} of each of " * sampled + counted(len(points), "point"))
+        count = counted(len(points), "point")
+        notes.append(f"the {table.statistic} of each of {count}" if sampled else count)
     if len(samples) and (len(samples) >= 5 or not panels):
         panels.append(_histogram(samples, request.axis(metric, request.log_x, samples), "samples"))
         notes.append(f"{counted(len(samples), 'sample')} of {request.labels(np.array([request.row]))[0]}")

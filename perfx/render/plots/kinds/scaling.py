@@ -29,10 +29,10 @@ def scaling(request: Request) -> Figure:
     if not len(rows):
         raise PerfxError(f"No matching point has both {x} and {metric}.")
     keys, splitters = split_series(table, rows, x)
-    # The cursor's series, then those of the first rows.
+    # The cursor's series comes first, then those of the first rows.
     own = keys[rows == request.row].tolist()
     count = count_distinct(keys.astype(np.uint64))
-    # All of them if they can be told apart and named; of many, a few say as much.
+    # Draw all series if each can have a colour and a name, and else only a few.
     most = (
         count if count <= len(ALL_SERIES_COLOURS) and request.room >= _ROOM_FOR_ALL else len(SERIES_COLOURS)
     )
@@ -55,9 +55,10 @@ def scaling(request: Request) -> Figure:
             ]
         starts.add(float(xs[series[0]]))
     levels = np.unique(xs[np.concatenate(members)])
-    for start in (start for start in starts if start > 0):
-        along = np.geomspace(start, levels[-1], 32)
-        gains.insert(0, Series(along, along / start, "guide", "ideal", "faint"))
+    for start in starts:
+        if start > 0:
+            along = np.geomspace(start, levels[-1], 32)
+            gains.insert(0, Series(along, along / start, "guide", "ideal", "faint"))
 
     wide = bool(levels[0] > 0 and levels[-1] >= levels[0] * 8)
     log_x, log_y = (wide if log is None else log for log in (request.log_x, request.log_y))

@@ -45,7 +45,7 @@ def variance(request: Request) -> Figure:
 
 
 def _key(strips: list[Strip], noun: str, statistic: str) -> str:
-    """Of the signs that are drawn."""
+    """Explain the signs that the strips use."""
     most = max((len(strip.samples) for strip in strips), default=0)
     signs = {
         f"• {noun}": most > 1,

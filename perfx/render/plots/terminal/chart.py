@@ -69,7 +69,7 @@ def _centred(places: Floats, cells: int, dots: int) -> Any:
 
 
 def _outline(x: Floats, y: Floats, columns: int) -> Any:
-    """The positions of a line's points, thinned to the lowest and highest in each column of dots."""
+    """Return the positions of a line's points, thinned to the lowest and highest in each column of dots."""
     known = np.flatnonzero(~np.isnan(x + y))
     if len(known) <= columns * 2:
         return known

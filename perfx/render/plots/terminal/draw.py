@@ -58,7 +58,7 @@ def draw(figure: Figure, width: int, height: int) -> list[Line]:
 
 
 def _flowed(pieces: Line, width: int, most: int) -> list[Line]:
-    """On as many lines as they need, up to `most`."""
+    """Put the pieces on as many lines as they need, up to `most`."""
     lines: list[Line] = []
     for piece in pieces:
         if not lines or (len(lines) < most and sum(cell_len(t) for t, _ in (*lines[-1], piece)) > width):

@@ -28,13 +28,13 @@ def fit_line(line: Line, width: int) -> Line:
 
 
 def bar(share: float, width: int) -> str:
-    """A bar from zero, in half cells. A share above zero is never drawn as nothing."""
+    """Draw a bar from zero, in half cells. A share above zero is never drawn as nothing."""
     full, half = divmod(max(share > 0, round(min(1, share) * width * 2)), 2)
     return ("━" * full + "╸" * half).ljust(width)
 
 
 def ruler(scale: Scale, width: int) -> str:
-    """Tick labels along one line, each after a stroke at its place."""
+    """Write tick labels along one line, each after a stroke at its place."""
     line = ""
     for place, text in scale.ticks(width // 9):
         at = round(place * (width - 1))
