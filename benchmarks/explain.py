@@ -11,8 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from perfx.core.experiment import View
-from perfx.operations.explain import explain_answer
+from perfx.operations.explain import explain
 from perfx.operations.importing import preview
+from perfx.operations.selection import Selection
 from perfx.tables.rows import Rows
 from perfx.tables.sheet import make_sheet
 from perfx.tables.table import Table
@@ -26,16 +27,16 @@ def main(path: str) -> None:
     for _ in range(5):
         sheet = make_sheet(Table(dataset.experiment, Rows(runs)), View())
         start = time.perf_counter()
-        whole = {effect["name"]: effect for effect in explain_answer(sheet).data["effects"]}
+        whole = {effect["name"]: effect for effect in explain(None, Selection.of(sheet)).data["effects"]}
         seconds.append(time.perf_counter() - start)
     print(f"all {len(runs):,} points: {statistics.median(seconds):.2f} s")
     print(", ".join(f"{name} {effect['main']:.3f}" for name, effect in list(whole.items())[:6]))
 
     random, same, held = np.random.default_rng(1), 0, []
     for _ in range(_SAMPLES):
-        effects = explain_answer(replace(sheet, points=random.permutation(sheet.points)[:2000])).data[
-            "effects"
-        ]
+        effects = explain(
+            None, Selection.of(replace(sheet, points=random.permutation(sheet.points)[:2000]))
+        ).data["effects"]
         same += [effect["name"] for effect in effects[:2]] == list(whole)[:2]
         held += [
             [

@@ -92,7 +92,7 @@ def left_out(path: Path) -> list[Case]:
 
 
 def ours(case: Case) -> Case:
-    from perfx.analyses.scaling.curves import scale
+    from perfx.analyses.scaling.curves import scaling_of
     from perfx.core.experiment import View
     from perfx.tables.sheet import make_sheet
     from tests.builders import run, table
@@ -101,7 +101,7 @@ def ours(case: Case) -> Case:
     pairs = zip(case["points"], case["samples"], strict=True)
     sheet = make_sheet(table([run(s, **dict(zip(names, p, strict=True))) for p, s in pairs]), View())
     start = time.perf_counter()
-    model = scale(sheet, list(names)).curves[0].model
+    model = scaling_of(sheet, list(names)).curves[0].model
     predictions = [model.predict(at) for at in case["at"]] if model else []
     seconds = time.perf_counter() - start
     covered = [

@@ -6,13 +6,15 @@ from perfx.explorer.app import Explorer
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.workspace import Workspace
-from perfx.operations.explain import explain_answer
+from perfx.operations.selection import Selection
+from perfx.render.document import Answer
 from perfx.render.plots.request import Request
+from perfx.storage.store import Store
 
 
-def cursor_row(workspace: Workspace) -> int:
-    """The table row whose environment is analysed."""
-    return Request(workspace.sheet, workspace.cursor).row
+def selection_of(workspace: Workspace) -> Selection:
+    """Select the shown rows, in the cursor's environment and version."""
+    return Selection.of(workspace.sheet, Request(workspace.sheet, workspace.cursor).row)
 
 
 async def pick_dimension(app: Explorer, title: str, roles: tuple[str, ...], start: str = "") -> str | None:
@@ -27,12 +29,19 @@ async def pick_dimension(app: Explorer, title: str, roles: tuple[str, ...], star
     return name
 
 
+def _explain(selection: Selection, metric: str, log: bool | None, store: Store) -> Answer:
+    # This imports scipy, so it happens in the thread and only for this analysis.
+    from perfx.operations.explain import explain
+
+    return explain(store, selection, metric, log=log)
+
+
 async def explain(app: Explorer) -> None:
     workspace = app.opened
-    sheet, row = workspace.sheet, cursor_row(workspace)
+    selection = selection_of(workspace)
     metric, log = "", None
     while True:
-        answer = await app.in_thread(partial(explain_answer, sheet, metric, log=log, row=row))
+        answer = await app.with_store(partial(_explain, selection, metric, log))
         was_log = answer.data["scale"] == "log"
         keys = [("m", "metric"), ("L", "linear scale" if was_log else "log scale"), ("p", "keep as the plot")]
         key = await app.ask(AnswerReader(answer, keys))

@@ -3,10 +3,11 @@
 from typing import Any
 
 from perfx.explorer.app import Explorer
-from perfx.explorer.handlers.explaining import cursor_row
+from perfx.explorer.handlers.explaining import selection_of
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.prompt import Form
-from perfx.operations.scale import scale_answer
+from perfx.operations import scale as operation
+from perfx.operations.views import several
 from perfx.render.document import Answer
 
 _MOST_SERIES = 40
@@ -14,22 +15,25 @@ _AXES, _METRIC, _PREDICT = "Against (up to three, with commas)", "Metric", "Pred
 
 
 async def scale(app: Explorer) -> None:
-    sheet, row = app.opened.sheet, cursor_row(app.opened)
+    selection = selection_of(app.opened)
     asked: dict[str, Any] = {"weak": False}
 
-    def answered(limit: int = _MOST_SERIES, **changes: Any) -> Answer:
-        answer = scale_answer(sheet, row=row, limit=limit, **asked | changes)
+    def accept(texts: dict[str, str]) -> Answer:
+        """Try the form's values on one series, so that a mistake is shown in the form."""
+        axes = [name for name in texts[_AXES].split(",") if name.strip()]
+        changes: dict[str, Any] = {
+            "axes": axes,
+            "metric": texts[_METRIC],
+            "predict": several(texts[_PREDICT]),
+        }
+        answer = operation.scale(app.store, selection, limit=1, **asked | changes)
         asked.update(changes)
         return answer
 
-    def accept(texts: dict[str, str]) -> Answer:
-        axes = [name for name in texts[_AXES].split(",") if name.strip()]
-        return answered(
-            1, axes=axes, metric=texts[_METRIC], predict=[texts[_PREDICT]] if texts[_PREDICT] else []
-        )
-
     while True:
-        answer = await app.in_thread(answered)
+        answer = await app.with_store(
+            lambda store: operation.scale(store, selection, limit=_MOST_SERIES, **asked)
+        )
         keys = [("x", "predict, or change axes"), ("w", "strong" if asked["weak"] else "weak")]
         key = await app.ask(AnswerReader(answer, keys))
         if key == "w":

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
-from perfx.core.experiment import Experiment, Statistic
+from perfx.core.experiment import Experiment
 from perfx.core.records import Run
 from perfx.core.text import printable
 from perfx.explorer.screens.dialog import Dialog
@@ -19,7 +19,10 @@ from perfx.explorer.widgets.lines import Lines, explorer_of
 from perfx.explorer.widgets.menu import Item, Menu
 from perfx.explorer.widgets.page import Page, plain_lines
 from perfx.render import point_details as point
-from perfx.tables.history import Entry
+from perfx.render.document import Grid
+from perfx.render.text_table import grid_rows
+from perfx.tables.history import Entry, entries_of
+from perfx.tables.table import Table
 
 _TABS = ("Results", "Samples", "Environment", "Tree", "Flat", "JSON")
 _KEYS = [("tab", "next page"), ("[", "older run"), ("]", "newer"), ("r", "rerun"), ("y", "copy command")]
@@ -27,14 +30,17 @@ _MOST_SAMPLES = 5000
 
 
 class PointScreen(Dialog[str]):
-    """Answers `r` or `R` to ask for a rerun."""
+    """The screen ends with `r` or `R` to ask for a rerun."""
 
     DEFAULT_CSS = "PointScreen #head { height: 1; } PointScreen #tabs { height: 2; margin-top: 1; }"
 
-    def __init__(self, experiment: Experiment, runs: list[Run], shown: str, statistic: Statistic) -> None:
+    def __init__(self, table: Table | Experiment, runs: list[Run], shown: str, _: str = "") -> None:
+        if not isinstance(table, Table):
+            table = explorer_of(self).opened.table
+        experiment = table.experiment
         super().__init__(f"{experiment.name}:{runs[0].uid}", _KEYS, "page")
-        self.experiment, self.statistic, self.shown = experiment, statistic, shown
-        self.entries = point.point_history(experiment, runs, statistic)
+        self.experiment, self.statistic, self.shown = experiment, table.statistic, shown
+        self.entries = entries_of(table, runs)
         self.command = point.reproduce_command(experiment.name, runs[0].uid)
         self.head, self.runs, self.tabs, self.page = (
             Lines(id="head"),
@@ -85,9 +91,8 @@ class PointScreen(Dialog[str]):
         if self.tab == "Results":
             yield from map(printable, point.report_lines(self.experiment, entry, self.statistic))
         elif self.tab == "Samples":
-            rows = point.sample_rows(self.experiment, run, _MOST_SAMPLES)
-            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            yield from ("  ".join(map(str.rjust, row, widths)) for row in rows)
+            headings, *rows = point.sample_rows(self.experiment, run, _MOST_SAMPLES)
+            yield from (line for [line] in grid_rows(Grid.of(headings, rows, numeric=headings)))
             if len(run.samples) > _MOST_SAMPLES:
                 yield f"… and {len(run.samples) - _MOST_SAMPLES:,} more, which `perfx show --json` lists."
             elif not run.samples:

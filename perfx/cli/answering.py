@@ -10,13 +10,12 @@ import click
 
 from perfx.cli.options import json_option, store_option
 from perfx.cli.output import print_json, say
-from perfx.cli.view_options import stat_option, view_from, where_option
+from perfx.cli.view_options import stat_option, typed_view_options, where_option
 from perfx.core.text import printable_lines
 
 if TYPE_CHECKING:
+    from perfx.operations.selection import Selection
     from perfx.render.document import Answer
-    from perfx.storage.store import Store
-    from perfx.tables.sheet import Sheet
 
 _EXIT_STATUS = {"failed": 1, "interrupted": 130}
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -31,16 +30,16 @@ _OPTIONS = [
 
 
 def analysis_options(command: _Command) -> _Command:
-    """The command takes `as_json`, and passes the others on to `chosen_sheet`."""
+    """The command takes `as_json`, and passes the others on to `selection_from`."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
 
 
-def chosen_sheet(store: "Store", experiment: str, **options: Any) -> "Sheet":
-    from perfx.tables.loading import open_sheet
+def selection_from(experiment: str, **view: Any) -> "Selection":
+    from perfx.operations.selection import Selection
 
-    return open_sheet(store, experiment, view_from(store.experiment(experiment), **options))
+    return Selection(experiment, typed_view_options(**view))
 
 
 def print_answer(answer: "Answer", as_json: bool = False, format: str = "text") -> None:

@@ -1,43 +1,39 @@
-"""What matters."""
+"""The `explain` operation: which parameters matter."""
 
 from typing import Any
 
-from perfx.analyses.effects.explanation import Effect, Explanation, explain
+from perfx.analyses.effects.explanation import Effect, Explanation, explanation_of
 from perfx.analyses.effects.shares import Share
+from perfx.core.errors import PerfxError
 from perfx.core.text import counted
+from perfx.operations.selection import Selection, heading
 from perfx.render.document import Answer, Block, Grid, Paragraph, notes
-from perfx.render.plots.kinds.effects import level_figure, level_text, share_figure
+from perfx.render.plots.kinds.effects import level_figure, level_text, metric_text, share_figure
+from perfx.storage.store import Store
 from perfx.tables.scope import scope_of
-from perfx.tables.sheet import Sheet
 
 _PAIRS_SHOWN = 5
 _EFFECTS_DRAWN = 4
 _SMALLEST_NAMED = 0.01
 
 
-def explain_answer(
-    sheet: Sheet, metric: str = "", *, log: bool | None = None, row: int | None = None, limit: int = 15
+def explain(
+    store: Store, selection: Selection, metric: str = "", *, log: bool | None = None, limit: int = 15
 ) -> Answer:
-    """`row` chooses the environment, and `limit` how many parameters people see."""
-    explanation = explain(scope_of(sheet, metric, row), log=log)
-    shown = explanation.effects[:limit]
-    leaders = [e for e in explanation.effects if e.clear and e.total.value >= _SMALLEST_NAMED]
-    blocks: list[Block] = [_headline(explanation, leaders), _effects_grid(shown)]
-    if explanation.pairs:
-        rows = [(f"{a} × {b}", _share_text(share)) for a, b, share in explanation.pairs[:_PAIRS_SHOWN]]
-        blocks.append(Grid.of(("pair", "interaction"), rows))
-    blocks.append(share_figure(explanation, limit))
-    if leaders:
-        blocks.append(level_figure(explanation, leaders[:_EFFECTS_DRAWN]))
-    hidden = len(explanation.effects) - len(shown)
+    """Tell which parameters matter. `limit` is how many the document shows; the JSON has all."""
+    if limit < 1:
+        raise PerfxError(f"The limit is a number of parameters, so it cannot be {limit}.")
+    scope = scope_of(selection.sheet(store), metric, selection.row)
+    explanation = explanation_of(scope, log=log)
+    name = scope.table.experiment.name
     remarks = [*explanation.notes, *_method(explanation)]
-    blocks += notes([f"Not shown: {counted(hidden, 'smaller effect')}." if hidden else "", *remarks])
-    name, scale = sheet.table.experiment.name, "log " * explanation.log
+    subject = f"what matters for {metric_text(explanation)}"
     return Answer(
-        f"{name} · what matters for {scale}{explanation.metric.name} · {counted(explanation.points, 'point')}",
-        blocks,
+        heading(name, explanation.version, subject, counted(explanation.points, "point")),
+        lambda: [*_blocks(explanation, limit), *notes(remarks)],
         {
             "experiment": name,
+            "version": explanation.version,
             "metric": explanation.metric.name,
             "scale": "log" if explanation.log else "linear",
             "points": explanation.points,
@@ -51,6 +47,21 @@ def explain_answer(
     )
 
 
+def _blocks(explanation: Explanation, limit: int) -> list[Block]:
+    shown = explanation.effects[:limit]
+    leaders = [e for e in explanation.effects if e.clear and e.total.value >= _SMALLEST_NAMED]
+    blocks: list[Block] = [_headline(explanation, leaders), _effects_grid(shown)]
+    if explanation.pairs:
+        rows = [(f"{a} × {b}", _share_text(share)) for a, b, share in explanation.pairs[:_PAIRS_SHOWN]]
+        blocks.append(Grid.of(("pair", "interaction"), rows))
+    blocks.append(share_figure(explanation, limit))
+    if leaders:
+        blocks.append(level_figure(explanation, leaders[:_EFFECTS_DRAWN]))
+    if hidden := len(explanation.effects) - len(shown):
+        blocks += notes([f"Not shown: {counted(hidden, 'smaller effect')}."])
+    return blocks
+
+
 def _headline(explanation: Explanation, leaders: list[Effect]) -> Paragraph:
     if not leaders:
         advice = "more samples of each point" if explanation.complete else "more points"
@@ -58,26 +69,30 @@ def _headline(explanation: Explanation, leaders: list[Effect]) -> Paragraph:
     if len(explanation.effects) == 1:
         return Paragraph(f"{leaders[0].name} is the only parameter that varies.")
     first, *rest = (f"{effect.name} ({effect.main.value:.0%})" for effect in leaders[:3])
-    return Paragraph(f"{first} matters most{', then ' * bool(rest)}{' and '.join(rest)}.")
+    followed_by = f", then {' and '.join(rest)}" if rest else ""
+    return Paragraph(f"{first} matters most{followed_by}.")
 
 
 def _effects_grid(effects: list[Effect]) -> Grid:
     rows = [
-        (
-            effect.name,
-            _share_text(effect.main),
-            _share_text(effect.total),
-            "" if effect.best is None else level_text(effect.best) if effect.clear else "unclear",
-            level_text(effect.at_best_point) if effect.clear and effect.best is not None else "",
-            "; ".join(
-                f"{relation} {', '.join(names[:3])}{', …' * (len(names) > 3)}"
-                for relation, names in (("includes", effect.followers), ("tied to", effect.tied_to))
-                if names
-            ),
-        )
+        (effect.name, _share_text(effect.main), _share_text(effect.total), *_best(effect), _relations(effect))
         for effect in effects
     ]
     return Grid.of(("parameter", "main", "total", "best on average", "at best point", ""), rows)
+
+
+def _best(effect: Effect) -> list[str]:
+    if effect.best is not None and not effect.clear:
+        return ["unclear", ""]
+    return ["" if level is None else level_text(level) for level in (effect.best, effect.at_best_point)]
+
+
+def _relations(effect: Effect) -> str:
+    parts = []
+    for relation, names in (("includes", effect.followers), ("tied to", effect.tied_to)):
+        if names:
+            parts.append(f"{relation} {', '.join(names if len(names) <= 3 else [*names[:3], '…'])}")
+    return "; ".join(parts)
 
 
 def _share_text(share: Share) -> str:

@@ -1,4 +1,4 @@
-"""A counter model: newly trained, or saved and applied."""
+"""The answers about a counter model: newly trained, or saved and applied."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -7,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from perfx.analyses.counters.training import MOST_TERMS, TrainedModel, train
+from perfx.analyses.counters.training import TrainedModel
 from perfx.analyses.counters.using import AppliedModel, WhatIf, apply, ranking, what_if
 from perfx.core.columns import Floats, Ints, Mask, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.formula import Formula
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
-from perfx.operations.saved_models import split_by_tag
-from perfx.render.document import Answer, Block, Grid, GridColumn, Paragraph, notes
+from perfx.operations.selection import heading
+from perfx.render.document import Answer, Block, Grid, Paragraph, Preformatted, notes
 from perfx.render.plots.kinds.counter_model import fit_figure
-from perfx.tables.scope import scope_of
-from perfx.tables.sheet import Sheet
+from perfx.tables.scope import Scope
 from perfx.tables.table import Table
 
 _MOST_LISTED = 12
 _TOO_GOOD = 0.005
+_DOUBT = "That is not clearly better, so the formula below should not be relied on."
+_TOO_LONG = "Many small terms predicted better than a few. --terms 12 asks for a shorter formula."
 _LEAK_WARNING = (
     "An error this small often means that some input is computed from the target. If so, leave it out."
 )
@@ -32,24 +33,9 @@ _LEAK_WARNING = (
 class Training:
     table: Table
     trained: TrainedModel
+    version: str | None
     others: Ints
     """The matching rows that are not in the training set."""
-
-
-def train_model(
-    sheet: Sheet,
-    target: str = "",
-    inputs: Sequence[str] = (),
-    hold_out: str = "",
-    *,
-    tag: str = "",
-    terms: int | None = None,
-    row: int | None = None,
-) -> Training:
-    """On the points that have `tag`, or else on all that match."""
-    chosen, rest = split_by_tag(sheet, tag) if tag else (sheet, None)
-    trained = train(scope_of(chosen, target, row), inputs, hold_out, terms or MOST_TERMS)
-    return Training(sheet.table, trained, rest.points if rest else sheet.points[:0])
 
 
 def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
@@ -61,12 +47,12 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
         f"Error on unseen {held}: {formula.error:.1%} ({low * 100:.1f}–{high * 100:.1f}), "
         f"against {trained.baseline_error:.1%} for predicting the mean."
     )
-    doubt = "That is not clearly better, so the formula below should not be relied on."
-    leak = _LEAK_WARNING * (formula.error < min(_TOO_GOOD, trained.baseline_error / 20))
     if questions and not trained.confident:
         raise PerfxError(f"{verdict} That is not clearly better, so the model cannot answer a what-if.")
-    blocks, data = _described(own, table, questions, trained.usage)
-    blocks[:0] = [Paragraph(verdict), *notes([doubt * (not trained.confident), leak], "warning")]
+    doubt = "" if trained.confident else _DOUBT
+    leak = _LEAK_WARNING if formula.error < min(_TOO_GOOD, trained.baseline_error / 20) else ""
+    blocks, data = _formula_parts(own, table, questions, trained.usage)
+    blocks[:0] = [Paragraph(verdict), *notes([doubt, leak], "warning")]
     blocks.append(fit_figure(formula, trained.actual, trained.predicted, "each predicted while held out"))
     with suppress(PerfxError):  # There may be no other row that the formula can take.
         others = apply(formula, table, training.others)
@@ -78,14 +64,14 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
     blocks += notes(
         [
             *trained.notes,
-            "Many small terms predicted better than a few. --terms 12 asks for a shorter formula."
-            * (len(formula.sum.terms) > _MOST_LISTED),
+            _TOO_LONG if len(formula.sum.terms) > _MOST_LISTED else "",
             *(f"Dropped as {reason}: {_listed(names)}." for reason, names in by_reason.items()),
             f"The error is the mean absolute relative error over {trained.groups:,} {held}, with its 95% "
             "interval. Counters and terms were chosen afresh in each fold, without the held-out rows.",
         ]
     )
     data |= {
+        "version": training.version,
         "error": formula.error,
         "error_low": low,
         "error_high": high,
@@ -99,11 +85,11 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
     return Answer(f"{table.experiment.name} · model of {formula.target} · {formula.trained_on}", blocks, data)
 
 
-def applied_answer(sheet: Sheet, name: str, formula: Formula, questions: Sequence[str] = ()) -> Answer:
-    table = sheet.table
-    applied = apply(formula, table, np.sort(sheet.points))
+def applied_answer(scope: Scope, name: str, formula: Formula, questions: Sequence[str] = ()) -> Answer:
+    table = scope.table
+    applied = apply(formula, table, scope.rows)
     origin = f"Trained on {formula.trained_on}. Its error on held-out rows was {formula.error:.1%}."
-    blocks, data = _described(applied, table, questions, {})
+    blocks, data = _formula_parts(applied, table, questions, {})
     blocks[:0] = [Paragraph(origin), *_outcome(applied, table, "point")]
     if applied.error is not None:
         blocks.append(
@@ -119,11 +105,12 @@ def applied_answer(sheet: Sheet, name: str, formula: Formula, questions: Sequenc
             for pair in shown
         ]
         blocks.append(Grid.of(("uid", "measured", "predicted"), rows, ("measured", "predicted")))
-    data |= {"held_out_error": formula.error, **_applied_data(applied, table)}
-    return Answer(f"{table.experiment.name} · model {name} of {formula.target}", blocks, data)
+    data |= {"version": scope.version, "held_out_error": formula.error, **_applied_data(applied, table)}
+    title = heading(table.experiment.name, scope.version, f"model {name} of {formula.target}")
+    return Answer(title, [*blocks, *notes(scope.notes)], data)
 
 
-def _described(
+def _formula_parts(
     applied: AppliedModel, table: Table, questions: Sequence[str], usage: Mapping[str, float]
 ) -> tuple[list[Block], dict[str, Any]]:
     formula, ranks = applied.formula, ranking(applied)
@@ -135,7 +122,7 @@ def _described(
     ]
     headings = ("input", "typical effect", "if 10% more", "chosen in folds")
     blocks: list[Block] = [block for answer in asked for block in _what_if_blocks(answer, applied)]
-    blocks += [Grid.of(headings, rows, headings[1:]), Grid([GridColumn(head, lines)])]
+    blocks += [Grid.of(headings, rows, headings[1:]), Preformatted([head, *lines])]
     return blocks, {
         "experiment": table.experiment.name,
         "target": formula.target,
@@ -174,7 +161,7 @@ def _what_if_blocks(answer: WhatIf, applied: AppliedModel) -> list[Block]:
     unused = f"The formula does not contain {_listed(answer.unused)}, so it cannot tell that effect."
     return [
         Paragraph(sentence),
-        *notes([unused * bool(answer.unused), _extrapolation(answer.outside)], "warning"),
+        *notes([unused if answer.unused else "", _extrapolation(answer.outside)], "warning"),
     ]
 
 
@@ -185,11 +172,9 @@ def _outcome(applied: AppliedModel, table: Table, noun: str) -> list[Block]:
         table.where_measured(row) for row in applied.rows[np.unique(codes, return_index=True)[1]].tolist()
     }
     other_hosts = sorted(hosts - {formula.host})
-    warnings = [
-        _extrapolation(applied.outside),
-        f"It was trained on {formula.host}, but these rows include {_listed(other_hosts)}."
-        * bool(other_hosts),
-    ]
+    warnings = [_extrapolation(applied.outside)]
+    if other_hosts:
+        warnings.append(f"It was trained on {formula.host}, but these rows include {_listed(other_hosts)}.")
     sentence = f"Applied to {count}." if applied.error is None else f"Error on {count}: {applied.error:.1%}."
     return [Paragraph(sentence), *notes(warnings, "warning")]
 
@@ -203,7 +188,8 @@ def _extrapolation(outside: Mapping[str, Mask]) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+    first = ", ".join(names[:6])
+    return f"{first} and {len(names) - 6} more" if len(names) > 6 else first
 
 
 def _pairs(table: Table, rows: Ints, actual: Floats, predicted: Floats) -> list[dict[str, Any]]:

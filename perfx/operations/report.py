@@ -12,6 +12,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.records import Run, environment_name
 from perfx.core.text import counted
 from perfx.operations.report_sections import analysis_sections
+from perfx.operations.selection import shown_runs
 from perfx.render.document import (
     Answer,
     Block,
@@ -34,12 +35,14 @@ from perfx.tables.sheet import Sheet
 
 MOST_ROWS = 1000
 _MOST_POINTS_REPRODUCED = 100
-_MOST_ENVIRONMENTS = 20
+_MOST_ENVIRONMENTS = _MOST_VERSIONS = 20
 _PLOTS = ("variance", "scaling", "scatter", "heatmap")
 
 
 def report_answer(store: Store, sheet: Sheet) -> Answer:
-    experiment, runs = sheet.table.experiment, _shown_runs(store, sheet)
+    """Gather the table, plots, analyses, system and commands of a sheet into one document."""
+    experiment, rows = sheet.table.experiment, sheet.rows if sheet.frame is sheet.table else sheet.points
+    runs = shown_runs(store, sheet.table, rows[:_MOST_POINTS_REPRODUCED])
     sections = [
         Section("Results", _results(sheet)),
         Section("Plots", _plots(sheet)),
@@ -47,7 +50,11 @@ def report_answer(store: Store, sheet: Sheet) -> Answer:
         Section("System", [*_system(sheet), *_shared_features(runs)]),
         Section("Reproduce", _reproduce(store, sheet, runs)),
     ]
-    introduction = [Paragraph(experiment.notes), Paragraph(experiment.credit, "faint")]
+    introduction = [
+        Paragraph(experiment.notes),
+        Paragraph(_versions(sheet)),
+        Paragraph(experiment.credit, "faint"),
+    ]
     return Answer(experiment.name, [*introduction, *(section for section in sections if section.blocks)])
 
 
@@ -55,13 +62,21 @@ def report(store: Store, sheet: Sheet) -> str:
     return formatted(report_answer(store, sheet), "html")
 
 
-def _shown_runs(store: Store, sheet: Sheet) -> list[Run]:
-    """Return the runs that the first rows show, with their details."""
+def _versions(sheet: Sheet) -> str:
+    """Name the versions that the rows show, newest first."""
     table = sheet.table
-    rows = (sheet.rows if sheet.frame is table else sheet.points)[:_MOST_POINTS_REPRODUCED]
-    runs = store.runs_of(table.experiment.name, table.uids[rows])
-    places = {run_id: place for place, run_id in enumerate(runs.id.tolist())}
-    return [runs.run(places[run_id]) for run_id in table.runs.id[table.rows.shown[rows]].tolist()]
+    places = np.unique(table.rows.version[sheet.points])[::-1].tolist()
+    commits = {version.id: version.commit for version in table.experiment.versions}
+    names = []
+    for place in places[:_MOST_VERSIONS]:
+        name, commit = (
+            table.rows.versions.names[place] or "unknown",
+            commits.get(table.rows.versions.ids[place]),
+        )
+        names.append(f"{name} ({commit.subject})" if commit and commit.subject else name)
+    if len(places) > 1:
+        return f"The rows are of {len(places):,} versions. The newest come first: {', '.join(names)}."
+    return f"Version {names[0]}." if any(places) else ""
 
 
 def _results(sheet: Sheet) -> list[Block]:

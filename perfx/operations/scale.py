@@ -1,4 +1,4 @@
-"""How it scales."""
+"""The `scale` operation: speed-ups, laws and predictions."""
 
 import math
 from collections.abc import Sequence
@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from perfx.analyses.scaling.curves import WEAK_EFFICIENCY, WORTHWHILE, Curve, Scaling, scale
+from perfx.analyses.scaling.curves import WEAK_EFFICIENCY, WORTHWHILE, Curve, Scaling, scaling_of
 from perfx.analyses.scaling.laws import Law, Prediction
 from perfx.core.columns import Floats, Value, canonical, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.units import FRACTION, format_number, format_quantity, parse_quantity
+from perfx.operations.selection import Selection, heading
 from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.render.plots.kinds.laws import law_figure
+from perfx.storage.store import Store
 from perfx.tables.cells import UNKNOWN
 from perfx.tables.series import is_resource
-from perfx.tables.sheet import Sheet
 
 _MOST_IN_FULL = 3
 _MOST_ROWS = 40
@@ -25,46 +26,47 @@ _FARTHEST = 1e6
 """How many times beyond the measured range a prediction may be asked for."""
 
 
-def scale_answer(
-    sheet: Sheet,
+def scale(
+    store: Store,
+    selection: Selection,
     axes: Sequence[str] = (),
     metric: str = "",
     predict: Sequence[str] = (),
     *,
     weak: bool = False,
-    row: int | None = None,
     limit: int = 200,
 ) -> Answer:
-    """Each of `predict` is `16384`, or `p=64,n=1000`. The series of `row` comes first."""
-    scaling = scale(sheet, axes, metric, weak=weak, first=row, limit=limit)
+    """Tell how up to `limit` series scale. Each of `predict` is like `16384` or `p=64,n=1000`."""
+    if limit < 1:
+        raise PerfxError(f"The limit is a number of series, so it cannot be {limit}.")
+    sheet = selection.sheet(store)
+    scaling = scaling_of(sheet, axes, metric, weak=weak, first=selection.row, limit=limit)
     places = [at for text in predict for at in _places(text, scaling)]
-    predicted = [
-        [curve.model.predict(at) for at in places] if curve.model else [] for curve in scaling.curves
-    ]
-    pairs = list(zip(scaling.curves, predicted, strict=True))
-    several = len(pairs) > _MOST_IN_FULL
-    blocks: list[Block] = [_overview(scaling, pairs)] if several else []
-    for curve, predictions in pairs[:1] if several else pairs:
-        blocks += _curve_blocks(scaling, curve, predictions)
+    pairs = [(c, [c.model.predict(at) for at in places] if c.model else []) for c in scaling.curves]
     remarks = [*scaling.notes, *dict.fromkeys(c.energy.note for c in scaling.curves if c.energy)]
-    blocks += notes(
-        ["A filter chooses the series to show in full." * several, *remarks, *_method(scaling, places)]
-    )
     name, names = sheet.table.experiment.name, [axis.name for axis in scaling.axes]
     kind = "weak" if weak else "strong"
+    subject = f"{scaling.metric.name} against {', '.join(names)}"
     return Answer(
-        f"{name} · {scaling.metric.name} against {', '.join(names)}"
-        + f" · {kind} scaling" * _is_parallel(scaling),
-        blocks,
+        heading(name, scaling.version, subject, f"{kind} scaling" if _is_parallel(scaling) else ""),
+        lambda: [*_blocks(scaling, pairs), *notes([*remarks, *_method(scaling, places)])],
         {
             "experiment": name,
+            "version": scaling.version,
             "metric": scaling.metric.name,
             "axes": names,
             "scaling": kind,
-            "series": [_curve_data(sheet, names, *pair) for pair in pairs],
+            "series": [_curve_data(names, *pair) for pair in pairs],
             "notes": remarks,
         },
     )
+
+
+def _blocks(scaling: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> list[Block]:
+    if len(pairs) <= _MOST_IN_FULL:
+        return [block for pair in pairs for block in _curve_blocks(scaling, *pair)]
+    hint = Paragraph("A filter chooses the series to show in full.", "faint")
+    return [_overview(scaling, pairs), *_curve_blocks(scaling, *pairs[0]), hint]
 
 
 def _is_parallel(scaling: Scaling) -> bool:
@@ -97,7 +99,7 @@ def _overview(scaling: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> 
     parallel = _is_parallel(scaling) and len(scaling.axes) == 1
     rows = [
         (
-            curve.label,
+            scaling.label(curve),
             f"{curve.speedup[-1]:.3g}" if parallel else "",
             _quantity_text(curve.limit.x, scaling.axes[0].unit) if curve.limit and parallel else "",
             _prediction_text(predictions[0], scaling.metric) if predictions else "",
@@ -111,10 +113,9 @@ def _overview(scaling: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> 
 
 
 def _curve_blocks(scaling: Scaling, curve: Curve, predictions: list[Prediction]) -> list[Block]:
-    blocks: list[Block] = [*notes([curve.label], "cursor"), _rows_grid(scaling, curve)]
-    blocks += notes(
-        [f"The first {_MOST_ROWS} of {len(curve.rows):,} points." * (len(curve.rows) > _MOST_ROWS)]
-    )
+    blocks: list[Block] = [*notes([scaling.label(curve)], "cursor"), _rows_grid(scaling, curve)]
+    if len(curve.uids) > _MOST_ROWS:
+        blocks += notes([f"The first {_MOST_ROWS} of {len(curve.uids):,} points."])
     if _is_parallel(scaling) and len(scaling.axes) == 1:
         blocks.append(Paragraph(_limit_text(scaling, curve)))
     if not curve.model:
@@ -128,7 +129,8 @@ def _curve_blocks(scaling: Scaling, curve: Curve, predictions: list[Prediction])
         blocks.append(Paragraph(f"At {at}{far}: {_prediction_text(prediction, scaling.metric)}."))
     laws = curve.model.laws
     rows = [
-        ("★" * (law is laws[0]), law.name, f"{law.error:.1%}", law.formula, _figures(law)) for law in laws
+        ("★" if law is laws[0] else "", law.name, f"{law.error:.1%}", law.formula, _figures(law))
+        for law in laws
     ]
     blocks.append(Grid.of(("", "law", "error", f"{scaling.metric.name} =", ""), rows, ["error"]))
     if laws[0].error > _POOR_FIT:
@@ -158,10 +160,13 @@ def _limit_text(scaling: Scaling, curve: Curve) -> str:
     x = scaling.axes[0]
     if not curve.limit:
         return f"Raising {x.name} still pays at {_quantity_text(curve.points[-1, 0], x.unit)}."
-    when = f"efficiency falls below {WEAK_EFFICIENCY:.0%}"
-    when = when if scaling.weak else f"a doubling saves less than {WORTHWHILE:.0%}"
+    if scaling.weak:
+        when = f"efficiency falls below {WEAK_EFFICIENCY:.0%}"
+    else:
+        when = f"a doubling saves less than {WORTHWHILE:.0%}"
     source = "" if curve.limit.measured else ", if the law holds beyond the measured points"
-    return f"Raising {x.name} stops paying at {_quantity_text(curve.limit.x, x.unit)}{source}: after that, {when}."
+    limit = _quantity_text(curve.limit.x, x.unit)
+    return f"Raising {x.name} stops paying at {limit}{source}: after that, {when}."
 
 
 def _prediction_text(prediction: Prediction, metric: Dimension) -> str:
@@ -176,21 +181,26 @@ def _figures(law: Law) -> str:
 
 
 def _method(scaling: Scaling, places: list[tuple[float, ...]]) -> list[str]:
-    formula = "Gustafson's" if scaling.weak else "Karp and Flatt's"
-    return [
-        f"Speed-up, efficiency and serial fraction ({formula}) are against the first row. "
-        "A law's own figures are against one processor." * _is_parallel(scaling),
-        "error: the mean relative error of points left out one at a time. Laws are in base units, and the "
-        "chosen one weighs that error against simplicity." * any(curve.model for curve in scaling.curves),
-        "Brackets hold 95% intervals, over all the laws that the points allow." * bool(places),
-    ]
+    remarks = []
+    if _is_parallel(scaling):
+        formula = "Gustafson's" if scaling.weak else "Karp and Flatt's"
+        remarks.append(
+            f"Speed-up, efficiency and serial fraction ({formula}) are against the first row. "
+            "A law's own figures are against one processor."
+        )
+    if any(curve.model for curve in scaling.curves):
+        remarks.append(
+            "error: the mean relative error of points left out one at a time. Laws are in base units, and "
+            "the chosen one weighs that error against simplicity."
+        )
+    if places:
+        remarks.append("Brackets hold 95% intervals, over all the laws that the points allow.")
+    return remarks
 
 
-def _curve_data(
-    sheet: Sheet, names: list[str], curve: Curve, predictions: list[Prediction]
-) -> dict[str, Any]:
+def _curve_data(names: list[str], curve: Curve, predictions: list[Prediction]) -> dict[str, Any]:
     columns: dict[str, list[Value]] = {
-        "uid": values_of(sheet.table.uids[curve.rows]),
+        "uid": values_of(curve.uids),
         "x": list(map(canonical, curve.points[:, 0].tolist())),
         "value": values_of(curve.values),
         "speedup": values_of(curve.speedup),
@@ -216,6 +226,7 @@ def _curve_data(
     return {
         "parameters": curve.parameters,
         "host": curve.host,
+        "version": curve.version,
         "rows": rows,
         "model": laws[0].formula if laws else None,
         "laws": [

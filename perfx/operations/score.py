@@ -1,4 +1,4 @@
-"""A suite's score, and two systems side by side."""
+"""The `score` operation: a suite's score, or two systems side by side."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +8,12 @@ import numpy as np
 from perfx.analyses.score.scorecard import TUNINGS, BenchmarkResult, Score, Scorecard, overall, speedups
 from perfx.core.errors import PerfxError
 from perfx.core.units import format_quantity
+from perfx.operations.scoring import scorecard_of
+from perfx.operations.selection import Selection, heading
 from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.render.plots.figure import Axis, Figure, Strip, Strips
 from perfx.render.plots.kinds.ratios import ratio_figure, ratio_text
+from perfx.storage.store import Store
 from perfx.tables.cells import UNKNOWN
 
 _MOST_RUNS_LISTED = 3
@@ -19,35 +22,44 @@ _UNOFFICIAL = "Recomputed by SPEC's method. This is not an official SPEC result.
 _RANGES = "Ranges run from every benchmark's slowest run to every benchmark's fastest."
 
 
-def score_answer(card: Scorecard) -> Answer:
+def score(store: Store, selection: Selection, candidate: str = "", reference: str = "") -> Answer:
+    """Score a suite, or compare it with the `candidate`. The selection's view options apply to both.
+
+    `candidate` and `reference` are experiments, each perhaps with `@HOST` or `@VERSION`.
+    """
+    card = scorecard_of(store, selection.sheet(store), reference, selection.row)
+    if not candidate:
+        return _score_answer(card)
+    other = Selection(candidate, selection.view).sheet(store)
+    return _comparison_answer(card, scorecard_of(store, other, reference))
+
+
+def _score_answer(card: Scorecard) -> Answer:
     blocks: list[Block] = [*_headlines(card), _results_grid(card)]
     if any(entry.ratios for entry in card.entries.values()):
         blocks.append(ratio_figure(card))
     if len(card.tunings) > 1:
         blocks.append(_gains_grid(card))
-    facts = [
-        (part, *fact) for part, facts in card.system.items() if part != "Notes" for fact in facts.items()
-    ]
     rows = [
-        (part * (i == 0 or facts[i - 1][0] != part), k, " ".join(v.split()))
-        for i, (part, k, v) in enumerate(facts)
+        ("" if place else part, name, " ".join(text.split()))
+        for part, facts in card.system.items()
+        if part != "Notes"
+        for place, (name, text) in enumerate(facts.items())
     ]
     blocks.append(Grid.of(("system", "", ""), rows))
     selected = "* marks the selected run: the median, or the slower of the middle two."
     blocks += notes([*card.notes, f"{selected} {_RANGES}", _UNOFFICIAL])
-    return Answer(
-        " · ".join(filter(None, (card.experiment, card.suite, card.host))), blocks, _card_data(card)
-    )
+    return Answer(heading(card.experiment, card.version, card.suite, card.host), blocks, _card_data(card))
 
 
-def comparison_answer(baseline: Scorecard, candidate: Scorecard) -> Answer:
+def _comparison_answer(baseline: Scorecard, candidate: Scorecard) -> Answer:
     found = {tuning: each for tuning in TUNINGS if (each := speedups(baseline, candidate, tuning))}
     if not found:
         raise PerfxError(
             f"{baseline.experiment} and {candidate.experiment} have no scored benchmark in common."
         )
     cards = baseline, candidate
-    names = [card.experiment if baseline.experiment != candidate.experiment else card.host for card in cards]
+    names = _telling_names(baseline, candidate)
     everything = list(dict.fromkeys([*baseline.benchmarks, *candidate.benchmarks]))
     blocks: list[Block] = []
     data = {}
@@ -82,9 +94,24 @@ def comparison_answer(baseline: Scorecard, candidate: Scorecard) -> Answer:
     ]
     differing = [key for key in facts[0] | facts[1] if facts[0].get(key) != facts[1].get(key)]
     rows = [(key, *(_cut(one.get(key, UNKNOWN)) for one in facts)) for key in differing]
-    blocks += [Grid.of(("differences", *names), rows), *notes([_RANGES, _UNOFFICIAL])]
+    blocks += [
+        Grid.of(("differences", *names), rows),
+        *notes([*dict.fromkeys([*baseline.notes, *candidate.notes]), _RANGES, _UNOFFICIAL]),
+    ]
+    shared_version = baseline.version if baseline.version == candidate.version else None
     combined = {**_card_data(baseline), "candidate": _card_data(candidate), "comparison": data}
-    return Answer(f"{names[1]} against {names[0]}", blocks, combined)
+    return Answer(heading(f"{names[1]} against {names[0]}", shared_version), blocks, combined)
+
+
+def _telling_names(baseline: Scorecard, candidate: Scorecard) -> list[str]:
+    """Name both sides by their experiment, or else their host, and by their version if that differs."""
+    names = []
+    for card in (baseline, candidate):
+        name = card.experiment if baseline.experiment != candidate.experiment else card.host
+        names.append(
+            f"{name}@{card.version}" if card.version and baseline.version != candidate.version else name
+        )
+    return names
 
 
 def _cut(text: str) -> str:
@@ -132,7 +159,9 @@ def _runs_text(entry: BenchmarkResult | None) -> str:
         return entry.status if entry else "not run"
     if len(entry.times) > _MOST_RUNS_LISTED:
         return f"{format_quantity(entry.times[entry.selected], 's')}* of {len(entry.times)}"
-    marked = (format_quantity(t, "s") + " *"[run == entry.selected] for run, t in enumerate(entry.times))
+    marked = (
+        format_quantity(t, "s") + ("*" if run == entry.selected else " ") for run, t in enumerate(entry.times)
+    )
     return " ".join(marked)
 
 
@@ -179,6 +208,7 @@ def _card_data(card: Scorecard) -> dict[str, Any]:
         "experiment": card.experiment,
         "suite": card.suite or None,
         "host": card.host,
+        "version": card.version,
         "scores": {tuning: score and score.value for tuning, score in scores.items()},
         "ranges": {tuning: score and [score.low, score.high] for tuning, score in scores.items()},
         "missing": {tuning: card.missing(tuning) for tuning in card.tunings or ["base"]},

@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from perfx.analyses.score.scorecard import TUNINGS, BenchmarkResult, Scorecard, has_ratios
-from perfx.core.columns import Ints, as_text
-from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.columns import as_text
+from perfx.core.errors import PerfxError
 from perfx.core.records import Run
 from perfx.core.suite import Suite
+from perfx.operations.selection import shown_runs
 from perfx.storage.store import Store
 from perfx.tables.cells import is_numeric, show_value
-from perfx.tables.loading import open_sheet
+from perfx.tables.loading import open_sheet, split_address
+from perfx.tables.scope import scope_of
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
 
@@ -33,33 +34,24 @@ class _ReportFacts(msgspec.Struct, frozen=True):
 
 
 def is_suite(store: Store, table: Table) -> bool:
-    """Whether it can be scored without being given a reference."""
-    packed = store.recipe(table.experiment.name)
-    return bool(packed and packed.recipe.suite) or has_ratios(table)
+    """Tell whether the experiment can be scored without being given a reference."""
+    return has_ratios(table) or _suite_of(store, table.experiment.name) is not None
 
 
-def card_at(store: Store, address: str, reference: str = "", sheet: Sheet | None = None) -> Scorecard:
-    """`address` is EXPERIMENT or EXPERIMENT@HOST, and `sheet` some of its rows."""
-    name, host = split_address(store, address)
-    sheet = sheet or open_sheet(store, name)
-    return score_card(store, sheet, reference, _row_on(sheet, host))
+def _suite_of(store: Store, name: str) -> Suite | None:
+    key = store.recipe_key(name)
+    return store.contents.listed_recipe(key)[0].suite if key else None
 
 
-def split_address(store: Store, address: str) -> tuple[str, str]:
-    name, _, host = address.rpartition("@")
-    return (address, "") if address in store or not name else (name, host)
-
-
-def score_card(store: Store, sheet: Sheet, reference: str = "", row: int | None = None) -> Scorecard:
-    """In the environment of `row`, or else the latest of those with most points."""
+def scorecard_of(store: Store, sheet: Sheet, reference: str = "", row: int | None = None) -> Scorecard:
+    """Score one environment, in its newest version that has as many results as any."""
     name = sheet.table.experiment.name
     if not reference and not is_suite(store, sheet.table):
         raise PerfxError(
             f"{name} has no reference times. Declare a [suite] in its recipe, or name an experiment that "
             "ran the same benchmarks with --reference."
         )
-    packed = store.recipe(name)
-    suite = packed.recipe.suite if packed else None
+    suite = _suite_of(store, name)
     card = _gather(store, sheet, suite, row)
     given = reference or (suite.reference if suite else {})
     if isinstance(given, str):
@@ -76,46 +68,19 @@ def _rated(card: Scorecard, references: Mapping[str, float]) -> Scorecard:
 
 
 def _rated_against(store: Store, card: Scorecard, address: str, *, every: bool) -> Scorecard:
-    """Rated by the reference's base times. With `every`, whatever it ran belongs to the suite."""
-    name, host = split_address(store, address)
+    """Rate by the reference's base times. With `every`, whatever the reference ran belongs to the suite."""
+    name, _ = split_address(store, address)
     if name not in store:
         raise PerfxError(
             f"The reference experiment {name} is not in this store. Import it, or measure it on the "
             f"reference machine with `perfx run RECIPE -e {name}`."
         )
-    sheet, packed = open_sheet(store, name), store.recipe(name)
-    other = _gather(store, sheet, packed.recipe.suite if packed else None, _row_on(sheet, host))
+    other = _gather(store, open_sheet(store, address), _suite_of(store, name), None)
     times = {b: e.time / e.copies for (b, tuning), e in other.entries.items() if tuning == "base" and e.time}
     names = list(dict.fromkeys([*card.benchmarks, *(other.benchmarks if every else [])]))
-    notes = [*card.notes, f"Reference times are the base times of {name} on {other.host}."]
+    source = f"{name} in version {other.version}" if other.version else name
+    notes = [*card.notes, f"Reference times are the base times of {source} on {other.host}."]
     return _rated(replace(card, benchmarks=names, notes=notes), times)
-
-
-def _row_on(sheet: Sheet, host: str) -> int | None:
-    """The row of the latest environment on that host."""
-    if not host:
-        return None
-    table = sheet.table
-    rows = {
-        table.where_measured(int(group[0])): int(group[0]) for group in table.by_environment(sheet.points)
-    }
-    if host not in rows:
-        raise PerfxError(f"{table.experiment.name} has no results from {host}. {did_you_mean(host, rows)}")
-    return rows[host]
-
-
-def _environment_rows(sheet: Sheet, row: int | None) -> tuple[Ints, list[str]]:
-    table = sheet.table
-    groups = list(table.by_environment(np.sort(sheet.points)))
-    if not len(sheet.points):
-        raise PerfxError(f"No point of {table.experiment.name} matches, so there is nothing to score.")
-    rows = max(reversed(groups), key=lambda group: (row in group, len(group)))
-    if len(rows) > _MOST_POINTS:
-        raise PerfxError(
-            f"A suite has at most {_MOST_POINTS:,} points, and {table.experiment.name} has more."
-        )
-    other = f"One of {len(groups)} environments. {table.experiment.name}@HOST chooses another."
-    return rows, [other] * (len(groups) > 1)
 
 
 def _benchmark_column(table: Table) -> str:
@@ -134,11 +99,14 @@ def _benchmark_column(table: Table) -> str:
 
 
 def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) -> Scorecard:
-    table, column = sheet.table, _benchmark_column(sheet.table)
-    rows, notes = _environment_rows(sheet, row)
-    stored = store.runs_of(table.experiment.name, table.uids[rows])
-    places = {run_id: place for place, run_id in enumerate(stored.id.tolist())}
-    runs = [stored.run(places[run_id]) for run_id in table.runs.id[table.rows.shown[rows]].tolist()]
+    column = _benchmark_column(sheet.table)
+    scope = scope_of(sheet, "time", row, enough=_MOST_POINTS, with_failed=True)
+    table, _, rows, notes = scope
+    if len(rows) > _MOST_POINTS:
+        raise PerfxError(
+            f"A suite has at most {_MOST_POINTS:,} points, and {table.experiment.name} has more."
+        )
+    runs = shown_runs(store, table, rows)
     entries: dict[tuple[str, str], BenchmarkResult] = {}
     seen: dict[tuple[str, str], Run] = {}
     for run, typical in zip(runs, table.numbers("time")[rows].tolist(), strict=True):
@@ -177,18 +145,21 @@ def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) ->
         reported.scores,
         _feature(runs[0], "system", dict[str, dict[str, str]]) or {"System": _facts(table, runs[0])},
         notes,
+        scope.version,
     )
 
 
 def _entry(run: Run, typical: float) -> BenchmarkResult:
     """`typical` serves where the source gave only a summary."""
     reported, flags = _feature(run, "spec", _ReportFacts) or _ReportFacts(), run.parameters.get("flags")
-    times = (run.values("time") or [typical]) if run.status == "ok" else []
-    times = times if all(time > 0 for time in times) else []
+    status: str = "excluded" if run.excluded else run.status
+    times = (run.values("time") or [typical]) if status == "ok" else []
+    if not all(time > 0 for time in times):
+        status, times = "no time", []
     ratios = run.values("ratio")
     return BenchmarkResult(
         run.uid,
-        run.status if run.status != "ok" or times else "no time",
+        status,
         times,
         ratios if len(ratios) == len(times) and all(ratio > 0 for ratio in ratios) else [],
         None if flags is None else as_text(flags),
@@ -198,7 +169,7 @@ def _entry(run: Run, typical: float) -> BenchmarkResult:
 
 
 def _feature(run: Run, name: str, kind: Any) -> Any:
-    """A bundle may hold anything under these names."""
+    """Return a feature of the run if it has the expected type, since a bundle may hold anything."""
     try:
         return msgspec.convert(run.details.features.get(name), kind)
     except msgspec.ValidationError:

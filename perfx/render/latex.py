@@ -5,7 +5,7 @@ import re
 from perfx.core.text import printable
 from perfx.render.document import GridColumn, Paragraph
 from perfx.render.markup import Markup
-from perfx.tables.marks import BEST, FAILED, FOLLOWS, RUNNING, STAND_IN
+from perfx.tables.marks import BEST, EXCLUDED, FAILED, FOLLOWS, OUTDATED, RUNNING, STAND_IN, TWIN
 
 _ESCAPES = str.maketrans(
     {
@@ -29,6 +29,9 @@ _ESCAPES = str.maketrans(
         FAILED: r"$\times$",
         STAND_IN: r"$\diamond$",
         FOLLOWS: r"$\hookrightarrow$",
+        OUTDATED: r"$\ll$",
+        TWIN: r"$\equiv$",
+        EXCLUDED: r"$\oslash$",
         RUNNING: r"\dots{}",
         "–": r"\textendash{}",
         "−": "$-$",

@@ -6,9 +6,10 @@ import pytest
 
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
-from perfx.operations.explain import explain_answer
+from perfx.operations.explain import explain
+from perfx.operations.selection import Selection
 from perfx.tables.loading import open_sheet
-from tests.analyses.making import keep, sheet
+from tests.analyses.making import keep, selection
 from tests.builders import run
 
 # Ishigami's function with a = 7 and b = 0.1: main and total indices.
@@ -16,7 +17,7 @@ ISHIGAMI = {"x1": (0.3139, 0.5576), "x2": (0.4424, 0.4424), "x3": (0, 0.2437)}
 
 
 def explained(runs, **options):
-    return explain_answer(sheet(runs), **options).data
+    return explain(None, selection(runs), **options).data
 
 
 def by_name(data):
@@ -83,7 +84,7 @@ def test_noise_is_seldom_taken_for_an_effect():
 def test_repeats_expose_differences_that_are_only_noise():
     random = np.random.default_rng(4)
     runs = [run(random.normal(1, 0.1, 5).tolist(), a=a, b=b) for a, b in product(range(4), repeat=2)]
-    answer = explain_answer(sheet(runs))
+    answer = explain(None, selection(runs))
     assert answer.blocks[0].text.startswith("No parameter stands out")
     assert answer.data["noise"] > 0.4
 
@@ -102,7 +103,7 @@ def test_higher_is_better_turns_the_best_round_and_followers_are_joined():
         run([1], metrics={"rate": a + b / 9}, a=a, twice=2 * a, b=b) for a, b in product([1, 2, 3], [0, 1])
     ]
     rate = Dimension("rate", "metric", better="higher")
-    first = explain_answer(sheet(runs, dimensions=[rate]), "rate").data["effects"][0]
+    first = explain(None, selection(runs, dimensions=[rate]), "rate").data["effects"][0]
     assert (first["name"], first["best"], first["at_best_point"], first["includes"]) == ("a", 3, 3, ["twice"])
 
 
@@ -132,7 +133,13 @@ def test_the_command_shows_text_as_text(perfx, store):
 def test_sgemm_whole_and_from_a_sample(perfx, store, corpus):
     perfx("import", corpus / "sgemm/sgemm_product.csv.xz", "-e", "sgemm")
     whole = open_sheet(store, "sgemm")
-    mains = {effect["name"]: round(effect["main"], 3) for effect in explain_answer(whole).data["effects"][:6]}
+    mains = {
+        effect["name"]: round(effect["main"], 3)
+        for effect in explain(None, Selection.of(whole)).data["effects"][:6]
+    }
     assert mains == {"MWG": 0.218, "NWG": 0.131, "MDIMC": 0.069, "NDIMC": 0.067, "VWM": 0.046, "VWN": 0.023}
     some = replace(whole, points=np.random.default_rng(5).permutation(whole.points)[:2000])
-    assert [effect["name"] for effect in explain_answer(some).data["effects"][:2]] == ["MWG", "NWG"]
+    assert [effect["name"] for effect in explain(None, Selection.of(some)).data["effects"][:2]] == [
+        "MWG",
+        "NWG",
+    ]

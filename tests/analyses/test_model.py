@@ -3,8 +3,8 @@ import pytest
 
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
-from perfx.operations.model import train_model, trained_answer
-from tests.analyses.making import keep, sheet
+from perfx.operations.model import TrainingOptions, model
+from tests.analyses.making import keep, selection
 from tests.builders import run
 
 COUNTERS = ["instructions", "misses", "misses_again", "zero", *(f"idle{i}" for i in range(12))]
@@ -46,7 +46,9 @@ def board(count=12, power=lambda workload, honest: honest, frequencies=(1e9, 1.5
 
 
 def modelled(runs, questions=(), **options):
-    return trained_answer(train_model(sheet(runs, dimensions=DIMENSIONS), "power", **options), questions).data
+    return model(
+        None, selection(runs, dimensions=DIMENSIONS), TrainingOptions("power", **options), what_if=questions
+    ).data
 
 
 def test_the_true_counters_are_found_and_the_useless_dropped():
@@ -89,7 +91,7 @@ def test_runtime_is_modelled_over_frequency():
         for n, w in enumerate(workloads().tolist())
         for f in (1e9, 2e9, 3e9)
     ]
-    data = trained_answer(train_model(sheet(runs, dimensions=DIMENSIONS))).data
+    data = model(None, selection(runs, dimensions=DIMENSIONS)).data
     assert dict(zip(data["terms"], data["coefficients"], strict=True)) == pytest.approx(
         {"instructions / frequency": 2, "misses": 3e-6}
     )

@@ -6,15 +6,15 @@ import pytest
 
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
-from perfx.operations.scale import scale_answer
-from tests.analyses.making import sheet
+from perfx.operations.scale import scale
+from tests.analyses.making import selection
 from tests.builders import run
 
 POWERS = [2**i for i in range(7)]
 
 
 def series(runs, axes="p", *, dimensions=(), **options):
-    return scale_answer(sheet(runs, dimensions=dimensions), list(axes), **options).data["series"]
+    return scale(None, selection(runs, dimensions=dimensions), list(axes), **options).data["series"]
 
 
 def test_amdahls_law_is_recovered_with_its_serial_fraction():

@@ -86,7 +86,7 @@ def test_two_hosts_are_scored_apart_and_compared(perfx, store):
     data = perfx(*words, "--json").json
     assert (data["scores"]["base"], data["candidate"]["scores"]["base"]) == pytest.approx((1, 2))
     assert "fast is ×2.00 as fast as slow" in perfx(*words).out
-    assert "no results from mars" in perfx("score", "demo@mars", "--reference", "demo", status=2).err
+    assert "called mars" in perfx("score", "demo@mars", "--reference", "demo", status=2).err
     assert "no reference times" in perfx("score", "demo", status=2).err
 
 

@@ -15,7 +15,7 @@ _ROBUST_FLOOR = 0.01
 
 
 def forward_path(columns: Floats, y: Floats, most: int, damping: float = 0) -> Iterator[list[int]]:
-    """Yield ever longer choices of columns, from the first alone, each time adding the one that helps most."""
+    """Yield ever longer choices of columns: the first alone, and then with the one that helps most."""
     basis = np.zeros((0, len(y)))
     chosen: list[int] = []
     full = np.einsum("np,np->p", columns, columns)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from perfx.analyses.counters.inputs import (
     FEWEST_GROUPS,
@@ -20,6 +19,7 @@ from perfx.core.columns import Floats, Ints, Mask
 from perfx.core.errors import PerfxError
 from perfx.core.formula import Formula, Input, Sum
 from perfx.core.text import counted
+from perfx.stats.student import student_quantile
 from perfx.tables.scope import Scope
 
 FEWEST_ROWS = 12
@@ -82,6 +82,7 @@ def train(
     saved = variants[:: math.ceil(len(variants) / _VARIANTS_KEPT)]
     needed = {kept.frequency, *(name for one in (final, *saved) for name in one.inputs)}
     alike = groups if hold_out != "uid" else np.zeros(len(y), int)
+    source = "@".join(filter(None, (table.experiment.name, scope.version)))
     formula = Formula(
         target=target,
         unit=table.unit(target),
@@ -96,7 +97,7 @@ def train(
         },
         frequency=kept.frequency,
         error=float(errors.mean()),
-        trained_on=f"{counted(len(y), 'point')} of {table.experiment.name}",
+        trained_on=f"{counted(len(y), 'point')} of {source}",
         host=table.where_measured(int(rows[0])),
     )
     notes = list(scope.notes)
@@ -142,7 +143,7 @@ def _at(inputs: Mapping[str, Floats], rows: Ints | Mask) -> dict[str, Floats]:
 def _margin_of_error(values: Floats, groups: Ints) -> float:
     """Return half the width of the mean's 95% interval, where only whole groups are independent."""
     sums = np.bincount(groups, values - values.mean())
-    student = stdtrit(len(sums) - 1, 0.975)
+    student = student_quantile(len(sums) - 1, 0.05)
     return float(student * np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(values))
 
 

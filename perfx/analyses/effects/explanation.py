@@ -43,8 +43,9 @@ class Effect:
     typical: Floats
     """The metric at each level, adjusted for the other parameters."""
     best: Value
-    """The level with the best typical value."""
+    """The level with the best typical value. A workload has none."""
     at_best_point: Value
+    """The level at the best point. Across workloads, no point is best."""
     followers: list[str]
     tied_to: list[str]
     """The parameters that it is not independent of."""
@@ -53,6 +54,7 @@ class Effect:
 @dataclass(frozen=True)
 class Explanation:
     metric: Dimension
+    version: str | None
     log: bool
     points: int
     complete: bool
@@ -66,7 +68,7 @@ class Explanation:
     notes: list[str] = field(default_factory=list)
 
 
-def explain(scope: Scope, *, log: bool | None = None) -> Explanation:
+def explanation_of(scope: Scope, *, log: bool | None = None) -> Explanation:
     """`log` defaults to true where every value is positive."""
     return scope.remember(("explain", log), lambda: _explain(scope, log))
 
@@ -96,10 +98,14 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
     analysis = _VarianceAnalysis(factors, scaled - scaled.mean(), noise)
     dimension = table.dimension(metric)
     sign = {"lower": 1, "higher": -1, None: 0}[dimension.better]
+    workloads = [name for name in table.workloads if np.ptp(coded(table.take(name, rows)).codes)]
+    if workloads:
+        notes = [*notes, f"The points differ in workload ({', '.join(workloads)}), so none of them is best."]
     effects = []
     for place, factor in enumerate(factors):
         levels, typical = analysis.binned[place].levels, analysis.profile(place) + scaled.mean()
         ranked = np.where([level == RARE for level in levels], np.inf, sign * typical)
+        is_workload = any(name in workloads for name in (factor.name, *factor.followers))
         effect = Effect(
             factor.name,
             analysis.main(place),
@@ -107,8 +113,8 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
             analysis.clear(place),
             levels,
             np.exp(typical) if log else typical,
-            levels[ranked.argmin()] if sign else None,
-            factor.levels[factor.codes[np.argmin(sign * values)]] if sign else None,
+            levels[ranked.argmin()] if sign and not is_workload else None,
+            factor.levels[factor.codes[np.argmin(sign * values)]] if sign and not workloads else None,
             factor.followers,
             [factors[other].name for other in analysis.tied_to(place)],
         )
@@ -121,6 +127,7 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
         notes = [*notes, f"{counted(len(rows), 'point')} are few for {len(factors)} parameters."]
     return Explanation(
         dimension,
+        scope.version,
         log,
         len(rows),
         analysis.complete,

@@ -1,19 +1,19 @@
 """A sheet's rows as curves: speed-up, efficiency, serial fraction and energy, and each curve's model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from perfx.analyses.scaling.energy import Energy, energy_of
 from perfx.analyses.scaling.laws import ScalingModel, fit_model
-from perfx.core.columns import Floats, Ints, Value, as_text, coded, combine, values_of
+from perfx.core.columns import Floats, Ids, Ints, Mask, Value, as_text, coded, combine, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
 from perfx.tables.cells import is_numeric
-from perfx.tables.scope import measured_rows, metric_named
+from perfx.tables.scope import Scope, measured_rows, metric_named, scope_of
 from perfx.tables.series import default_axis, speedups, split_series
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
@@ -37,8 +37,9 @@ class Curve:
     parameters: dict[str, Value]
     """The parameter values that set this curve apart from the others."""
     host: str
+    version: str | None
     label: str
-    rows: Ints
+    uids: Ids
     points: Floats
     """A row per point and a column per axis. Speed-ups are along the first, with the others fixed."""
     values: Floats
@@ -60,8 +61,18 @@ class Scaling:
     curves: list[Curve]
     notes: list[str]
 
+    @property
+    def version(self) -> str | None:
+        """The version of the curves, if they all have the same."""
+        versions = {curve.version for curve in self.curves}
+        return versions.pop() if len(versions) == 1 else None
 
-def scale(
+    def label(self, curve: Curve) -> str:
+        """Name a curve, with its version if another curve has another."""
+        return f"{curve.label}@{curve.version}" if curve.version and not self.version else curve.label
+
+
+def scaling_of(
     sheet: Sheet,
     axes: Sequence[str] = (),
     metric: str = "",
@@ -73,7 +84,6 @@ def scale(
     """Fit the first `limit` curves, starting with that of the table row `first`."""
     table, metric = sheet.table, metric_named(sheet.table, metric)
     names = list(dict.fromkeys(map(table.resolve, axes))) or [default_axis(table)]
-    rows = measured_rows(sheet, metric)
     if len(names) > MOST_AXES:
         raise PerfxError(f"A law takes at most {MOST_AXES} parameters. Fix the others with a filter.")
     for name in names:
@@ -81,32 +91,74 @@ def scale(
             raise PerfxError(
                 f"Scaling needs a numeric dimension other than the metric, and {name} is not one."
             )
-        rows = rows[table.numbers(name)[rows] > 0]
+    curves: list[Curve] = []
+    notes: list[str] = []
+    series_count = left_out = 0
+    for scope in _scopes(sheet, metric, first):
+        rows = scope.rows
+        for name in names:
+            rows = rows[scope.table.numbers(name)[rows] > 0]
+        series = _series(scope.table, rows, names, _same_point(table, first, scope.table, rows))
+        varying = [n for n in table.experiment.parameter_names if _varies(scope.table, n, rows)]
+        curves += [
+            _curve(scope.table, one, names, metric, varying, weak) for one in series[: limit - len(curves)]
+        ]
+        series_count += len(series)
+        left_out += len(scope.rows) - sum(map(len, series))
+        notes += scope.notes
+    if not curves:
+        raise PerfxError(
+            f"No two successful points differ only in {names[0]} and have it above zero, within one "
+            "environment and version, so nothing scales."
+        )
+    if left_out:
+        notes.append(f"Left out: {counted(left_out, 'point')}, alone in a series or not above zero.")
+    if series_count > len(curves):
+        notes.append(f"The first {len(curves)} of {series_count:,} series.")
+    dimensions = list(map(table.dimension, names))
+    return Scaling(table.dimension(metric), dimensions, weak, curves, list(dict.fromkeys(notes)))
+
+
+def _scopes(sheet: Sheet, metric: str, first: int | None) -> list[Scope]:
+    """Choose a version for each environment. The environment of the row `first` comes first."""
+    table, rows = sheet.table, measured_rows(sheet, metric)
+    if len(table.runs.version.levels) == 1:
+        failed = len(sheet.points) - len(rows)
+        note = f"Left out: {counted(failed, 'point')} with no successful run that has {metric}."
+        return [Scope(table, metric, rows, [note] if failed else [])]
+    codes = table.rows.environment.codes
+    own = None if first is None else codes[first]
+    return [
+        scope_of(replace(sheet, points=sheet.points[codes[sheet.points] == code]), metric, first)
+        for code in sorted(np.unique(codes[rows]), key=lambda code: code != own)
+    ]
+
+
+def _same_point(table: Table, row: int | None, other: Table, rows: Ints) -> Mask:
+    """Mark the row's own point among `rows` of `other`, which may be the table at an earlier version."""
+    if row is None:
+        return np.zeros(len(rows), bool)
+    return np.asarray(rows == row if other is table else other.uids[rows] == table.uids[row])
+
+
+def _varies(table: Table, name: str, rows: Ints) -> bool:
+    return bool(len(rows) and np.ptp(coded(table.take(name, rows)).codes))
+
+
+def _series(table: Table, rows: Ints, axes: list[str], wanted_first: Mask) -> list[Ints]:
+    """Split the rows into series, and keep those that have several values of the first axis."""
     if not len(rows):
-        raise PerfxError(f"No successful point has {' and '.join(names)} above zero, so nothing scales.")
-    keys = _curve_keys(table, rows, names)
+        return []
+    keys = _curve_keys(table, rows, axes)
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order].astype(np.int64), prepend=-1))
     ends = np.append(starts[1:], len(rows))
-    along = table.numbers(names[0])[rows[order]]
-    multi_valued = np.flatnonzero(np.minimum.reduceat(along, starts) < np.maximum.reduceat(along, starts))
-    if not len(multi_valued):
-        raise PerfxError(
-            f"No two successful points differ only in {names[0]}, within one environment, so nothing scales."
-        )
-    firsts = rows[order[starts[multi_valued]]]
-    own = np.isin(keys[order[starts[multi_valued]]], keys[rows == first])
-    chosen = multi_valued[np.lexsort((firsts, ~own))[:limit]]
-    members = [rows[order[starts[place] : ends[place]]] for place in chosen]
-    left_out = len(sheet.points) - int((ends - starts)[multi_valued].sum())
-    notes = []
-    if left_out:
-        notes.append(f"Left out: {counted(left_out, 'point')}, failed, alone in a series or not above zero.")
-    if len(multi_valued) > len(members):
-        notes.append(f"The first {len(members)} of {len(multi_valued):,} series.")
-    varying = [n for n in table.experiment.parameter_names if np.ptp(coded(table.take(n, rows)).codes)]
-    curves = [_curve(table, series, names, metric, varying, weak) for series in members]
-    return Scaling(table.dimension(metric), list(map(table.dimension, names)), weak, curves, notes)
+    ordered = rows[order]
+    along = table.numbers(axes[0])[ordered]
+    kept = np.flatnonzero(np.minimum.reduceat(along, starts) < np.maximum.reduceat(along, starts))
+    leading = np.isin(keys[order[starts[kept]]], keys[wanted_first])
+    kept = kept[np.lexsort((ordered[starts[kept]], ~leading))]
+    return [ordered[start:end] for start, end in zip(starts[kept].tolist(), ends[kept].tolist(), strict=True)]
 
 
 def _curve_keys(table: Table, rows: Ints, axes: list[str]) -> Ints:
@@ -142,11 +194,14 @@ def _curve(table: Table, rows: Ints, axes: list[str], metric: str, varying: list
     words = [
         value if isinstance(value, str) else f"{name}={as_text(value)}" for name, value in parameters.items()
     ]
+    if len(table.rows.environments) > 1:
+        words.append(f"@{host}")
     return Curve(
         parameters,
         host,
-        " ".join([*words, *([f"@{host}"] if len(table.rows.environments) > 1 else [])]),
-        rows,
+        Scope(table, metric, rows, []).version,
+        " ".join(words),
+        table.uids[rows],
         points,
         values,
         speedup,

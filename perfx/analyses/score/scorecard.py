@@ -67,6 +67,7 @@ class Scorecard:
     """The scores that an imported report gives."""
     system: dict[str, dict[str, str]]
     notes: list[str]
+    version: str | None = None
 
     @property
     def tunings(self) -> list[str]:

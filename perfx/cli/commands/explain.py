@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from perfx.cli.answering import analysis_options, chosen_sheet, print_answer
+from perfx.cli.answering import analysis_options, print_answer, selection_from
 from perfx.cli.options import experiment_argument, open_store
 
 
@@ -10,12 +10,13 @@ from perfx.cli.options import experiment_argument, open_store
 @experiment_argument
 @click.option("--metric", default="", metavar="M", help="Default: time, or the main metric.")
 @click.option("--log/--linear", default=None, help="The metric's scale. Default: log, if it is positive.")
-@click.option("--limit", type=click.IntRange(1), default=15, show_default=True, help="Parameters to show.")
+@click.option("--limit", type=int, default=15, show_default=True, help="Parameters to show.")
 @analysis_options
 def command(experiment: str, metric: str, log: bool | None, limit: int, as_json: bool, **view: Any) -> None:
     """Tell which parameters and pairs matter, and their best values.
 
     A column of compiler flags is split into single flags.
+    Add @HOST or @VERSION to the experiment to choose one.
 
     \b
     Examples:
@@ -23,7 +24,7 @@ def command(experiment: str, metric: str, log: bool | None, limit: int, as_json:
       perfx explain compress --metric binary_size --linear
       perfx explain sgemm --where 'time < 50ms' --json
     """
-    from perfx.operations.explain import explain_answer
+    from perfx.operations.explain import explain
 
-    sheet = chosen_sheet(open_store(), experiment, **view)
-    print_answer(explain_answer(sheet, metric, log=log, limit=limit), as_json)
+    answer = explain(open_store(), selection_from(experiment, **view), metric, log=log, limit=limit)
+    print_answer(answer, as_json)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from perfx.cli.answering import analysis_options, chosen_sheet, print_answer
+from perfx.cli.answering import analysis_options, print_answer, selection_from
 from perfx.cli.options import experiment_argument, open_store, split_names
 
 
@@ -12,7 +12,7 @@ from perfx.cli.options import experiment_argument, open_store, split_names
 @click.option("--metric", default="", metavar="M", help="Default: time, or the main metric.")
 @click.option("--predict", metavar="X", multiple=True, help="Where to predict: 32768, or p=64,n=1000.")
 @click.option("--weak/--strong", help="Whether the work grows with the processors. Default: strong.")
-@click.option("--limit", type=click.IntRange(1), default=200, show_default=True, help="The most series.")
+@click.option("--limit", type=int, default=200, show_default=True, help="The most series.")
 @analysis_options
 def command(
     experiment: str,
@@ -32,7 +32,7 @@ def command(
       perfx scale compress --x threads --json
       perfx scale relearn --x p,n --predict p=1024,n=10000 --weak
     """
-    from perfx.operations.scale import scale_answer
+    from perfx.operations.scale import scale
 
-    sheet, names = chosen_sheet(open_store(), experiment, **view), split_names(",".join(axes))
-    print_answer(scale_answer(sheet, names, metric, predict, weak=weak, limit=limit), as_json)
+    selection, names = selection_from(experiment, **view), split_names(",".join(axes))
+    print_answer(scale(open_store(), selection, names, metric, predict, weak=weak, limit=limit), as_json)

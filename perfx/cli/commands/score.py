@@ -1,6 +1,6 @@
 import click
 
-from perfx.cli.answering import chosen_sheet, print_answer
+from perfx.cli.answering import print_answer, selection_from
 from perfx.cli.options import complete_experiment, experiment_argument, json_option, open_store, store_option
 from perfx.cli.view_options import where_option
 
@@ -15,7 +15,7 @@ from perfx.cli.view_options import where_option
 def command(experiment: str, candidate: str | None, reference: str, where: str | None, as_json: bool) -> None:
     """Score a suite by SPEC's method, or compare two systems.
 
-    Add @HOST to an experiment to choose among its systems.
+    Add @HOST or @VERSION to an experiment to choose among its systems or versions.
 
     \b
     Examples:
@@ -23,12 +23,7 @@ def command(experiment: str, candidate: str | None, reference: str, where: str |
       perfx score suite@laptop suite@server
       perfx score new-machine --reference old-machine --json
     """
-    from perfx.operations.score import comparison_answer, score_answer
-    from perfx.operations.scoring import card_at, split_address
+    from perfx.operations.score import score
 
-    store = open_store()
-    cards = [
-        card_at(store, address, reference, chosen_sheet(store, split_address(store, address)[0], where=where))
-        for address in filter(None, (experiment, candidate))
-    ]
-    print_answer(comparison_answer(*cards) if candidate else score_answer(*cards), as_json)
+    answer = score(open_store(), selection_from(experiment, where=where), candidate or "", reference)
+    print_answer(answer, as_json)

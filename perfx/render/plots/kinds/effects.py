@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from perfx.analyses.effects.explanation import Effect, Explanation, explain
+from perfx.analyses.effects.explanation import Effect, Explanation, explanation_of
 from perfx.core.columns import Value, as_text
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.units import FRACTION, format_number, format_quantity
@@ -18,16 +18,21 @@ _MOST_LEVELS = 12
 
 def effects(request: Request) -> Figure:
     """Draw each parameter's share, or with `x`, the metric at each value of that parameter."""
-    explanation = explain(scope_of(request.sheet, request.y, request.row), log=request.log_y)
+    scope = scope_of(request.sheet, request.y, request.row)
+    explanation = explanation_of(scope, log=request.log_y)
+    # The analysis may take an older version than the cursor's, if that has too few points.
+    taken = request.scope
+    if len(request.table.runs.version.levels) > 1 and scope.version:
+        taken = f"only {scope.table.where_measured(int(scope.rows[0]))}, version {scope.version}"
     if not request.x:
-        return share_figure(explanation, request.room, request.scope)
+        return share_figure(explanation, request.room, taken)
     named = {
         name.lower(): effect for effect in explanation.effects for name in (*effect.followers, effect.name)
     }
     if request.x.lower() not in named:
         names = [effect.name for effect in explanation.effects]
         raise PerfxError(f"{request.x} is no parameter that varies. {did_you_mean(request.x, names)}")
-    return level_figure(explanation, [named[request.x.lower()]], request.room)
+    return level_figure(explanation, [named[request.x.lower()]], request.room, taken)
 
 
 def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure:
@@ -36,8 +41,7 @@ def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure
             effect.name,
             effect.main.value,
             _NO_SAMPLES,
-            f"{effect.main.value:5.1%}  total {effect.total.value:5.1%}  "
-            + (f"best {level_text(effect.best)}" if effect.clear else "unclear"),
+            f"{effect.main.value:5.1%}  total {effect.total.value:5.1%}  " + _best_text(effect),
             "0" if effect.clear else "faint",
             (0, effect.total.value),
         )
@@ -52,12 +56,20 @@ def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure
     return Figure([Strips(Axis("share", FRACTION, from_zero=True), strips, bars=True)], caption)
 
 
-def level_figure(explanation: Explanation, shown: list[Effect], room: int = _MOST_LEVELS) -> Figure:
+def _best_text(effect: Effect) -> str:
+    if not effect.clear:
+        return "unclear"
+    return "" if effect.best is None else f"best {level_text(effect.best)}"
+
+
+def level_figure(
+    explanation: Explanation, shown: list[Effect], room: int = _MOST_LEVELS, scope: str = ""
+) -> Figure:
     strips = []
     for effect in shown:
         step = math.ceil(len(effect.levels) / room)
         for place, (level, value) in enumerate(zip(effect.levels, effect.typical.tolist(), strict=True)):
-            best, text = level == effect.best, level_text(level)
+            best, text = effect.best is not None and level == effect.best, level_text(level)
             if best or place % step == 0:
                 label = text if text.startswith("-") and isinstance(level, str) else f"{effect.name} {text}"
                 value_text = format_quantity(value, explanation.metric.unit)
@@ -67,7 +79,7 @@ def level_figure(explanation: Explanation, shown: list[Effect], room: int = _MOS
     axis = Axis(explanation.metric.name, explanation.metric.unit, from_zero=True)
     mean = "geometric mean" if explanation.log else "mean"
     caption = f"{mean} {axis.label} at each value, other parameters mixed alike"
-    return Figure([Strips(axis, strips, bars=True)], caption)
+    return Figure([Strips(axis, strips, bars=True)], captioned(caption, scope))
 
 
 def metric_text(explanation: Explanation) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perfx.analyses.scaling.curves import Curve, Scaling, scale
+from perfx.analyses.scaling.curves import Curve, Scaling, scaling_of
 from perfx.analyses.scaling.laws import Prediction
 from perfx.core.units import FRACTION
 from perfx.render.plots.figure import SERIES_COLOURS, Axis, Chart, Figure, Panel, Series
@@ -17,7 +17,9 @@ _FORESEEN = 2
 
 def law(request: Request) -> Figure:
     """Draw the law of the cursor's series."""
-    scaling = scale(request.sheet, [request.x] if request.x else [], request.y, first=request.row, limit=1)
+    scaling = scaling_of(
+        request.sheet, [request.x] if request.x else [], request.y, first=request.row, limit=1
+    )
     return law_figure(scaling, scaling.curves[0], log_x=request.log_x, log_y=request.log_y)
 
 
@@ -56,4 +58,6 @@ def law_figure(
     if is_resource(x.name) or scaling.weak:
         panels.append(Chart(across, Axis("efficiency", FRACTION, from_zero=True), efficiencies))
     law_text = f"{scaling.metric.name} = {curve.model.laws[0].formula}" if curve.model else curve.reason
-    return Figure(panels, captioned(law_text, curve.label))
+    return Figure(
+        panels, captioned(law_text, curve.label, f"version {curve.version}" if curve.version else "")
+    )

@@ -6,6 +6,7 @@ from perfx.core.columns import coded, numbers_of
 from perfx.core.errors import PerfxError
 from perfx.render.plots.figure import Chart, Figure, HeatMap, Series
 from perfx.render.plots.request import Request, captioned, categories
+from perfx.render.plots.workloads import in_cursor_workload, workload_text
 from perfx.stats.measurements import Segments
 from perfx.tables.layout import default_layout
 from perfx.tables.pareto import undominated
@@ -26,10 +27,14 @@ def scatter(request: Request) -> Figure:
         better = [table.dimension(name).better or "lower" for name in (x, y)]
         costs = np.array([v if way == "lower" else -v for v, way in zip((xs, ys), better, strict=True)])
         costs[0, ~table.succeeded[rows]] = np.nan
+        if table.workloads:
+            costs[0, table.cohort[rows] != table.cohort[request.row]] = np.nan
         best = np.flatnonzero(undominated(costs))
         best = best[np.argsort(xs[best])]
         series.append(Series(xs[best], ys[best], "line", "frontier", "good"))
         note = f"{better[0]} {x} and {better[1]} {y} are better"
+        if workload := workload_text(request):
+            note += f", frontier {workload}"
     here = slice(len(request.highlighted))
     series.append(request.cursor_mark(xs[here], ys[here]))
     return Figure([Chart(across, up, series)], captioned(note, request.scope))
@@ -49,7 +54,7 @@ def _rival(request: Request, metric: str) -> str:
 
 
 def heat_map(request: Request) -> Figure:
-    table, rows = request.table, request.comparable
+    table = request.table
     given = [table.resolve(name) if name else "" for name in (request.x, request.y)]
     # A measured `y` is what the cells show, not what they are laid out by.
     shown = request.quantity() if given[1] and table.dimension(given[1]).measured else table.main_metric
@@ -59,6 +64,7 @@ def heat_map(request: Request) -> Figure:
     if given.count("") > len(spare) or not shown:
         raise PerfxError("A heat map needs a metric and two parameters that vary.")
     y, x = (name or spare.pop(0) for name in reversed(given))
+    rows = in_cursor_workload(request, free=(x, y))
     (xs, across), (ys, down) = (categories(coded(table.take(name, rows)), name) for name in (x, y))
     shape = len(down.ticks), len(across.ticks)
     if shape[0] * shape[1] > _MOST_CELLS:
@@ -77,4 +83,4 @@ def heat_map(request: Request) -> Figure:
         (int(ys[here[0]]), int(xs[here[0]])) if len(here) else None,
     )
     note = f"{table.statistic} {metric.name} of each cell's points; solid is {metric.better or 'lower'}"
-    return Figure([panel], captioned(note, request.scope))
+    return Figure([panel], captioned(note, request.scope, workload_text(request, free=(x, y))))

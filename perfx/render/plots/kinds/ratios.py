@@ -11,15 +11,16 @@ from perfx.render.plots.request import Request
 
 
 def ratios(request: Request) -> Figure:
-    """Draw an imported report's ratios, but no score, since the rows do not say whether the suite is whole."""
+    """Draw an imported report's ratios. The rows do not say if the suite is whole, so there is no score."""
     table = request.table
     if not has_ratios(table):
         raise PerfxError("This is no SPEC report. `perfx score` draws the ratios of a suite of your own.")
     entries = {}
     for run in map(table.runs.run, table.rows.shown[np.sort(request.comparable)].tolist()):
-        each = run.values("ratio") if run.status == "ok" else []
+        status = "excluded" if run.excluded else run.status
+        each = run.values("ratio") if status == "ok" else []
         key = as_text(run.parameters.get("benchmark")), as_text(run.parameters.get("tuning"))
-        entries[key] = BenchmarkResult(run.uid, run.status, [1.0] * len(each), each)
+        entries[key] = BenchmarkResult(run.uid, status, [1.0] * len(each), each)
     names = list(dict.fromkeys(name for name, _ in entries))
     return ratio_figure(Scorecard(table.experiment.name, "", "", names, entries, {}, {}, []), scores=False)
 

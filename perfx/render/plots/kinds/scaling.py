@@ -84,5 +84,6 @@ def _labels(request: Request, members: list[Ints], splitters: list[str]) -> list
     table, firsts = request.table, np.array([series[0] for series in members])
     columns = [named_values(table, name, firsts) for name in splitters]
     columns.append([table.where_measured(row) for row in firsts.tolist()])
+    columns.append([table.version_name(row) or "" for row in firsts.tolist()])
     telling = [column for column in columns if len(set(column)) > 1]
     return [" ".join(column[number] for column in telling) for number in range(len(members))]

@@ -6,6 +6,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.units import format_quantity
 from perfx.render.plots.figure import Axis, Chart, Figure, Series
 from perfx.render.plots.request import Request, captioned
+from perfx.render.plots.workloads import workload_text
 from perfx.stats.measurements import Measurements
 
 
@@ -14,8 +15,10 @@ def best_so_far(request: Request) -> Figure:
     table, metric = request.table, request.metric()
     runs = table.runs
     alike = runs.environment.codes == table.rows.environment.codes[request.row]
+    programs = table.rows.versions.programs[table.rows.versions.of_run]
+    alike &= programs == table.rows.program[request.row]
     dated = np.flatnonzero(alike & ~np.isnan(runs.started))
-    ordered = runs.in_time_order(dated[np.isin(runs.uid[dated], table.uids[request.comparable])])
+    ordered = runs.in_time_order(dated[np.isin(runs.uid[dated], table.uids[request.cohort])])
     firsts = ordered[np.sort(np.unique(runs.uid[ordered], return_index=True)[1])]
     if len(np.unique(runs.started[firsts])) < 2:
         raise PerfxError(
@@ -37,4 +40,6 @@ def best_so_far(request: Request) -> Figure:
     chart = Chart(Axis("points tried", ticks=ticks), request.axis(metric, request.log_y, values), series)
     found = f"{format_quantity(best[-1], table.unit(metric))} at point {np.argmax(best == best[-1]) + 1:,}"
     blank = f"{missing:,} without a value" if (missing := int(np.isnan(values).sum())) else ""
-    return Figure([chart], captioned(f"best first run: {found}", blank, request.scope))
+    return Figure(
+        [chart], captioned(f"best first run: {found}", blank, request.scope, workload_text(request))
+    )

@@ -13,7 +13,7 @@ from perfx.render.plots.scale import LEAST_FOR_BOX
 from perfx.stats.measurements import Measurements, Segments
 from perfx.tables.cells import aligner, cells
 from perfx.tables.groups import Grouping
-from perfx.tables.history import history
+from perfx.tables.history import entries_of
 
 
 def variance(request: Request) -> Figure:
@@ -85,9 +85,11 @@ def _group_strips(request: Request, groups: Grouping, rows: Ints, colours: list[
         rows.tolist(), colours, *(named_values(groups, k, rows) for k in groups.labels), strict=True
     ):
         members = groups.members(group)
-        codes = table.rows.environment.codes
-        if len(table.rows.environments) > 1 and (codes[members] != codes[members[0]]).any():
-            raise PerfxError("These rows span environments, which are never pooled. Open a cell with enter.")
+        if not table.one_cohort and (table.cohort[members] != table.cohort[members[0]]).any():
+            raise PerfxError(
+                "These rows span environments, versions or workloads, which are never pooled. "
+                "Group by the workload too, or open a cell with enter."
+            )
         points = numbers_of(table.take(metric, members))
         points = points[~np.isnan(points)]
         centre = float(Segments(points, np.array([len(points)])).centre(table.statistic)[0])
@@ -99,14 +101,15 @@ def _group_strips(request: Request, groups: Grouping, rows: Ints, colours: list[
 
 
 def run_history(request: Request) -> Figure:
+    """Draw each run of the cursor's point, by version from the oldest, and within a version by time."""
     table, metric = request.table, request.metric()
-    runs = table.runs.take(
-        table.runs.in_time_order(np.flatnonzero(table.runs.uid == table.uids[request.row]))
-    )
-    entries = history([runs.run(row) for row in range(len(runs))], table.dimension(metric), table.statistic)
+    own = table.runs.in_time_order(np.flatnonzero(table.runs.uid == table.uids[request.row]))
+    runs = table.runs.take(own[np.argsort(table.rows.versions.of_run[own], kind="stable")])
+    entries = entries_of(table, [runs.run(row) for row in range(len(runs))], metric)
     shown = table.runs.id[table.rows.shown[request.row]]
     colours: list[Colour] = ["cursor" if run == shown else "0" for run in runs.id]
-    labels, texts = [f"{e.when} {e.where}" for e in entries], [e.result for e in entries]
+    labels = [" ".join(filter(None, (entry.version, entry.when, entry.where))) for entry in entries]
+    texts = [entry.result for entry in entries]
     strips = _strips(Measurements(runs, metric), request, labels, texts, colours)
     kinds = sorted({entry.stand_in for entry in entries})
     room = max(1, (request.room + 1) // len(kinds) - 1)
@@ -117,7 +120,7 @@ def run_history(request: Request) -> Figure:
         )
         for kind in kinds
     ]
-    return Figure(
-        panels,
-        captioned(request.labels(np.array([request.row]))[0], f"{counted(len(runs), 'run')}, latest last"),
-    )
+    versions = len({entry.version for entry in entries})
+    order = f" of {versions:,} versions, newest last" if versions > 1 else ", latest last"
+    point = request.labels(np.array([request.row]))[0]
+    return Figure(panels, captioned(point, counted(len(runs), "run") + order))
