@@ -1,7 +1,12 @@
-"""The analyses of an experiment. Each returns what its command prints with `--json`."""
+"""The analyses of an experiment. Each returns what its command prints with `--json`.
+
+The keywords of `RowOptions` choose the rows.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict, Unpack, cast
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
 
 from perfx.core.experiment import Statistic
 from perfx.operations.model import TrainingOptions, model
@@ -16,14 +21,13 @@ Place = float | str | Mapping[str, float]
 
 
 class RowOptions(TypedDict, total=False):
-    """Which rows to analyse. `host` and `version` do what `@HOST` and `@VERSION` do in a command."""
+    """The options of `ViewOptions` that choose the rows to analyse."""
 
     where: str
+    at: Names
     view: str
     derive: Mapping[str, str] | None
     stat: Statistic | None
-    host: str
-    version: str
 
 
 class Analyses:
@@ -36,7 +40,7 @@ class Analyses:
         """Tell which parameters and pairs matter, and their best values."""
         from perfx.operations.explain import explain  # It needs scipy, which opening a store does not.
 
-        return dict(explain(self._store, self._selection(**rows), metric, log=log).data)
+        return dict(explain(self._store, self._selection(rows), metric, log=log).data)
 
     def scale(
         self,
@@ -53,9 +57,7 @@ class Analyses:
         texts = [
             ",".join(f"{k}={v}" for k, v in p.items()) if isinstance(p, Mapping) else str(p) for p in places
         ]
-        answer = scale(
-            self._store, self._selection(**rows), several(x), metric, texts, weak=weak, limit=limit
-        )
+        answer = scale(self._store, self._selection(rows), several(x), metric, texts, weak=weak, limit=limit)
         return dict(answer.data)
 
     def model(
@@ -72,24 +74,30 @@ class Analyses:
     ) -> dict[str, Any]:
         """Train a counter model, on the points tagged `train` or else on all, and perhaps save it by name."""
         training = TrainingOptions(target, several(inputs), hold_out, train, terms, save)
-        return dict(model(self._store, self._selection(**rows), training, what_if=several(what_if)).data)
+        return dict(model(self._store, self._selection(rows), training, what_if=several(what_if)).data)
 
     def apply_model(self, name: str, *, what_if: Names = (), **rows: Unpack[RowOptions]) -> dict[str, Any]:
         """Apply a saved model: NAME, or EXPERIMENT:NAME for another experiment's."""
-        return dict(model(self._store, self._selection(**rows), use=name, what_if=several(what_if)).data)
+        return dict(model(self._store, self._selection(rows), use=name, what_if=several(what_if)).data)
 
     def models(self) -> list[dict[str, Any]]:
         """List the saved models."""
-        return list(model(self._store, self._selection(), listing=True).data)
+        return list(model(self._store, Selection(self.name), listing=True).data)
 
     def delete_model(self, name: str) -> None:
-        model(self._store, self._selection(), delete=name)
+        model(self._store, Selection(self.name), delete=name)
 
     def score(
         self, candidate: str = "", *, reference: str = "", **rows: Unpack[RowOptions]
     ) -> dict[str, Any]:
         """Give the suite's base and peak scores, and how the `candidate` experiment compares."""
-        return dict(score(self._store, self._selection(**rows), candidate, reference).data)
+        return dict(score(self._store, self._selection(rows), candidate, reference).data)
 
-    def _selection(self, host: str = "", version: str = "", **view: Any) -> Selection:
-        return Selection("@".join(filter(None, (self.name, host, version))), cast(ViewOptions, view))
+    def report(self, path: str | PathLike[str], **view: Unpack[ViewOptions]) -> None:
+        """Write the HTML page of `perfx report`."""
+        from perfx.operations.report import report
+
+        report(self._store, self.name, Path(path).expanduser(), view)
+
+    def _selection(self, rows: RowOptions) -> Selection:
+        return Selection(self.name, ViewOptions(**rows))

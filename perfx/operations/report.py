@@ -1,8 +1,9 @@
-"""The report: one HTML page."""
+"""The `report` operation: one page about an experiment."""
 
 import shlex
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run, environment_name
 from perfx.core.text import counted
+from perfx.operations.exporting import export
 from perfx.operations.report_sections import analysis_sections
 from perfx.operations.selection import shown_runs
+from perfx.operations.views import ViewOptions, chosen_view, several
 from perfx.render.document import (
     Answer,
     Block,
@@ -24,19 +27,27 @@ from perfx.render.document import (
     Section,
     notes,
 )
-from perfx.render.formats import formatted
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
 from perfx.render.point_details import flattened, reproduce_command
 from perfx.storage.store import Store
 from perfx.tables.cells import UNKNOWN, show_value
 from perfx.tables.layout import default_layout
+from perfx.tables.loading import split_address
 from perfx.tables.sheet import Sheet
 
 MOST_ROWS = 1000
 _MOST_POINTS_REPRODUCED = 100
 _MOST_ENVIRONMENTS = _MOST_VERSIONS = 20
 _PLOTS = ("variance", "scaling", "scatter", "heatmap")
+
+
+def report(store: Store, address: str, path: Path, options: ViewOptions) -> Answer:
+    """Write the report on an experiment, which may have `@HOST` or `@VERSION`, as a page of HTML."""
+    view = chosen_view(store, split_address(store, address)[0], options)
+    address = "@".join([address, *several(options.get("at", ()))])
+    points = export(store, address, path, view=view, format="report", limit=options.get("limit"))
+    return Answer(messages=[f"Wrote a report on {counted(points, 'point')} to {path}."])
 
 
 def report_answer(store: Store, sheet: Sheet) -> Answer:
@@ -56,10 +67,6 @@ def report_answer(store: Store, sheet: Sheet) -> Answer:
         Paragraph(experiment.credit, "faint"),
     ]
     return Answer(experiment.name, [*introduction, *(section for section in sections if section.blocks)])
-
-
-def report(store: Store, sheet: Sheet) -> str:
-    return formatted(report_answer(store, sheet), "html")
 
 
 def _versions(sheet: Sheet) -> str:

@@ -23,14 +23,14 @@ _RANGES = "Ranges run from every benchmark's slowest run to every benchmark's fa
 
 
 def score(store: Store, selection: Selection, candidate: str = "", reference: str = "") -> Answer:
-    """Score a suite, or compare it with the `candidate`. The selection's view options apply to both.
+    """Score a suite, or compare it with the `candidate`. The selection's `where` applies to both.
 
     `candidate` and `reference` are experiments, each perhaps with `@HOST` or `@VERSION`.
     """
     card = scorecard_of(store, selection.sheet(store), reference, selection.row)
     if not candidate:
         return _score_answer(card)
-    other = Selection(candidate, selection.view).sheet(store)
+    other = Selection(candidate, {"where": selection.view.get("where", "")}).sheet(store)
     return _comparison_answer(card, scorecard_of(store, other, reference))
 
 

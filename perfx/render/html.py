@@ -87,7 +87,7 @@ class Html(Markup):
 
 
 def _anchor(section: Section) -> str:
-    return html.escape(section.heading.lower().replace(" ", "-"))
+    return re.sub(r"\W", "-", section.heading.lower())
 
 
 def _cells(column: GridColumn) -> list[str]:

@@ -41,7 +41,8 @@ def grid_rows(grid: Grid, width: int | None = None) -> list[list[str]]:
     """Return the lines of the headings, and then those of each row. Nothing is cut or left out.
 
     To fit `width`, a last column of text wraps. If that leaves it too little room,
-    a first column of text goes on lines of its own, above the other cells.
+    a first column of text goes on lines of its own, above the other cells,
+    and a text that still has too little room goes below them.
     """
     columns = [
         GridColumn(printable(heading), list(map(printable, cells)), numeric)
@@ -64,8 +65,12 @@ def grid_rows(grid: Grid, width: int | None = None) -> list[list[str]]:
         return [[line] for line in lines]
     rows = []
     for *before, text in zip(*map(padded, columns, widths), strict=True):
-        head, *rest = _wrapped(text, max(room, _NARROWEST_WRAPPED)) or [""]
-        rows.append([_GAP.join([*before, head]).rstrip(), *(" " * indent + line for line in rest)])
+        if room >= _NARROWEST_WRAPPED or cell_len(text.rstrip()) <= room:
+            head, *rest = _wrapped(text, max(room, 1)) or [""]
+            below = [" " * indent + line for line in rest]
+        else:
+            head, below = "", [_GAP + line for line in _wrapped(text, max(width - len(_GAP), 1))]
+        rows.append([_GAP.join([*before, head]).rstrip(), *below])
     return rows
 
 

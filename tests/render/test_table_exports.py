@@ -13,8 +13,8 @@ from perfx.core.experiment import Annotation, View
 from perfx.core.records import Run, Summary
 from perfx.core.uid import point_uid
 from perfx.render.csv_table import csv_table
-from perfx.render.latex_table import latex_table
-from perfx.render.markdown_table import markdown_table
+from perfx.render.document import Answer, Results
+from perfx.render.formats import formatted
 from perfx.storage.adding import add_dataset
 from perfx.tables.sheet import make_sheet
 from tests.builders import dataset, run, table
@@ -43,6 +43,10 @@ AWKWARD = [
 def sheet(runs, statistic="median", **options):
     view = View(statistic=statistic)
     return make_sheet(table(runs, view, **options), view)
+
+
+def written(rows, format):
+    return formatted(Answer(blocks=[Results(rows)]), format)
 
 
 def varied(statistic):
@@ -116,7 +120,7 @@ MARKUP = [
 
 def test_markdown_keeps_text_as_text():
     tokens = MarkdownIt("gfm-like", {"linkify": False}).parse(
-        markdown_table(sheet([run([1.0], x=t) for t in MARKUP]))
+        written(sheet([run([1.0], x=t) for t in MARKUP]), "markdown")
     )
     parts = [part for token in tokens for part in token.children or ()]
     assert {part.type for part in parts} == {"text"}
@@ -124,14 +128,16 @@ def test_markdown_keeps_text_as_text():
 
 
 def test_latex_escapes_text():
-    text = latex_table(sheet([run([1.0, 1.1], x="50% a_b --n"), run([2e-6], x="\\input")]))
+    text = written(sheet([run([1.0, 1.1], x="50% a_b --n"), run([2e-6], x="\\input")]), "latex")
     assert r"50\% a\_b -{}-n & 1.050 s $\pm$ 6.7\% (2) \\" in text
     assert r"\textbackslash{}input & 2.000 $\mu$s" in text
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(tmp_path):
-    tables = latex_table(varied("min")) + latex_table(sheet([run([1.0], x=text) for text in MARKUP]))
+    tables = written(varied("min"), "latex") + written(
+        sheet([run([1.0], x=text) for text in MARKUP]), "latex"
+    )
     (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, input=b""

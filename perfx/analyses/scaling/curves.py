@@ -60,6 +60,7 @@ class Scaling:
     weak: bool
     curves: list[Curve]
     notes: list[str]
+    several_environments: bool
 
     @property
     def version(self) -> str | None:
@@ -68,8 +69,11 @@ class Scaling:
         return versions.pop() if len(versions) == 1 else None
 
     def label(self, curve: Curve) -> str:
-        """Name a curve, with its version if another curve has another."""
-        return f"{curve.label}@{curve.version}" if curve.version and not self.version else curve.label
+        """Name a curve by its parameters, and by its host and version where there are others."""
+        place = f"@{curve.host}" if self.several_environments else ""
+        if curve.version and not self.version:
+            place += f"@{curve.version}"
+        return f"{curve.label} {place}".strip()
 
 
 def scaling_of(
@@ -116,7 +120,14 @@ def scaling_of(
     if series_count > len(curves):
         notes.append(f"The first {len(curves)} of {series_count:,} series.")
     dimensions = list(map(table.dimension, names))
-    return Scaling(table.dimension(metric), dimensions, weak, curves, list(dict.fromkeys(notes)))
+    return Scaling(
+        table.dimension(metric),
+        dimensions,
+        weak,
+        curves,
+        list(dict.fromkeys(notes)),
+        len(table.rows.environments) > 1,
+    )
 
 
 def _scopes(sheet: Sheet, metric: str, first: int | None) -> list[Scope]:
@@ -194,8 +205,6 @@ def _curve(table: Table, rows: Ints, axes: list[str], metric: str, varying: list
     words = [
         value if isinstance(value, str) else f"{name}={as_text(value)}" for name, value in parameters.items()
     ]
-    if len(table.rows.environments) > 1:
-        words.append(f"@{host}")
     return Curve(
         parameters,
         host,

@@ -3,10 +3,9 @@ from typing import Any
 
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import experiment_argument, open_store, store_option
-from perfx.cli.output import say
-from perfx.cli.view_options import view_from, view_options
-from perfx.core.text import counted
+from perfx.cli.view_options import typed_view_options, view_options
 
 
 @click.command("report")
@@ -22,9 +21,6 @@ def command(experiment: str, output: Path, **options: Any) -> None:
       perfx report compress -o compress.html
       perfx report 7z-flags --view basic --stat min -o 7z.html
     """
-    from perfx.operations.exporting import export
+    from perfx.operations.report import report
 
-    store = open_store()
-    view = view_from(store.experiment(experiment), **options)
-    points = export(store, experiment, output, view=view, format="report")
-    say(f"Wrote a report on {counted(points, 'point')} to {output}.")
+    print_answer(report(open_store(), experiment, output, typed_view_options(**options)))

@@ -37,8 +37,10 @@ def variance(request: Request) -> Figure:
             "cursor" if here else "warning" if odd else "0" for here, odd in zip(current, noisy, strict=True)
         ]
         strips, noun = _point_strips(request, window, colours), "sample"
+    across_workloads = isinstance(frame, Grouping) and frame.across_workloads is not None
+    centre = "geometric mean over workloads" if across_workloads else table.statistic
     part = f"{len(window)} of {counted(len(rows), 'row')}" if len(window) < len(rows) else ""
-    caption = captioned("stand-in program" if stand_in else "", _key(strips, noun, table.statistic), part)
+    caption = captioned("stand-in program" if stand_in else "", _key(strips, noun, centre), part)
     return Figure(
         [Strips(request.axis(metric, request.log_x, *(s.samples for s in strips)), strips)], caption
     )
@@ -80,21 +82,28 @@ def _point_strips(request: Request, rows: Ints, colours: list[Colour]) -> list[S
 
 def _group_strips(request: Request, groups: Grouping, rows: Ints, colours: list[Colour]) -> list[Strip]:
     table, metric = request.table, request.metric()
+    key = table.key()
     strips = []
     for group, colour, *values in zip(
         rows.tolist(), colours, *(named_values(groups, k, rows) for k in groups.labels), strict=True
     ):
         members = groups.members(group)
-        if not table.one_cohort and (table.cohort[members] != table.cohort[members[0]]).any():
+        if (key[members] != key[members[0]]).any():
             raise PerfxError(
-                "These rows span environments, versions or workloads, which are never pooled. "
-                "Group by the workload too, or open a cell with enter."
+                "These rows span environments or versions, which are never pooled. Open a cell with enter."
             )
         points = numbers_of(table.take(metric, members))
         points = points[~np.isnan(points)]
-        centre = float(Segments(points, np.array([len(points)])).centre(table.statistic)[0])
+        if groups.across_workloads is None:
+            centre = float(Segments(points, np.array([len(points)])).centre(table.statistic)[0])
+        elif metric in groups.dimensions:
+            centre = float(numbers_of(groups.take(metric, np.array([group])))[0])
+        else:
+            raise PerfxError("These rows span workloads, which are never pooled. Open a cell with enter.")
         text = (
-            f"{format_quantity(centre, table.unit(metric))} ({len(points):,})" if len(points) else "no value"
+            "no value"
+            if np.isnan(centre)
+            else f"{format_quantity(centre, table.unit(metric))} ({len(points):,})"
         )
         strips.append(Strip(" ".join(values), centre, points, text, colour))
     return strips
