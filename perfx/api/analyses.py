@@ -6,7 +6,7 @@ The keywords of `RowOptions` choose the rows.
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 from perfx.core.experiment import Statistic
 from perfx.operations.model import TrainingOptions, model
@@ -100,4 +100,4 @@ class Analyses:
         report(self._store, self.name, Path(path).expanduser(), view)
 
     def _selection(self, rows: RowOptions) -> Selection:
-        return Selection(self.name, ViewOptions(**rows))
+        return Selection(self.name, cast(ViewOptions, rows))

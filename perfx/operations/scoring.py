@@ -152,7 +152,7 @@ def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) ->
 def _entry(run: Run, typical: float) -> BenchmarkResult:
     """`typical` serves where the source gave only a summary."""
     reported, flags = _feature(run, "spec", _ReportFacts) or _ReportFacts(), run.parameters.get("flags")
-    status: str = "excluded" if run.excluded else run.status
+    status: str = run.status
     times = (run.values("time") or [typical]) if status == "ok" else []
     if not all(time > 0 for time in times):
         status, times = "no time", []

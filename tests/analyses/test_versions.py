@@ -65,9 +65,8 @@ def test_a_score_never_joins_two_versions_benchmarks(perfx, store):
 
 def test_an_excluded_run_does_not_score(perfx, store):
     keep(store, [run([8], benchmark="a"), replace(run([8], benchmark="b"), excluded=True)])
-    assert perfx("score", "demo", "--reference", "demo", "--json").json["missing"]["base"] == {
-        "b": "excluded"
-    }
+    data = perfx("score", "demo", "--reference", "demo", "--json").json
+    assert (data["scores"]["base"], data["missing"]["base"]) == (None, {"b": "not run"})
 
 
 def test_a_model_is_trained_on_tagged_points_of_one_version_and_applied_to_one(perfx, store):

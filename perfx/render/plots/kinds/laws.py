@@ -58,4 +58,5 @@ def law_figure(
     if is_resource(x.name) or scaling.weak:
         panels.append(Chart(across, Axis("efficiency", FRACTION, from_zero=True), efficiencies))
     law_text = f"{scaling.metric.name} = {curve.model.laws[0].formula}" if curve.model else curve.reason
+    version = f"version {scaling.version}" if scaling.version else ""
     return Figure(panels, captioned(law_text, scaling.label(curve), version))
