@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from perfx.measuring.doctor import Survey, live_state, noise_sources, survey, surveys
 from perfx.measuring.hosts import resolve_hosts, saved_hosts
-from perfx.render.document import Answer, Block, Preformatted
+from perfx.render.document import Answer, Block, Grid, Section, notes
 from perfx.runners.host import LOCAL, Host
 from perfx.storage.store import Store
 
@@ -18,10 +18,7 @@ def doctor() -> Answer:
     """Examine this machine. It changes nothing."""
     found, noise = survey(Host(LOCAL)), noise_sources()
     heading = "Noise" if noise else "Nothing seems to make it noisy."
-    blocks: list[Block] = [
-        _survey_block(found),
-        Preformatted([heading, *(f"  {finding}" for finding in noise)]),
-    ]
+    blocks = [_survey_block(found), Section(heading, notes(map(str, noise), "plain"))]
     return Answer(blocks=blocks, data=asdict(found) | {"noise": [finding._asdict() for finding in noise]})
 
 
@@ -41,5 +38,5 @@ def check_hosts(store: Store, names: Sequence[str] = ()) -> Answer:
     return Answer(blocks=blocks, data=rows, messages=errors, outcome="failed" if errors else "ok")
 
 
-def _survey_block(found: Survey) -> Preformatted:
-    return Preformatted([found.host, *(f"  {topic:14} {text}" for topic, text in found.lines())])
+def _survey_block(found: Survey) -> Section:
+    return Section(found.host, [Grid.of(["", ""], found.lines())])
