@@ -7,14 +7,13 @@ from typing import Any
 import msgspec
 
 from perfx.core.columns import Value, as_text
-from perfx.core.dimension import Dimension, main_metric
 from perfx.core.experiment import Experiment, Statistic, View
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.cells import show_value
-from perfx.tables.history import Entry, entries_of, environment_difference, history, run_cells
+from perfx.tables.history import Entry, entries_of, environment_difference, run_cells
 from perfx.tables.loading import open_table, point_runs
 
 _MOST_TWINS_NAMED = 5
@@ -96,10 +95,6 @@ def flattened(value: object, path: str = "") -> Iterator[tuple[str, object]]:
             yield from flattened(item, f"{path}.{key}" if path else str(key))
     else:
         yield path, value
-
-
-def point_history(experiment: Experiment, runs: Sequence[Run], statistic: Statistic) -> list[Entry]:
-    return history(runs, main_metric(experiment.dimensions) or Dimension("time", "metric", "s"), statistic)
 
 
 def entry_lines(entry: Entry) -> Iterator[str]:

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perfx.core.dimension import STANDARD_METRICS, Dimension
+from perfx.core.dimension import Dimension
 from perfx.core.experiment import View
 from perfx.core.records import Run, Sample, Summary
 from perfx.render.text_table import text_table
 from perfx.tables.cells import cells
-from perfx.tables.history import history
+from perfx.tables.history import entries_of
 from perfx.tables.layout import default_layout
 from perfx.tables.marks import folded_line, marks
 from perfx.tables.ordering import sort_rows
@@ -177,8 +177,9 @@ def test_a_change_that_could_be_noise_says_so():
     runs = [
         run(times, started=when, x=x) for when, side in enumerate((old, new)) for x, times in enumerate(side)
     ]
-    assert list(map(str, cells(table(runs), "change", np.arange(3)))) == ["+50.0% ~", "+10.0%", "+28.6% ~"]
-    entries = history(runs[::3], STANDARD_METRICS["time"], "median")
+    made = table(runs)
+    assert list(map(str, cells(made, "change", np.arange(3)))) == ["+50.0% ~", "+10.0%", "+28.6% ~"]
+    entries = entries_of(made, [made.runs.run(0), made.runs.run(3)])
     assert entries[1].result.endswith("+50.0% (could be noise)")
 
 
