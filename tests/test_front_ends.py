@@ -34,7 +34,7 @@ COUNTERPARTS = {
     "plot": ("Experiment.plot", "plotting:show"),
     "reduce": ("Store.reduce", "tuning:reduce"),
     "rename": ("Experiment.rename", "experiments:rename"),
-    "report": ("Experiment.export", "exporting:export"),
+    "report": ("Experiment.report", "exporting:export"),
     "rerun": ("Store.rerun", "running:rerun"),
     "run": ("Store.run", "running:run_recipe"),
     "samples": ("Store.add_samples", "experiments:add_samples"),

@@ -36,13 +36,11 @@ async def open_row(app: Explorer) -> None:
 
     table, address = workspace.table, workspace.address
     shown = id_text(table.runs.id[table.rows.shown[workspace.row]])
-    key = await app.ask(
-        PointScreen(workspace.experiment, point_runs(app.store, address), shown, table.statistic)
-    )
-    if key:
+    runs = point_runs(app.store, Address(app.name_of(workspace), address.uid))
+    if key := await app.ask(PointScreen(table, runs, shown)):
         from perfx.explorer.handlers.running import rerun_points
 
-        await rerun_points(app, [address], ask_where=key == "R")
+        await rerun_points(app, [Address(app.name_of(workspace), address.uid)], ask_where=key == "R")
 
 
 def _drill_down(workspace: Workspace) -> None:

@@ -1,15 +1,14 @@
 """The options that choose rows and columns."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from perfx.cli.options import split_names
-from perfx.core.errors import PerfxError
 
 if TYPE_CHECKING:
-    from perfx.core.experiment import Experiment, Statistic, View
+    from perfx.core.experiment import Statistic
     from perfx.operations.views import ViewOptions
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -72,25 +71,3 @@ def typed_view_options(
         "all_versions": all_versions,
         "limit": limit,
     }
-
-
-def view_from(experiment: "Experiment", view_name: str | None = None, **options: Any) -> "View":
-    from msgspec.structs import replace
-
-    from perfx.core.experiment import View
-    from perfx.tables.loading import saved_view
-
-    view = saved_view(experiment, view_name) if view_name else View()
-    derived = dict(view.derived)
-    for definition in options.get("derive", ()):
-        name, _, expression = map(str.strip, definition.partition("="))
-        if not name or not expression:
-            raise PerfxError(f"--derive takes NAME=EXPRESSION, as in 'rate=size / time', not {definition!r}.")
-        derived[name] = expression
-    given = {
-        **{name: split_names(options.get(name)) for name in ("columns", "sort", "group_by", "pareto")},
-        **{name: options.get(name) for name in ("where", "pivot", "baseline", "all_versions")},
-        "statistic": options.get("stat"),
-        "derived": derived,
-    }
-    return replace(view, **{name: value for name, value in given.items() if value})
