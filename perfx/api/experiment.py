@@ -9,6 +9,7 @@ import pandas as pd
 
 from perfx.api.analyses import Analyses
 from perfx.api.frames import points_frame, samples_frame
+from perfx.api.handle import ExperimentHandle
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
@@ -30,7 +31,7 @@ from perfx.operations.views import (
 )
 
 
-class Experiment(Analyses):
+class Experiment(Analyses, ExperimentHandle):
     """Each call reads the store as it is then. Values are in base units: seconds, bytes, watts."""
 
     def __repr__(self) -> str:
