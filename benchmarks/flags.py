@@ -14,14 +14,17 @@ from tempfile import TemporaryDirectory
 from perfx.analyses.search.space import Space
 from perfx.analyses.search.strategy import Search
 from perfx.core.columns import Ints
-from perfx.measuring.plan import Options, plan_points
-from perfx.measuring.session import Job
+from perfx.measuring.plan import Options
+from perfx.measuring.session import Session
+from perfx.measuring.sweep import plan_points
 from perfx.measuring.tuning.goal import Goal
-from perfx.measuring.tuning.job import TuneJob
 from perfx.measuring.tuning.judging import judge
 from perfx.measuring.tuning.plan import Flags, plan_tuning
-from perfx.measuring.tuning.program import Program, program_recipe
-from perfx.render.comparison_text import comparison_text
+from perfx.measuring.tuning.program import Program, program_source
+from perfx.measuring.tuning.tuner import Tuner
+from perfx.render.comparison_text import comparison_blocks
+from perfx.render.document import Answer
+from perfx.render.terminal import terminal_text
 from perfx.storage.store import Store
 
 PROGRAMS = [
@@ -35,25 +38,30 @@ class RandomSearch(Search):
         return candidates[0]
 
 
-class RandomJob(TuneJob):
+class RandomTuner(Tuner):
     def strategy(self, space: Space, seed: int) -> Search:
         return RandomSearch(space, seed)
 
 
 def contest(store: Store, line: str, goal: Goal) -> None:
     source, _, arguments = line.partition(" ")
-    packed = program_recipe(Program([Path(source)], arguments=arguments), "-O3")
+    program = program_source(Program([Path(source)], arguments=arguments), "-O3")
     winners = {"-O3": "-O3"}
-    for name, kind in {"perfx": TuneJob, "random": RandomJob}.items():
-        tuning = plan_tuning(store, packed, goal, flags=Flags(), experiment=f"{packed.recipe.name} {name}")
-        outcome = kind(store.path, tuning).run().outcome
+    for name, kind in {"perfx": Tuner, "random": RandomTuner}.items():
+        tuning = plan_tuning(
+            store, program, goal, flags=Flags(), experiment=f"{program.packed.recipe.name} {name}"
+        )
+        with Session(store.path) as session:
+            outcome = kind(session, store, tuning).run()
         assert outcome.best
         winners[name] = str(outcome.best["flags"])
         print(f"{name}: {winners[name]}", flush=True)
-    plan = plan_points(store, packed, [{"flags": flags} for flags in winners.values()], Options(runs=40))
-    runs = {run.parameters["flags"]: run for run in Job(store.path, plan).run().runs}
+    plan = plan_points(store, program, [{"flags": flags} for flags in winners.values()], Options(runs=40))
+    with Session(store.path) as session:
+        runs = {run.parameters["flags"]: run for run in session.measure(plan).runs}
     baseline, *others = [(name, runs[flags]) for name, flags in winners.items()]
-    print(comparison_text(judge(baseline, others, Path(source).name, outcome.objectives[0])), end="\n\n")
+    report = judge(baseline, others, Path(source).name, outcome.objectives[0])
+    print(terminal_text(Answer(blocks=comparison_blocks(report)), None), end="\n\n")
 
 
 def main() -> None:

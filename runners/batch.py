@@ -1,7 +1,7 @@
 """Measuring a batch of points on one machine in shuffled rounds, through whatever happens to the link."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -26,6 +26,16 @@ class Listener(Protocol):
         """The trials have heard the events, and may have new samples."""
 
 
+class Watch(Protocol):
+    """Looks at the host's files at the moments when no command is running."""
+
+    def after_first_round(self) -> None: ...
+
+    def after_last_round(self) -> None: ...
+
+    def after_cleanup(self) -> None: ...
+
+
 @dataclass
 class Batch:
     machine: Machine
@@ -35,7 +45,7 @@ class Batch:
     job: int
     seed: str
     listener: Listener
-    after_first_round: Callable[[], None] | None = None
+    watches: Sequence[Watch] = ()
 
     def __post_init__(self) -> None:
         self._trials = {trial.id: trial for trial in self.points}
@@ -86,12 +96,16 @@ class Batch:
         started = [trial.id for trial in self._live()]
         self.listener.phase("measuring")
         machine.ask("start", self._hear, points=started)
+        machine.ask("measure", self._hear, rounds=self._next_rounds()[:1])
+        for watch in self.watches:
+            watch.after_first_round()
         while rounds := self._next_rounds():
             machine.ask("measure", self._hear, rounds=rounds)
-            if self.after_first_round:
-                self.after_first_round()
-                self.after_first_round = None
+        for watch in self.watches:
+            watch.after_last_round()
         machine.ask("finish", self._hear, points=started)
+        for watch in self.watches:
+            watch.after_cleanup()
         machine.ask("unlock")
 
     def _next_rounds(self) -> list[tuple[int, list[str]]]:

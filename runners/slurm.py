@@ -22,7 +22,7 @@ from perfx.runners.link import HostError, events_in
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
 from perfx.runners.transport import agent_source
-from perfx.runners.trial import Trial, blank_run, compiler_fact
+from perfx.runners.trial import Trial, blank_run, compiler_fact, way_of_running
 
 _REQUESTS = 6
 _NO_TIMEOUT_SECONDS = 1e9
@@ -49,7 +49,8 @@ _LOGGED = {
 
 
 class Task(Struct):
-    experiment: str
+    experiment: int
+    """Its id, which a rename leaves alone. 0 until the store has made it."""
     run: Run
     """Blank, until its node has said what it is."""
     options: list[str]
@@ -59,6 +60,8 @@ class Task(Struct):
     state: str = "unsubmitted"
     collected: bool = False
     complete_since: float | None = None
+    way: str = ""
+    """The point's `way_of_running`."""
 
 
 class Submission(Struct):
@@ -83,8 +86,11 @@ class Submission(Struct):
 
 def prepare(
     machine: Machine, title: str, points: Sequence[Point], options: Options, runs: int, job: int
-) -> Submission:
-    """Put all that the tasks need on the cluster, once Slurm has said that it would take them."""
+) -> tuple[Submission, list[Point]]:
+    """Put all that the tasks need on the cluster, once Slurm has said that it would take them.
+
+    Returns the job, and the points in the order of its tasks.
+    """
     partition = [f"--partition={machine.host.slurm}"] if machine.host.slurm else []
     asked = {point: [*sbatch_options(point.packed.recipe, point.parameters), *partition] for point in points}
     points = sorted(points, key=asked.__getitem__)
@@ -93,7 +99,7 @@ def prepare(
         facts = machine.environment(point)
         kept = ("host", "compiler") if point.packed.recipe.build_on == "local" else ("host",)
         run = blank_run(point, {name: facts[name] for name in kept if name in facts}, Details(batch=new_id()))
-        tasks.append(Task(point.experiment, run, asked[point]))
+        tasks.append(Task(0, run, asked[point], way=way_of_running(point)))
     submission = Submission(new_id(), title, machine.host, time.time(), tasks, 0)
     submission.array_size = max(1, _ask(machine, submission, "limits")["array"])
     for wishes, _ in groupby(task.options for task in tasks):
@@ -103,7 +109,7 @@ def prepare(
     machine.ship(keyed, specs, options, job)
     requests = [_requests(machine.host, key, spec, runs) for key, spec in specs.items()]
     _ask(machine, submission, "write", source=agent_source(), tasks=requests)
-    return submission
+    return submission, points
 
 
 def submit_more(machine: Machine, submission: Submission) -> None:
@@ -123,13 +129,17 @@ def submit_more(machine: Machine, submission: Submission) -> None:
 
 
 def ended_tasks(machine: Machine, submission: Submission) -> Iterator[tuple[int, Trial | None]]:
-    """Bring the tasks' states up to date, and give those that have ended. One that never ran has no trial."""
+    """Bring the tasks' states up to date, and give those that have ended.
+
+    One that never ran has no trial. The caller gives each trial its experiment's present name.
+    """
     open_ = {number: task for number, task in enumerate(submission.tasks) if not task.collected}
     arrays = sorted({task.array for task in open_.values()} - {""})
     states = _ask(machine, submission, "states", arrays=arrays)["states"] if arrays else {}
     for number, task in open_.items():
         if not task.array:
-            yield from [(number, None)] * submission.cancelled
+            if submission.cancelled:
+                yield number, None
             continue
         state, reason = states.get(f"{task.array}_{task.index}", ("", ""))
         if state and state not in (*_ENDINGS, "COMPLETED"):
@@ -184,7 +194,7 @@ def _trial(task: Task, events: list[Message], answers: list[Message], state: str
         facts = run.environment | answers[0]["facts"] | compiler_fact(versions.values())
         run = replace(run, environment=facts, started=answers[0]["now"])
         slurm = replace(slurm, node=answers[0]["node"])
-    trial = Trial(task.experiment, run)
+    trial = Trial("", run, task.way)
     trial.note(slurm=slurm)
     cut_short = len(answers) < _REQUESTS - 1 or state not in ("COMPLETED", "")
     own = [event for event in events if "point" in event]

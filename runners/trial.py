@@ -1,11 +1,13 @@
 """A run in the making: the agent's events about one point, turned into records."""
 
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import Any
 
 from msgspec.structs import replace
 
-from perfx.core.commands import LOOPS
+from perfx.core.commands import LOOPS, placeholders
+from perfx.core.format_1 import with_features
 from perfx.core.records import Details, Environment, Run, Sample, Status
 from perfx.core.uid import new_id
 from perfx.runners.agent.channel import Message
@@ -18,12 +20,12 @@ _NO_DETAILS = Details()
 def blank_run(point: Point, environment: Environment, details: Details = _NO_DETAILS) -> Run:
     """A run of the point that has no sample yet. `details` are those that its whole batch shares."""
     recipe = point.packed.recipe
-    identity: Environment = {"recipe": point.packed.digest[:12]}
     return Run(
         id=new_id(),
         uid=point.uid,
         parameters=point.parameters,
-        environment=environment | identity | ({"stand_in": recipe.name} if point.stand_in else {}),
+        environment=environment | ({"stand_in": recipe.name} if point.stand_in else {}),
+        version=point.version.id if point.version else "",
         status="running",
         details=replace(
             details,
@@ -35,15 +37,30 @@ def blank_run(point: Point, environment: Environment, details: Details = _NO_DET
     )
 
 
+def way_of_running(point: Point) -> str:
+    """A digest of all that the point's values decide after its build."""
+    used = sorted(placeholders(replace(point.packed.recipe, build="")))
+    return sha256(
+        repr([point.packed.digest, *(point.values.get(name) for name in used)]).encode()
+    ).hexdigest()
+
+
+def fingerprint(binary_digest: str, way: str) -> str:
+    """Equal for twins: points that run one binary in one way. Empty where either is unknown."""
+    return sha256(f"{binary_digest} {way}".encode()).hexdigest()[:16] if binary_digest and way else ""
+
+
 def compiler_fact(versions: Iterable[str | None]) -> Environment:
     known = "; ".join(dict.fromkeys(filter(None, versions)))
     return {"compiler": known} if known else {}
 
 
 class Trial:
-    def __init__(self, experiment: str, run: Run) -> None:
-        """The run is blank, or an interrupted one that carries on."""
-        self.experiment, self._run = experiment, run
+    def __init__(self, experiment: str, run: Run, way: str = "") -> None:
+        """The run is blank, or an interrupted one that carries on. `way` is its `way_of_running`."""
+        self.experiment, self._run, self._way = experiment, run, way
+        self.read: dict[str, str] = {}
+        """The digests of the files outside its folder that its build read, by path."""
         self.id = run.id
         self.samples = list(run.samples)
         self.stored = len(self.samples)
@@ -77,13 +94,13 @@ class Trial:
         elif kind == "built":
             self._build_metrics = event["metrics"]
             self.note(binary_digest=event["digest"])
+            self.read = event.get("read", {})
         elif kind == "ended":
             self.end(event["status"], event["message"])
         elif kind == "details":
             self.unknown |= event.get("unknown", {})
-            self.note(
-                **{name: fact for name, fact in event.items() if name not in ("event", "point", "unknown")}
-            )
+            facts = {name: fact for name, fact in event.items() if name not in ("event", "point", "unknown")}
+            self.details = with_features(self.details, facts)
 
     def note(self, **fields: Any) -> None:
         """Set fields of the run's details."""
@@ -101,6 +118,7 @@ class Trial:
             self._run,
             status="running" if running else self.ended or self.failure or "ok",
             samples=self.samples,
+            fingerprint=fingerprint(details.binary_digest, self._way),
             details=replace(
                 details,
                 commands={step: line.replace(LOOPS, loops) for step, line in details.commands.items()},

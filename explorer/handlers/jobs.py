@@ -2,6 +2,7 @@
 
 from perfx.core.errors import PerfxError
 from perfx.explorer.app import Explorer
+from perfx.explorer.handlers.running import start
 from perfx.explorer.screens.reader import LiveReader
 from perfx.explorer.widgets.jobs_pane import Entry
 
@@ -33,11 +34,11 @@ def cancel(app: Explorer) -> None:
     app.jobs.follow()
 
 
-def retry(app: Explorer) -> None:
+async def retry(app: Explorer) -> None:
     entry: Entry = app.jobs.value
     if not entry.outcome:
         raise PerfxError("This job has not ended yet.")
-    app.jobs.add(entry.plan, entry.then, type(entry.job))
+    await start(app, entry.make, entry.then)
 
 
 async def output(app: Explorer) -> None:
@@ -48,4 +49,4 @@ async def output(app: Explorer) -> None:
         parts = (entry.outcome or progress.phase, *progress.failures, "\n".join(progress.output))
         return "\n\n".join(filter(None, parts))
 
-    await app.ask(LiveReader(entry.plan.title, text))
+    await app.ask(LiveReader(entry.job.title, text))

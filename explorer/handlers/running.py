@@ -1,92 +1,116 @@
 """Starting jobs: reruns, variants, recipes and benches."""
 
+import asyncio
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from perfx.core.columns import as_text
-from perfx.core.commands import placeholders
 from perfx.core.errors import PerfxError
 from perfx.core.files import write_whole
 from perfx.core.text import counted
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.moving import go_to
+from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.editor import Editor
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import Form
 from perfx.explorer.screens.reader import Reader
+from perfx.explorer.widgets.jobs_pane import Entry
 from perfx.explorer.widgets.plot_pane import POINT
-from perfx.measuring import plan as plans
-from perfx.measuring.consent import give_consent, needs_consent
-from perfx.measuring.hosts import host_choices
-from perfx.measuring.session import Result
 from perfx.operations import recipes
+from perfx.operations import rerun as rerunning
+from perfx.operations.bench import Bench
+from perfx.operations.bench import bench as bench_commands
+from perfx.operations.hosts import host_choices
+from perfx.operations.job import Finished, Job, Options
+from perfx.operations.run import run_recipe as run_recipe_file
 from perfx.storage.address import Address
+from perfx.storage.store import Store
 
 _MANY_POINTS = 100
+_LOOK_SECONDS = 0.2
 
 
-async def rerun(app: Explorer, ask_where: bool = False) -> None:
+async def start(
+    app: Explorer, make: Callable[[Store], Job], then: Callable[[Finished], None] | None = None
+) -> Job | None:
+    """Plan a job off the screen's thread, ask for any consent, and queue it. None if the user declines."""
+    job = await app.with_store(make)
+    if job.plan.needs_consent(app.store):
+        text = f"These commands came from an import. They would run as you, on {', '.join(job.hosts)}."
+        question = Reader("Run these commands?", f"{text}\n\n{job.plan.describe()}", [("y", "trust and run")])
+        if not await app.ask(question):
+            return None
+        job.plan.give_consent(app.store)
+    app.jobs.add(Entry(job, make, then or partial(present, app, job.title, go=False)))
+    return job
+
+
+def present(app: Explorer, title: str, finished: Finished, *, go: bool) -> None:
+    """Bring a job's result into view, once any dialog is closed.
+
+    With `go` the cursor moves to its point. Otherwise a user who has moved on is left where they are.
+    """
+
+    async def show() -> None:
+        while app.dialogs or app.table_pane.filter_bar:
+            await asyncio.sleep(_LOOK_SECONDS)
+        focus, workspace = finished.focus, app.workspace
+        if focus and go:
+            await go_to(app, focus)
+        elif focus and workspace and workspace.name == focus.experiment:
+            if workspace.place.uid == focus.uid:
+                workspace.show_plot(POINT)
+        elif focus:
+            app.tell(f"{title} has ended. Press o to open {focus.experiment}.")
+        app.sync()
+        if finished.show:
+            finished.answer.title = finished.answer.title or title
+            await app.ask(AnswerReader(finished.answer))
+        else:
+            for note in finished.notes:
+                app.tell(note)
+
+    if finished.answer.outcome != "interrupted":
+        app.run_worker(app.guarded(show))
+
+
+async def rerun(app: Explorer, ask_where: bool = False, as_recorded: bool = False) -> None:
     uids = app.opened.chosen()
     if len(uids) > _MANY_POINTS:
         question = f"{counted(len(uids), 'point')} are selected. Each will be built and measured."
         if not await app.ask(Reader("Rerun them all?", question, [("y", "rerun")])):
             return
-    await rerun_points(app, [Address(app.opened.name, id_text(uid)) for uid in uids], ask_where=ask_where)
+    await rerun_points(
+        app,
+        [Address(app.opened.name, id_text(uid)) for uid in uids],
+        ask_where=ask_where,
+        as_recorded=as_recorded,
+    )
 
 
-async def rerun_points(app: Explorer, addresses: Sequence[Address], *, ask_where: bool) -> None:
+async def rerun_points(
+    app: Explorer, addresses: Sequence[Address], *, ask_where: bool, as_recorded: bool = False
+) -> None:
     if not await _has_recipe(app, addresses[0]):
         return
-    options = plans.Options()
+    options = Options()
     if ask_where:
         choices = [Choice(name, name) for name in host_choices(app.store)]
         hint = "Type user@host, an SSH alias or slurm:PARTITION, or pick one"
         picker = Picker("Rerun on", choices, app.memory.host, other="connect to this", placeholder=hint)
         if not (host := await app.ask(picker)):
             return
-        app.memory.host, options = host, plans.Options(on=(host,))
-    await start(app, await app.with_store(lambda store: plans.plan_rerun(store, addresses, options)))
-
-
-async def start(app: Explorer, plan: plans.Plan, then: Callable[[Result], None] | None = None) -> None:
-    if await agreed(app, plan):
-        app.jobs.add(plan, then or partial(_report, app, plan))
-
-
-async def agreed(app: Explorer, plan: plans.Plan) -> bool:
-    """Asks if anything in the plan came from an import and is new to the user."""
-    if needs_consent(app.store, plan):
-        text = (
-            f"These commands came from an import. They would run as you, on {', '.join(plan.options.on)}.\n\n"
-        )
-        if not await app.ask(Reader("Run these commands?", text + plan.describe(), [("y", "trust and run")])):
-            return False
-        give_consent(app.store, plan)
-    return True
-
-
-def _report(app: Explorer, plan: plans.Plan, result: Result) -> None:
-    """Bring the result into view, unless the user has moved on to something else."""
-    first, workspace = plan.points[0], app.workspace
-    for note in result.notes:
-        app.tell(note)
-    if not result.runs or result.cancelled:
-        return
-    if workspace and workspace.name == first.experiment:
-        uids = {point.uid for point in plan.points}
-        if workspace.place.uid in uids and not plan.new:
-            workspace.show_plot(POINT)
-            app.sync()
-    else:
-        app.tell(f"{plan.title} has ended. Press o to open {first.experiment}.")
+        app.memory.host, options = host, Options(on=(host,))
+    await start(app, lambda store: rerunning.rerun(store, addresses, options, as_recorded=as_recorded))
 
 
 async def _has_recipe(app: Explorer, address: Address) -> bool:
     """Where there is none, the user is offered a starter recipe to finish."""
-    if app.store.recipe(address.experiment):
+    if app.store.recipe_key(address.experiment):
         return True
     stem = re.sub(r"[^\w.-]+", "-", address.experiment).strip(".-")[:80] or "recipe"
     names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}.toml") for number in range(1, 10_000))
@@ -105,50 +129,45 @@ async def _has_recipe(app: Explorer, address: Address) -> bool:
 
 
 async def run_variant(app: Explorer) -> None:
-    address, names = app.opened.address, app.opened.experiment.parameter_names
+    address = app.opened.address
     if not await _has_recipe(app, address):
         return
-    packed, old = app.store.recipe(address.experiment), {name: app.opened.value(name) for name in names}
-    used = [name for name in names if packed and name in placeholders(packed.recipe)]
-    if not used:
+    old = {
+        name: as_text(app.opened.value(name)) for name in rerunning.variable_parameters(app.store, address)
+    }
+    if not old:
         raise PerfxError("The recipe uses none of this point's parameters, so there is nothing to vary.")
 
-    def accept(texts: dict[str, str]) -> plans.Plan:
-        edited = {name: plans.typed(text) for name, text in texts.items() if text != as_text(old[name])}
-        if not edited:
-            return plans.plan_rerun(app.store, [address])
-        return plans.plan_variant(app.store, address.experiment, old | edited)
+    def accept(texts: dict[str, str]) -> Callable[[Store], Job]:
+        edited = {name: text for name, text in texts.items() if text != old[name]}
+        return checked(app, lambda store: rerunning.rerun(store, [address], values=edited))
 
-    if plan := await app.ask(Form("Run a variant", {name: as_text(old[name]) for name in used}, accept)):
-        # What the user has just typed needs no consent, if the rest of the point has it.
-        if not needs_consent(app.store, plans.plan_rerun(app.store, [address])):
-            give_consent(app.store, plan)
-        await start(app, plan, partial(_go_to_first, app))
+    if make := await app.ask(Form("Run a variant", old, accept)):
+        await start(app, make, partial(present, app, "Variant", go=True))
 
 
 async def run_recipe(app: Explorer) -> None:
     if path := await app.ask(FilePicker("Run a recipe")):
-        plan = await app.with_store(lambda store: plans.plan_sweep(store, Path(path)))
-        await start(app, plan, partial(_go_to_first, app))
+        await start(
+            app, lambda store: run_recipe_file(store, Path(path)), partial(present, app, path, go=True)
+        )
 
 
 async def bench(app: Explorer) -> None:
-    from perfx.measuring.bench import Bench, plan_bench
-
-    def accept(texts: dict[str, str]) -> plans.Plan:
+    def accept(texts: dict[str, str]) -> Callable[[Store], Job]:
         if not (commands := [text for text in texts.values() if text]):
             raise PerfxError("Type a command.")
-        return plan_bench(app.store, Bench(commands))
+        return checked(app, lambda store: bench_commands(store, Bench(commands)))
 
     fields = {"Command": "", "Another, to compare (optional)": "", "A third (optional)": ""}
-    if plan := await app.ask(Form("Bench", fields, accept)):
-        await start(app, plan, partial(_go_to_first, app))
+    if make := await app.ask(Form("Bench", fields, accept)):
+        await start(app, make, partial(present, app, "Bench", go=True))
 
 
-def _go_to_first(app: Explorer, result: Result) -> None:
-    if result.runs and not app.dialogs:
-        address = Address(next(iter(result.run_ids)), result.runs[0].uid)
-        app.run_worker(app.guarded(lambda: go_to(app, address)))
+def checked(app: Explorer, make: Callable[[Store], Job]) -> Callable[[Store], Job]:
+    """`make`, once it has planned without an error. A form then shows the error, and keeps what was typed."""
+    make(app.store)
+    return make
 
 
 async def attach_recipe(app: Explorer) -> None:
@@ -159,6 +178,5 @@ async def attach_recipe(app: Explorer) -> None:
             Choice("stand-in", "Another program, as a stand-in", "its runs are labelled and never ranked"),
         ]
         if kind := await app.ask(Picker("What does the recipe run?", kinds)):
-            packed = recipes.attach(app.store, name, Path(path), kind == "stand-in")
-            app.tell(f"Attached {packed.recipe.name}. Press r to rerun a point.")
+            app.report(recipes.attach(app.store, name, Path(path), stand_in=kind == "stand-in"))
             await app.watcher.look()

@@ -14,22 +14,28 @@ from perfx.explorer.widgets.menu import Item, Menu
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from perfx.measuring.plan import Plan
-    from perfx.measuring.session import Job, Result
+    from perfx.operations.job import Finished, Job, Plan
+    from perfx.storage.store import Store
 
 _MOST_LINES = 4
 _BAR = 12
+_PLAIN_OUTCOMES = {"ok": "done", "failed": "failed"}
 
 
 @dataclass(eq=False)
 class Entry:
-    plan: "Plan"
     job: "Job"
-    then: "Callable[[Result], None]"
+    make: "Callable[[Store], Job]"
+    """Plans the job afresh, so that a retry sees what has been edited since."""
+    then: "Callable[[Finished], None]"
     started: bool = False
     outcome: str = ""
     """Empty until it has ended."""
     failed: bool = False
+
+    @property
+    def plan(self) -> "Plan":
+        return self.job.plan
 
 
 class JobsPane(Menu, can_focus=True):
@@ -44,10 +50,7 @@ class JobsPane(Menu, can_focus=True):
     def on_mount(self) -> None:
         self._timer = self.set_interval(0.2, self.follow, pause=True)
 
-    def add(self, plan: "Plan", then: "Callable[[Result], None]", kind: "type[Job] | None" = None) -> None:
-        from perfx.measuring.session import Job
-
-        entry = Entry(plan, (kind or Job)(explorer_of(self).store.path, plan), then)
+    def add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self._start_next()
         self.follow(entry)
@@ -61,25 +64,26 @@ class JobsPane(Menu, can_focus=True):
 
     def _start_next(self) -> None:
         for entry in self.unfinished:
-            busy = [other.plan.options.on for other in self.unfinished if other.started]
-            if not entry.started and entry.plan.options.on not in busy:
+            busy = [other.job.hosts for other in self.unfinished if other.started]
+            if not entry.started and entry.job.hosts not in busy:
                 entry.started = True
                 self.run_worker(self._run(entry))
 
     async def _run(self, entry: Entry) -> None:
         app = explorer_of(self)
         try:
-            result = await asyncio.to_thread(entry.job.run)
+            finished = await asyncio.to_thread(entry.job.run)
         except PerfxError as error:
             entry.outcome, entry.failed = str(error), True
             app.tell(str(error), error=True)
         else:
-            good = sum(run.status == "ok" for run in result.runs)
-            entry.failed = not (result.ok or result.cancelled)
-            counts = f"{good} ok, {len(result.runs) - good} failed" if entry.failed else "done"
-            entry.outcome = "cancelled" if result.cancelled else counts
+            outcome = finished.answer.outcome
+            entry.failed = outcome == "failed"
+            entry.outcome = (
+                "cancelled" if outcome == "interrupted" else finished.summary or _PLAIN_OUTCOMES[outcome]
+            )
             await app.guarded(app.watcher.look)
-            entry.then(result)
+            entry.then(finished)
         self._start_next()
         self.follow()
 
@@ -95,11 +99,12 @@ class JobsPane(Menu, can_focus=True):
 
     def _line(self, entry: Entry) -> Text:
         colours = explorer_of(self).colours
-        line = Text(fit(printable(entry.plan.title), max(20, min(36, self.size.width // 3))) + " ")
+        line = Text(fit(printable(entry.job.title), max(20, min(36, self.size.width // 3))) + " ")
         if entry.outcome or not entry.started:
             text = printable(entry.outcome.partition("\n")[0]) or "queued"
+            styles = {"done": colours.good, "faster": colours.good, "slower": colours.warning}
             return line.append(
-                text, colours.bad if entry.failed else colours.good if text == "done" else colours.faint
+                text, colours.bad if entry.failed else styles.get(text.split(":")[0], colours.faint)
             )
         progress = entry.job.progress()
         full = _BAR * min(progress.done, progress.total) // max(1, progress.total)

@@ -1,7 +1,166 @@
 """Measuring from Python: recipes, commands and reruns."""
 
+import warnings
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from perfx.core.columns import Value, as_text
+from perfx.core.recipe import Level
+from perfx.operations import recipes
+from perfx.operations.bench import TOLERANCE, Bench, bench
+from perfx.operations.job import Job, Options
+from perfx.operations.jobs import list_jobs
+from perfx.operations.rerun import rerun
+from perfx.operations.run import run_recipe
 from perfx.storage.store import Store
 
 
+class Sampling(TypedDict, total=False):
+    """How and where to measure. Each means what its option means; times are seconds and shares fractions."""
+
+    on: str | Sequence[str]
+    split: bool
+    detach: bool
+    runs: int
+    min_runs: int
+    max_runs: int
+    precision: float
+    max_seconds: float
+    warmup: int
+    timeout: float
+    seed: int
+    jobs: int
+    fresh: bool
+    lock: bool
+
+
+class Steps(TypedDict, total=False):
+    """The options of `perfx bench` that say how its commands run."""
+
+    names: Sequence[str]
+    reference: str
+    reference_name: str
+    setup: str | Sequence[str]
+    prepare: str | Sequence[str]
+    conclude: str | Sequence[str]
+    cleanup: str | Sequence[str]
+    shell: bool | str
+    ignore_failure: bool
+    interleave: bool
+    input: str
+    output: str
+    cpus: str
+    counters: str | Sequence[str]
+    gpu: bool
+
+
+class BenchOptions(Sampling, Steps, total=False):
+    pass
+
+
 class Measuring:
+    """Each call returns what its command prints with `--json`, and under `ok` whether it would exit with 0.
+
+    With `dry_run`, nothing runs, and `commands` lists what would.
+    """
+
     _store: Store
+
+    def run(
+        self,
+        recipe: str | PathLike[str],
+        *,
+        set: Mapping[str, Value | Sequence[Value]] | None = None,
+        experiment: str = "",
+        merge: bool = False,
+        dry_run: bool = False,
+        **sampling: Unpack[Sampling],
+    ) -> dict[str, Any]:
+        """Build and measure every point of a recipe."""
+        path, options = Path(recipe).expanduser(), options_of(sampling)
+        job = run_recipe(self._store, path, options, values=texts_of(set), experiment=experiment, merge=merge)
+        return finish(self._store, job, dry_run=dry_run)
+
+    def rerun(
+        self,
+        *uids: str,
+        set: Mapping[str, Value] | None = None,
+        as_recorded: bool = False,
+        trust: bool = False,
+        dry_run: bool = False,
+        **sampling: Unpack[Sampling],
+    ) -> dict[str, Any]:
+        """Measure points again. After an edit, the stored and the edited version are compared."""
+        job = rerun(self._store, uids, options_of(sampling), values=texts_of(set), as_recorded=as_recorded)
+        return finish(self._store, job, trust=trust, dry_run=dry_run)
+
+    def bench(
+        self,
+        *commands: str,
+        parameters: Mapping[str, Sequence[Level]] | None = None,
+        experiment: str = "",
+        merge: bool = False,
+        tolerance: float = TOLERANCE,
+        fail_if_slower: float | None = None,
+        dry_run: bool = False,
+        **options: Unpack[BenchOptions],
+    ) -> dict[str, Any]:
+        """Time commands in shuffled rounds, and compare each with the first."""
+        given: dict[str, Any] = dict(options)
+        steps = {name: given.pop(name) for name in Steps.__annotations__ if name in given}
+        for name in ("setup", "prepare", "conclude", "cleanup", "counters"):
+            if name in steps:
+                steps[name] = _several(steps[name])
+        job = bench(
+            self._store,
+            Bench(commands, parameters or {}, **steps),
+            options_of(given),
+            experiment=experiment,
+            merge=merge,
+            tolerance=tolerance,
+            fail_if_slower=fail_if_slower,
+        )
+        return finish(self._store, job, dry_run=dry_run)
+
+    def init(self, path: str | PathLike[str] = "recipe.toml", *, like: str = "") -> None:
+        """Write a commented recipe, with the parameters of the point whose UID is `like`."""
+        recipes.write_recipe(self._store, Path(path).expanduser(), like=like)
+
+    def attach(self, experiment: str, recipe: str | PathLike[str], *, stand_in: bool = False) -> None:
+        """Bind a recipe to an experiment, so that its points can be rerun."""
+        recipes.attach(self._store, experiment, Path(recipe).expanduser(), stand_in=stand_in)
+
+    def jobs(self, *, wait: bool = False, cancel: str = "", forget: str = "") -> list[dict[str, Any]]:
+        """Collect the results of Slurm jobs, and give the state of each."""
+        return list(list_jobs(self._store, wait=wait, cancel=cancel, forget=forget).data)
+
+
+def options_of(sampling: Mapping[str, Any]) -> Options:
+    return Options(**{**sampling, "on": _several(sampling.get("on", "local"))})
+
+
+def texts_of(values: Mapping[str, Value | Sequence[Value]] | None) -> dict[str, str]:
+    """Values as `--set` takes them."""
+    texts = {}
+    for name, given in (values or {}).items():
+        listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+        texts[name] = ",".join(map(as_text, listed))
+    return texts
+
+
+def finish(store: Store, job: Job, *, trust: bool = False, dry_run: bool = False) -> dict[str, Any]:
+    """Run the job. What the command would print as a message becomes a warning."""
+    if dry_run:
+        return {"commands": job.plan.describe().split("\n")}
+    if trust:
+        job.plan.give_consent(store)
+    answer = job.run().answer
+    for message in answer.messages:
+        warnings.warn(message, stacklevel=3)
+    return {**(answer.data or {}), "ok": answer.outcome == "ok"}
+
+
+def _several(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)

@@ -1,7 +1,99 @@
 """Searching for the best parameters or flags from Python."""
 
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
+from typing import Any, TypedDict, Unpack
+
+from perfx.api.measuring import finish, options_of, texts_of
+from perfx.core.columns import Value
+from perfx.operations.tune import Goal, Subject, goal_of, reduce, tune, tune_recorded
 from perfx.storage.store import Store
 
 
+class Evaluating(TypedDict, total=False):
+    """How and where a search measures its candidates."""
+
+    on: str | Sequence[str]
+    runs: int
+    warmup: int
+    timeout: float
+    jobs: int
+    fresh: bool
+
+
 class Tuning:
+    """Each call returns what its command prints with `--json`. Arguments mean what its options mean."""
+
     _store: Store
+
+    def tune(
+        self,
+        *what: str | PathLike[str],
+        budget: int | str | None = None,
+        objective: str | Sequence[str] = (),
+        target: float | str = "",
+        seed: int | None = None,
+        set: Mapping[str, Value | Sequence[Value]] | None = None,
+        flags: bool = False,
+        base: str | None = None,
+        unsafe_flags: bool = False,
+        any_output: bool = False,
+        cc: str = "",
+        args: str = "",
+        input: str = "",
+        link: str = "",
+        confirm: int | None = None,
+        experiment: str = "",
+        merge: bool = False,
+        trust: bool = False,
+        dry_run: bool = False,
+        **evaluating: Unpack[Evaluating],
+    ) -> dict[str, Any]:
+        """Search a recipe's parameters, a stored experiment's, or the compiler's flags for source files."""
+        names = [fspath(name) for name in what]
+        job = tune(
+            self._store,
+            Subject(names, texts_of(set), flags, base, unsafe_flags, any_output, cc, args, input, link),
+            _goal(budget, objective, target, seed),
+            options_of(evaluating),
+            experiment=experiment,
+            merge=merge,
+            confirm_runs=confirm,
+        )
+        return finish(self._store, job, trust=trust, dry_run=dry_run)
+
+    def replay(
+        self,
+        experiment: str,
+        *,
+        budget: int | str | None = None,
+        objective: str | Sequence[str] = (),
+        target: float | str = "",
+        seed: int | None = None,
+        where: str = "",
+    ) -> dict[str, Any]:
+        """Search an experiment's recorded points, as `perfx tune --replay` does. Nothing runs."""
+        return dict(
+            tune_recorded(self._store, experiment, _goal(budget, objective, target, seed), where).data
+        )
+
+    def reduce(
+        self,
+        uid: str,
+        *,
+        base: str | None = None,
+        objective: str = "time",
+        runs: int | None = None,
+        on: str = "local",
+        trust: bool = False,
+    ) -> dict[str, Any]:
+        """Cut a point's flags to the fewest that keep its gain."""
+        job = reduce(self._store, uid, options_of({"on": on, "runs": runs}), base=base, metric=objective)
+        return finish(self._store, job, trust=trust)
+
+
+def _goal(
+    budget: int | str | None, objective: str | Sequence[str], target: float | str, seed: int | None
+) -> Goal:
+    objectives = [objective] if isinstance(objective, str) else objective
+    return goal_of(None if budget is None else str(budget), objectives, str(target), seed)

@@ -15,14 +15,13 @@ from perfx.core.errors import PerfxError
 from perfx.core.text import printable
 
 if TYPE_CHECKING:
-    from perfx.measuring.plan import Options, Plan
-    from perfx.measuring.session import Job, Progress, Result
+    from perfx.operations.job import Job, Options, Progress
+    from perfx.render.document import Answer
     from perfx.storage.store import Store
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _REDRAW_SECONDS = 0.2
 _BAR_CELLS = 20
-_MOST_FAILURES = 10
 
 
 def time(text: str) -> float:
@@ -92,13 +91,9 @@ def measuring_options(command: _F) -> _F:
     return command
 
 
-def options_from(on: tuple[str, ...], no_lock: bool, **given: Any) -> "Options":
-    from perfx.measuring.plan import Options
+def options_from(on: tuple[str, ...], no_lock: bool = False, **given: Any) -> "Options":
+    from perfx.operations.job import Options
 
-    if given["runs"] and any(given[name] for name in ("min_runs", "max_runs", "precision", "max_seconds")):
-        raise click.UsageError("--runs fixes the count, so it goes with no other limit or precision.")
-    if (given["min_runs"] or 0) > (given["max_runs"] or sys.maxsize):
-        raise click.UsageError("--min-runs is above --max-runs.")
     return Options(on=on or ("local",), lock=not no_lock, **given)
 
 
@@ -109,63 +104,21 @@ def assignments(texts: tuple[str, ...]) -> dict[str, str]:
     return dict(text.split("=", 1) for text in texts)
 
 
-def seek_consent(store: "Store", plan: "Plan", *, trust: bool) -> None:
-    """Where none is given, the job refuses the plan."""
-    from perfx.measuring.consent import give_consent, needs_consent
-
-    if needs_consent(store, plan):
-        if not trust:
-            say(plan.describe())
-        if trust or (can_prompt() and click.confirm("Run these commands?", err=True)):
-            give_consent(store, plan)
-
-
-def carry_out(store: "Store", plan: "Plan", *, trust: bool = False, dry_run: bool = False) -> "Result":
-    """Ask for any consent, and run the plan with progress. A dry run ends the command."""
-    from perfx.measuring.session import Job
-
+def run_job(store: "Store", job: "Job", *, trust: bool = False, dry_run: bool = False) -> "Answer":
+    """Ask for any consent, and run the job with its progress. Where no consent is given, the job refuses."""
     if dry_run:
-        click.echo(plan.describe())
-        raise click.exceptions.Exit
-    seek_consent(store, plan, trust=trust)
-    job = Job(store.path, plan)
-    with showing_progress(job):
-        result = job.run()
-    for message in dict.fromkeys([*_failures(result), *_unread(result).values(), *result.notes]):
-        say(message)
-    if result.cancelled:
-        say(
-            "Interrupted. The finished samples are kept"
-            + (": run it again to resume." if plan.sweep else ".")
-        )
-    return result
-
-
-def _failures(result: "Result") -> Iterator[str]:
-    """Each cause once, since a missing compiler fails every point alike."""
-    cases: dict[str, list[str]] = {}
-    for run in result.runs:
-        if run.details.message and run.details.message not in result.notes:
-            text = f"@ {run.environment['host']}: {run.outcome}: {run.details.message}"
-            cases.setdefault(text, []).append(run.uid[:8])
-    for text, (first, *others) in list(cases.items())[:_MOST_FAILURES]:
-        yield f"{first}{f' and {len(others):,} more' if others else ''} {text}"
-    if len(cases) > _MOST_FAILURES:
-        yield "More points failed. `perfx show UID` says why."
-
-
-def _unread(result: "Result") -> dict[str, str]:
-    """By metric. A mistyped pattern would else show only as a column that is not there."""
-    return {
-        name: f"{run.uid[:8]}: {name} is unknown: {run.details.unknown[name]}."
-        for run in reversed(result.runs)
-        for name in run.details.read_from_output
-        if run.status == "ok" and name in run.details.unknown
-    }
+        return job.dry_run()
+    if job.plan.needs_consent(store):
+        if not trust:
+            say(job.plan.describe())
+        if trust or (can_prompt() and click.confirm("Run these commands?", err=True)):
+            job.plan.give_consent(store)
+    with _showing_progress(job):
+        return job.run().answer
 
 
 @contextmanager
-def showing_progress(job: "Job") -> Iterator[None]:
+def _showing_progress(job: "Job") -> Iterator[None]:
     """A line that is redrawn in a terminal; elsewhere, only why nothing happens. Ctrl-C cancels the job."""
     finished = threading.Event()
     terminal = sys.stderr.isatty()
@@ -178,7 +131,7 @@ def showing_progress(job: "Job") -> Iterator[None]:
                 click.echo(
                     f"\r\x1b[K{_line(progress)[: shutil.get_terminal_size().columns - 1]}", nl=False, err=True
                 )
-            elif progress.phase != last and progress.phase.startswith(("waiting", "reconnecting", "Slurm")):
+            elif progress.phase != last and progress.is_held_up:
                 say(f"{progress.phase}…")
             last = progress.phase
         if terminal:

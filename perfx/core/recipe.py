@@ -94,6 +94,31 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         for path in (*self.files, *self.objects, *filter(None, [self.binary])):
             check_path(path)
 
+    @property
+    def essence(self) -> "Recipe":
+        """All that decides what a point measures, but not which points there are, or how often."""
+        return replace(
+            self,
+            name="",
+            description="",
+            files=(),
+            parameters={},
+            constraints=(),
+            workloads=None,
+            timeout=None,
+            runs=None,
+            warmup=0,
+            interleave=None,
+            stand_in=False,
+            suite=None,
+            slurm=replace(self.slurm, account="", time=""),
+        )
+
+    @property
+    def is_bench(self) -> bool:
+        """Whether it stands for commands that were timed with no recipe."""
+        return self.run == "{!command}"
+
 
 class File(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):
     content: bytes
@@ -117,24 +142,8 @@ class PackedRecipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
     @cached_property
     def digest(self) -> str:
-        """Of all that decides what a point measures, but not of which points there are, or how often."""
-        essence = replace(
-            self.recipe,
-            name="",
-            description="",
-            files=(),
-            parameters={},
-            constraints=(),
-            workloads=None,
-            timeout=None,
-            runs=None,
-            warmup=0,
-            interleave=None,
-            stand_in=False,
-            suite=None,
-            slurm=replace(self.recipe.slurm, account="", time=""),
-        )
-        return sha256(msgspec.json.encode([essence, self.listing], order="sorted")).hexdigest()
+        """A digest of the recipe's essence and its files."""
+        return sha256(msgspec.json.encode([self.recipe.essence, self.listing], order="sorted")).hexdigest()
 
     @cached_property
     def key(self) -> str:

@@ -11,20 +11,15 @@ from pathlib import Path
 from perfx.core.columns import Value, as_text
 from perfx.core.dimension import STANDARD_METRICS, free_name
 from perfx.core.errors import PerfxError
-from perfx.core.files import write_whole
-from perfx.core.recipe import Level, PackedRecipe, Recipe
+from perfx.core.recipe import Level, Origin, PackedRecipe, Recipe
 from perfx.core.recipe_check import check_recipe
 from perfx.core.records import Run
 from perfx.core.space import MOST_POINTS
 from perfx.core.uid import new_id
-from perfx.measuring.plan import DEFAULTS, Options, Plan, plan_points
-from perfx.measuring.session import Result
-from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
-from perfx.render.markdown_table import markdown_table
-from perfx.stats.comparison import TOLERANCE, compare_with
-from perfx.stats.comparison_report import Report
+from perfx.measuring.plan import DEFAULTS, Options, Plan
+from perfx.measuring.source import Source
+from perfx.measuring.sweep import plan_points
 from perfx.storage.store import Store
-from perfx.tables.loading import sheet_of_runs
 
 _STEPS = ("setup", "prepare", "conclude", "cleanup")
 _OWN_COLUMNS = ("command", "name", "repeat", *_STEPS)
@@ -85,55 +80,25 @@ def plan_bench(
     # Not a count, which two processes, or two people who share their results, would both arrive at.
     fresh = next(name for _ in itertools.count() if (name := f"bench-{new_id()[:5]}") not in taken)
     return plan_points(
-        store, PackedRecipe(recipe), points, options, experiment=experiment or fresh, merge=merge
+        store,
+        Source(PackedRecipe(recipe), Origin()),
+        points,
+        options,
+        experiment=experiment or fresh,
+        merge=merge,
     )
-
-
-def bench_reports(runs: Sequence[Run], tolerance: float = TOLERANCE) -> list[Report]:
-    """Per environment, each successful command against the first that succeeded."""
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        if run.status == "ok":
-            groups.setdefault(repr(run.environment), []).append(run)
-    return [
-        Report(
-            title_of(first) + f" @ {first.environment['host']}" * (len(groups) > 1),
-            "each command" if len(rest) > 1 else title_of(rest[0]),
-            STANDARD_METRICS["time"],
-            tolerance,
-            compare_with(first, rest, tolerance=tolerance),
-            [title_of(run) for run in rest],
-        )
-        for first, *rest in groups.values()
-        if rest
-    ]
-
-
-def export_bench(store: Store, result: Result, format: str, path: Path) -> None:
-    """As `json` or `csv`, in hyperfine's layouts, or as perfx's `markdown` table."""
-    if format == "markdown":
-        text = "".join(markdown_table(sheet_of_runs(store, *each)) for each in result.run_ids.items())
-    else:
-        several = len({run.environment["host"] for run in result.runs}) > 1
-        entries = [
-            Entry(title_of(run) + f" @ {run.environment['host']}" * several, _varied(run), run)
-            for run in result.runs
-            if run.status == "ok"
-        ]
-        text = (hyperfine_json if format == "json" else hyperfine_csv)(entries)
-    write_whole(path, text.encode())
 
 
 def title_of(run: Run) -> str:
     """Its name or command, and whatever tells it from another like it."""
     values = run.parameters
     title = as_text(values.get("name") or values["command"])
-    extra = [f"{name}={text}" for name, text in _varied(run).items() if text not in title]
+    extra = [f"{name}={text}" for name, text in varied_values(run).items() if text not in title]
     extra += [f"#{values['repeat']}"] if values.get("repeat", 1) != 1 else []
     return f"{title} ({', '.join(extra)})" if extra else title
 
 
-def _varied(run: Run) -> dict[str, str]:
+def varied_values(run: Run) -> dict[str, str]:
     return {name: as_text(value) for name, value in run.parameters.items() if name not in _OWN_COLUMNS}
 
 

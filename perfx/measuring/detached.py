@@ -9,15 +9,17 @@ import numpy as np
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.records import Run
 from perfx.core.uid import ids_from_text
-from perfx.measuring.plan import Plan
+from perfx.measuring.inputs import input_watches, note_inputs
 from perfx.measuring.progress import Tracker
-from perfx.measuring.recording import Recorder, prepare_experiments
+from perfx.measuring.recording import Recorder, StoreSetup
+from perfx.measuring.versions import machine_key
 from perfx.runners import slurm
 from perfx.runners.batch import RETRY_SECONDS
 from perfx.runners.link import HostError, LinkLost
 from perfx.runners.machine import Machine
 from perfx.runners.point import Point
 from perfx.runners.slurm import Submission
+from perfx.runners.trial import Trial
 from perfx.storage.store import Store
 
 _FIRST_POLL_SECONDS = 0.2
@@ -70,14 +72,22 @@ def forget_job(store: Store, job: Submission) -> None:
 
 
 def through_slurm(
-    store: Store, machine: Machine, plan: Plan, runs: int, number: int, tracker: Tracker
+    store: Store, machine: Machine, setup: StoreSetup, runs: int, number: int, tracker: Tracker
 ) -> tuple[list[tuple[Point, Run]], str]:
     """Submit the plan and, unless it is detached, wait. Returns the runs, and a note if any are to come."""
+    plan = setup.plan
     tracker.phase("sending")
-    job = slurm.prepare(machine, plan.title, plan.points, plan.options, runs, number)
+    job, points = slurm.prepare(machine, plan.title, plan.points, plan.options, runs, number)
+    watches = input_watches(
+        store, machine, {Trial("", t.run): p for t, p in zip(job.tasks, points, strict=True)}
+    )
     # Noted before it is submitted, so that no task can run without the store knowing of it.
     with store.transaction():
-        prepare_experiments(store, plan, plan.points)
+        setup.make_room(store, points)
+        for watch in watches:
+            watch.begin()
+        for task, point in zip(job.tasks, points, strict=True):
+            task.experiment = store.id_of(point.experiment)
         store.put_job(job.id, job)
     problem = ""
     try:
@@ -88,7 +98,7 @@ def through_slurm(
         with suppress(HostError):
             job, problem = cancel_job(store, job, tracker).job, ""
     note = f"{problem}Job {job.id[:8]} is with Slurm ({job.queue_state}). `perfx jobs` collects its results."
-    return _stored_runs(store, plan, job, tracker), "" if job.whole else note
+    return _stored_runs(store, points, job, tracker), "" if job.whole else note
 
 
 @contextmanager
@@ -141,10 +151,17 @@ def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) 
         for number, task in enumerate(job.tasks):
             if not current.tasks[number].collected and (task.array or number in ended):
                 current.tasks[number], task.collected = task, number in ended
-                trials += [trial for trial in [ended.get(number)] if trial and trial.experiment in store]
-        recorder = Recorder(store, tracker)
-        recorder.begin(trials)
-        runs = recorder.end(trials)
+                if (trial := ended.get(number)) and (name := store.name_of(task.experiment)):
+                    trial.experiment = name
+                    trials.append(trial)
+        with store.following({}):  # The names are those of this very moment.
+            recorder = Recorder(store, Tracker())
+            recorder.begin(trials)
+            runs = recorder.end(trials)
+            for trial, run in zip(trials, runs, strict=True):
+                note_inputs(store, trial.experiment, run.version, machine_key(machine), trial.read)
+    for run in runs:
+        tracker.collected(run)
     tracker.phase(f"Slurm: {current.queue_state}")
     if current.whole:
         with suppress(HostError):
@@ -152,16 +169,16 @@ def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) 
     return Collected(current, runs)
 
 
-def _stored_runs(store: Store, plan: Plan, job: Submission, tracker: Tracker) -> list[tuple[Point, Run]]:
-    """Whoever collected them."""
-    points = {(point.experiment, point.uid): point for point in plan.points}
+def _stored_runs(
+    store: Store, points: list[Point], job: Submission, tracker: Tracker
+) -> list[tuple[Point, Run]]:
+    """The job's runs that are in the store by now, which another perfx may have collected."""
+    by_run = {task.run.id: point for task, point in zip(job.tasks, points, strict=True)}
     found = []
-    for name in {task.experiment for task in job.tasks}:
-        own = [task.run for task in job.tasks if task.experiment == name]
-        table = store.runs_of(name, ids_from_text([run.uid for run in own]))
-        for run in map(
-            table.run, np.flatnonzero(np.isin(table.id, ids_from_text([r.id for r in own]))).tolist()
-        ):
+    for name in {point.experiment for point in points}:
+        table = store.runs_of(name, ids_from_text([point.uid for point in points]))
+        for row in np.flatnonzero(np.isin(table.id, ids_from_text(list(by_run)))).tolist():
+            run = table.run(row)
             tracker.begun(name, run)
-            found.append((points[name, run.uid], run))
+            found.append((by_run[run.id], run))
     return found

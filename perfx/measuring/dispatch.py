@@ -4,9 +4,8 @@ import math
 import random
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 from msgspec.structs import replace
 
@@ -14,15 +13,16 @@ from perfx.core.records import Details, Run, Sweep
 from perfx.core.text import counted
 from perfx.core.uid import new_id
 from perfx.measuring.detached import through_slurm
-from perfx.measuring.plan import Plan
+from perfx.measuring.inputs import input_watches, named_inputs
 from perfx.measuring.progress import Tracker
-from perfx.measuring.recording import Recorder, prepare_experiments
-from perfx.measuring.resume import Earlier, changed_input, note_inputs
+from perfx.measuring.recording import Recorder, StoreSetup
+from perfx.measuring.resume import EarlierRuns, interrupted_sweep
+from perfx.measuring.versions import version_id
 from perfx.runners.batch import Batch
 from perfx.runners.link import HostError
 from perfx.runners.machine import Machine
 from perfx.runners.point import Point
-from perfx.runners.trial import UNFINISHED, Trial, blank_run
+from perfx.runners.trial import UNFINISHED, Trial, blank_run, way_of_running
 from perfx.stats.stopping import Rule
 from perfx.storage.store import Store
 
@@ -33,8 +33,9 @@ MOST_INTERLEAVED = 100
 class Backlog:
     """Points that wait for a machine. What a dying machine hands back goes to another."""
 
-    def __init__(self, points: Sequence[Point], takers: int, most: int) -> None:
-        self._points, self._takers, self._most = list(points), takers, most
+    def __init__(self, points: Sequence[Point], takers: int, most: int, baselines: Collection[Point]) -> None:
+        """`baselines` stay with the point that follows them, unless points go one at a time."""
+        self._points, self._takers, self._most, self._baselines = list(points), takers, most, baselines
         self._busy = 0
         self._changed = threading.Condition()
 
@@ -46,6 +47,8 @@ class Backlog:
             # Shares shrink as the end nears, so that the machines finish together.
             share = math.ceil(len(self._points) / (2 * self._takers - 1))
             size = min(share, self._most)
+            if size and self._most > 1 and self._points[size - 1] in self._baselines:
+                size += 1
             taken, self._points[:size] = self._points[:size], []
             self._busy += 1
         try:
@@ -59,26 +62,28 @@ class Backlog:
 
 class Dispatch:
     def __init__(
-        self, store_path: Path, plan: Plan, machines: list[Machine], rule: Rule, job: int, tracker: Tracker
+        self,
+        open_store: Callable[[], AbstractContextManager[Store]],
+        setup: StoreSetup,
+        machines: list[Machine],
+        rule: Rule,
+        job: int,
+        tracker: Tracker,
     ) -> None:
-        self._store_path, self._plan, self._rule, self._job, self._tracker = (
-            store_path,
-            plan,
-            rule,
-            job,
-            tracker,
-        )
+        self._open_store, self._setup, self._rule = open_store, setup, rule
+        self._job, self._tracker = job, tracker
+        self._plan = plan = setup.plan
         self.notes = _shared_machines(machines)
         self.left_with_slurm = 0
         self._runs: dict[Machine, list[tuple[Point, Run]]] = {machine: [] for machine in machines}
-        self._earlier = Earlier(plan.earlier if self._inputs_are_unchanged(machines) else [], rule.max_runs)
+        self._earlier = EarlierRuns(self._resumable(machines), rule.max_runs)
         seed = plan.options.seed
         self._details = Details(seed=random.randrange(2**31) if seed is None else seed)
         self._backlogs: dict[Machine, Backlog] = {}
         resumed: list[Run] = []
         for team in [machines] if plan.options.split else [[machine] for machine in machines]:
             points = [point for point in plan.points if not self._is_done(point, team, resumed)]
-            backlog = Backlog(points, len(team), MOST_INTERLEAVED if plan.interleaved else 1)
+            backlog = Backlog(points, len(team), MOST_INTERLEAVED if plan.interleaved else 1, plan.baselines)
             self._backlogs |= dict.fromkeys(team, backlog)
         if plan.sweep and all(machine.host.slurm is None for machine in machines):
             earlier = resumed[0].details.sweep if resumed else None
@@ -89,15 +94,16 @@ class Dispatch:
                 f"Resumed an interrupted sweep, keeping {counted(kept, 'sample')}. --fresh starts anew."
             )
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[tuple[Point, Run]]:
+        """Host by host, in the plan's order."""
         order = {point: place for place, point in enumerate(self._plan.points)}
         hosts = list(self._runs.values())
         groups = [[pair for pairs in hosts for pair in pairs]] if self._plan.options.split else hosts
-        return [run for pairs in groups for _, run in sorted(pairs, key=lambda pair: order[pair[0]])]
+        return [pair for pairs in groups for pair in sorted(pairs, key=lambda pair: order[pair[0]])]
 
     def work(self, machine: Machine) -> None:
         """On a thread of the machine's own, until nothing is left for it."""
-        with Store(self._store_path) as store:
+        with self._open_store() as store:
             if machine.host.slurm is not None:
                 self._submit(store, machine)
                 return
@@ -115,7 +121,9 @@ class Dispatch:
     def _submit(self, store: Store, machine: Machine) -> None:
         plan = self._plan
         try:
-            runs, note = through_slurm(store, machine, plan, self._rule.min_runs, self._job, self._tracker)
+            runs, note = through_slurm(
+                store, machine, self._setup, self._rule.min_runs, self._job, self._tracker
+            )
         except HostError:
             if machine.cancelled.is_set():
                 return
@@ -124,17 +132,30 @@ class Dispatch:
         self.notes += [note] if note else []
         self.left_with_slurm += len(plan.points) - len(runs) if plan.options.detach else 0
 
-    def _inputs_are_unchanged(self, machines: list[Machine]) -> bool:
-        for machine in machines:
-            own = [run for run in self._plan.earlier if run.environment.get("host") == machine.name]
-            if own and (name := changed_input(own, machine.stamps(self._plan.points))):
-                self.notes.append(f"{name} has changed since the sweep was interrupted, so it began anew.")
-                return False
-        return True
+    def _resumable(self, machines: list[Machine]) -> list[Run]:
+        """The runs of an interrupted sweep, if its program is certainly the one that is there now."""
+        plan = self._plan
+        if (
+            not plan.sweep
+            or plan.options.fresh
+            or any(machine.host.slurm is not None for machine in machines)
+        ):
+            return []
+        with self._open_store() as store:
+            runs = interrupted_sweep(store, plan.points[0].experiment)
+        if not runs:
+            return []
+        if runs[-1].version != version_id(plan.points[0]):
+            self.notes.append("The program has changed since the sweep was interrupted, so it began anew.")
+            return []
+        if not all(named_inputs(machine, plan.points)[1] for machine in machines):
+            self.notes.append("The `directory` is too large to check for changes, so the sweep began anew.")
+            return []
+        return runs
 
     def _is_done(self, point: Point, team: list[Machine], resumed: list[Run]) -> bool:
-        for machine in team if self._plan.earlier and team[0].host.slurm is None else ():
-            if run := self._earlier.like(blank_run(point, machine.environment(point))):
+        for machine in team:
+            if self._earlier and (run := self._earlier.like(blank_run(point, machine.environment(point)))):
                 resumed.append(run)
                 if run.status not in UNFINISHED:
                     self._runs[machine].append((point, run))
@@ -144,44 +165,24 @@ class Dispatch:
 
     def _measure(self, store: Store, machine: Machine, points: list[Point]) -> None:
         """Takes the points that it has dealt with out of the list."""
-        batch, now = new_id(), time.time()
-        blanks = [
-            replace(blank_run(p, machine.environment(p), replace(self._details, batch=batch)), started=now)
-            for p in points
-        ]
-        runs = [self._earlier.like(blank) or blank for blank in blanks]
-        trials = {Trial(point.experiment, run): point for point, run in zip(points, runs, strict=True)}
-        recorder = Recorder(store, self._tracker)
-        stamps = machine.stamps(points) if self._plan.sweep else {}
-        for trial, point in trials.items() if stamps else ():
-            note_inputs(trial, point.named, stamps)
-
-        def forget_outputs() -> None:
-            """What the commands have changed by now is what they write."""
-            read = {name: now for name, now in machine.stamps(points).items() if now == stamps.get(name)}
-            if read != stamps:
-                for trial, point in trials.items():
-                    note_inputs(trial, point.named, read)
-                recorder.note(list(trials))
-
+        details, now = replace(self._details, batch=new_id()), time.time()
+        trials = {}
+        for point in points:
+            blank = replace(blank_run(point, machine.environment(point), details), started=now)
+            trials[Trial(point.experiment, self._earlier.like(blank) or blank, way_of_running(point))] = point
+        recorder, watches = Recorder(store, self._tracker), input_watches(store, machine, trials)
         with store.transaction():
-            prepare_experiments(store, self._plan, points)
+            self._setup.make_room(store, points)
+            for watch in watches:
+                watch.begin()
             recorder.begin(list(trials))
-        options, seed = self._plan.options, str(self._details.seed)
+        options, seed = self._plan.options, str(details.seed)
         try:
-            Batch(
-                machine,
-                trials,
-                options,
-                self._rule,
-                self._job,
-                seed,
-                recorder,
-                forget_outputs if stamps else None,
-            ).measure()
+            Batch(machine, trials, options, self._rule, self._job, seed, recorder, watches).measure()
         finally:
             points[:] = [point for trial, point in trials.items() if trial.ended == "lost"]
             self._runs[machine] += zip(trials.values(), recorder.end(list(trials)), strict=True)
+            self.notes += [note for watch in watches for note in watch.notes]
 
 
 def _shared_machines(machines: Sequence[Machine]) -> list[str]:

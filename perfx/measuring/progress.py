@@ -25,6 +25,11 @@ class Progress(NamedTuple):
     run_ids: dict[str, list[str]]
     """By experiment."""
 
+    @property
+    def is_held_up(self) -> bool:
+        """Whether the job waits for something other than its own commands."""
+        return self.phase.startswith(("waiting", "reconnecting", "Slurm"))
+
 
 class Tracker:
     def __init__(self) -> None:
@@ -39,7 +44,7 @@ class Tracker:
             self._expected: dict[str, int] = {}
             self._output: deque[str] = deque(maxlen=_MOST_LINES)
             self._failures: dict[str, None] = {}
-            self._run_ids: dict[str, list[str]] = {}
+            self._run_ids: dict[str, dict[str, None]] = {}
             self._first: tuple[float, int] | None = None
 
     def phase(self, text: str) -> None:
@@ -50,10 +55,14 @@ class Tracker:
 
     def begun(self, experiment: str, run: Run) -> None:
         with self._lock:
-            if run.id not in self._done:
-                self._run_ids.setdefault(experiment, []).append(run.id)
+            self._run_ids.setdefault(experiment, {})[run.id] = None
             self._done[run.id] = len(run.samples)
             self._expected[run.id] = self._samples_each if run.status == "running" else len(run.samples)
+
+    def collected(self, run: Run) -> None:
+        """A run has come back from Slurm."""
+        with self._lock:
+            self._done[run.id] = self._expected[run.id] = len(run.samples)
 
     def expect(self, trial: Trial, samples: int) -> None:
         with self._lock:

@@ -1,6 +1,7 @@
 """Writing runs to the store while they are measured."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
@@ -8,6 +9,8 @@ from perfx.core.records import Run, Sample
 from perfx.measuring.consent import trust_points
 from perfx.measuring.plan import Plan
 from perfx.measuring.progress import Tracker
+from perfx.measuring.source import Source
+from perfx.measuring.versions import Settled
 from perfx.runners.agent.channel import Message
 from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
 from perfx.runners.point import Point
@@ -16,19 +19,44 @@ from perfx.storage.adding import create_or_extend
 from perfx.storage.store import Store
 
 
-def prepare_experiments(store: Store, plan: Plan, points: Sequence[Point]) -> None:
-    """Make room for these of its points. Call within a transaction."""
-    packed = plan.points[0].packed
-    if plan.new:
-        create_or_extend(store, plan.new, packed.recipe.name, merge=plan.merge)
-        held = store.recipe(plan.new.name)
-        if not held or (held != packed and not plan.merge):
-            store.put_recipe(plan.new.name, packed)
+@dataclass(frozen=True)
+class StoreSetup:
+    """What the store must hold before a plan's runs can be written."""
+
+    plan: Plan
+    versions: Sequence[Settled]
+    experiment_ids: dict[str, int]
+    """The session's, to which a new experiment is added."""
+
+    def make_room(self, store: Store, points: Sequence[Point]) -> None:
+        """For these of the plan's points. Call within a transaction."""
+        plan = self.plan
+        if plan.new:
+            [given] = plan.sources.values()
+            create_or_extend(store, plan.new, given.packed.recipe.name, merge=plan.merge)
+            self.experiment_ids[plan.new.name] = store.id_of(plan.new.name)
+            if not (plan.merge and store.recipe_key(plan.new.name)):
+                adopt_recipe(store, plan.new.name, given)
+        for settled in self.versions:
+            settled.keep(store)
+            source, name = settled.source, settled.experiment
+            if source and source.origin and source.origin == store.origins(name).get(""):
+                adopt_recipe(store, name, source)
         trust_points(store, points)
-    for name, recipe in {point.experiment: point.packed.recipe for point in points}.items():
-        _extend(
-            store, name, [BUILT_IN["time"], *(printed_dimension(recipe, metric) for metric in recipe.metrics)]
-        )
+        for (name, _), packed in {
+            (point.experiment, point.packed.key): point.packed for point in points
+        }.items():
+            printed = [printed_dimension(packed.recipe, metric) for metric in packed.recipe.metrics]
+            _extend(store, name, [BUILT_IN["time"], *printed])
+
+
+def adopt_recipe(store: Store, experiment: str, source: Source) -> None:
+    """Make it the experiment's own recipe, less any one-off `--set`."""
+    packed = source.before_set or source.packed
+    if packed.key != store.recipe_key(experiment):
+        store.put_recipe(experiment, packed)
+    if source.origin:
+        store.put_origin(experiment, "", source.origin)
 
 
 def _extend(store: Store, name: str, dimensions: Iterable[Dimension]) -> None:
@@ -65,11 +93,6 @@ class Recorder:
             trial.stored = len(trial.samples)
             self._report(trial)
         self._tracker.heard(trials, events)
-
-    def note(self, trials: Sequence[Trial]) -> None:
-        """Their features have changed in a way that must outlive a kill."""
-        with self._store.transaction():
-            self._put(trials, running=True)
 
     def end(self, trials: Sequence[Trial]) -> list[Run]:
         with self._store.transaction():

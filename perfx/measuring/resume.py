@@ -1,16 +1,15 @@
 """Finding what an interrupted sweep has already measured.
 
-Each run of a sweep notes the sweep's id, and how many runs it has when it is whole. It also notes the
-stamps of the files that it names, since those outside the recipe's `files` are no part of its environment.
+Each run of a sweep notes the sweep's id, and how many runs it has when it is whole.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from perfx.core.records import Run
 from perfx.core.run_table import details_of, environment_key
-from perfx.runners.trial import UNFINISHED, Trial
+from perfx.runners.trial import UNFINISHED
 from perfx.storage.store import Store
 
 
@@ -24,9 +23,8 @@ def interrupted_sweep(store: Store, experiment: str) -> list[Run]:
     runs = [table.run(row) for row in rows[sweeps.codes[rows] == sweeps.codes[rows[-1:]]].tolist()]
     if not runs or any(run.status == "running" for run in runs):
         return []
-    finished = sum(run.status not in UNFINISHED for run in runs)
     sweep = runs[-1].details.sweep
-    return runs if sweep and finished < sweep.runs else []
+    return runs if sweep and sum(run.status not in UNFINISHED for run in runs) < sweep.runs else []
 
 
 def _sweep_id(details: str) -> str:
@@ -34,23 +32,18 @@ def _sweep_id(details: str) -> str:
     return sweep.id if sweep else ""
 
 
-def changed_input(runs: Iterable[Run], stamps: Mapping[str, list[int]]) -> str | None:
-    """One that is gone is left for the command to miss."""
-    noted = (run.details.features.get("inputs") for run in runs)
-    pairs = (pair for inputs in noted if isinstance(inputs, dict) for pair in inputs.items())
-    return next((name for name, stamp in pairs if stamps.get(name, stamp) != stamp), None)
-
-
-def note_inputs(trial: Trial, names: Iterable[str], stamps: Mapping[str, list[int]]) -> None:
-    trial.note(features={"inputs": {name: stamps[name] for name in names if name in stamps}})
-
-
-class Earlier:
-    """An earlier run counts only for the same point in the same environment."""
+class EarlierRuns:
+    """An earlier run counts only for the same point and version, in the same environment."""
 
     def __init__(self, runs: Sequence[Run], most_samples: int) -> None:
-        usable = [run for run in runs if len(run.samples) <= most_samples]
-        self._runs = {(run.uid, environment_key(run.environment)): run for run in usable}
+        self._runs = {_key(run): run for run in runs if len(run.samples) <= most_samples}
+
+    def __len__(self) -> int:
+        return len(self._runs)
 
     def like(self, blank: Run) -> Run | None:
-        return self._runs.get((blank.uid, environment_key(blank.environment)))
+        return self._runs.get(_key(blank))
+
+
+def _key(run: Run) -> tuple[str, str, str]:
+    return run.uid, run.version, environment_key(run.environment)

@@ -1,26 +1,28 @@
-"""Carrying out a plan on its hosts."""
+"""A measuring session: links to hosts, over which plans are built and measured."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
-from perfx.measuring.consent import needs_consent
 from perfx.measuring.dispatch import Dispatch
 from perfx.measuring.hosts import resolve_hosts
+from perfx.measuring.inputs import named_inputs
 from perfx.measuring.plan import Plan
 from perfx.measuring.progress import Progress, Tracker
+from perfx.measuring.recording import StoreSetup
+from perfx.measuring.versions import settle
 from perfx.runners.batch import Batch
 from perfx.runners.host import Host
 from perfx.runners.link import HostError
 from perfx.runners.machine import Machine, job_number
-from perfx.runners.trial import Trial, blank_run
+from perfx.runners.trial import Trial, blank_run, way_of_running
+from perfx.storage.own_runs import claim_own_runs
 from perfx.storage.store import Store
-
-__all__ = ["Built", "Job", "Progress", "Result"]
 
 _T = TypeVar("_T")
 
@@ -35,23 +37,32 @@ class Result:
     ok: bool = False
     """Whether every point has its successful run, or was left with Slurm as asked."""
     notes: list[str] = field(default_factory=list)
+    baseline_ids: frozenset[str] = frozenset()
+    """The runs of the plan's `baselines`."""
+
+    def without_baselines(self) -> Self:
+        return replace(self, runs=[run for run in self.runs if run.id not in self.baseline_ids])
 
 
 class Built(NamedTuple):
     ok: bool
     message: str
-    binary_digest: str
+    binary_digest: str = ""
+    fingerprint: str = ""
 
 
-class Job:
-    """`run` carries out one plan. Within `with`, `build` and `measure` take many, over the same links."""
+class Session:
+    """Within `with`, it takes any number of plans. It refuses commands that the user has not agreed to."""
 
-    def __init__(self, store_path: Path, plan: Plan | None = None) -> None:
-        self.store_path, self.plan = store_path, plan
+    def __init__(self, store_path: Path) -> None:
+        self._store_path = store_path
         self._number = job_number()
         self._machines: dict[Host, Machine] = {}
+        self._experiment_ids: dict[str, int] = {}
         self._tracker = Tracker()
         self._cancelled = False
+        self.overall_progress: Callable[[Progress], Progress] = lambda step: step
+        """Work of many steps, such as a search, puts its own measure of progress here."""
 
     def __enter__(self) -> Self:
         return self
@@ -59,8 +70,19 @@ class Job:
     def __exit__(self, *exception: object) -> None:
         self._on_each(list(self._machines.values()), Machine.close)
 
+    def follow(self, plan: Plan) -> None:
+        """From now on, the plan's names mean the experiments that had them when it was made."""
+        for name, key in plan.experiment_ids.items():
+            self._experiment_ids.setdefault(name, key)
+
+    @contextmanager
+    def open_store(self) -> Iterator[Store]:
+        """A connection for this thread, in which the session's experiments keep their names."""
+        with Store(self._store_path) as store, store.following(self._experiment_ids):
+            yield store
+
     def progress(self) -> Progress:
-        return self._tracker.snapshot()
+        return self.overall_progress(self._tracker.snapshot())
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -73,24 +95,24 @@ class Job:
             machine.left = True
         self.cancel()
 
-    def run(self) -> Result:
-        assert self.plan
-        with self:
-            return self.measure(self.plan)
-
     def measure(self, plan: Plan) -> Result:
         phase = "failed"
         try:
             result = self._measure(plan)
             phase = "cancelled" if result.cancelled else "done" if result.ok else "failed"
             return result
+        except HostError:
+            if not self._cancelled:
+                raise
+            phase = "cancelled"
+            return Result(cancelled=True)
         finally:
             self._tracker.phase(phase)
 
     def build(self, plan: Plan) -> list[Built]:
         """On the plan's first host. Nothing is stored, and `measure` then finds the builds cached."""
         [machine], _ = self._connect(self._hosts(plan)[:1], plan)
-        points = {Trial(point.experiment, blank_run(point, {})): point for point in plan.points}
+        points = {Trial(p.experiment, blank_run(p, {}), way_of_running(p)): p for p in plan.points}
         rule = plan.options.rule(plan.points[0].packed.recipe, len(points))
         try:
             Batch(machine, points, plan.options, rule, self._number, "", self._tracker).build()
@@ -98,31 +120,51 @@ class Job:
         except HostError:
             if not self._cancelled:
                 raise
-            return [Built(False, "Cancelled.", "")] * len(points)
-        return [Built(not t.ended, t.message, t.details.binary_digest) for t in points]
+            return [Built(False, "Cancelled.")] * len(points)
+        return [
+            Built(not t.ended, t.message, t.details.binary_digest, t.record().fingerprint) for t in points
+        ]
 
     def call(self, plan: Plan, words: Sequence[str]) -> tuple[bool, str]:
         """Run a command, untimed, where the plan's first point is built. Gives its success and its output."""
         [machine], _ = self._connect(self._hosts(plan)[:1], plan)
         return machine.call(plan.points[0], words)
 
+    def knows_all_inputs(self, plan: Plan) -> bool:
+        """Whether all that the plan's program may read is watched, so that stored runs can be reused."""
+        machines, _ = self._connect(self._hosts(plan), plan)
+        return self._cancelled or all(named_inputs(machine, plan.points)[1] for machine in machines)
+
     def _measure(self, plan: Plan) -> Result:
         hosts = self._hosts(plan)
-        copies = 1 if plan.options.split else len(hosts)
-        rule = plan.options.rule(plan.points[0].packed.recipe, len(plan.points))
-        self._tracker.restart(len(plan.points) * copies, rule.min_runs)
+        self._tracker.phase("connecting")
         machines, notes = self._connect(hosts, plan)
         if self._cancelled:
             return Result(cancelled=True)
-        dispatch = Dispatch(self.store_path, plan, machines, rule, self._number, self._tracker)
+        with self.open_store() as store:
+            for machine in machines:
+                machine.check_folders(plan.points)
+            plan, versions, dropped = settle(store, plan, machines)
+        wanted = len(plan.points) * (1 if plan.options.split else len(hosts))
+        rule = plan.options.rule(plan.points[-1].packed.recipe, len(plan.points))
+        self._tracker.restart(wanted, rule.min_runs)
+        setup = StoreSetup(plan, versions, self._experiment_ids)
+        dispatch = Dispatch(self.open_store, setup, machines, rule, self._number, self._tracker)
         self._on_each(machines, dispatch.work)
-        runs = dispatch.runs()
-        ok = sum(run.status == "ok" for run in runs) + dispatch.left_with_slurm == len(plan.points) * copies
-        return Result(runs, self.progress().run_ids, self._cancelled, ok, notes + dispatch.notes)
+        pairs = dispatch.runs()
+        return Result(
+            runs=[run for _, run in pairs],
+            run_ids=self._tracker.snapshot().run_ids,
+            cancelled=self._cancelled,
+            ok=sum(run.status == "ok" for _, run in pairs) + dispatch.left_with_slurm == wanted,
+            notes=list(dict.fromkeys([*plan.notes, *notes, *dropped, *dispatch.notes])),
+            baseline_ids=frozenset(run.id for point, run in pairs if point in plan.baselines),
+        )
 
     def _hosts(self, plan: Plan) -> list[Host]:
-        with Store(self.store_path) as store:
-            if needs_consent(store, plan):
+        self.follow(plan)
+        with self.open_store() as store:
+            if plan.needs_consent(store):
                 raise PerfxError(
                     "These commands are imported or have changed, and you have not agreed to run them. "
                     "See them with --dry-run, and agree with --trust."
@@ -153,9 +195,11 @@ class Job:
             return machines, []
         if all(errors) or (any(errors) and not plan.options.split):
             raise HostError("\n".join(filter(None, errors)))
-        return [machine for machine, error in zip(machines, errors, strict=True) if not error], [
-            *filter(None, errors)
-        ]
+        reached = [machine for machine, error in zip(machines, errors, strict=True) if not error]
+        with self.open_store() as store:
+            for machine in reached:
+                claim_own_runs(store, {"host": machine.name, **machine.hello["facts"]})
+        return reached, [error for error in errors if error]
 
     def _on_each(self, machines: Sequence[Machine], work: Callable[[Machine], _T]) -> list[_T]:
         """All at once. An error in one, or Ctrl-C, stops the others cleanly before it is raised."""

@@ -2,16 +2,21 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from perfx.core.columns import Value, as_text
-from perfx.core.recipe import PackedRecipe
+from perfx.core.commands import placeholders
+from perfx.core.errors import PerfxError
+from perfx.core.files import write_whole
+from perfx.core.recipe import Origin
 from perfx.core.recipe_check import check_recipe
-from perfx.core.recipe_file import load_recipe
-from perfx.measuring.plan import stored_parameters
-from perfx.storage.address import Address
+from perfx.measuring.rerun import stored_points
+from perfx.measuring.source import Source
+from perfx.render.document import Answer
+from perfx.storage.address import Address, locate
 from perfx.storage.store import Store
 
 _TEMPLATE = """\
@@ -29,6 +34,7 @@ name = {name}
 # warmup = 1
 # timeout = 60                       # seconds; 600 unless given
 # cpus = "0-1"                       # pin the command to these processors
+# workloads = ["input"]              # parameters that change the job, and not the way of doing it
 # constraints = ["threads <= 4"]     # leave out the points for which one is false
 
 [parameters]
@@ -52,7 +58,7 @@ def example_recipe(name: str) -> str:
 
 def starter_recipe(store: Store, address: Address) -> str:
     """With the point's parameters filled in. Once it is attached, each point brings its own values."""
-    parameters = stored_parameters(store, address.experiment, [address.uid])[address.uid]
+    parameters = stored_points(store, address.experiment, [address.uid])[address.uid].parameters
     flags = [name for name, value in parameters.items() if isinstance(value, str) and value.startswith("-")]
     run = " ".join(["./main", *(f"{{{name}}}" for name in parameters if name not in flags)])
     build = " ".join(["cc", *(f"{{*{name}}}" for name in flags), "-o main main.c"])
@@ -65,23 +71,48 @@ def starter_recipe(store: Store, address: Address) -> str:
     )
 
 
-def attach(store: Store, experiment: str, path: Path, stand_in: bool = False) -> PackedRecipe:
-    """`stand_in` says that the recipe runs another program than the one that the experiment measured.
+def write_recipe(store: Store, path: Path, *, like: str = "") -> Answer:
+    """`init`: write a commented recipe, with the parameters of the point whose UID is `like`."""
+    path = path / "recipe.toml" if path.is_dir() else path
+    if path.exists():
+        raise PerfxError(f"{path} exists already. Give another name: perfx init NAME.toml")
+    if like:
+        address = locate(store, like)
+        text, then = starter_recipe(store, address), ["attach", address.experiment]
+    else:
+        folder = path.resolve().parent.name
+        text, then = example_recipe(folder if path.stem == "recipe" and folder else path.stem), ["run"]
+    write_whole(path, text.encode())
+    return Answer(messages=[f"Wrote {path}. Edit it, then: {shlex.join(['perfx', *then, str(path)])}"])
 
-    A path that is no file may name an experiment, whose recipe is then borrowed as a stand-in.
+
+def attach(store: Store, experiment: str, path: Path, *, stand_in: bool = False) -> Answer:
+    """Make a recipe the one that all the experiment's points rerun with.
+
+    `stand_in` says that it runs another program than the one that the experiment measured. A path that is no
+    file may name an experiment, whose recipe is then borrowed as a stand-in.
     """
     columns = store.runs(experiment).parameters
     examples = {name: next((v for v in c.levels if v is not None), None) for name, c in columns.items()}
     if not path.exists() and str(path) in store and (packed := store.recipe(str(path))):
         check_recipe(packed.recipe, examples)
-        stand_in = True
+        source, stand_in = Source(packed), True
     else:
-        packed = load_recipe(path, examples)
-        stand_in |= packed.recipe.stand_in and packed.recipe.name != experiment
+        source = Source.load(path, examples)
+        stand_in |= source.packed.recipe.stand_in and source.packed.recipe.name != experiment
+    recipe, held = source.packed.recipe, store.experiment(experiment)
     with store.transaction():
-        store.put_recipe(experiment, packed)
+        store.put_recipe(experiment, source.packed)
         store.put_experiment(replace(store.experiment(experiment), stand_in=stand_in))
-    return packed
+        for version in ["", *(version.id for version in held.versions)]:
+            store.put_origin(experiment, version, source.origin or Origin())
+    role = ", as a stand-in: another program" if stand_in else ""
+    messages = [f"{experiment} now runs with the recipe {recipe.name}{role}."]
+    if unused := [name for name in held.parameter_names if name not in placeholders(recipe)]:
+        messages.append(
+            f"It does not use {', '.join(unused)}: points that differ only there run the same commands."
+        )
+    return Answer(messages=messages)
 
 
 def _toml(value: Value) -> str:

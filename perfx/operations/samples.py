@@ -7,7 +7,7 @@ import msgspec
 
 from perfx.core.dataset import Dataset
 from perfx.core.recipe_file import load_recipe
-from perfx.measuring.consent import trust_experiment
+from perfx.measuring.rerun import trust_experiment
 from perfx.readers import bundle
 from perfx.readers.source import Options, Source
 from perfx.sample_data.catalogue import Shipped, shipped_samples

@@ -6,7 +6,7 @@ from perfx.core.columns import Floats
 from perfx.core.dimension import STANDARD_METRICS
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
-from perfx.core.text import counted, printable
+from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.tables.history import run_cells
 
@@ -21,27 +21,28 @@ _BESIDE = {
 }
 
 
-def run_summary(title: str, run: Run, counters: list[str]) -> str:
+def run_summary(title: str, run: Run, counters: list[str]) -> list[str]:
     shell = run.details.commands["run"].split()[0] if run.details.shell else ""
     remarks = [f"under a shell ({shell}), whose start is included"] if shell else []
     if run.details.ignored_exit_status:
         remarks.append(f"exit status {run.details.ignored_exit_status} ignored")
     lines = ["  ".join([run.uid[:8], title, *(f"· {remark}" for remark in remarks)])]
     if run.status != "ok":
-        return printable(lines[0]) + f"\n  {run.outcome} ({counted(len(run.samples), 'sample')})"
+        return [*lines, f"  {run.outcome} ({counted(len(run.samples), 'sample')})"]
     [(_, cell)] = run_cells(RunTable.of([run]), STANDARD_METRICS["time"], "median")
     times = np.array(run.values("time"))
     low, high = (format_quantity(float(time), "s") for time in (times.min(), times.max()))
     lines.append(f"  {cell}   {low} {histogram(times)} {high}" if len(times) > 1 else f"  {cell}")
-    units = {name: dimension.unit for name, dimension in STANDARD_METRICS.items()} | {"gpu_power": "W"}
+    units = {name: dimension.unit for name, dimension in STANDARD_METRICS.items()}
+    units |= {"gpu_power": "W", "cpu_clock": "s", "task_clock": "s"}
     beside = [
-        f"{label} {format_quantity(float(np.median(values)), units.get(name, 's' * name.endswith('_clock')))}"
+        f"{label} {format_quantity(float(np.median(values)), units.get(name, ''))}"
         for name, label in (_BESIDE | {name: name for name in counters}).items()
         if (values := run.values(name))
     ]
     lines.append(f"  {' · '.join(beside)}")
     lines += [f"  {name}: {run.details.unknown[name]}" for name in counters if name in run.details.unknown]
-    return "\n".join(map(printable, lines))
+    return lines
 
 
 def histogram(values: Floats) -> str:

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 import perfx as package
-from perfx.core.recipe_file import load_recipe
-from perfx.measuring.plan import Options, plan_points, plan_sweep
-from perfx.measuring.session import Job
+from perfx.measuring.plan import Options
+from perfx.measuring.session import Session
+from perfx.measuring.source import Source
+from perfx.measuring.sweep import plan_points
+from perfx.operations.run import run_recipe
 from tests.servers import program, wait_until
 
 COMPRESS = Path(package.__file__).parent / "sample_data/recipes/compress"
@@ -149,7 +151,7 @@ def test_init_writes_a_recipe_that_runs(perfx):
 
 
 def interrupted(store, path):
-    job = Job(store.path, plan_sweep(store, path, Options(runs=8)))
+    job = run_recipe(store, path, Options(runs=8))
     worker = threading.Thread(target=job.run)
     worker.start()
     wait_until(lambda: job.progress().done >= 4)
@@ -189,16 +191,16 @@ def test_nothing_is_resumed_once_a_file_has_changed(perfx, recipe, store, tmp_pa
 
 def test_one_job_builds_and_measures_many_plans(recipe, store):
     keys = {"build": "echo {size} > out", "binary": "out", "run": "sleep {nap}; echo {size}", "shell": True}
-    packed = load_recipe(recipe("[parameters]\nsize = [1]\nnap = [0]", **keys))
+    source = Source.load(recipe("[parameters]\nsize = [1]\nnap = [0]", **keys))
     points = [{"size": 1, "nap": 0}, {"size": 1, "nap": 0.3}, {"size": 2, "nap": 0}]
-    plan = plan_points(store, packed, points, Options(runs=3, give_up_above=0.25, digest_output=True))
-    with Job(store.path) as job:
+    plan = plan_points(store, source, points, Options(runs=3, give_up_above=0.25, digest_output=True))
+    with Session(store.path) as job:
         a, b, c = (built.binary_digest for built in job.build(plan))
         assert a == b != c and store.is_new
         assert job.call(plan, ["sh", "-c", "echo hi; exit 1"]) == (False, "hi\n")
         measured = job.measure(plan).runs
         strict = Options(runs=1, expect_output=measured[0].details.output_digest)
-        checked = job.measure(plan_points(store, packed, points[::2], strict)).runs
+        checked = job.measure(plan_points(store, source, points[::2], strict)).runs
     assert [run.status for run in checked] == ["ok", "wrong-output"]
     assert [len(run.samples) for run in measured] == [3, 1, 3]
     a, b, c = (run.details.output_digest for run in measured)

@@ -8,8 +8,8 @@ import pytest
 
 import perfx as package
 from perfx.measuring.detached import detached_jobs
-from perfx.measuring.plan import Options, plan_sweep
-from perfx.measuring.session import Job
+from perfx.measuring.plan import Options
+from perfx.operations.run import run_recipe
 from tests.servers import program, wait_until
 
 pytestmark = pytest.mark.usefixtures("slurm")
@@ -54,7 +54,7 @@ def test_a_detached_job_is_collected_exactly_once(perfx, recipe, fleet, slurm, c
 
 
 def test_cancelling_reaches_slurm_and_keeps_samples(recipe, store, tmp_path, runs):
-    job = Job(store.path, plan_sweep(store, stalling(recipe, tmp_path), Options(on=("slurm",))))
+    job = run_recipe(store, stalling(recipe, tmp_path), Options(on=("slurm",)))
     worker = threading.Thread(target=job.run)
     worker.start()
     wait_until(lambda: stalled() and job.progress().phase == "Slurm: 1 running")

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from perfx.cli import measuring
+from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, split_names, store_option
 
 if TYPE_CHECKING:
     from perfx.core.recipe import Level
-    from perfx.measuring.bench import Bench
+    from perfx.operations.bench import Bench
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_MOST_SUMMARIES = 8
 _EXPORTS = ("json", "csv", "markdown")
 _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -51,7 +51,7 @@ def _elsewhere(*names: str, advice: str, is_flag: bool = False) -> Callable[[_F]
 @click.option("--input", default="", metavar="FILE", help="The commands' standard input.")
 @click.option("--output", default="", metavar="WHERE", help="Their standard output: null, pipe or a file.")
 @click.option("--export-json", type=_FILE, help="Also write the results, in hyperfine's layout.")
-@click.option("--export-csv", type=_FILE, help="Likewise.")
+@click.option("--export-csv", type=_FILE, help="Also write the results, as hyperfine's CSV.")
 @click.option("--export-markdown", type=_FILE, help="Also write the table.")
 @click.option(
     "--style", hidden=True, expose_value=False
@@ -93,51 +93,28 @@ def command(
       perfx bench -L level 1,6,9 'gzip -{level} -c big.txt' --json
       perfx bench ./old ./new --fail-if-slower 3%
     """
-    from dataclasses import replace
-
-    from perfx.cli import results
-    from perfx.measuring.bench import bench_reports, export_bench, plan_bench, title_of
-    from perfx.render.bench_text import run_summary
-    from perfx.runners.agent.events import metric_name
+    from perfx.operations.bench import bench
 
     exports = {format: path for format in _EXPORTS if (path := given.pop(f"export_{format}"))}
-    for path in exports.values():
-        if not path.parent.is_dir():
-            raise click.UsageError(f"There is no folder {path.parent} to write {path.name} in.")
-    bench = _bench(given)
-    store = open_store()
-    plan = plan_bench(store, bench, measuring.options_from(**given), experiment=experiment, merge=merge)
-    result = measuring.carry_out(store, plan, dry_run=dry_run)
-    name, reports = plan.points[0].experiment, bench_reports(result.runs, tolerance)
-    shelled = [point.uid for point in plan.points if point.commands["run"].shell]
-    if not as_json and len(result.runs) > _MOST_SUMMARIES:
-        results.print_tables(store, result)
-        if shelled:
-            click.echo(
-                f"{len(shelled):,} of {len(plan.points):,} ran under a shell, whose start is included."
-            )
-    elif not as_json and result.runs:
-        extra = [*map(metric_name, bench.counters), *["gpu_freq", "gpu_power"] * bench.gpu]
-        several = len({run.environment["host"] for run in result.runs}) > 1
-        click.echo(f"{name} · median ± sd (n)")
-        for run in result.runs:
-            click.echo(run_summary(title_of(run) + f" @ {run.environment['host']}" * several, run, extra))
-    for report in [] if as_json else reports:
-        results.print_comparison(report, gap=True)
-    for format, path in exports.items() if result.runs else ():
-        export_bench(store, result, format, path)
-    if [report for report in reports if results.trips(report, limit)]:
-        result = replace(result, ok=False)
-    comparisons = [row for report in reports for row in report.as_json()["comparisons"]]
-    document = {"experiment": name, "comparisons": comparisons, "under_shell": shelled}
-    results.finish(store, plan, result, document if as_json else None)
+    commands, store = _bench(given), open_store()
+    job = bench(
+        store,
+        commands,
+        measuring.options_from(**given),
+        experiment=experiment,
+        merge=merge,
+        tolerance=tolerance,
+        fail_if_slower=limit,
+        exports=exports,
+    )
+    print_answer(measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run)
 
 
 def _bench(given: dict[str, Any]) -> "Bench":
-    """Takes its own options out of those given."""
+    """The commands and their steps. Their options are taken out of `given`."""
     from dataclasses import fields
 
-    from perfx.measuring.bench import Bench
+    from perfx.operations.bench import Bench
 
     shell = "none" if given.pop("no_shell") else given["shell"]
     given["shell"] = {"none": False, "default": True}.get(shell, shell)
@@ -154,16 +131,13 @@ def _parameters(
 ) -> dict[str, list["Level"]]:
     import re
 
-    from perfx.core.recipe_file import number_range
-    from perfx.measuring.plan import typed
+    from perfx.operations.bench import listed_values, scanned_values
 
     if step and not scans:
         raise click.UsageError("--parameter-step-size goes with --parameter-scan.")
-    if not step and any("." in first + last for _, first, last in scans):
-        raise click.UsageError("A scan over decimal numbers needs its step: add -D DELTA.")
-    parameters = {name: number_range(first, last, step or 1) for name, first, last in scans}
+    parameters = {name: scanned_values(first, last, step) for name, first, last in scans}
     for name, text in lists:
-        parameters[name] = [typed(part.replace(r"\,", ",")) for part in re.split(r"(?<!\\),", text)]
+        parameters[name] = listed_values([part.replace(r"\,", ",") for part in re.split(r"(?<!\\),", text)])
     if len(parameters) < len(scans) + len(lists):
         raise click.UsageError("Two parameters have the same name.")
     return parameters

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import click
 
+from perfx.cli.answering import print_answer
 from perfx.cli.options import open_store, store_option
-from perfx.cli.output import say
-from perfx.core.errors import PerfxError
 
 
 @click.command("init")
@@ -19,19 +18,6 @@ def command(path: Path, uid: str | None) -> None:
       perfx init
       perfx init sgemm.toml --from sgemm:4be1
     """
-    from perfx.core.files import write_whole
-    from perfx.operations.recipes import example_recipe, starter_recipe
-    from perfx.storage.address import locate
+    from perfx.operations.recipes import write_recipe
 
-    path = path / "recipe.toml" if path.is_dir() else path
-    if path.exists():
-        raise PerfxError(f"{path} exists already. Give another name: perfx init NAME.toml")
-    if uid:
-        store = open_store()
-        address = locate(store, uid)
-        text, then = starter_recipe(store, address), f"attach {address.experiment}"
-    else:
-        folder = path.resolve().parent.name
-        text, then = example_recipe(folder if path.stem == "recipe" and folder else path.stem), "run"
-    write_whole(path, text.encode())
-    say(f"Wrote {path}. Edit it, then: perfx {then} {path}")
+    print_answer(write_recipe(open_store(), path, like=uid or ""))

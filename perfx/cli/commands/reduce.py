@@ -1,8 +1,8 @@
 import click
 
 from perfx.cli import measuring
+from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, store_option
-from perfx.cli.output import print_json, say
 
 
 @click.command("reduce")
@@ -24,25 +24,8 @@ def command(
       perfx reduce 3fa2c1
       perfx reduce prog-flags:3fa2c1 --base=-O2 --objective binary_size
     """
-    from perfx.cli.results import INTERRUPTED
-    from perfx.measuring.plan import Options
-    from perfx.measuring.tuning.reduce import ReduceJob, plan_reduction
-    from perfx.measuring.tuning.summary import reduced_text
-    from perfx.storage.address import locate
+    from perfx.operations.tune import reduce
 
     store = open_store()
-    plan = plan_reduction(store, locate(store, uid), Options(on=(on,), runs=runs), base=base, metric=metric)
-    measuring.seek_consent(store, plan, trust=trust)
-    job = ReduceJob(store.path, plan)
-    with measuring.showing_progress(job):
-        reduced = job.run()
-    for note in reduced.notes:
-        say(note)
-    if reduced.cancelled:
-        say("Interrupted. The finished samples are kept.")
-        raise click.exceptions.Exit(INTERRUPTED)
-    if as_json:
-        print_json(reduced.as_json())
-    elif reduced.row:
-        click.echo(reduced_text(reduced))
-    raise click.exceptions.Exit(int(not reduced.ok))
+    job = reduce(store, uid, measuring.options_from((on,), runs=runs), base=base, metric=metric)
+    print_answer(measuring.run_job(store, job, trust=trust), as_json)

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from perfx.cli import measuring
+from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, store_option
 
 
@@ -36,13 +37,8 @@ def command(
       perfx run recipe.toml --on pi4,me@server
       perfx run recipe.toml --on slurm:short@login --detach
     """
-    from perfx.cli import results
-    from perfx.measuring.plan import plan_sweep
+    from perfx.operations.run import run_recipe
 
-    store, options = open_store(), measuring.options_from(**given)
-    chosen = measuring.assignments(values)
-    plan = plan_sweep(store, recipe, options, experiment=experiment, merge=merge, values=chosen)
-    result = measuring.carry_out(store, plan, dry_run=dry_run)
-    if not as_json:
-        results.print_tables(store, result)
-    results.finish(store, plan, result, {"experiment": plan.points[0].experiment} if as_json else None)
+    store, options, chosen = open_store(), measuring.options_from(**given), measuring.assignments(values)
+    job = run_recipe(store, recipe, options, values=chosen, experiment=experiment, merge=merge)
+    print_answer(measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run)

@@ -1,20 +1,13 @@
-import random
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from perfx.cli import measuring
-from perfx.cli.options import complete_experiment, json_option, open_store, split_names, store_option
-from perfx.cli.output import can_prompt, print_json, say
-from perfx.core.errors import PerfxError
+from perfx.cli.answering import print_answer
+from perfx.cli.options import complete_experiment, json_option, open_store, store_option
 
-if TYPE_CHECKING:
-    from perfx.measuring.tuning.goal import Goal, Outcome
-    from perfx.measuring.tuning.plan import Tuning
-    from perfx.storage.store import Store
-
-_OF_A_PROGRAM = ("compiler", "arguments", "input", "link")
+_OF_SUBJECT = ("flags", "base", "unsafe_flags", "any_output", "cc", "args", "input", "link")
+_OF_MEASURING = ("on", "runs", "warmup", "timeout", "jobs", "fresh")
 
 
 @click.command("tune")
@@ -38,8 +31,8 @@ _OF_A_PROGRAM = ("compiler", "arguments", "input", "link")
 @click.option("--base", metavar="FLAGS", help="What every candidate starts with. Default: -O3.")
 @click.option("--unsafe-flags", is_flag=True, help="Also try fast-math and its kin.")
 @click.option("--any-output", is_flag=True, help="Don't check each output against the baseline's.")
-@click.option("--cc", "compiler", default="", help="The program's compiler. Default: cc, or c++.")
-@click.option("--args", "arguments", default="", metavar="WORDS", help="The program's arguments.")
+@click.option("--cc", default="", help="The program's compiler. Default: cc, or c++.")
+@click.option("--args", default="", metavar="WORDS", help="The program's arguments.")
 @click.option("--input", default="", metavar="FILE", help="The program's standard input.")
 @click.option("--link", default="", metavar="WORDS", help="The program's libraries, beyond -lm -pthread.")
 @click.option("--set", "values", multiple=True, metavar="NAME=A,B", help="Replace values, or a setting.")
@@ -84,102 +77,27 @@ def command(
       perfx tune sgemm-opencl --budget 30           a stored experiment's recipe
       perfx tune --replay sgemm_product --budget 200 --target 14ms
     """
-    from perfx.cli.results import INTERRUPTED
-    from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal
-    from perfx.measuring.tuning.summary import outcome_text
+    from perfx.operations.tune import Subject, goal_of, tune, tune_recorded
 
     if bool(what) == bool(replay):
         raise click.UsageError("Give a recipe, an experiment or source files; or else --replay EXPERIMENT.")
-    seed = random.randrange(2**31) if seed is None else seed
-    goal = Goal(DEFAULT_BUDGET if budget is None else budget, split_names(",".join(objectives)), target, seed)
+    store, goal = open_store(), goal_of(budget, objectives, target, seed)
     if replay:
-        outcome = _replay(replay, goal, where, given)
-    elif where:
+        for option in command.params:
+            if given.get(option.name or ""):
+                raise click.UsageError(f"--replay runs nothing, so {option.opts[-1]} does not apply.")
+        print_answer(tune_recorded(store, replay, goal, where), as_json)
+        return
+    if where:
         raise click.UsageError("--where goes with --replay. Narrow a recipe with --set or a constraint.")
-    else:
-        outcome = _tune(open_store(), what, goal, given)
-    for note in outcome.notes:
-        say(note)
-    if outcome.ending == "interrupted":
-        say("Interrupted. The finished points are kept: run it again to resume.")
-    if as_json:
-        say(f"Stopped: {outcome.ending}.")
-        print_json(outcome.as_json() | {"seed": seed})
-    else:
-        click.echo(outcome_text(outcome))
-    raise click.exceptions.Exit(INTERRUPTED if outcome.ending == "interrupted" else int(not outcome.best))
-
-
-def _replay(experiment: str, goal: "Goal", where: str, given: dict[str, Any]) -> "Outcome":
-    from perfx.measuring.tuning.replay import replay
-    from perfx.tables.loading import open_table
-
-    _refuse([name for name, value in given.items() if value], "--replay runs nothing")
-    return replay(open_table(open_store(), experiment), goal, where)
-
-
-def _refuse(names: list[str], reason: str) -> None:
-    for option in command.params:
-        if option.name in names:
-            raise click.UsageError(f"{reason}, so {option.opts[-1]} does not apply.")
-
-
-def _tune(store: "Store", what: tuple[str, ...], goal: "Goal", given: dict[str, Any]) -> "Outcome":
-    from perfx.measuring.tuning.job import TuneJob
-
-    tuning, stored = _plan(store, what, goal, given)
-    if given["dry_run"]:
-        click.echo(tuning.describe())
-        raise click.exceptions.Exit
-    if stored and not store.has_consent(tuning.consent):
-        if not given["trust"]:
-            say(tuning.describe())
-            if not (can_prompt() and click.confirm("Run these commands?", err=True)):
-                raise PerfxError("A stored recipe may have been imported. Agree to run it with --trust.")
-        store.give_consent([tuning.consent])
-    job = TuneJob(store.path, tuning)
-    with measuring.showing_progress(job):
-        return job.run().outcome
-
-
-def _plan(
-    store: "Store", what: tuple[str, ...], goal: "Goal", given: dict[str, Any]
-) -> tuple["Tuning", bool]:
-    """And whether its recipe is from the store."""
-    from perfx.core.recipe_file import load_recipe
-    from perfx.measuring.plan import Options, with_values
-    from perfx.measuring.tuning.plan import Flags, plan_tuning, stored_recipe
-    from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_recipe
-
-    paths, experiment, base = list(map(Path, what)), given["experiment"], given["base"]
-    is_program = all(path.suffix in SOURCE_SUFFIXES for path in paths)
-    stored = (
-        not is_program
-        and what[0] in store
-        and not (paths[0].is_file() or (paths[0] / "recipe.toml").exists())
-    )
-    if is_program:
-        program = Program(paths, **{name: given[name] for name in _OF_A_PROGRAM})
-        packed = program_recipe(program, DEFAULT_BASE if base is None else base)
-    elif len(paths) > 1:
-        raise click.UsageError("Give one recipe, or only source files. A program's arguments go in --args.")
-    else:
-        _refuse([name for name in _OF_A_PROGRAM if given[name]], "A recipe has its own commands")
-        packed, own = stored_recipe(store, what[0]) if stored else (load_recipe(paths[0]), "")
-        experiment = experiment or own
-    flags = Flags(base, given["unsafe_flags"], given["any_output"])
-    options = Options(
-        on=given["on"] or ("local",),
-        **{name: given[name] for name in ("runs", "warmup", "timeout", "jobs", "fresh")},
-    )
-    tuning = plan_tuning(
+    job = tune(
         store,
-        with_values(packed, measuring.assignments(given["values"])),
+        Subject(what, measuring.assignments(given["values"]), **{name: given[name] for name in _OF_SUBJECT}),
         goal,
-        options,
-        flags=flags if is_program or given["flags"] or flags != Flags() else None,
-        experiment=experiment,
+        measuring.options_from(**{name: given[name] for name in _OF_MEASURING}),
+        experiment=given["experiment"],
         merge=given["merge"],
         confirm_runs=given["confirm"],
     )
-    return tuning, stored
+    answer = measuring.run_job(store, job, trust=given["trust"], dry_run=given["dry_run"])
+    print_answer(answer, as_json and not given["dry_run"])

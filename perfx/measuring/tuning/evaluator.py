@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -18,7 +18,7 @@ from perfx.core.run_table import RunTable, environment_key
 from perfx.core.uid import starts_with
 from perfx.measuring.consent import trust_points
 from perfx.measuring.plan import Plan
-from perfx.measuring.session import Job
+from perfx.measuring.session import Session
 from perfx.measuring.tuning.baseline_scale import BaselineScale
 from perfx.measuring.tuning.judging import OF_THE_BUILD, value_of
 from perfx.measuring.tuning.plan import Tuning, plan_step
@@ -41,28 +41,31 @@ class Interrupted(Exception):
 class Evaluator:
     _baseline_scale: BaselineScale
 
-    def __init__(self, job: Job, store: Store, tuning: Tuning, objectives: Sequence[Dimension]) -> None:
-        self._job, self._store, self._tuning, self._objectives = job, store, tuning, objectives
+    def __init__(
+        self, session: Session, store: Store, tuning: Tuning, objectives: Sequence[Dimension]
+    ) -> None:
+        self._session, self._store, self._tuning, self._objectives = session, store, tuning, objectives
         self.measured: dict[str, Run] = {}
         """By UID, each point's latest finished run. A twin, whose binary another point has, is not here."""
         self.notes: list[str] = []
         self._recipe = recipe = tuning.packed.recipe
-        self._at_run_time = sorted(placeholders(msgspec.structs.replace(recipe, build="")))
+        at_run_time = placeholders(msgspec.structs.replace(recipe, build=""))
         names = {objective.name for objective in objectives}
         self._finds_twins = bool(
             recipe.binary
-            and recipe.parameters.keys() - self._at_run_time
+            and recipe.parameters.keys() - at_run_time
             and not names & {"build_time", "object_size"}
         )
-        self._runs = tuning.options.runs or (1 if names <= {*OF_THE_BUILD} else recipe.runs or _RUNS)
-        self._by_binary: dict[Hashable, str] = {}
+        self._runs = tuning.plan.options.runs or (1 if names <= {*OF_THE_BUILD} else recipe.runs or _RUNS)
+        self._by_binary: dict[str, str] = {}
         self._costs: dict[str, list[float]] = {}
         self._hosts = 1
+        self._version = ""
         self._expected_output = ""
 
     def start(self, stored: RunTable) -> tuple[Run, list[Run]]:
-        """Measures the baseline on every host. Returns its run, and the points stored from there."""
-        flags, baseline = self._tuning.flags, [self._tuning.points[0].parameters]
+        """Measure the baseline on every host. Returns its run, and the stored runs of that program there."""
+        flags, baseline = self._tuning.flags, [self._tuning.baseline.parameters]
         checking = bool(flags and not flags.any_output)
         firsts = self.measure(baseline, runs=self._runs, digest_output=checking)
         for run in firsts:
@@ -71,21 +74,28 @@ class Evaluator:
             self._learn_output([*firsts, *self.measure(baseline, runs=1, digest_output=True)])
         self._hosts, self._baseline_scale = len(firsts), BaselineScale(self._objectives, firsts)
         keys = {environment_key(run.environment) for run in firsts}
-        alike = stored.take(stored.in_time_order(np.flatnonzero(stored.environment.where(keys.__contains__))))
+        self._version = firsts[0].version
+        versions = self._store.experiment(self._tuning.experiment).versions
+        programs = {version.id: version.program for version in versions}
+        usable = stored.version.where(lambda version: programs.get(version) == programs[self._version])
+        usable &= stored.environment.where(keys.__contains__) & ~stored.excluded
+        alike = stored.take(stored.in_time_order(np.flatnonzero(usable)))
         for row in np.flatnonzero(starts_with(alike.uid, firsts[0].uid)).tolist():
             self._baseline_scale.note(alike.run(row))
-        shown = map(alike.run, np.sort(Rows(alike).shown).tolist())
+        shown = map(alike.run, np.sort(Rows(alike, versions).shown).tolist())
         return firsts[0], [run for run in shown if run.status not in UNFINISHED]
 
     def measure(self, points: list[dict[str, Value]], **options: Any) -> list[Run]:
         """The runs that finished."""
         plan = plan_step(self._store, self._tuning, points, expect_output=self._expected_output, **options)
-        result = self._job.measure(plan)
+        result = self._session.measure(plan)
         finished = [run for run in result.runs if run.status not in UNFINISHED]
         if result.cancelled:
             raise Interrupted
         if not finished:
             raise PerfxError("\n".join(result.notes) or "No host finished its measurements.")
+        if self._version not in ("", finished[0].version):
+            raise PerfxError("A file that the program reads changed during the search. Start it again.")
         self.notes += [note for note in result.notes if note not in self.notes]
         return finished
 
@@ -95,7 +105,7 @@ class Evaluator:
         twins = self._twins(plan) if self._finds_twins else {}
         runs = []
         if own := [point.parameters for point in plan.points if point not in twins]:
-            control = [self._tuning.points[0].parameters] * self._controlled
+            control = [self._tuning.baseline.parameters] if self._controlled else []
             runs = self.measure(own + control, runs=self._runs, split=self._hosts > 1, **self._limits())
         self.remember([run for run in runs if run.uid != self._baseline_scale.uid or run.status == "ok"])
         runs = [run for run in runs if run.uid != self._baseline_scale.uid]
@@ -110,8 +120,8 @@ class Evaluator:
         for run in runs:
             if not run.details.same_binary_as:
                 self.measured[run.uid], self._costs[run.uid] = run, self._baseline_scale.costs(run).tolist()
-                if digest := run.details.binary_digest:
-                    self._by_binary.setdefault(self._identity(digest, run.parameters), run.uid)
+                if run.fingerprint:
+                    self._by_binary.setdefault(run.fingerprint, run.uid)
 
     def costs(self, run: Run) -> Floats:
         """Of a run that was remembered. Lower is better, and NaN a failure."""
@@ -127,14 +137,14 @@ class Evaluator:
     def _controlled(self) -> bool:
         """Flags differ by less than a machine drifts, so the baseline runs beside each batch of them."""
         noisy = any(objective.name not in OF_THE_BUILD for objective in self._objectives)
-        return bool(self._tuning.flags and noisy and self._hosts == 1 and self._tuning.interleaved)
+        return bool(self._tuning.flags and noisy and self._hosts == 1 and self._tuning.plan.interleaved)
 
     def _check_baseline(self, run: Run, *, needed: bool) -> None:
         if run.status != "ok" and needed:
             host = run.environment["host"]
             raise PerfxError(f"The baseline must work, but on {host} it did not: {run.details.message}")
-        for objective in self._objectives if run.status == "ok" else ():
-            if math.isnan(value_of(run, objective)):
+        for objective in self._objectives:
+            if run.status == "ok" and math.isnan(value_of(run, objective)):
                 reason = run.details.unknown.get(objective.name, "the recipe does not measure it")
                 raise PerfxError(f"{objective.name} cannot be an objective: {reason}.")
 
@@ -164,21 +174,16 @@ class Evaluator:
         best *= baseline_scale.slowest
         limits = {"give_up_above": _HOPELESS * best}
         if "time" not in self._recipe.metrics and not self._recipe.calibrate:  # Else the clock says little.
-            given = self._tuning.options.timeout or self._recipe.timeout or DEFAULT_TIMEOUT_SECONDS
+            given = self._tuning.plan.options.timeout or self._recipe.timeout or DEFAULT_TIMEOUT_SECONDS
             limits["timeout"] = min(given, math.ceil(_STOPPED_AT * best + _GRACE_SECONDS))
         return limits
-
-    def _identity(self, digest: str, parameters: dict[str, Value]) -> Hashable:
-        return digest, *(repr(parameters.get(name)) for name in self._at_run_time)
 
     def _twins(self, plan: Plan) -> dict[Point, str]:
         """The points whose binary, run in the same way, is another's; each with that point's UID."""
         firsts = {
-            point: self._by_binary.setdefault(
-                self._identity(built.binary_digest, point.parameters), point.uid
-            )
-            for point, built in zip(plan.points, self._job.build(plan), strict=True)
-            if built.binary_digest
+            point: self._by_binary.setdefault(built.fingerprint, point.uid)
+            for point, built in zip(plan.points, self._session.build(plan), strict=True)
+            if built.fingerprint
         }
         return {point: uid for point, uid in firsts.items() if uid != point.uid}
 
@@ -188,7 +193,14 @@ class Evaluator:
         blank = blank_run(point, original.environment, Details(same_binary_as=original.uid))
         unknown = {objective.name: reason for objective in self._objectives}
         details = msgspec.structs.replace(blank.details, message=f"{reason.capitalize()}.", unknown=unknown)
-        run = msgspec.structs.replace(blank, status=original.status, started=time.time(), details=details)
+        run = msgspec.structs.replace(
+            blank,
+            status=original.status,
+            version=original.version,
+            fingerprint=original.fingerprint,
+            started=time.time(),
+            details=details,
+        )
         with self._store.transaction():
             self._store.append(point.experiment, RunTable.of([run]))
             trust_points(self._store, [point])

@@ -1,10 +1,8 @@
 """What a search will tune. As with any plan, making it runs nothing and writes nothing."""
 
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from perfx.analyses.search.space import Space, recipe_space
@@ -12,10 +10,13 @@ from perfx.core.columns import Ints, Value, as_text
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
-from perfx.measuring.plan import DEFAULTS, Options, Plan, plan_points, replace_recipe
+from perfx.measuring.plan import DEFAULTS, Options, Plan
+from perfx.measuring.source import Source, is_on_disk
+from perfx.measuring.sweep import parameter_dimension, plan_points
 from perfx.measuring.tuning.goal import Goal, SearchProgress
 from perfx.runners.agent.events import metric_name
 from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
+from perfx.runners.point import Point
 from perfx.storage.store import Store
 
 FLAGS = "flags"
@@ -32,48 +33,37 @@ class Flags:
     any_output: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tuning(Plan):
+@dataclass(frozen=True)
+class Tuning:
+    plan: Plan
     """Its one point is the baseline."""
-
+    source: Source
     goal: Goal
     space: Space
-    """Of the recipe. A space of flags is known only once the compiler has been asked."""
+    """The recipe's space. A space of flags is known only once the compiler has been asked."""
     flags: Flags | None = None
     confirm_runs: int | None = None
     """None samples until the comparison is precise, and 0 confirms nothing."""
 
     @property
+    def baseline(self) -> Point:
+        return self.plan.points[0]
+
+    @property
     def packed(self) -> PackedRecipe:
-        return self.points[0].packed
+        return self.source.packed
 
     @property
     def experiment(self) -> str:
-        return self.points[0].experiment
-
-    @property
-    def title(self) -> str:
-        return f"tuning {self.experiment}"
+        return self.baseline.experiment
 
     def search_progress(self) -> SearchProgress:
         return SearchProgress(self.goal, recipe_metrics(self.packed.recipe), "time")
 
-    def describe(self) -> str:
-        """The baseline's commands, and every value that may take a place in them."""
-        listed = self.packed.recipe.parameters.items()
-        lines = [f"  {name:9} {', '.join(map(repr, map(as_text, levels)))}" for name, levels in listed]
-        others = ["  and the compiler's own flags"] if self.flags else []
-        return "\n".join([super().describe(), "and the same with other values:", *lines, *others])
-
-    @property
-    def consent(self) -> str:
-        """For a recipe from the store, which may have been imported: it covers the lists of values too."""
-        return sha256(msgspec.json.encode([self.packed.digest, self.packed.recipe])).hexdigest()
-
 
 def plan_tuning(
     store: Store,
-    packed: PackedRecipe,
+    source: Source,
     goal: Goal,
     options: Options = DEFAULTS,
     *,
@@ -82,44 +72,64 @@ def plan_tuning(
     merge: bool = False,
     confirm_runs: int | None = None,
 ) -> Tuning:
-    recipe = packed.recipe
-    if flags:
-        if not has_flags(recipe):
-            raise PerfxError(f"To search a compiler's flags, `build` must use a parameter as {{*{FLAGS}}}.")
-        if flags.base is not None:
-            others = [level for level in recipe.parameters[FLAGS] if level != flags.base]
-            packed = replace_recipe(packed, parameters=recipe.parameters | {FLAGS: [flags.base, *others]})
-    elif not recipe.parameters:
+    recipe = source.packed.recipe
+    if flags and not has_flags(recipe):
+        raise PerfxError(f"To search a compiler's flags, `build` must use a parameter as {{*{FLAGS}}}.")
+    if flags and flags.base is not None:
+        others = [level for level in recipe.parameters[FLAGS] if level != flags.base]
+        source = source.with_fields(parameters=recipe.parameters | {FLAGS: [flags.base, *others]})
+    if not recipe.parameters:
         raise PerfxError(f"{recipe.name} has no parameters to tune. List some under [parameters].")
-    space = recipe_space(packed.recipe, goal.seed)
-    baseline = parameters_at(packed.recipe, space, _first_point(space))
-    plan = plan_points(store, packed, [baseline], options, experiment=experiment, merge=merge)
-    tuning = Tuning(
-        plan.points, options, plan.new, merge, goal=goal, space=space, flags=flags, confirm_runs=confirm_runs
-    )
+    source, notes = _one_workload(source, searches_flags=bool(flags))
+    space = recipe_space(source.packed.recipe, goal.seed)
+    baseline = parameters_at(source.packed.recipe, space, _first_point(space))
+    plan = plan_points(store, source, [baseline], options, experiment=experiment, merge=merge)
+    tuning = Tuning(replace(plan, searches=True, notes=notes), source, goal, space, flags, confirm_runs)
     tuning.search_progress()
     return tuning
+
+
+def _one_workload(source: Source, *, searches_flags: bool) -> tuple[Source, tuple[str, ...]]:
+    """The recipe with each workload held at its first value, so that the smallest cannot win."""
+    packed = source.packed
+    varying = {name: levels for name, levels in packed.recipe.parameters.items() if len(levels) > 1}
+    held = {
+        name: as_text(v[0]) for name, v in varying.items() if parameter_dimension(packed, name).is_workload
+    }
+    if not held:
+        return source, ()
+    if held.keys() == varying.keys() and not searches_flags:
+        raise PerfxError(
+            f"There is nothing to tune: {', '.join(held)} changes the job, and not the way of doing it. "
+            "If that is wrong, add workloads = [] to the recipe."
+        )
+    chosen = ", ".join(f"{name}={text}" for name, text in held.items())
+    return source.with_values(held), (f"Only the workload {chosen} was searched. --set chooses another.",)
 
 
 def has_flags(recipe: Recipe) -> bool:
     return FLAGS in recipe.parameters and f"{{*{FLAGS}}}" in recipe.build
 
 
-def stored_recipe(store: Store, name: str) -> tuple[PackedRecipe, str]:
-    """An experiment's recipe, and the experiment that tuning it fills. A stand-in never ranks, so not its."""
+def stored_source(store: Store, name: str) -> tuple[Source, str]:
+    """An experiment's recipe, from disk if it is there, and the experiment that a search of it fills.
+
+    A stand-in's runs are never ranked, so a search of one fills the experiment of the recipe's own name.
+    """
     if not (packed := store.recipe(name)):
         raise PerfxError(
             f"{name} has no recipe. Bind one with `perfx attach`, or search its recorded points with "
             "`perfx tune --replay`."
         )
-    return packed, packed.recipe.name if store.experiment(name).stand_in else name
+    origin = store.origins(name).get("")
+    source = Source.reload(origin, packed, {}) if origin and is_on_disk(origin) else Source(packed)
+    return source, packed.recipe.name if store.experiment(name).stand_in else name
 
 
 def plan_step(store: Store, tuning: Tuning, points: list[dict[str, Value]], **options: Any) -> Plan:
-    changed = replace(tuning.options, fresh=False, **options)
-    return plan_points(
-        store, tuning.packed, points, changed, experiment=tuning.experiment, merge=tuning.merge
-    )
+    changed, merge = replace(tuning.plan.options, fresh=False, **options), tuning.plan.merge
+    plan = plan_points(store, tuning.source, points, changed, experiment=tuning.experiment, merge=merge)
+    return replace(plan, searches=True)
 
 
 def parameters_at(recipe: Recipe, space: Space, point: Ints) -> dict[str, Value]:

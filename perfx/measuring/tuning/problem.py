@@ -12,7 +12,7 @@ from perfx.analyses.search.space import Space
 from perfx.core.columns import Ints, Value, as_text
 from perfx.core.errors import PerfxError
 from perfx.core.template import split_words
-from perfx.measuring.session import Job
+from perfx.measuring.session import Session
 from perfx.measuring.tuning.plan import FLAGS, Tuning, parameters_at
 
 
@@ -40,10 +40,10 @@ def recipe_problem(tuning: Tuning) -> Problem:
     return Problem(space, partial(parameters_at, recipe, space), point)
 
 
-def flags_problem(job: Job, tuning: Tuning) -> Problem:
+def flags_problem(session: Session, tuning: Tuning) -> Problem:
     """Other parameters stay as the baseline has them."""
-    baseline = tuning.points[0].parameters
-    base, choices = as_text(baseline[FLAGS]), _compiler_choices(job, tuning)
+    baseline = tuning.baseline.parameters
+    base, choices = as_text(baseline[FLAGS]), _compiler_choices(session, tuning)
     space = flag_space(choices, tuning.goal.seed)
     places = {flag: (at, code) for at, c in enumerate(choices) for code, flag in enumerate(c.flags, 1)}
 
@@ -60,13 +60,13 @@ def flags_problem(job: Job, tuning: Tuning) -> Problem:
     return Problem(space, parameters, point)
 
 
-def _compiler_choices(job: Job, tuning: Tuning) -> list[Choice]:
+def _compiler_choices(session: Session, tuning: Tuning) -> list[Choice]:
     """From the compiler of the host that builds, less the flags that it refuses."""
     assert tuning.flags
-    first = tuning.points[0]
+    first = tuning.baseline
     base, words = as_text(first.parameters[FLAGS]), first.commands["build"].words
     compiler = next((word for word in words if word in first.compilers), (first.compilers or words)[0])
-    call = partial(job.call, tuning)
+    call = partial(session.call, tuning.plan)
     known, macros = call([compiler, "-dM", "-E", "-x", "c", os.devnull])
     if not known or "__GNUC__" not in macros:
         raise PerfxError(f"perfx knows the flags of GCC and Clang, but {compiler} seems to be neither.")

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfx.core.errors import PerfxError
-from perfx.core.recipe import File, Level, PackedRecipe, Recipe
+from perfx.core.recipe import File, Level, Origin, PackedRecipe, Recipe
 from perfx.core.template import split_words
+from perfx.measuring.source import Source
 
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".C")
 DEFAULT_BASE = "-O3"
@@ -28,7 +29,7 @@ class Program:
     link: str = ""
 
 
-def program_recipe(program: Program, base: str) -> PackedRecipe:
+def program_source(program: Program, base: str) -> Source:
     """Its one parameter is `flags`. Headers beside the sources, or in the base's -I folders, travel too."""
     sources = [Path(os.path.abspath(source)) for source in program.sources]
     folders = [Path(os.path.abspath(folder)) for folder in re.findall(r"(?:^|\s)-I\s*([^\s/]\S*)", base)]
@@ -40,9 +41,9 @@ def program_recipe(program: Program, base: str) -> PackedRecipe:
                 raise PerfxError("With a relative -I, start perfx in a folder that holds all the sources.")
             root = Path.cwd()
         files = {path.relative_to(root).as_posix(): File(content) for path, content in contents.items()}
-        stamps: dict[str, Level] = {}
-        arguments = [_carried(word, files, stamps) for word in split_words(program.arguments)]
-        source = program.input and _carried(str(Path(program.input).resolve(strict=True)), files, stamps)
+        places = {path.relative_to(root).as_posix(): str(path) for path in contents}
+        arguments = [_carried(word, files, places) for word in split_words(program.arguments)]
+        source = program.input and _carried(str(Path(program.input).resolve(strict=True)), files, places)
     except OSError as error:
         raise PerfxError(f"Cannot read {error.filename}: {error.strerror}.") from error
     plain_c = all(path.suffix == ".c" for path in sources)
@@ -61,9 +62,9 @@ def program_recipe(program: Program, base: str) -> PackedRecipe:
         run="./a.out {*arguments}",
         input="{stdin}",
         parameters={"flags": [base]},
-        settings=settings | stamps,
+        settings=settings,
     )
-    return PackedRecipe(recipe, files)
+    return Source(PackedRecipe(recipe, files), Origin(files=places))
 
 
 def _with_headers(sources: Iterable[Path], folders: Sequence[Path]) -> dict[Path, bytes]:
@@ -78,16 +79,13 @@ def _with_headers(sources: Iterable[Path], folders: Sequence[Path]) -> dict[Path
     return contents
 
 
-def _carried(word: str, files: dict[str, File], stamps: dict[str, Level]) -> str:
-    """What a word becomes in the build's folder. A changed input makes another environment either way."""
+def _carried(word: str, files: dict[str, File], places: dict[str, str]) -> str:
+    """What a word becomes in the build's folder. A small file that it names joins `files` and `places`."""
     if not os.path.exists(word):
         return word
     path = Path(word).resolve()
-    if not path.is_file():
-        return str(path)
-    if (status := path.stat()).st_size > _MOST_COPIED_BYTES:
-        stamps[f"stamp_{len(stamps)}"] = f"{status.st_size} {status.st_mtime_ns}"
+    if not path.is_file() or path.stat().st_size > _MOST_COPIED_BYTES:
         return str(path)
     name = f"input-{len(files)}/{path.name}"
-    files[name] = File(path.read_bytes())
+    files[name], places[name] = File(path.read_bytes()), str(path)
     return name

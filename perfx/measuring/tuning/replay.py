@@ -4,23 +4,22 @@ import numpy as np
 
 from perfx.analyses.search.space import listed_space
 from perfx.analyses.search.strategy import Search
-from perfx.core.columns import Coded, Ints, coded, combine
+from perfx.core.columns import Coded, coded, combine
 from perfx.core.errors import PerfxError
-from perfx.core.expression.evaluate import matches
 from perfx.core.uid import id_text
 from perfx.measuring.tuning.goal import Goal, Outcome, SearchProgress, signs
 from perfx.tables.pareto import undominated
-from perfx.tables.sheet import records
-from perfx.tables.table import Table
+from perfx.tables.scope import scope_of
+from perfx.tables.sheet import Sheet, records
 
 
-def replay(table: Table, goal: Goal, where: str = "") -> Outcome:
+def replay(sheet: Sheet, goal: Goal) -> Outcome:
     """The strategy is given the points' parameters, and a point's metrics once it has asked for it."""
-    experiment = table.experiment
-    if not table.main_metric:
+    experiment = sheet.table.experiment
+    if not sheet.table.main_metric:
         raise PerfxError(f"{experiment.name} has no metric to search on.")
-    progress = SearchProgress(goal, experiment.dimensions, table.main_metric)
-    rows, notes = _candidates(table, where)
+    progress = SearchProgress(goal, experiment.dimensions, sheet.table.main_metric)
+    table, _, rows, notes = scope_of(sheet, progress.objectives[0].name, with_failed=True, one_workload=True)
     values = np.column_stack([table.numbers(objective.name)[rows] for objective in progress.objectives])
     costs = values * signs(progress.objectives)
     columns = [coded(table.take(name, rows)) for name in experiment.parameter_names]
@@ -44,16 +43,6 @@ def replay(table: Table, goal: Goal, where: str = "") -> Outcome:
         frontier if len(progress.objectives) > 1 else [],
         notes=notes,
     )
-
-
-def _candidates(table: Table, where: str) -> tuple[Ints, list[str]]:
-    """Of the environment that has the most."""
-    matching = np.flatnonzero(matches(where, table)) if where.strip() else np.arange(len(table))
-    if not len(matching):
-        raise PerfxError(f"No point of {table.experiment.name} matches, so there is nothing to search.")
-    rows = max(table.by_environment(matching), key=len)
-    note = f"Only the points of {table.where_measured(rows[0])} were searched. --where picks others."
-    return rows, [note] if len(rows) < len(matching) else []
 
 
 def _occurrences(columns: list[Coded], length: int) -> Coded:

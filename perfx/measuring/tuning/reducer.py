@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from perfx.analyses.search.flags import split_flags
@@ -13,10 +12,11 @@ from perfx.core.columns import Value, as_text
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
-from perfx.measuring.consent import trust_points
 from perfx.measuring.hosts import resolve_hosts
-from perfx.measuring.plan import DEFAULTS, Options, Plan, plan_rerun, plan_variant
-from perfx.measuring.session import Job, Progress, Result
+from perfx.measuring.plan import DEFAULTS, Options, Plan
+from perfx.measuring.progress import Progress
+from perfx.measuring.rerun import Target, plan_rerun, variant_of
+from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Interrupted
 from perfx.measuring.tuning.goal import objective_of, signs
 from perfx.measuring.tuning.judging import judge, precise_sampling, value_of
@@ -32,26 +32,23 @@ _DOUBTFUL_SHARE = 1 / 3
 """A loss that is not certain still counts if it seems to be this much of the gain."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reduction(Plan):
+@dataclass(frozen=True)
+class Reduction:
+    plan: Plan
     """Its one point is the one to reduce."""
-
     parameter: str
     flags: list[str]
     removable: list[int]
     """Positions in `flags`. The others are the base."""
     objective: Dimension
 
-    @property
-    def title(self) -> str:
-        return f"reducing {super().title}"
-
     def text(self, kept: Sequence[int]) -> str:
         return " ".join(f for at, f in enumerate(self.flags) if at in kept or at not in self.removable)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reduced(Result):
+class Reduced:
+    notes: list[str] = field(default_factory=list)
     base: str = ""
     flags: str = ""
     kept: list[str] = field(default_factory=list)
@@ -86,15 +83,16 @@ def plan_reduction(
     """The base is the recipe's first value if the point has all of it, or else the point's -O level."""
     if len(resolve_hosts(store, options.on)) > 1:
         raise PerfxError("Flags are reduced on one host: what matters on one may not on another.")
-    [point] = plan_rerun(store, [address], options).points
-    recipe = point.packed.recipe
+    plan = plan_rerun(store, [Target(address)], options)
+    point = plan.points[-1]
+    recipe, searched = point.packed.recipe, (store.recipe(address.experiment) or point.packed).recipe
     texts = (recipe.build, recipe.run)
     split = [name for name in point.parameters if any(f"{{*{name}}}" in text for text in texts)]
     if not split:
         raise PerfxError(f"{address} has no flags to reduce: its recipe uses no parameter as {{*{FLAGS}}}.")
     name = FLAGS if FLAGS in split else max(split, key=lambda n: len(as_text(point.parameters[n]).split()))
     flags = split_flags(as_text(point.parameters[name]))
-    fixed = split_flags(as_text(next(iter(recipe.parameters.get(name, [])), "")) if base is None else base)
+    fixed = split_flags(as_text(next(iter(searched.parameters.get(name, [])), "")) if base is None else base)
     if missing := [flag for flag in fixed if flag not in flags]:
         if base is not None:
             raise PerfxError(f"The base must be a part of the point's flags, which lack {missing[0]}.")
@@ -103,46 +101,49 @@ def plan_reduction(
         fixed = [flag for flag in flags if flag.startswith("-O")][:1]
     removable = [at for at, flag in enumerate(flags) if flag not in fixed]
     objective = objective_of(metric, recipe_metrics(recipe))
-    return Reduction([point], options, parameter=name, flags=flags, removable=removable, objective=objective)
+    return Reduction(plan.with_points({point: point}), name, flags, removable, objective)
 
 
-class ReduceJob(Job):
-    def __init__(self, store_path: Path, plan: Reduction) -> None:
-        super().__init__(store_path, plan)
-        self._reduction, self._objective = plan, plan.objective
-        self._options = replace(plan.options, **precise_sampling(plan.objective, plan.options.runs))
-        self._left = len(plan.removable)
+class Reducer:
+    def __init__(self, session: Session, store: Store, reduction: Reduction) -> None:
+        self._session, self._store = session, store
+        self._reduction, self._objective = reduction, reduction.objective
+        options = reduction.plan.options
+        self._options = replace(options, **precise_sampling(reduction.objective, options.runs))
+        self._left = len(reduction.removable)
+        session.overall_progress = self._progress
 
-    def progress(self) -> Progress:
-        step = super().progress()
+    def run(self) -> Reduced | None:
+        """None if it was cancelled."""
+        try:
+            return self._reduce()
+        except Interrupted:
+            return None
+
+    def _progress(self, step: Progress) -> Progress:
         return step._replace(phase=f"{step.phase} · {self._left} flags left", seconds_left=None)
-
-    def run(self) -> Reduced:
-        with self, Store(self.store_path) as self._store:
-            try:
-                return self._reduce()
-            except Interrupted:
-                return Reduced(cancelled=True)
 
     def _reduce(self) -> Reduced:
         every = self._reduction.removable
-        [built] = self.build(self._reduction)  # Refuses a point that the user has not agreed to run.
+        [built] = self._session.build(
+            self._reduction.plan
+        )  # Refuses a point that the user has not agreed to run.
         self._options = replace(self._options, digest_output=True)
         whole, base = self._together([every, []])
         if math.isnan(value_of(whole, self._objective)):
             reason = whole.details.message or f"It has no {self._objective.name}."
-            return Reduced([whole], notes=[f"{whole.uid[:8]} cannot be reduced. {reason}"])
+            return Reduced(notes=[f"{whole.uid[:8]} cannot be reduced. {reason}"])
         # Outputs that agree here hold no times or the like, so they must go on agreeing.
         if (output := whole.details.output_digest) == base.details.output_digest:
             self._options = replace(self._options, expect_output=output)
         gain, matters = self._loss(whole, base, math.inf)
         if not matters:
             return self._report([])
-        at_build = f"{{*{self._reduction.parameter}}}" not in self._reduction.points[0].packed.recipe.run
+        at_build = f"{{*{self._reduction.parameter}}}" not in self._reduction.plan.points[0].packed.recipe.run
         digest = built.binary_digest if at_build else ""
 
         def same_binary(kept: list[int]) -> bool:
-            return self.build(self._plan([kept]))[0].binary_digest == digest
+            return self._session.build(self._plan([kept]))[0].binary_digest == digest
 
         @cache
         def keeps_gain(*kept: int) -> bool:
@@ -169,46 +170,45 @@ class ReduceJob(Job):
 
     def _report(self, kept: list[int]) -> Reduced:
         """From one fresh batch, since the figures that chose the flags flatter them."""
-        plan, objective = self._reduction, self._objective
-        names = [plan.flags[at] for at in kept]
+        reduction, objective = self._reduction, self._objective
+        names = [reduction.flags[at] for at in kept]
         less = [[other for other in kept if other != at] for at in kept]
-        base, whole, reduced, *without = self._together([[], plan.removable, kept, *less])
+        base, whole, reduced, *without = self._together([[], reduction.removable, kept, *less])
         sides = {whole.uid: ("all flags", whole), reduced.uid: ("reduced", reduced)}
         sides.pop(base.uid, None)
         gain = worth = None
         if sides and base.status == "ok":
-            gain = judge((plan.text([]) or "no flags", base), list(sides.values()), "the flags", objective)
+            gain = judge(
+                (reduction.text([]) or "no flags", base), list(sides.values()), "the flags", objective
+            )
         if kept and reduced.status == "ok":
             pairs = list(zip(names, without, strict=True))
             worth = judge(("the reduced flags", reduced), pairs, "leaving one out", objective)
         return Reduced(
-            [reduced],
-            ok=reduced.status == "ok",
-            base=plan.text([]),
-            flags=plan.text(kept),
+            base=reduction.text([]),
+            flags=reduction.text(kept),
             kept=names,
-            dropped=[plan.flags[at] for at in plan.removable if at not in kept],
-            row=sheet_of_runs(self._store, plan.points[0].experiment, [reduced.id]).records()[0],
+            dropped=[reduction.flags[at] for at in reduction.removable if at not in kept],
+            row=sheet_of_runs(self._store, reduction.plan.points[0].experiment, [reduced.id]).records()[0],
             gain=gain,
             worth=worth,
         )
 
     def _point(self, kept: Sequence[int]) -> Point:
-        plan, [original] = self._reduction, self._reduction.points
-        if list(kept) == plan.removable:
+        reduction, [original] = self._reduction, self._reduction.plan.points
+        if list(kept) == reduction.removable:
             return original
-        parameters = original.parameters | {plan.parameter: plan.text(kept)}
-        return plan_variant(self._store, original.experiment, parameters).points[0]
+        return variant_of(self._store, original, {reduction.parameter: reduction.text(kept)})
 
     def _plan(self, subsets: Sequence[Sequence[int]]) -> Plan:
         points = list({point.uid: point for point in map(self._point, subsets)}.values())
-        trust_points(self._store, points)  # They run a part of what was agreed to.
-        return Plan(points, self._options)
+        # They run a part of what was agreed to.
+        return replace(self._reduction.plan, points=points, options=self._options, own=frozenset(points))
 
     def _together(self, subsets: Sequence[Sequence[int]]) -> list[Run]:
         """Interleaved. Equal subsets share a run."""
         plan = self._plan(subsets)
-        result = self.measure(plan)
+        result = self._session.measure(plan)
         if result.cancelled:
             raise Interrupted
         runs = {run.uid: run for run in result.runs if run.status != "lost"}

@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +13,8 @@ from perfx.core.run_table import RunTable
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.measuring.hosts import resolve_hosts
-from perfx.measuring.session import Job, Progress, Result
+from perfx.measuring.progress import Progress
+from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Evaluator, Interrupted
 from perfx.measuring.tuning.goal import Ending, Outcome, signs
 from perfx.measuring.tuning.judging import OF_THE_BUILD, judge, precise_sampling, value_of
@@ -35,59 +34,53 @@ _FLAG_SETS_AT_ONCE = 4
 """They build together and share a control. More would each have learnt from less."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tuned(Result):
-    outcome: Outcome
-
-
-class TuneJob(Job):
-    def __init__(self, store_path: Path, plan: Tuning) -> None:
-        super().__init__(store_path, plan)
-        self._tuning, self._search_progress = plan, plan.search_progress()
+class Tuner:
+    def __init__(self, session: Session, store: Store, tuning: Tuning) -> None:
+        """A budget of time starts now."""
+        self._session, self._store, self._tuning = session, store, tuning
+        self._search_progress = tuning.search_progress()
         self._objective = self._search_progress.objectives[0]
         self._news = ""
         self._tried: list[Run] = []
-        self._notes: list[str] = []
+        self._notes = list(tuning.plan.notes)
+        session.overall_progress = self._progress
 
-    def progress(self) -> Progress:
-        """In evaluations, or in seconds where the budget is a time."""
-        step, progress = super().progress(), self._search_progress
-        total = progress.evaluations or round(progress.seconds)
-        done = min(total, len(progress.trace) if progress.evaluations else round(progress.elapsed))
-        left = progress.elapsed / done * (total - done) if 1 < done < total else None
-        failures = [f"{r.uid[:8]}: {r.status}: {r.details.message}" for r in self._tried if r.status != "ok"]
-        doing = step.phase if step.phase.startswith(("waiting", "reconnecting", "Slurm")) else ""
-        phase = " · ".join(filter(None, [doing, self._news])) or step.phase
-        return Progress(phase, done, total, left, step.output, failures, step.run_ids)
-
-    def run(self) -> Tuned:
-        self._search_progress = (
-            self._tuning.search_progress()
-        )  # A time budget starts now, however long the job was queued.
-        with self, Store(self.store_path) as store:
-            evaluator = Evaluator(self, store, self._tuning, self._search_progress.objectives)
-            baseline = confirmation = None
-            try:
-                ending = self._search(store, evaluator)
-                baseline = self._baseline(evaluator)
-                confirmation = self._confirm(store, evaluator, baseline) if baseline else None
-            except Interrupted:
-                ending = "interrupted"
-            else:
-                store.put_search_trace(self._tuning.experiment, [])
-            return self._result(store, evaluator, ending, baseline, confirmation)
+    def run(self) -> Outcome:
+        store = self._store
+        evaluator = Evaluator(self._session, store, self._tuning, self._search_progress.objectives)
+        baseline = confirmation = None
+        try:
+            ending = self._search(store, evaluator)
+            baseline = self._baseline(evaluator)
+            confirmation = self._confirm(store, evaluator, baseline) if baseline else None
+        except Interrupted:
+            ending = "interrupted"
+        else:
+            store.put_search_trace(self._tuning.experiment, [])
+        return self._outcome(store, evaluator, ending, baseline, confirmation)
 
     def strategy(self, space: Space, seed: int) -> "Search":
         from perfx.analyses.search.strategy import Search  # Here, so that no screen waits for scipy.
 
         return Search(space, seed)
 
+    def _progress(self, step: Progress) -> Progress:
+        """The search's progress in evaluations, or in seconds where the budget is a time."""
+        search = self._search_progress
+        total = search.evaluations or round(search.seconds)
+        done = min(total, len(search.trace) if search.evaluations else round(search.elapsed))
+        left = search.elapsed / done * (total - done) if 1 < done < total else None
+        failures = [f"{r.uid[:8]}: {r.status}: {r.details.message}" for r in self._tried if r.status != "ok"]
+        phase = " · ".join(filter(None, [step.phase if step.is_held_up else "", self._news])) or step.phase
+        return Progress(phase, done, total, left, step.output, failures, step.run_ids)
+
     def _search(self, store: Store, evaluator: Evaluator) -> Ending:
         tuning, progress = self._tuning, self._search_progress
-        known = tuning.experiment in store and not tuning.options.fresh
+        known = tuning.experiment in store and not tuning.plan.options.fresh
+        known = known and self._session.knows_all_inputs(tuning.plan)
         before = store.runs(tuning.experiment, details=True) if known else RunTable.of([])
         first, earlier = evaluator.start(before)
-        problem = flags_problem(self, tuning) if tuning.flags else recipe_problem(tuning)
+        problem = flags_problem(self._session, tuning) if tuning.flags else recipe_problem(tuning)
         search = self.strategy(problem.space, tuning.goal.seed)
         stored = self._resume(store, earlier, problem)
         runs = list((stored | {first.uid: first}).values())
@@ -123,12 +116,12 @@ class TuneJob(Job):
             assert point is not None
             search.tell(point, evaluator.costs(run))
             self._search_progress.saw(value_of(run, self._objective))
-        for best in evaluator.ranking()[:1]:
-            amount = format_quantity(value_of(best, self._objective), self._objective.unit)
+        if ranking := evaluator.ranking():
+            amount = format_quantity(value_of(ranking[0], self._objective), self._objective.unit)
             self._news = f"best so far {amount}, unconfirmed"
 
     def _at_once(self, store: Store) -> int:
-        options = self._tuning.options
+        options = self._tuning.plan.options
         hosts = resolve_hosts(store, options.on)
         if any(host.slurm is not None for host in hosts):
             return options.jobs or _AT_ONCE_WITH_SLURM
@@ -137,7 +130,7 @@ class TuneJob(Job):
     def _baseline(self, evaluator: Evaluator) -> Run | None:
         """The plan's point, or if that failed, the first that worked."""
         working = {run.uid: run for run in evaluator.ranking()}
-        uids = [self._tuning.points[0].uid, *evaluator.measured]
+        uids = [self._tuning.baseline.uid, *evaluator.measured]
         return next((working[uid] for uid in uids if uid in working), None)
 
     def _confirm(self, store: Store, evaluator: Evaluator, baseline: Run) -> Report | None:
@@ -151,7 +144,7 @@ class TuneJob(Job):
             self._news = "confirming"
             runs = evaluator.measure(
                 [run.parameters for run in runs],
-                on=(resolve_hosts(store, tuning.options.on)[0].name,),
+                on=(resolve_hosts(store, tuning.plan.options.on)[0].name,),
                 **precise_sampling(objective, tuning.confirm_runs),
             )
             evaluator.remember(runs)
@@ -161,16 +154,16 @@ class TuneJob(Job):
         name = as_text(baseline.parameters[FLAGS]) if tuning.flags else f"the baseline {baseline.uid[:8]}"
         return judge((name, runs[0]), [(run.uid[:8], run) for run in runs[1:]], "the leaders", objective)
 
-    def _result(
+    def _outcome(
         self, store: Store, evaluator: Evaluator, ending: Ending, baseline: Run | None, report: Report | None
-    ) -> Tuned:
+    ) -> Outcome:
         tuning, ranking = self._tuning, evaluator.ranking()
         best = [evaluator.measured[_winner(report, baseline)]] if report and baseline else ranking[:1]
         frontier = []
         if ranking and len(self._search_progress.objectives) > 1:
             kept = undominated(np.array([evaluator.costs(run) for run in ranking]).T)
             frontier = [run for run, on in zip(ranking, kept, strict=True) if on]
-        outcome = Outcome(
+        return Outcome(
             tuning.experiment,
             list(tuning.packed.recipe.parameters),
             self._search_progress.objectives,
@@ -182,8 +175,6 @@ class TuneJob(Job):
             report,
             [*self._notes, *_tally(self._tried), *evaluator.notes],
         )
-        cancelled = ending == "interrupted"
-        return Tuned(best or self._tried, {}, cancelled, bool(best) and not cancelled, outcome=outcome)
 
 
 def _winner(report: Report, baseline: Run) -> str:

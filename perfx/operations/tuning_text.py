@@ -4,44 +4,47 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from perfx.core.columns import Value, as_text
-from perfx.core.text import counted, printable
+from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.measuring.tuning.goal import Outcome
 from perfx.measuring.tuning.judging import EXACT
 from perfx.measuring.tuning.plan import FLAGS
-from perfx.measuring.tuning.reduce import Reduced
-from perfx.render.comparison_text import change_text, comparison_text, interval_text
+from perfx.measuring.tuning.reducer import Reduced
+from perfx.render.comparison_text import change_text, comparison_blocks, interval_text
+from perfx.render.document import Block, Paragraph, Preformatted
 from perfx.stats.comparison_report import Report
 
 
-def outcome_text(outcome: Outcome) -> str:
+def outcome_blocks(outcome: Outcome) -> list[Block]:
     """The conclusion comes last, where a terminal leaves it in view."""
     aims = ", ".join(
         f"{'highest' if o.better == 'higher' else 'lowest'} {o.name}" for o in outcome.objectives
     )
     count = counted(len(outcome.trace), "evaluation")
-    parts = [printable(f"{outcome.experiment} · {aims} · {count} · {outcome.ending}")]
+    blocks: list[Block] = [Preformatted([f"{outcome.experiment} · {aims} · {count} · {outcome.ending}"])]
     if outcome.confirmation:
-        parts.append(_brief(outcome.confirmation))
+        blocks += _brief(outcome.confirmation)
     if outcome.frontier:
-        parts.append("\n".join(["Frontier:", *(f"  {_row(outcome, row)}" for row in outcome.frontier)]))
+        blocks.append(Preformatted(["Frontier:", *(f"  {_row(outcome, row)}" for row in outcome.frontier)]))
     if outcome.best:
-        parts.append("\n".join([f"Best: {_row(outcome, outcome.best)}", *map(printable, _verdict(outcome))]))
+        blocks += [Paragraph(text) for text in (f"Best: {_row(outcome, outcome.best)}", *_verdict(outcome))]
     elif outcome.ending != "interrupted":
-        parts.append("No point worked.")
-    return "\n\n".join(parts)
+        blocks.append(Paragraph("No point worked."))
+    return blocks
 
 
-def _brief(report: Report) -> str:
-    """Less the samples that would settle each doubt, which for near twins run to thousands."""
-    return comparison_text(replace(report, comparisons=[replace(c, needs=None) for c in report.comparisons]))
+def _brief(report: Report) -> list[Block]:
+    """The comparison, less the samples that each doubt needs, which for near twins run to thousands."""
+    return comparison_blocks(
+        replace(report, comparisons=[replace(c, needs=None) for c in report.comparisons])
+    )
 
 
 def _row(outcome: Outcome, row: Mapping[str, Value]) -> str:
     amounts = (format_quantity(float(row[o.name] or 0), o.unit) for o in outcome.objectives)
     values = {name: as_text(row[name]) for name in outcome.parameters if row.get(name) is not None}
     settings = " ".join(text if name == FLAGS else f"{name}={text}" for name, text in values.items())
-    return printable("  ".join([str(row["uid"]), *amounts, settings]))
+    return "  ".join([str(row["uid"]), *amounts, settings])
 
 
 def _verdict(outcome: Outcome) -> list[str]:
@@ -62,13 +65,13 @@ def _verdict(outcome: Outcome) -> list[str]:
     return lines
 
 
-def reduced_text(reduced: Reduced) -> str:
-    parts = [_brief(report) for report in (reduced.gain, reduced.worth) if report]
+def reduced_blocks(reduced: Reduced) -> list[Block]:
+    blocks = [block for report in (reduced.gain, reduced.worth) if report for block in _brief(report)]
     if reduced.row:
         total, base = len(reduced.kept) + len(reduced.dropped), reduced.base or "no flags"
         if reduced.kept:
             verdict = f"Kept {len(reduced.kept)} of {counted(total, 'flag')} beyond {base}."
         else:
             verdict = f"No gain over {base} could be shown." if total else "It has no flags beyond its base."
-        parts.append(f"{printable(verdict)}\nReduced: {reduced.row['uid']}  {printable(reduced.flags)}")
-    return "\n\n".join(parts)
+        blocks += [Paragraph(verdict), Paragraph(f"Reduced: {reduced.row['uid']}  {reduced.flags}")]
+    return blocks

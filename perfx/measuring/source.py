@@ -1,0 +1,107 @@
+"""A recipe as it is about to be measured, with where it came from."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from perfx.core.columns import Value, as_text, canonical
+from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.recipe import File, Level, Origin, PackedRecipe
+from perfx.core.recipe_check import check_recipe
+from perfx.core.recipe_file import load_recipe
+from perfx.core.version import Version
+from perfx.measuring.git import head_commit
+
+PROGRAM_DIGITS = 16
+"""A version's `program` starts with this many digits of its recipe's digest."""
+_MOST_TYPED_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class Source:
+    packed: PackedRecipe
+    origin: Origin | None = None
+    """Where the user gave it from. None if it came from the store, and so perhaps from an import."""
+    before_set: PackedRecipe | None = None
+    """Where `--set` has changed `packed` for one job: the recipe as it was given."""
+
+    @classmethod
+    def load(cls, path: Path, known: Mapping[str, Value] | None = None) -> Self:
+        """From a TOML file, or a folder with recipe.toml. `known` is as for `check_recipe`."""
+        file = path / "recipe.toml" if path.is_dir() else path
+        return cls(load_recipe(file, known), Origin(str(file.absolute())))
+
+    @classmethod
+    def reload(cls, origin: Origin, stored: PackedRecipe, known: Mapping[str, Value]) -> Self:
+        """A stored recipe as it now is on disk."""
+        if origin.recipe:
+            return cls.load(Path(origin.recipe), known)
+        try:
+            files = {name: File(Path(path).read_bytes()) for name, path in origin.files.items()}
+        except OSError as error:
+            raise PerfxError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        return cls(PackedRecipe(stored.recipe, stored.files | files), origin)
+
+    @cached_property
+    def folder(self) -> Path | None:
+        """The folder on this machine whose repository holds the program."""
+        if directory := self.packed.recipe.directory:
+            return Path(directory).expanduser()
+        if self.origin and (path := self.origin.recipe or next(iter(self.origin.files.values()), "")):
+            return Path(path).parent
+        return None
+
+    @cached_property
+    def version(self) -> Version:
+        """Its version as far as this machine can tell. It gets an id once the hosts have been asked too."""
+        commit = head_commit(self.folder) if self.folder else None
+        digest = self.packed.digest
+        if self.packed.recipe.directory == ".":  # Started in another folder, it is another program.
+            digest = sha256(os.fsencode(f"{digest} {Path.cwd()}")).hexdigest()
+        return Version(id="", program=digest[:PROGRAM_DIGITS], recipe=self.packed.key, commit=commit)
+
+    def with_fields(self, **fields: object) -> Self:
+        """With some of the recipe's fields replaced for good."""
+        recipe = msgspec.structs.replace(self.packed.recipe, **fields)
+        return replace(self, packed=PackedRecipe(recipe, self.packed.files))
+
+    def with_values(self, values: Mapping[str, str]) -> Self:
+        """For one job, with a setting, or a parameter's list with commas between its values, replaced."""
+        if not values:
+            return self
+        parameters, settings = dict(self.packed.recipe.parameters), dict(self.packed.recipe.settings)
+        for name, text in values.items():
+            if name in settings:
+                settings[name] = typed(text)
+            elif name in parameters:
+                listed = {as_text(level): level for level in parameters[name]}
+                parts = [text] if text in listed else text.split(",")
+                parameters[name] = [listed.get(part, typed(part)) for part in parts]
+            else:
+                hint = did_you_mean(name, parameters | settings)
+                raise PerfxError(f"The recipe has no parameter or setting {name}. {hint}")
+        changed = self.with_fields(parameters=parameters, settings=settings)
+        check_recipe(changed.packed.recipe, {})
+        return replace(changed, before_set=self.before_set or self.packed)
+
+
+def is_on_disk(origin: Origin) -> bool:
+    paths = [origin.recipe] if origin.recipe else list(origin.files.values())
+    return bool(paths) and all(map(os.path.exists, paths))
+
+
+def typed(text: str) -> Level:
+    """A number or truth value only if it reads back the same, so that 007 and 1.10 stay as typed."""
+    if len(text) >= _MOST_TYPED_CHARACTERS:
+        return text
+    try:
+        value: Level = msgspec.json.decode(text, type=bool | int | float)
+    except msgspec.DecodeError:
+        return text
+    return value if as_text(canonical(value)) == text else text

@@ -1,0 +1,132 @@
+"""`bench`: time commands with no recipe, and compare each with the first."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from perfx.core.dimension import STANDARD_METRICS
+from perfx.core.errors import PerfxError
+from perfx.core.files import write_whole
+from perfx.core.recipe import Level
+from perfx.core.recipe_file import number_range
+from perfx.core.records import Run
+from perfx.measuring.bench import Bench, plan_bench, title_of, varied_values
+from perfx.measuring.plan import DEFAULTS
+from perfx.measuring.source import typed
+from perfx.operations.job import Finished, Job, Options, Result, Session
+from perfx.operations.results import brief_table, first_point, measured_answer, result_sheets, tally
+from perfx.render.bench_text import run_summary
+from perfx.render.comparison_text import comparison_blocks
+from perfx.render.document import Answer, Block, Paragraph, Preformatted, Results
+from perfx.render.formats import formatted
+from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
+from perfx.runners.agent.events import metric_name
+from perfx.stats.comparison import TOLERANCE, compare_with
+from perfx.stats.comparison_report import Report
+from perfx.storage.store import Store
+from perfx.tables.sheet import Sheet
+
+__all__ = ["TOLERANCE", "Bench", "bench", "listed_values", "scanned_values"]
+
+_MOST_SUMMARIES = 8
+
+
+def scanned_values(first: str, last: str, step: str | None) -> list[Level]:
+    if not step and "." in first + last:
+        raise PerfxError("A scan over decimal numbers needs its step: add -D DELTA.")
+    return number_range(first, last, step or 1)
+
+
+def listed_values(texts: Sequence[str]) -> list[Level]:
+    return list(map(typed, texts))
+
+
+def bench(
+    store: Store,
+    commands: Bench,
+    options: Options = DEFAULTS,
+    *,
+    experiment: str = "",
+    merge: bool = False,
+    tolerance: float = TOLERANCE,
+    fail_if_slower: float | None = None,
+    exports: Mapping[str, Path] | None = None,
+) -> Job:
+    """`exports` are files to write as well: `json` and `csv` in hyperfine's layouts, and `markdown`."""
+    exports = exports or {}
+    for path in exports.values():
+        if not path.parent.is_dir():
+            raise PerfxError(f"There is no folder {path.parent} to write {path.name} in.")
+    plan = plan_bench(store, commands, options, experiment=experiment, merge=merge)
+    name = plan.points[0].experiment
+    under_shell = [point.uid for point in plan.points if point.commands["run"].shell]
+
+    def work(store: Store, session: Session) -> Finished:
+        result = session.measure(plan)
+        sheets, reports = result_sheets(store, result), _reports(result.runs, tolerance)
+        blocks: list[Block] = []
+        if len(result.runs) > _MOST_SUMMARIES:
+            blocks += map(brief_table, sheets)
+            if under_shell:
+                count = f"{len(under_shell):,} of {len(plan.points):,}"
+                blocks.append(Paragraph(f"{count} ran under a shell, whose start is included."))
+        elif result.runs:
+            blocks.append(_summaries(name, commands, result.runs))
+        blocks += [block for report in reports for block in comparison_blocks(report)]
+        comparisons = [row for report in reports for row in report.as_json()["comparisons"]]
+        data = {"experiment": name, "comparisons": comparisons, "under_shell": under_shell}
+        answer = measured_answer(store, plan, result, sheets, blocks, data)
+        tripped = [reason for report in reports for reason in report.gate_failures(fail_if_slower)]
+        answer.messages += tripped
+        if tripped and answer.outcome == "ok":
+            answer.outcome = "failed"
+        if result.runs:
+            for format, path in exports.items():
+                write_whole(path, _exported(format, result, sheets).encode())
+        return Finished(answer, tally(result), first_point(plan, result), bool(reports), result.notes)
+
+    return Job(store, plan, work)
+
+
+def _titles(runs: Sequence[Run]) -> list[str]:
+    if len({run.environment["host"] for run in runs}) > 1:
+        return [f"{title_of(run)} @ {run.environment['host']}" for run in runs]
+    return list(map(title_of, runs))
+
+
+def _summaries(experiment: str, commands: Bench, runs: Sequence[Run]) -> Preformatted:
+    extra = list(map(metric_name, commands.counters))
+    if commands.gpu:
+        extra += ["gpu_freq", "gpu_power"]
+    lines = [f"{experiment} · median ± sd (n)"]
+    for title, run in zip(_titles(runs), runs, strict=True):
+        lines += run_summary(title, run, extra)
+    return Preformatted(lines)
+
+
+def _reports(runs: Sequence[Run], tolerance: float) -> list[Report]:
+    """In each environment, every successful command against the first that succeeded."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        if run.status == "ok":
+            groups.setdefault(repr(run.environment), []).append(run)
+    baselines = _titles([first for first, *_ in groups.values()])
+    return [
+        Report(
+            baseline,
+            "each command" if len(rest) > 1 else title_of(rest[0]),
+            STANDARD_METRICS["time"],
+            tolerance,
+            compare_with(first, rest, tolerance=tolerance),
+            [title_of(run) for run in rest],
+        )
+        for baseline, (first, *rest) in zip(baselines, groups.values(), strict=True)
+        if rest
+    ]
+
+
+def _exported(format: str, result: Result, sheets: Sequence[Sheet]) -> str:
+    if format == "markdown":
+        return formatted(Answer(blocks=list(map(Results, sheets))), "markdown")
+    titled = zip(_titles(result.runs), result.runs, strict=True)
+    entries = [Entry(title, varied_values(run), run) for title, run in titled if run.status == "ok"]
+    return hyperfine_json(entries) if format == "json" else hyperfine_csv(entries)

@@ -1,0 +1,57 @@
+"""Operations that run commands. Each is first a `Job`, which can be shown, agreed to, run and cancelled."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from perfx.measuring.plan import Options, Plan
+from perfx.measuring.progress import Progress
+from perfx.measuring.session import Result, Session
+from perfx.render.document import Answer, Preformatted
+from perfx.storage.address import Address
+from perfx.storage.store import Store
+
+__all__ = ["Finished", "Job", "Options", "Plan", "Progress", "Result", "Session"]
+
+
+class Finished(NamedTuple):
+    answer: Answer
+    summary: str = ""
+    """The result in a few words, where there is more to say than that it is done."""
+    focus: Address | None = None
+    """The point to look at next."""
+    show: bool = False
+    """Whether the answer says more than the table does, so that the explorer should open it."""
+    notes: Sequence[str] = ()
+    """Those of the answer's messages that the table does not show, and that the user must not miss."""
+
+
+class Job:
+    """It runs once, on any thread. Other threads may ask for its progress and cancel it.
+
+    `work` is given a store and a session, in which the plan's experiments keep their names through a rename.
+    """
+
+    def __init__(
+        self, store: Store, plan: Plan, work: Callable[[Store, Session], Finished], title: str = ""
+    ) -> None:
+        self.plan, self._work = plan, work
+        self.title = title or plan.title
+        self.hosts = plan.options.on
+        self._session = Session(store.path)
+        self._session.follow(plan)
+        self.progress, self.cancel = self._session.progress, self._session.cancel
+        self.leave = self._session.leave
+
+    def dry_run(self) -> Answer:
+        """Exactly what would run."""
+        lines = self.plan.describe().split("\n")
+        return Answer(blocks=[Preformatted(lines)], messages=self.plan.notes)
+
+    def run(self) -> Finished:
+        """Raises `PerfxError`, and runs nothing, if the plan needs a consent that was not given."""
+        with self._session as session, session.open_store() as store:
+            finished = self._work(store, session)
+            if finished.focus and finished.focus.experiment in store:
+                name = store.name_of(store.id_of(finished.focus.experiment))
+                return finished._replace(focus=finished.focus._replace(experiment=str(name)))
+        return finished

@@ -1,0 +1,158 @@
+"""`tune` and `reduce`: search for the best point, and cut its flags to those that matter."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from perfx.core.errors import PerfxError
+from perfx.core.experiment import View
+from perfx.measuring.plan import DEFAULTS
+from perfx.measuring.source import Source
+from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal, Outcome
+from perfx.measuring.tuning.plan import Flags, has_flags, plan_tuning, stored_source
+from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_source
+from perfx.measuring.tuning.reducer import Reducer, plan_reduction
+from perfx.measuring.tuning.replay import replay
+from perfx.measuring.tuning.tuner import Tuner
+from perfx.operations.job import Finished, Job, Options, Session
+from perfx.operations.tuning_text import outcome_blocks, reduced_blocks
+from perfx.render.document import Answer
+from perfx.render.document import Outcome as Ending
+from perfx.storage.address import Address, locate
+from perfx.storage.store import Store
+from perfx.tables.loading import open_sheet
+
+__all__ = [
+    "DEFAULT_BASE",
+    "DEFAULT_BUDGET",
+    "Goal",
+    "Subject",
+    "goal_of",
+    "reduce",
+    "tunable",
+    "tune",
+    "tune_recorded",
+]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What to tune. The fields mean what the options of `perfx tune` mean."""
+
+    names: Sequence[str]
+    """A recipe's file, an experiment, or a program's source files."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    flags: bool = False
+    base: str | None = None
+    unsafe_flags: bool = False
+    any_output: bool = False
+    cc: str = ""
+    args: str = ""
+    input: str = ""
+    link: str = ""
+
+    @property
+    def is_program(self) -> bool:
+        return all(Path(name).suffix in SOURCE_SUFFIXES for name in self.names)
+
+
+def goal_of(
+    budget: str | None = None, objectives: Sequence[str] = (), target: str = "", seed: int | None = None
+) -> Goal:
+    """An objective may be several, with commas between them. With no seed, one is drawn."""
+    names = tuple(filter(None, map(str.strip, ",".join(objectives).split(","))))
+    seed = random.randrange(2**31) if seed is None else seed
+    return Goal(DEFAULT_BUDGET if budget is None else budget, names, target, seed)
+
+
+def tunable(store: Store, experiment: str) -> tuple[str, bool] | None:
+    """The name of the experiment's recipe, if it has one, and whether its flags can be searched."""
+    if not (key := store.recipe_key(experiment)):
+        return None
+    recipe, _ = store.contents.listed_recipe(key)
+    return recipe.name, has_flags(recipe)
+
+
+def tune(
+    store: Store,
+    subject: Subject,
+    goal: Goal,
+    options: Options = DEFAULTS,
+    *,
+    experiment: str = "",
+    merge: bool = False,
+    confirm_runs: int | None = None,
+) -> Job:
+    source, own_experiment = _source(store, subject)
+    flags = Flags(subject.base, subject.unsafe_flags, subject.any_output)
+    tuning = plan_tuning(
+        store,
+        source.with_values(subject.values),
+        goal,
+        options,
+        flags=flags if subject.is_program or subject.flags or flags != Flags() else None,
+        experiment=experiment or own_experiment,
+        merge=merge,
+        confirm_runs=confirm_runs,
+    )
+
+    def work(store: Store, session: Session) -> Finished:
+        outcome = Tuner(session, store, tuning).run()
+        focus = Address(outcome.experiment, str(outcome.best["uid"])) if outcome.best else None
+        return Finished(_tuned(outcome, goal), "" if focus else "no point worked", focus, show=True)
+
+    return Job(store, tuning.plan, work, f"tuning {tuning.experiment}")
+
+
+def tune_recorded(store: Store, experiment: str, goal: Goal, where: str = "") -> Answer:
+    """Search an experiment's recorded points. Nothing runs, and nothing is stored."""
+    return _tuned(replay(open_sheet(store, experiment, View(where=where)), goal), goal)
+
+
+def reduce(
+    store: Store, point: str, options: Options = DEFAULTS, *, base: str | None = None, metric: str = "time"
+) -> Job:
+    address = locate(store, point)
+    reduction = plan_reduction(store, address, options, base=base, metric=metric)
+
+    def work(store: Store, session: Session) -> Finished:
+        reduced = Reducer(session, store, reduction).run()
+        if not reduced:
+            return Finished(
+                Answer(messages=["Interrupted. The finished samples are kept."], outcome="interrupted")
+            )
+        outcome: Ending = "ok" if reduced.row and reduced.row["status"] == "ok" else "failed"
+        answer = Answer("", reduced_blocks(reduced), reduced.as_json(), reduced.notes, outcome)
+        focus = address._replace(uid=str(reduced.row["uid"])) if reduced.row else None
+        return Finished(answer, focus=focus, show=True)
+
+    return Job(store, reduction.plan, work, f"reducing {reduction.plan.title}")
+
+
+def _source(store: Store, subject: Subject) -> tuple[Source, str]:
+    """The recipe to tune. For a stored one, also the experiment that the search fills."""
+    paths = list(map(Path, subject.names))
+    if not paths:
+        raise PerfxError("Give a recipe, an experiment or source files; or else --replay EXPERIMENT.")
+    if subject.is_program:
+        program = Program(paths, subject.cc, subject.args, subject.input, subject.link)
+        return program_source(program, DEFAULT_BASE if subject.base is None else subject.base), ""
+    if len(paths) > 1:
+        raise PerfxError("Give one recipe, or only source files. A program's arguments go in --args.")
+    for option in ("cc", "args", "input", "link"):
+        if getattr(subject, option):
+            raise PerfxError(f"A recipe has its own commands, so --{option} does not apply.")
+    if subject.names[0] in store and not (paths[0].is_file() or (paths[0] / "recipe.toml").exists()):
+        return stored_source(store, subject.names[0])
+    return Source.load(paths[0]), ""
+
+
+def _tuned(outcome: Outcome, goal: Goal) -> Answer:
+    answer = Answer("", outcome_blocks(outcome), outcome.as_json() | {"seed": goal.seed}, outcome.notes)
+    if outcome.ending == "interrupted":
+        answer.messages.append("Interrupted. The finished points are kept: run it again to resume.")
+        answer.outcome = "interrupted"
+    elif not outcome.best:
+        answer.outcome = "failed"
+    return answer
