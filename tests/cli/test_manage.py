@@ -1,10 +1,13 @@
 """The commands samples, rename, annotate, merge and delete."""
 
+import pandas as pd
 import pytest
 
+import perfx as api
 from perfx.core.uid import point_uid
 from perfx.measuring.consent import needs_consent
 from perfx.measuring.plan import plan_rerun
+from perfx.operations.explore import prepare_to_explore
 from perfx.storage.adding import add_dataset
 from perfx.storage.address import locate
 from tests.builders import dataset, run
@@ -81,3 +84,11 @@ def test_deleting_needs_confirmation(perfx, two, store, monkeypatch):
     assert store.names() == ["mine", "theirs"]
     assert "mine (2 runs)" in perfx("delete", "mine", input="y\n").err
     assert store.names() == ["theirs"]
+
+
+def test_an_empty_file_is_not_taken_for_an_imported_frame(store, tmp_path):
+    with api.open_store() as lab:
+        lab.add("frame", pd.DataFrame({"n": [1], "time (s)": [1.0]}))
+    (tmp_path / "empty.csv").touch()
+    with pytest.raises(api.PerfxError, match="empty"):
+        prepare_to_explore(store, str(tmp_path / "empty.csv"))

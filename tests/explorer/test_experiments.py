@@ -110,3 +110,11 @@ async def test_the_doctor_answers(explore):
     async with explore() as user:
         await user.type(":doctor")
         await user.until("work folder")
+
+
+async def test_closing_during_a_job_ends_it(explore, perfx, store):
+    perfx("bench", "sleep 0.001", "-r", 2, "-e", "nap")
+    async with explore() as user:
+        await user.type("Esleep 30")
+        await user.until("measuring")
+    await user.until(lambda: "running" not in [row["status"] for row in perfx("table", "nap", "--json").json])
