@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _GAP = "  "
 _NARROWEST_WRAPPED = 16
 _NARROWEST_CUT = 20
+_WIDEST_MARK = 3
 _LEADING_COLUMNS = 7  # Text gives way so that this many fit.
 
 
@@ -40,9 +41,8 @@ def _aligned(columns: Sequence[GridColumn], widths: Sequence[int]) -> list[str]:
 def grid_rows(grid: Grid, width: int | None = None) -> list[list[str]]:
     """Return the lines of the headings, and then those of each row. Nothing is cut or left out.
 
-    To fit `width`, a last column of text wraps. If that leaves it too little room,
-    a first column of text goes on lines of its own, above the other cells,
-    and a text that still has too little room goes below them.
+    To fit `width`, the text at the end of a row wraps. If that leaves it too little room,
+    a first column of labels goes on lines of its own, above the other cells.
     """
     columns = [
         GridColumn(printable(heading), list(map(printable, cells)), numeric)
@@ -52,30 +52,45 @@ def grid_rows(grid: Grid, width: int | None = None) -> list[list[str]]:
     lines = _aligned(columns, widths)
     if width is None or all(cell_len(line) <= width for line in lines):
         return [[line] for line in lines]
-    first, last = columns[0], columns[-1]
-    indent = sum(size + len(_GAP) for size in widths[:-1])
-    room = width - indent
-    if not first.numeric and len(columns) > 1 and (last.numeric or room < _NARROWEST_WRAPPED):
-        others = grid_rows(Grid(columns[1:]), width - len(_GAP))
-        return [
-            [*_wrapped(label, width), *(_GAP + line for line in row if line)]
-            for label, row in zip([first.heading, *first.cells], others, strict=True)
-        ]
+    first, *others = columns
+    has_labels = not first.numeric and widths[0] > _WIDEST_MARK and bool(others)
+    if not has_labels or (not columns[-1].numeric and width - _indent(columns) >= _NARROWEST_WRAPPED):
+        return _with_end_wrapped(columns, width)
+    rows = _with_end_wrapped(others, width - len(_GAP))
+    return [
+        [*_wrapped(label, width), *(_GAP + line for line in row if line)]
+        for label, row in zip([first.heading, *first.cells], rows, strict=True)
+    ]
+
+
+def _indent(columns: list[GridColumn]) -> int:
+    """Return where the last column starts."""
+    return sum(column_width(column) + len(_GAP) for column in columns[:-1])
+
+
+def _with_end_wrapped(columns: list[GridColumn], width: int) -> list[list[str]]:
+    """Wrap the last column, if it is text: in its place, or below the row where too little room is left."""
+    *leading, last = columns
     if last.numeric:
-        return [[line] for line in lines]
-    rows = []
-    for *before, text in zip(*map(padded, columns, widths), strict=True):
+        return [[line] for line in _aligned(columns, list(map(column_width, columns)))]
+    indent = _indent(columns)
+    if indent > width + len(_GAP) and not leading[-1].numeric:
+        texts = zip(*([column.heading, *column.cells] for column in columns[-2:]), strict=True)
+        heading, *cells = (_GAP.join(pair).strip() for pair in texts)
+        return _with_end_wrapped([*leading[:-1], GridColumn(heading, cells)], width)
+    rows, room = [], width - indent
+    for *before, text in zip(*map(padded, columns, map(column_width, columns)), strict=True):
         if room >= _NARROWEST_WRAPPED or cell_len(text.rstrip()) <= room:
-            head, *rest = _wrapped(text, max(room, 1)) or [""]
+            head, *rest = _wrapped(text, room) or [""]
             below = [" " * indent + line for line in rest]
         else:
-            head, below = "", [_GAP + line for line in _wrapped(text, max(width - len(_GAP), 1))]
+            head, below = "", [_GAP + line for line in _wrapped(text, width - len(_GAP))]
         rows.append([_GAP.join([*before, head]).rstrip(), *below])
     return rows
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, width, break_on_hyphens=False)
+    return textwrap.wrap(text, max(width, 1), break_on_hyphens=False)
 
 
 def text_table(sheet: "Sheet", width: int | None = None) -> str:

@@ -83,3 +83,18 @@ def test_users_text_stays_text_in_every_block():
     assert "\\input" not in latex
     assert markdown.count("\n````\n") == 2
     assert markdown.count("<b>") == 1  # Within the fence.
+
+
+def test_only_the_labels_go_above_their_figures():
+    assert terminal_text(COMPARISON, 70).split("\n")[:3] == [
+        "       baseline      candidate  change  verdict",
+        ROWS[0][0],
+        "  12.50 ms (30)  13.25 ms (30)   +6.0%  slower",
+    ]
+    rows = [["-funroll-loops", "60.0% (57.9–62.1)", "59.9% (57.8–62.0)", "absent", "tied to -O"]]
+    texts = Answer(blocks=[Grid.of(["", "main", "total", "best on average", ""], rows)])
+    assert terminal_text(texts, 60).split("\n")[1:] == [
+        "-funroll-loops",
+        "  60.0% (57.9–62.1)  59.9% (57.8–62.0)  absent",
+        "    tied to -O",
+    ]
