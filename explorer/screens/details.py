@@ -11,7 +11,6 @@ from textual.widget import Widget
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
-from perfx.core.experiment import Experiment
 from perfx.core.records import Run
 from perfx.core.text import printable
 from perfx.explorer.screens.dialog import Dialog
@@ -34,9 +33,7 @@ class PointScreen(Dialog[str]):
 
     DEFAULT_CSS = "PointScreen #head { height: 1; } PointScreen #tabs { height: 2; margin-top: 1; }"
 
-    def __init__(self, table: Table | Experiment, runs: list[Run], shown: str, _: str = "") -> None:
-        if not isinstance(table, Table):
-            table = explorer_of(self).opened.table
+    def __init__(self, table: Table, runs: list[Run], shown: str) -> None:
         experiment = table.experiment
         super().__init__(f"{experiment.name}:{runs[0].uid}", _KEYS, "page")
         self.experiment, self.statistic, self.shown = experiment, table.statistic, shown

@@ -13,8 +13,7 @@ from perfx.operations.model import TrainingOptions, model
 from perfx.operations.scale import scale
 from perfx.operations.score import score
 from perfx.operations.selection import Selection
-from perfx.operations.views import Names, ViewOptions
-from perfx.operations.views import several as several
+from perfx.operations.views import Names, ViewOptions, several
 from perfx.storage.store import Store
 
 Place = float | str | Mapping[str, float]
