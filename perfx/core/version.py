@@ -15,6 +15,8 @@ Moment: TypeAlias = Annotated[float, Meta(ge=0, le=_END_OF_YEAR_9999)]
 """Seconds since 1970."""
 Inputs: TypeAlias = dict[str, dict[str, str]]
 """What a version reads outside its recipe's files: for each machine, the digest of each path."""
+WRITTEN = ""
+"""In `Inputs`, in place of a digest: the file is an output of the commands, and no part of the program."""
 
 
 class Commit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

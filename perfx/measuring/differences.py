@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from perfx.core.columns import as_text
 from perfx.core.recipe import Recipe
+from perfx.core.version import WRITTEN
 from perfx.storage.store import Store
 
 
@@ -19,7 +20,10 @@ def version_differences(store: Store, experiment: str, old_id: str, new_id: str)
     differences += [f"{path} (removed)" for path in sorted(old_files.keys() - new_files.keys())]
     old_inputs, new_inputs = store.inputs(experiment, old_id), store.inputs(experiment, new_id)
     for machine in old_inputs.keys() & new_inputs.keys():
-        differences += _differing(old_inputs[machine], new_inputs[machine])
+        before, after = old_inputs[machine], new_inputs[machine]
+        differences += [
+            path for path in _differing(before, after) if WRITTEN not in (before[path], after[path])
+        ]
     return list(dict.fromkeys(differences + _recipe_differences(old.essence, new.essence)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from perfx.core.version import WRITTEN
 from perfx.measuring.versions import machine_key, version_id
 from perfx.runners.machine import Machine
 from perfx.runners.point import Point
@@ -44,21 +45,19 @@ class InputWatch:
     def after_first_round(self) -> None:
         for trial in self._points:
             self._note(trial.read)
-        self._forget_outputs()
+        self.after_cleanup()
 
     def after_cleanup(self) -> None:
-        self._forget_outputs()
-
-    def _forget_outputs(self) -> None:
-        """A file that the commands have written is their output, and no part of the program."""
+        """Tell the commands' outputs, which have changed since the last look, from their inputs."""
         before, self._states = self._states, self._machine.file_states(self._paths)
         written = {path for path in self._paths if before.get(path) != self._states.get(path)}
         self._paths = [path for path in self._paths if path not in written]
         with self._store.transaction():
             inputs = self._store.inputs(*self._version)
-            if written & inputs.get(self._key, {}).keys():
-                kept = {path: digest for path, digest in inputs[self._key].items() if path not in written}
-                self._store.put_inputs(*self._version, inputs | {self._key: kept})
+            known = inputs.get(self._key, {})
+            read = {path: known.get(path) or state.digest for path, state in self._states.items()}
+            if (updated := known | read | dict.fromkeys(written, WRITTEN)) != known:
+                self._store.put_inputs(*self._version, inputs | {self._key: updated})
 
     def after_last_round(self) -> None:
         """A run fails if its program was edited or rebuilt since the job began."""
@@ -92,4 +91,4 @@ def input_watches(store: Store, machine: Machine, points: Mapping[Trial, Point])
 
 
 def _differing(known: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    return [path for path, digest in now.items() if known.get(path, digest) != digest]
+    return [path for path, digest in now.items() if known.get(path, WRITTEN) not in (WRITTEN, digest)]

@@ -221,15 +221,17 @@ class _Planner:
         place = key, origin.recipe if origin else ""
         if place not in self.sources:
             source = Source(self._packed(key))
+            # A value that this point lacks is refused later, with the point's name.
+            known = {**dict.fromkeys(self._experiment.parameter_names, 1), **parameters}
             if origin and is_on_disk(origin):
-                source = Source.reload(origin, source.packed, parameters)
+                source = Source.reload(origin, source.packed, known)
             elif origin and origin != Origin():
                 self.notes.append(
                     f"{origin.recipe or 'A source file'} is gone, so the stored copy is measured."
                 )
-            elif not source.folder and not self._experiment.stand_in:
+            elif source.packed.files and not self._experiment.stand_in:
                 self.notes.append(_NO_ORIGIN.format(shlex.quote(self.name)))
-            check_recipe(source.packed.recipe, parameters)
+            check_recipe(source.packed.recipe, known)
             self.sources[place] = source
         return self.sources[place]
 

@@ -13,7 +13,7 @@ from itertools import count
 import msgspec
 
 from perfx.core.errors import PerfxError
-from perfx.core.version import Inputs, Version, version_names
+from perfx.core.version import WRITTEN, Inputs, Version, version_names
 from perfx.measuring.git import descendants
 from perfx.measuring.plan import Plan
 from perfx.measuring.source import PROGRAM_DIGITS, Source
@@ -134,7 +134,7 @@ class _History:
                 return program, inputs
         if not recorded:
             return digest, {}
-        return f"{digest}-{_digest([list(recorded), now])}", now
+        return f"{digest}-{_digest([list(recorded), now])}", _as_now(next(iter(recorded.values())), now)
 
     def _recorded(self, version: Version) -> Inputs:
         return self._store.inputs(self._name, version.id)
@@ -170,9 +170,17 @@ def changed_paths(old: Inputs, new: Mapping[str, Mapping[str, str]]) -> list[str
             path
             for key in old.keys() & new.keys()
             for path, digest in old[key].items()
-            if new[key].get(path) != digest
+            if digest not in (WRITTEN, new[key].get(path))
         }
     )
+
+
+def _as_now(inputs: Inputs, now: Inputs) -> Inputs:
+    """The same files with today's digests, less those that are gone."""
+    return {
+        key: {path: digest and now[key][path] for path, digest in inputs[key].items() if path in now[key]}
+        for key in inputs.keys() & now.keys()
+    }
 
 
 def _first_place(versions: Sequence[Version], commits: frozenset[str]) -> int:

@@ -64,10 +64,10 @@ async def test_variant_cancel_and_quit(nap, explore, store):
 
 
 async def test_imported_commands_wait_for_consent(nap, explore, perfx, store, tmp_path):
-    perfx("export", "nap", "-o", tmp_path / "nap.json")
-    (tmp_path / "nap.json").write_text(
-        (tmp_path / "nap.json").read_text().replace("sleep {s}", f"touch {tmp_path}/ran")
-    )
+    (tmp_path / "theirs.toml").write_text(f'name = "nap"\nrun = "touch {tmp_path}/ran"\nruns = 1')
+    perfx("--store", tmp_path / "theirs", "run", tmp_path / "theirs.toml")
+    perfx("--store", tmp_path / "theirs", "export", "nap", "-o", tmp_path / "nap.json")
+    (tmp_path / "ran").unlink()
     store.delete("nap")
     perfx("import", tmp_path / "nap.json")
     async with explore() as user:
@@ -80,6 +80,23 @@ async def test_imported_commands_wait_for_consent(nap, explore, perfx, store, tm
         await user.press("y")
         await finished(user)
     assert (tmp_path / "ran").exists()
+
+
+async def test_r_after_an_edit_gives_the_verdict_and_the_row_shows_the_new_version(explore, perfx, tmp_path):
+    (tmp_path / "prog.sh").write_text("echo took 1")
+    keys = (
+        'name = "v"\nfiles = ["prog.sh"]\nrun = "sh prog.sh"\nruns = 6\n[metrics.time]\npattern = "took (.+)"'
+    )
+    (tmp_path / "v.toml").write_text(keys)
+    perfx("run", tmp_path / "v.toml")
+    (tmp_path / "prog.sh").write_text("echo took 1.06")
+    async with explore() as user:
+        await user.press("r")
+        await user.until("Changed: prog.sh")
+        assert "+6.0% … +6.0%  slower" in user.screen
+        await user.press("escape")
+        await user.until("slower: +6.0%")
+        assert user.column("time") == [1.06]
 
 
 async def test_a_point_with_no_recipe_gets_a_starter(explore, store):
@@ -109,4 +126,4 @@ async def test_import_with_a_correction_then_export_a_selection(explore, store):
         await user.press("space e")
         await user.type("one.json")
         await user.until(lambda: "Wrote 1 point" in user.messages)
-    assert json.loads(Path("one.json").read_text())["version"] == 1
+    assert json.loads(Path("one.json").read_text())["version"] == 2

@@ -34,6 +34,7 @@ async def test_tuning_fills_the_table_and_plot_and_the_winner_is_reduced(explore
 async def test_a_stored_recipe_is_shown_before_it_runs(explore, perfx, store):
     Path("bowl.toml").write_text(RECIPE)
     perfx("run", "bowl.toml", "-r", 1, "--set", "x=3")
+    Path("bowl.toml").unlink()
     async with explore() as user:
         await user.type("T", then="enter enter")
         await user.until("'3', '2', '1', '0'")

@@ -51,7 +51,7 @@ def test_a_sweep_resumes_only_if_the_files_that_it_names_are_unchanged(
     Path("log").write_text("x\n" * 6)
     if changed:
         Path("data").write_text("22")
-    assert ("data has changed" if changed else "Resumed") in perfx("run", path, "-r", 8).err
+    assert ("program has changed" if changed else "Resumed") in perfx("run", path, "-r", 8).err
     assert len(runs()) == (4 if changed else 2)
 
 
@@ -63,7 +63,7 @@ def test_commands_whose_folder_is_gone_touch_no_other(perfx, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     shutil.rmtree("gone")
     Path("precious").touch()
-    assert "has no folder" in perfx("rerun", row["uid"], "-r", 1, status=1).err
+    assert "there is no such folder" in perfx("rerun", row["uid"], "-r", 1, status=2).err
     assert Path("precious").exists()
 
 

@@ -24,8 +24,10 @@ def test_imported_commands_wait_for_consent(perfx, store, tmp_path, runs):
     perfx("rerun", first, "--trust", "-r", 1)
     perfx("rerun", first, "-r", 1)
     perfx("rerun", second, status=2)
-    store.put_recipe("demo", PackedRecipe(packed.recipe, {"f": File(b"2")}))
-    perfx("rerun", first, status=2)
+    imported(
+        store, {"x": f"{tmp_path}/a"}, packed=PackedRecipe(packed.recipe, {"f": File(b"2")}), name="other"
+    )
+    assert "--trust" in perfx("rerun", f"other:{runs('other')[0].uid}", status=2).err
     assert Path("a").exists() and not Path("b").exists()
 
 
@@ -68,6 +70,6 @@ def test_a_stand_in_is_labelled_and_never_a_change(perfx):
     perfx("samples")
     out = perfx("rerun", "7113588d", "-r", 3).out
     assert "stand-in" in out and "-9" not in out.split("now")[1]
-    assert "no two successful runs" in perfx("compare", "7113588d", status=2).err
+    assert "no earlier successful run" in perfx("compare", "7113588d", status=2).err
     [comparison] = perfx("compare", "7113588d", "01350134", "--json").json["comparisons"]
     assert comparison["baseline_value"] > 5

@@ -51,7 +51,7 @@ def test_a_build_is_shared_until_its_source_changes(perfx, recipe, tmp_path, run
     Path("source").write_text("2")
     perfx("run", path, "-r", 1)
     assert len(lines("log")) == 4
-    assert len({run.environment["recipe"] for run in runs()}) == 2
+    assert len({run.version for run in runs()}) == 2
 
 
 def test_a_run_that_spoils_its_input_gets_a_fresh_copy_next_time(perfx, recipe):

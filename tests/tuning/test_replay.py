@@ -61,8 +61,8 @@ def test_failed_points_and_other_environments_never_win(add, perfx):
     add(extra=[run([0.1], status="failed", x=20, y=20), run([0.2], host="b", x=0, y=0)])
     output = perfx("tune", "--replay", "demo", "--budget", 999, "--json")
     assert (output.json["best"]["time"], len(output.json["trace"])) == (1, 145)
-    assert "space exhausted" in output.err
-    assert "Only the points of a" in output.err
+    assert output.json["stopped"] == "space exhausted"
+    assert "Only a, and not" in output.err
     assert "200.0 ms" in perfx("tune", "--replay", "demo", "--where", "host == 'b'").out
 
 

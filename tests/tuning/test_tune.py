@@ -1,7 +1,5 @@
-import json
 import signal
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -92,15 +90,29 @@ def test_an_interrupted_search_resumes_within_its_budget(perfx, formula, client,
 
 
 def test_an_identical_binary_is_not_measured_again(perfx, formula, runs):
-    parameters = "size = [4, 2]\nunused = [1, 2, 3]\nn = [1, 2]"
-    path = formula("$(cat out) * {n}", parameters, build="echo {size} > out # {unused}", binary="out")
+    parameters = "width = [4, 2]\nunused = [1, 2, 3]\nn = [1, 2]"
+    path = formula("$(cat out) * {n}", parameters, build="echo {width} > out # {unused}", binary="out")
     found = tune(perfx, path, "--confirm", 0, "--jobs", 3)
     assert len(found["trace"]) == len(perfx("table", "demo", "--format", "json").json) == 12
-    measured = sorted((run.parameters["size"], run.parameters["n"]) for run in runs() if run.samples)
+    measured = sorted((run.parameters["width"], run.parameters["n"]) for run in runs() if run.samples)
     assert measured == [(2, 1), (2, 2), (4, 1), (4, 2)]
     twin = next(run for run in runs() if not run.samples)
     assert "identical" in perfx("show", twin.uid).out
     assert tune(perfx, path, "--confirm", 0)["best"]["uid"] == found["best"]["uid"]
+
+
+def test_a_search_stays_within_one_workload(perfx, formula):
+    path = formula("{size} * {x}", "size = [8, 1]\nx = [2, 1]")
+    found = tune(perfx, path, "--confirm", 0)
+    assert (found["best"]["size"], found["best"]["x"], len(found["trace"])) == (8, 1, 2)
+    assert "size=8" in found["notes"][0]
+    assert "nothing to tune" in perfx("tune", path, "--set", "x=1", status=2).err
+
+
+def test_a_stored_experiment_is_tuned_as_it_now_is_on_disk(perfx, formula):
+    perfx("run", formula("{x}", "x = [1, 2]"), "-r", 1)
+    formula("9 - {x}", "x = [1, 2]")
+    assert tune(perfx, "demo", "--confirm", 0)["best"]["time"] == 7
 
 
 def test_a_time_budget_and_a_target_stop_it(perfx, formula):
@@ -118,9 +130,8 @@ def test_a_stored_recipe_runs_only_once_its_values_are_agreed_to(perfx, formula,
     assert len(runs()) == 1
     assert len(tune(perfx, "demo", "--trust", "--confirm", 0)["trace"]) == 1
     tune(perfx, "demo", "--confirm", 0)
-    bundle = json.loads(Path("demo.json").read_text())
-    bundle["recipe"]["recipe"]["parameters"]["x"].append("other")
-    Path("demo.json").write_text(json.dumps(bundle))
+    perfx("--store", "other", "run", formula("{x}", "x = [1, 2, 'other']"), "-r", 1, "--set", "x=1")
+    perfx("--store", "other", "export", "demo", "-o", "demo.json")
     perfx("import", "demo.json", "-e", "edited")
     assert "--trust" in perfx("tune", "edited", status=2).err
 
