@@ -1,6 +1,8 @@
 """Comparing points, versions, hosts, experiments and a parameter's values."""
 
+import asyncio
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -8,14 +10,18 @@ import numpy as np
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
+from perfx.explorer.handlers.running import start
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.workspace import Workspace
 from perfx.operations import compare as operation
 from perfx.operations.compare import Compared, CompareOptions
+from perfx.operations.job import Finished, Options
+from perfx.operations.remeasure import remeasure
 from perfx.render.formats import formatted
 
-_KEYS = [("y", "copy as Markdown")]
+_LOOK_SECONDS = 0.2
+_KEYS = [("r", "remeasure both, interleaved"), ("y", "copy as Markdown")]
 
 
 async def compare(app: Explorer) -> None:
@@ -81,5 +87,20 @@ async def _compare(app: Explorer, options: CompareOptions) -> None:
 
 
 async def _show(app: Explorer, answer: Compared) -> None:
-    if await app.ask(AnswerReader(answer, _KEYS)) == "y":
+    key = await app.ask(AnswerReader(answer, _KEYS))
+    if key == "y":
         app.copy(formatted(answer, "markdown"))
+    elif key == "r":
+        await start(app, lambda store: remeasure(store, answer, Options()), partial(_remeasured, app))
+
+
+def _remeasured(app: Explorer, finished: Finished) -> None:
+    """Show the new comparison, once the user has closed any dialog."""
+
+    async def show(answer: Compared) -> None:
+        while app.dialogs or app.table_pane.filter_bar:
+            await asyncio.sleep(_LOOK_SECONDS)
+        await _show(app, answer)
+
+    if isinstance(finished.answer, Compared):
+        app.run_worker(app.guarded(partial(show, finished.answer)))

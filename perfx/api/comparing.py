@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from perfx.api.measuring import finish
 from perfx.operations.compare import CompareOptions, compare
+from perfx.operations.job import Options
+from perfx.operations.remeasure import remeasure as remeasuring
 from perfx.stats.comparison import TOLERANCE
 from perfx.storage.store import Store
 
@@ -20,10 +23,20 @@ class Comparing:
         metric: str = "",
         tolerance: float = TOLERANCE,
         fail_if_slower: float | None = None,
+        remeasure: bool = False,
+        runs: int | None = None,
+        on: str = "local",
+        trust: bool = False,
     ) -> dict[str, Any]:
         """Compare as `perfx compare` does, and return its JSON. Shares are fractions: 3% is 0.03.
 
-        With `fail_if_slower`, `gate_failures` lists the reasons why the command would exit with status 1.
+        `ok` says whether the command would exit with 0, and `gate_failures` why `fail_if_slower` tripped.
+        `runs`, `on` and `trust` go with `remeasure`.
         """
         options = CompareOptions(baseline, candidate, by, where, metric, tolerance, fail_if_slower)
-        return dict(compare(self._store, options).data)
+        compared = compare(self._store, options)
+        if remeasure:
+            return finish(
+                self._store, remeasuring(self._store, compared, Options(on=(on,), runs=runs)), trust=trust
+            )
+        return {**compared.data, "ok": compared.outcome == "ok"}

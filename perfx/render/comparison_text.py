@@ -2,8 +2,7 @@
 
 from perfx.core.text import counted
 from perfx.core.units import format_number, format_quantity
-from perfx.render.document import Answer, Block, Grid, Paragraph, Strong, notes
-from perfx.render.terminal import terminal_text
+from perfx.render.document import Block, Grid, Paragraph, Strong, notes
 from perfx.stats.comparison import Comparison
 from perfx.stats.comparison_report import Mean, Report
 
@@ -16,10 +15,6 @@ def comparison_blocks(report: Report, *, titled: bool = True) -> list[Block]:
     title: list[Block] = [Paragraph(comparison_title(report))] if titled else []
     grid = Grid.of(_HEADER, _rows(report), numeric=_HEADER[1:-1])
     return [*title, grid, *notes(_notes(report))]
-
-
-def comparison_text(report: Report, width: int | None = None) -> str:
-    return terminal_text(Answer(blocks=comparison_blocks(report)), width)
 
 
 def change_text(ratio: float | None) -> str:

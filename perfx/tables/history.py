@@ -9,7 +9,7 @@ import numpy as np
 
 from perfx.core.columns import Column, Value, values_of
 from perfx.core.dimension import STANDARD_METRICS, Dimension
-from perfx.core.experiment import Experiment, Statistic, View
+from perfx.core.experiment import Statistic
 from perfx.core.records import Environment, Run, environment_name
 from perfx.core.run_table import RunTable
 from perfx.core.uid import id_text
@@ -17,7 +17,6 @@ from perfx.stats.measurements import Measurements
 from perfx.tables.cells import Cell, measured_cell, show_value
 from perfx.tables.change import changes_of
 from perfx.tables.lineage import NO_RUN
-from perfx.tables.rows import Rows
 from perfx.tables.table import MACHINE, Table
 
 
@@ -116,11 +115,3 @@ def entries_of(table: Table, runs: Sequence[Run], metric: str = "") -> list[Entr
             )
         )
     return entries
-
-
-def history(runs: Sequence[Run], metric: Dimension, statistic: Statistic) -> list[Entry]:
-    """As `entries_of`, for runs that belong to no experiment."""
-    experiment = Experiment(name="", first_name="", dimensions=(metric,))
-    return entries_of(
-        Table(experiment, Rows(RunTable.of(runs)), View(statistic=statistic)), runs, metric.name
-    )

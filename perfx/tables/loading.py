@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.experiment import Experiment, View
 from perfx.core.records import Run
 from perfx.core.uid import ids_from_text
@@ -48,13 +47,6 @@ def open_sheet(store: Store, address: str, view: View | None = None, limit: int 
     """`address` is an experiment's name, perhaps with `@HOST`, `@VERSION` or both."""
     name, at = split_address(store, address)
     return make_sheet(open_table(store, name, view), view or View(), limit, at)
-
-
-def saved_view(experiment: Experiment, name: str) -> View:
-    if name not in experiment.views:
-        hint = did_you_mean(name, experiment.views) or "It has no saved views."
-        raise PerfxError(f"{experiment.name} has no view called {name}. {hint}")
-    return experiment.views[name]
 
 
 def point_runs(store: Store, address: Address) -> list[Run]:

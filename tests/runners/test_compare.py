@@ -153,3 +153,38 @@ def test_a_program_that_was_replaced_in_place_is_not_remeasured_against_itself(p
     for name in ("old", "new"):
         perfx("bench", "true", "-r", 1, "-e", name)
     assert "very same commands" in perfx("compare", "old", "new", "--remeasure", status=2).err
+
+
+RECIPE = """name = "v"
+files = ["prog.sh"]
+run = "sh prog.sh {cc}"
+runs = 6
+[parameters]
+cc = [3, 1, 2]
+[metrics.time]
+pattern = "took ([0-9.]+)"
+"""
+
+
+def sweep(perfx, folder, program):
+    (folder / "r.toml").write_text(RECIPE)
+    (folder / "prog.sh").write_text(program)
+    perfx("run", folder / "r.toml")
+
+
+def test_two_versions_are_remeasured_as_recorded_and_interleaved(perfx, tmp_path):
+    sweep(perfx, tmp_path, "echo took $1")
+    sweep(perfx, tmp_path, "echo took ${1}0")
+    (tmp_path / "prog.sh").write_text("exit 1")
+    for words, paired in (([], False), (["--remeasure"], True), ([], True)):
+        comparisons = perfx("compare", "v", "--json", *words).json["comparisons"]
+        assert [(round(c["ratio"], 6), c["paired"]) for c in comparisons] == [(10, paired)] * 3
+    assert [round(row["change"], 6) for row in perfx("table", "v", "--format", "json").json] == [9] * 3
+
+
+@pytest.mark.parametrize("words", [[], ["--remeasure"]])
+def test_a_parameter_s_first_value_is_the_recipe_s(perfx, tmp_path, words):
+    sweep(perfx, tmp_path, "echo took $1")
+    report = perfx("compare", "v", "--by", "cc", "--json", *words).json
+    found = [(c["parameters"]["cc"], c["ratio"]) for c in report["comparisons"]]
+    assert (report["baseline"], found) == ("cc=3", [(1, pytest.approx(1 / 3)), (2, pytest.approx(2 / 3))])

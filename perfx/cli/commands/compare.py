@@ -17,6 +17,10 @@ from perfx.cli.options import json_option, open_store, store_option
 @measuring.gate_option
 @click.option("--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text")
 @json_option
+@click.option("--remeasure", is_flag=True, help="First measure both sides again, interleaved.")
+@click.option("-r", "--runs", type=measuring.COUNT, help="With --remeasure: exactly this many samples.")
+@click.option("--on", default="local", metavar="HOST", help="With --remeasure: where.")
+@measuring.trust_option
 @store_option
 def command(baseline: str, candidate: str | None, style: str, as_json: bool, **given: Any) -> None:
     """Compare points, versions, hosts or experiments: ratio, 95% interval and verdict.
@@ -38,4 +42,13 @@ def command(baseline: str, candidate: str | None, style: str, as_json: bool, **g
     options = CompareOptions(
         baseline, candidate, given["by"], given["where"], given["metric"], given["tolerance"], given["limit"]
     )
-    print_answer(compare(open_store(), options), as_json, style)
+    store = open_store()
+    compared = compare(store, options)
+    if given["remeasure"]:
+        from perfx.operations.job import Options
+        from perfx.operations.remeasure import remeasure
+
+        job = remeasure(store, compared, Options(on=(given["on"],), runs=given["runs"]))
+        print_answer(measuring.run_job(store, job, trust=given["trust"]), as_json, style)
+    else:
+        print_answer(compared, as_json, style)
