@@ -37,6 +37,7 @@ SECTIONS: dict[str, list[Action]] = {
     "Run": [
         Action("r", "Rerun the selection, or this row, here", "running:rerun", footer="rerun"),
         Action("R", "Rerun on another host", "running:rerun", (True,)),
+        Action("", "Rerun as recorded, whatever is on disk", "running:rerun", (False, True)),
         Action(
             "c",
             "Compare two selected points, or this row with what its change is against",

@@ -71,7 +71,7 @@ async def quit_app(app: Explorer) -> None:
         from perfx.explorer.screens.reader import Reader
 
         question = f"{counted(len(waiting), 'job')} will be cancelled, and the samples so far kept."
-        if any(host.startswith("slurm") for entry in waiting for host in entry.plan.options.on):
+        if any(host.startswith("slurm") for entry in waiting for host in entry.job.hosts):
             question += " What is already with Slurm goes on, and is collected later."
         if not await app.ask(Reader("Quit?", question, [("y", "cancel and quit")])):
             return

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
@@ -12,10 +13,10 @@ from perfx.explorer.screens.hosts import HostsScreen
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import Form
 from perfx.explorer.screens.reader import Reader
-from perfx.measuring import detached
 from perfx.operations import hosts
 from perfx.operations.doctor import Survey, doctor
 from perfx.operations.hosts import LOCAL, Host, HostOptions
+from perfx.operations.jobs import list_jobs
 from perfx.storage.store import Store
 
 _COLLECT_SECONDS = 60
@@ -81,22 +82,30 @@ def _form(app: Explorer, host: Host | None) -> Form[str]:
 
 
 async def slurm_jobs(app: Explorer) -> None:
-    await _collect(app)
-    choices = [Choice(job, job.title, job.queue_state) for job in detached.detached_jobs(app.store)]
+    """Collect what has finished, and offer to cancel a job that has not."""
+    jobs = (await app.with_store(list_jobs)).data
+    _announce(app, jobs)
+    for error in {job["error"] for job in jobs if job["error"]}:
+        app.tell(error, error=True)
+    choices = [Choice(job, job["title"], job["state"]) for job in jobs if not job["finished"]]
     if not choices:
         app.tell("No job waits with Slurm.")
-    elif (job := await app.ask(Picker("Jobs with Slurm", choices))) and await app.ask(
-        Reader(f"Cancel {job.title}?", "Its finished samples are kept.", [("y", "cancel it")])
+        return
+    job = await app.ask(Picker("Jobs with Slurm", choices))
+    if not job:
+        return
+    if await app.ask(
+        Reader(f"Cancel {job['title']}?", "Its finished samples are kept.", [("y", "cancel it")])
     ):
-        await app.with_store(partial(detached.cancel_job, job=job))
+        _announce(app, (await app.with_store(partial(list_jobs, cancel=job["id"]))).data)
 
 
 async def keep_collecting(app: Explorer) -> None:
-    """A cluster that does not answer is tried again later, without a word."""
+    """Collect results now and then. A cluster that does not answer is tried again later, without a word."""
 
-    def collect() -> list[detached.Collected]:
+    def collect() -> list[dict[str, Any]]:
         with Store(app.store.path) as store:
-            return detached.collect(store)
+            return list(list_jobs(store).data)
 
     while True:
         with suppress(PerfxError):
@@ -104,14 +113,7 @@ async def keep_collecting(app: Explorer) -> None:
         await asyncio.sleep(_COLLECT_SECONDS)
 
 
-async def _collect(app: Explorer) -> None:
-    results = await app.with_store(detached.collect)
-    _announce(app, results)
-    for error in {result.error for result in results} - {""}:
-        app.tell(error, error=True)
-
-
-def _announce(app: Explorer, results: list[detached.Collected]) -> None:
-    for job, runs, _ in results:
-        if runs:
-            app.tell(f"Collected {counted(len(runs), 'run')} of {job.title}: {job.queue_state}.")
+def _announce(app: Explorer, jobs: list[dict[str, Any]]) -> None:
+    for job in jobs:
+        if job["collected"]:
+            app.tell(f"Collected {counted(len(job['collected']), 'run')} of {job['title']}: {job['state']}.")

@@ -5,11 +5,9 @@ import pytest
 
 import perfx as api
 from perfx.core.uid import point_uid
-from perfx.measuring.consent import needs_consent
-from perfx.measuring.plan import plan_rerun
 from perfx.operations.explore import prepare_to_explore
+from perfx.operations.rerun import rerun
 from perfx.storage.adding import add_dataset
-from perfx.storage.address import locate
 from tests.builders import dataset, run
 
 UID = point_uid("mine", {"n": 1})
@@ -33,11 +31,11 @@ def test_samples_adds_only_what_is_missing(perfx, store):
 
 def test_a_sample_is_trusted_but_its_bundle_is_not(perfx, store, tmp_path):
     perfx("samples")
-    assert not needs_consent(store, plan_rerun(store, [locate(store, "7113588d")]))
+    assert not rerun(store, ["7113588d"]).plan.needs_consent(store)
     perfx("export", "7z-flags", "-o", tmp_path / "b.json")
     with type(store)(tmp_path / "other") as other:
         perfx("import", tmp_path / "b.json", "--store", other.path)
-        assert needs_consent(other, plan_rerun(other, [locate(other, "7113588d")]))
+        assert rerun(other, ["7113588d"]).plan.needs_consent(other)
 
 
 def test_renaming_keeps_uids_and_overwrites_nothing(perfx, two):

@@ -29,3 +29,12 @@ async def test_the_explorer_collects_what_slurm_has_finished(explore, store, slu
     async with explore() as user:
         await user.until(lambda: "Collected 1 run" in user.messages)
     assert not detached_jobs(store)
+
+
+async def test_a_slurm_job_can_be_cancelled(explore, store, slurm, perfx):  # noqa: F811
+    perfx("bench", "sleep 60", "-r", 2, "--on", "slurm", "--detach")
+    async with explore() as user:
+        await user.type(":jobs with slurm")
+        await user.until("Type to search")
+        await user.press("enter y")
+        await user.until(lambda: not detached_jobs(store))
