@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from perfx.core.text import printable, printable_lines
 from perfx.render.document import Answer, Block, Grid, Paragraph, Preformatted, Results, Section
 from perfx.render.plots.figure import Chart, Colour, Figure
+from perfx.render.plots.terminal.lines import Line
 from perfx.render.text_table import grid_rows, text_table
-
-Line = list[tuple[str, Colour]]
 
 _CHART_HEIGHT = 16
 _WIDEST_TEXT = 110
