@@ -42,6 +42,11 @@ def show_value(value: Value, dimension: Dimension) -> Cell:
     return Cell(number, unit)
 
 
+def spelled(name: str, value: Value) -> str | None:
+    """A parameter's value for a label. A text speaks for itself, but a number needs its name."""
+    return value if value is None or isinstance(value, str) else f"{name}={as_text(value)}"
+
+
 def measured_cell(
     cell: Cell, spread: Value, count: Value, summary: Value = None, *, lone: bool = False
 ) -> Cell:

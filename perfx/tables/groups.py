@@ -23,7 +23,7 @@ from perfx.core.dimension import Dimension, free_name
 from perfx.core.errors import PerfxError
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import Segments
-from perfx.tables.cells import is_change
+from perfx.tables.cells import is_change, spelled
 from perfx.tables.change import ratios
 from perfx.tables.frame import Frame, given, whole
 from perfx.tables.ordering import level_ranks
@@ -123,6 +123,8 @@ class Groups(Grouping):
         self.segments = cache(self._segments)
         self.add(Dimension(free_name("points", table.names()), "metric"), whole(lambda: self.counts * 1.0))
         self.across_workloads = self.shared_workloads(np.repeat(np.arange(len(self)), self.counts), len(self))
+        if self.across_workloads and not self.across_workloads.alike:
+            self._add_covered(self.across_workloads)
         main = table.dimensions.get(table.main_metric)
         measured = [d for d in table.dimensions.values() if d.measured and d.name not in self.dimensions]
         for dimension in sorted(measured, key=lambda d: d is not main):
@@ -135,6 +137,22 @@ class Groups(Grouping):
                 elif main.better:
                     self.add(replace(main, name=self.best, label=""), whole(self._best))
 
+    def _workload_names(self, points: Ints) -> list[str]:
+        """The pooled workloads of some places in `grouped`."""
+        pooled = [name for name in self.table.workloads if name not in self.keys]
+        columns = [
+            [spelled(name, value) or "" for value in values_of(self.table.take(name, self.grouped[points]))]
+            for name in pooled
+        ]
+        return [" ".join(parts) for parts in zip(*columns, strict=True)]
+
+    def _add_covered(self, shared: SharedWorkloads) -> None:
+        def covered() -> Coded:
+            return Coded.of(", ".join(self._workload_names(own)) for own in shared.representatives())
+
+        note = "The workloads that the row's means cover. Rows that differ here do not compare."
+        self.add(Dimension(free_name("over", self.table.names()), "parameter", note=note), whole(covered))
+
     def _add_against_baseline(self, shared: SharedWorkloads, main: Dimension) -> None:
         table, baseline = self.table, self._baselines(shared)
         values = self.segments(main.name).values
@@ -143,9 +161,7 @@ class Groups(Grouping):
             values, self.statistic, baseline, higher_is_better=main.better == "higher"
         )
         known = (points >= 0) & (baseline != np.arange(len(self)))
-        pooled = [name for name in table.workloads if name not in self.keys]
-        columns = [values_of(table.take(name, self.grouped[points])) for name in pooled]
-        names = [" ".join(map(as_text, parts)) for parts in zip(*columns, strict=True)]
+        names = self._workload_names(points)
         worst_workload = Coded.from_codes(np.where(known, np.arange(len(self)), -1), [*names, None])
 
         def change(name: str, note: str) -> Dimension:

@@ -33,6 +33,13 @@ class SharedWorkloads:
         self._first_points = points[firsts][shared]
         self.counts = np.bincount(self._setting, minlength=count)
         """For each setting, how many workloads are shared."""
+        kinds_used = len(np.unique(workload[firsts][shared]))
+        self.alike = bool(np.isin(self.counts, (0, kinds_used)).all())
+        """Whether all the families share the same workloads, so that their means can stand side by side."""
+
+    def representatives(self) -> list[Ints]:
+        """For each setting, a point of each of its shared workloads, in the workloads' order."""
+        return np.split(self._first_points, np.cumsum(self.counts)[:-1])
 
     def mean(self, values: Floats, statistic: Statistic) -> Floats:
         """For each setting, the geometric mean over the workloads of its points' statistic in each."""

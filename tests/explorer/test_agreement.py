@@ -61,6 +61,7 @@ def test_two_versions_are_compared_by_their_interleaved_runs(edited, perfx, side
     [comparison] = report["comparisons"]
     assert (comparison["ratio"], comparison["paired"]) == (pytest.approx(1.5), True)
     assert report["baseline"].count("@one") == report["candidate"].count("@two") == 1
+    assert [label.split()[0] for label in report["missing"]] == ["x=2"]
     assert report["geometric_mean"].keys() >= ESSENTIALS
 
 

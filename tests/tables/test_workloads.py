@@ -68,6 +68,13 @@ def test_settings_that_share_no_workload_are_not_ranked():
     assert shown(sheet(runs, group_by=("cc",)), "time", "workloads") == [(None, 0), (None, 0)]
 
 
+def test_means_over_different_workloads_say_which_they_cover():
+    elsewhere = run([1], host="b", started=1, cc="gcc", input="small")
+    found = shown(sheet([*RUNS, elsewhere], group_by=("cc",)), "host", "over")
+    assert found == [*[("a", "small, large")] * 3, ("b", "small")]
+    assert "over" not in sheet(group_by=("cc",)).columns
+
+
 def test_a_pivot_s_cells_cover_the_same_workloads():
     runs = [run([time], cc=cc, input=name, o=2) for cc, own in TIMES.items() for name, time in own.items()]
     assert shown(sheet(runs, group_by=("o",), pivot="cc"), "cc=gcc", "cc=clang") == [(10, 5)]

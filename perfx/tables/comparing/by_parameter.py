@@ -11,7 +11,8 @@ from perfx.stats.comparison import Pairs
 from perfx.stats.comparison_report import Mean, Report
 from perfx.stats.log_samples import Side
 from perfx.stats.matching import told_apart
-from perfx.tables.comparing.selection import BROKEN, Selection, spelled
+from perfx.tables.cells import spelled
+from perfx.tables.comparing.selection import BROKEN, Selection
 from perfx.tables.comparing.two_sides import varying
 from perfx.tables.scope import Scope
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Coded, Ints, Mask, Value, as_text
+from perfx.core.columns import Coded, Ints, Mask
 from perfx.core.experiment import Experiment
 from perfx.core.records import STATUSES, Environment, Run
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import id_text
 from perfx.core.version import versions_called
 from perfx.stats.log_samples import Side
+from perfx.tables.cells import spelled
 from perfx.tables.lineage import NO_RUN, VersionOrder
 from perfx.tables.table import Table
 
@@ -122,8 +123,3 @@ class Selection(NamedTuple):
         return [
             f"{label} ({status})" for label, status in zip(self.labels(rows, names), statuses, strict=True)
         ]
-
-
-def spelled(name: str, value: Value) -> str | None:
-    """A text speaks for itself, but a number needs its name."""
-    return value if value is None or isinstance(value, str) else f"{name}={as_text(value)}"

@@ -104,7 +104,9 @@ def _newest_versions(store: Store, text: str) -> tuple[Selection, Selection]:
         earlier = earlier[new.in_environment(new.runs.environment[earlier])]
         earlier = earlier[places[earlier] < places[new.rows].max()]
         if len(earlier):
-            old = new.with_runs(earlier)._replace(name=new.experiment.name)
+            old = new.with_runs(np.r_[earlier, _not_remeasured(new, int(places[earlier].max()))])._replace(
+                name=new.experiment.name
+            )
             pairs.append((old.versioned(), new.versioned()))
     if not pairs:
         raise PerfxError(
@@ -112,6 +114,15 @@ def _newest_versions(store: Store, text: str) -> tuple[Selection, Selection]:
             "as in EXPERIMENT@HOST, or a parameter with --by."
         )
     return max(pairs, key=lambda pair: _preference(*pair, whole=True))
+
+
+def _not_remeasured(new: Selection, version: int) -> Ints:
+    """A run for each point that succeeded in this version, but has no run on the new side."""
+    runs = new.runs
+    there = new.in_environment(runs.environment) & (new.versions.of_run == version)
+    rows = np.flatnonzero(there & (runs.status == OK) & ~runs.excluded)
+    rows = rows[~np.isin(runs.uid[rows], runs.uid[new.rows])]
+    return np.sort(rows[np.unique(runs.uid[rows], return_index=True)[1]])
 
 
 def _point(store: Store, text: str) -> tuple[Selection, Rows]:
@@ -159,6 +170,8 @@ def _against_reference(store: Store, text: str) -> tuple[Selection, Selection]:
     choices = [point.only(place) for place in places]
     new = max(choices, key=lambda one: ("stand_in" not in one.facts, one.version, one.rows[0]))
     old = new.with_runs(new.references)._replace(name=text.partition("@")[0])
+    if old.version != new.version:
+        new = new._replace(name=old.name)
     if old.facts.get("host") != new.facts.get("host"):
         old, new = (side._replace(place=environment_name(side.facts)) for side in (old, new))
     return old.versioned(), new.versioned()
