@@ -13,7 +13,7 @@ _SLURM = re.compile(r"slurm(?::([^@\s]+))?(?:@(.+))?")
 class Host(Struct, frozen=True, omit_defaults=True):
     name: str
     destination: str = ""
-    """What `ssh` is given. None is this machine."""
+    """What `ssh` is given. It is empty for this machine."""
     folder: str = ""
     """Where on the host perfx makes its work folder. By default, in the user's cache folder."""
     setup: tuple[str, ...] = ()
@@ -24,10 +24,12 @@ class Host(Struct, frozen=True, omit_defaults=True):
 
     @property
     def target(self) -> str:
-        """As `--on` would name it if it were not saved."""
+        """The host as `--on` would name it if it were not saved."""
         if self.slurm is None:
             return self.destination or LOCAL
-        return "slurm" + f":{self.slurm}" * bool(self.slurm) + f"@{self.destination}" * bool(self.destination)
+        partition = f":{self.slurm}" if self.slurm else ""
+        login = f"@{self.destination}" if self.destination else ""
+        return f"slurm{partition}{login}"
 
 
 def parse_host(text: str, saved: dict[str, Host]) -> Host:

@@ -63,11 +63,8 @@ def _check_names(recipe: Recipe) -> None:
 
 
 def _check_steps(recipe: Recipe) -> None:
-    for step in STEPS if recipe.shell is None else ():
-        if operator := _OPERATOR.search(unquoted(getattr(recipe, step))):
-            sign = operator[0].strip(" ")
-            instead = "set it under [env]" if sign.endswith("=") else "quote it"
-            raise PerfxError(f"In `{step}`: {sign!r} needs a shell. Add shell = true, or {instead}.")
+    if recipe.shell is None:
+        _check_no_shell_syntax(recipe)
     if recipe.output not in ("", "pipe") and (recipe.metrics or recipe.expect):
         raise PerfxError("`output` cannot send to a file what `metrics` or `expect` must read.")
     if recipe.directory and (recipe.build or recipe.files):
@@ -78,6 +75,14 @@ def _check_steps(recipe: Recipe) -> None:
         raise PerfxError(
             f"In `calibrate`: use {{{recipe.calibrate.name}}} in `run` or `env`, not in `build`."
         )
+
+
+def _check_no_shell_syntax(recipe: Recipe) -> None:
+    for step in STEPS:
+        if operator := _OPERATOR.search(unquoted(getattr(recipe, step))):
+            sign = operator[0].strip(" ")
+            instead = "set it under [env]" if sign.endswith("=") else "quote it"
+            raise PerfxError(f"In `{step}`: {sign!r} needs a shell. Add shell = true, or {instead}.")
 
 
 def _check_metric(name: str, metric: Metric) -> None:

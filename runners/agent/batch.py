@@ -82,11 +82,12 @@ class Batch:
         for group in alike.values():
             self._set_up(group)
         for key in self._live(keys):
+            point = self._points[key]
             with self._ending_on_failure(key):
-                point = self._entered(key)
                 if key not in self.builds:
                     point.step("setup")
-                point.warm_up()
+                if point.spec["loops"] or point.spec["warmup"]:
+                    self._entered(key).warm_up()
         others = children()
         for key in keys:
             self._points[key].spare(others)
@@ -157,9 +158,8 @@ class Batch:
         self._outbox.put({"event": "built", "point": key, "metrics": metrics, "digest": digest, "read": read})
 
     def _sample(self, key: str, number: int, gated: bool) -> None:
-        point = self._entered(key)
         began = time.monotonic()
-        sample = point.sample(gated)
+        sample = self._entered(key).sample(gated)
         self._outbox.put(
             {
                 "event": "sample",

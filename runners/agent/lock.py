@@ -13,7 +13,7 @@ OFF = "off"
 
 
 def acquire(descriptor: int, job: int, waiting: Callable[[], None]) -> None:
-    """Until the descriptor is closed. The agents of one job share the lock.
+    """Take the lock, and hold it until the descriptor is closed. The agents of one job share it.
 
     Each job holds one byte of the file, at an offset that is its number, and waits until no other is held.
     """

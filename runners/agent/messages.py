@@ -196,7 +196,7 @@ Event = Union[PointEvent, Waiting, Building, Load, Done, Error]
 
 
 class Hello(TypedDict):
-    facts: dict[str, str | int]
+    facts: dict[str, bool | int | float | str | None]
     node: str
     identity: str
     """Agents that share it run under one kernel, and so can disturb each other."""

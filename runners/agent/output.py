@@ -94,8 +94,9 @@ def read_metric(metric: MetricSpec, stdout: str, stderr: str) -> float:
 
 
 def _from_json(path: str, text: str) -> Any:
-    """From the last JSON value that starts a line and has the path, so that log lines may surround it."""
-    for start in reversed([match.start() for match in re.finditer(r"^[\[{]", text, re.MULTILINE)][-1000:]):
+    """Read the last JSON value that starts a line and has the path, so that log lines may surround it."""
+    starts = [match.start() for match in re.finditer(r"^[\[{]", text, re.MULTILINE)]
+    for start in reversed(starts[-1000:]):
         try:
             value = json.JSONDecoder().raw_decode(text, start)[0]
             for key in re.findall(r"[^.\[\]]+", path.lstrip("$")):

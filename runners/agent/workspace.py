@@ -24,7 +24,7 @@ class Workspace:
         self.root = os.path.abspath(os.path.expanduser(os.path.expandvars(root)))
 
     def claim(self) -> str:
-        """Its root, which is the user's alone: whoever could write there could choose what is run."""
+        """Make and return the root. It is private: whoever could write there could choose what is run."""
         os.makedirs(self.root, 0o700, exist_ok=True)
         shared = os.stat(os.path.dirname(self.root)).st_mode & 0o022
         if shared and os.lstat(self.root).st_uid != os.geteuid():
@@ -73,7 +73,7 @@ class Workspace:
                     os.remove(path)
 
     def clean(self) -> int:
-        """Returns the bytes freed. Slurm jobs that nobody has collected stay."""
+        """Remove all, and return the bytes freed. Slurm jobs that nobody has collected stay."""
         freed = 0
         self.claim()
         self.prune()
@@ -127,7 +127,7 @@ def _touch(path: str) -> bool:
 
 @contextmanager
 def locked(path: str) -> Iterator[None]:
-    """The tasks of a job array may want one build at once."""
+    """Hold a lock on the file, since the tasks of a job array may want one build at once."""
     with open(path, "w") as file:
         with suppress(OSError):  # Some cluster file systems have no locks.
             fcntl.flock(file, fcntl.LOCK_EX)

@@ -36,11 +36,12 @@ def test_a_check_cannot_pass_on_another_points_output(perfx, recipe, setup):
         ]
 
 
-@pytest.mark.parametrize("name", ["input", "new"])
+@pytest.mark.parametrize("name", ["input", "new", "$(cat home)/new"])
 def test_a_point_sees_its_own_writes_and_no_others(perfx, recipe, tmp_path, name):
     Path("input").touch()
     run, cleanup = f"printf {{n}} >> {name}", f"echo $(cat {name}) >> {tmp_path}/log"
-    path = recipe(THREE, files=["input"], run=run, cleanup=cleanup, shell=True, interleave=True)
+    keys = {"files": ["input"], "build": "pwd > home", "shell": True, "interleave": True}
+    path = recipe(THREE, run=run, cleanup=cleanup, **keys)
     for _ in range(2):
         perfx("run", path, "-r", 3)
     assert sorted(lines("log")) == ["111", "111", "222", "222", "333", "333"]
@@ -94,6 +95,7 @@ def folders(tmp_path):
 def test_points_that_only_add_files_cost_one_copy_in_all_batches(folders, tmp_path):
     inode = Path(folders.enter("1"), "a").stat().st_ino
     for _ in range(3):
+        folders.end_batch()
         folders.begin_batch(dict.fromkeys("123456", str(tmp_path / "build")))
         for key in "123456":
             with Path(folders.enter(key), "out").open("x"):
