@@ -6,17 +6,20 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import IO, Any, TypeAlias, cast
 
 import msgspec
 
 from perfx.core.errors import PerfxError
-from perfx.runners.agent.channel import BEAT_SECONDS, MARK, SILENCE_SECONDS, Message
+from perfx.runners.agent.channel import BEAT_SECONDS, MARK, SILENCE_SECONDS
+from perfx.runners.agent.messages import Event, PointEvent
 from perfx.runners.host import Host
 from perfx.runners.transport import agent_command, agent_source, explain_silence
 
 _START_SECONDS = 45  # A cluster's login scripts can be slow; ssh itself gives up much sooner.
 _LEAVE_SECONDS = 3
+
+Hear: TypeAlias = Callable[[list[Event]], None]
 
 
 class HostError(PerfxError):
@@ -27,20 +30,26 @@ class LinkLost(HostError):
     """The agent ended or fell silent. Another may do better."""
 
 
-def events_in(line: bytes) -> list[Message] | None:
-    """None for anything but one whole line of the agent's."""
+def events_in(line: bytes) -> list[Event] | None:
+    """The events in one whole line of the agent's, or None if the line is anything else."""
     _, mark, content = line.partition(MARK)
+    if not mark:
+        return None
     try:
-        return msgspec.json.decode(content, type=list[dict[str, Any]]) if mark else None
+        return cast(list[Event], msgspec.json.decode(content, type=list[dict[str, Any]]))
     except msgspec.DecodeError:
         return None
+
+
+def about_points(events: list[Event]) -> list[PointEvent]:
+    return [cast(PointEvent, event) for event in events if "point" in event]
 
 
 class Link:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._outgoing: SimpleQueue[bytes | None] = SimpleQueue()
-        self._incoming: SimpleQueue[list[Message] | None] = SimpleQueue()
+        self._incoming: SimpleQueue[list[Event] | None] = SimpleQueue()
         self._complaints: deque[bytes] = deque(maxlen=20)
         self._answered = False
         words, pipe = agent_command(host), subprocess.PIPE
@@ -65,13 +74,13 @@ class Link:
             raise LinkLost(explain_silence(self._host, self._stderr())) from error
         self._answered = True
 
-    def ask(self, do: str, hear: Callable[[list[Message]], None] | None = None, **arguments: Any) -> Message:
+    def ask(self, do: str, hear: Hear | None = None, **arguments: Any) -> Event:
         """`hear` is given the events that come before the answer, those that arrive together at once."""
         self._outgoing.put(msgspec.json.encode({"do": do, **arguments}) + b"\n")
         return self._answer(hear, SILENCE_SECONDS)
 
     def hang_up(self) -> None:
-        """From any thread. The agent ends its processes, sends what it still holds, and leaves."""
+        """Any thread may call this. The agent ends its processes, sends what it still holds, and leaves."""
         self._outgoing.put(None)
         if not self._answered:
             self._process.kill()
@@ -83,7 +92,7 @@ class Link:
         self._process.wait()
         ending.cancel()
 
-    def _answer(self, hear: Callable[[list[Message]], None] | None, patience: float) -> Message:
+    def _answer(self, hear: Hear | None, patience: float) -> Event:
         while True:
             events = self._next(patience)
             answer = events.pop() if events and events[-1]["event"] in ("done", "error") else None
@@ -94,7 +103,7 @@ class Link:
             if answer:
                 return answer
 
-    def _next(self, patience: float) -> list[Message]:
+    def _next(self, patience: float) -> list[Event]:
         """Silence is counted in short waits, so that a stop of this process is not held against the agent."""
         for _ in range(round(patience / BEAT_SECONDS)):
             with suppress(Empty):

@@ -4,20 +4,19 @@ import random
 import socket
 import threading
 from base64 import b64decode
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import File
 from perfx.core.records import Environment
 from perfx.core.uid import new_id
-from perfx.runners.agent.channel import Message
+from perfx.runners.agent import messages
 from perfx.runners.host import LOCAL, Host
-from perfx.runners.link import Link, LinkLost
+from perfx.runners.link import Hear, Link, LinkLost
 from perfx.runners.point import DEFAULT_TIMEOUT_SECONDS, Options, Point
 from perfx.runners.trial import compiler_fact
 
-Hear = Callable[[list[Message]], None]
 _PIECE_BYTES = 2**20
 
 
@@ -35,17 +34,17 @@ class NamedInputs(NamedTuple):
 
 
 def job_number() -> int:
-    """What a job's agents know each other by, as an offset that any file system can lock."""
+    """Draw the number that a job's agents know each other by. Any file system can lock it as an offset."""
     return random.SystemRandom().randrange(1, 2**30)
 
 
 class Machine:
-    """Used by one thread at a time, but for `cancel`."""
+    """Only one thread at a time may use it, but any may call `cancel`."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
         self.name = socket.gethostname() if host.name == LOCAL else host.name
-        self.hello: Message = {}
+        self.hello: messages.Hello = {"facts": {}, "node": "", "identity": "", "now": 0}
         self.cancelled = threading.Event()
         self.left = False
         """Whether it was cancelled only because perfx is ending."""
@@ -56,7 +55,7 @@ class Machine:
         self._versions: dict[str, Environment] = {}
 
     def connect(self) -> None:
-        """Does nothing while the link holds."""
+        """Start the host's agent, unless the link to one still holds."""
         if self._link:
             return
         self._sent, self._versions = set(), {}
@@ -68,7 +67,7 @@ class Machine:
         except LinkLost:
             self.close()
             raise
-        self.ask("mark", token=self._token, again=bool(self.hello))
+        self.ask("mark", token=self._token, again=bool(self.hello["facts"]))
         self.hello = self.ask("hello", folder=self.host.folder, slurm=self.host.slurm is not None)
 
     def cancel(self) -> None:
@@ -84,7 +83,8 @@ class Machine:
                 held.close()
         self._link = self._builder = None
 
-    def ask(self, do: str, hear: Hear | None = None, **arguments: Any) -> Message:
+    def ask(self, do: str, hear: Hear | None = None, **arguments: Any) -> Any:
+        """Call the agent's method `do_…`. Its signature gives the arguments, and the type of the answer."""
         if not self._link:
             raise LinkLost(f"The link to {self.host.name} was lost.")
         try:
@@ -94,24 +94,21 @@ class Machine:
             raise
 
     def environment(self, point: Point) -> Environment:
-        """The host's part of it."""
+        """The facts about this host, and about the compilers that build the point."""
         return {"host": self.name, **self.hello["facts"], **self._builder_of(point).compiler(point)}
 
     def call(self, point: Point, words: Sequence[str]) -> tuple[bool, str]:
         """Run a command where the point is built. Gives whether it succeeded, and all that it printed."""
         builder = self._builder_of(point)
-        answer = builder.ask("call", words=words, variables=point.variables, timeout=DEFAULT_TIMEOUT_SECONDS)
+        answer: messages.Called = builder.ask(
+            "call", words=words, variables=point.variables, timeout=DEFAULT_TIMEOUT_SECONDS
+        )
         return answer["ok"], answer["output"]
-
-    def stamps(self, points: Sequence[Point]) -> dict[str, list[int]]:
-        """The size and date of the host's files and programs that these points of one recipe name."""
-        names = list(dict.fromkeys(name for point in points for name in point.named))
-        return dict(self.ask("stamps", names=names, directory=points[0].packed.recipe.directory)["stamps"])
 
     def file_states(self, paths: Iterable[str]) -> dict[str, FileState]:
         """The state of each of these absolute paths on the host that is a regular file."""
-        states = self.ask("file_states", paths=list(paths))["states"]
-        return {path: FileState(digest, stamp) for path, (stamp, digest) in states.items()}
+        answer: messages.FileStates = self.ask("file_states", paths=list(paths))
+        return {path: FileState(digest, stamp) for path, (stamp, digest) in answer["states"].items()}
 
     def named_inputs(self, points: Sequence[Point], *, whole_folder: bool) -> NamedInputs:
         """The host's files and programs that these points of one recipe name, as absolute paths.
@@ -121,7 +118,7 @@ class Machine:
         names: dict[str | None, set[str]] = {}
         for point in points:
             names.setdefault(point.variables.get("PATH"), set()).update(point.named)
-        answer = self.ask(
+        answer: messages.Inputs = self.ask(
             "named_inputs",
             names=list(names.items()),
             directory=points[0].packed.recipe.directory,
@@ -134,7 +131,8 @@ class Machine:
         if self.host.destination:
             return
         for directory in sorted({point.packed.recipe.directory for point in points} - {""}):
-            if not self.ask("folder", directory=directory)["path"]:
+            answer: messages.Folder = self.ask("folder", directory=directory)
+            if not answer["path"]:
                 raise PerfxError(
                     f"Cannot measure in {directory}: there is no such folder. "
                     "Put it back, or measure again from where the program is now."
@@ -143,17 +141,16 @@ class Machine:
     def compiler(self, point: Point) -> Environment:
         key = repr(point.compiler_query)
         if key not in self._versions:
-            self._versions[key] = compiler_fact(
-                self.ask("versions", **point.compiler_query)["versions"].values()
-            )
+            answer: messages.Versions = self.ask("versions", **point.compiler_query)
+            self._versions[key] = compiler_fact(answer["versions"].values())
         return self._versions[key]
 
     def ship(
-        self, points: Mapping[str, Point], specs: dict[str, Message], options: Options, job: int
+        self, points: Mapping[str, Point], specs: dict[str, messages.Spec], options: Options, job: int
     ) -> None:
         """Send what the builds need. A point that builds on our side gets its spec changed to match."""
         for spec in specs.values():
-            spec["build"].update(host=self.host.name, job=job)
+            spec["build"].update({"host": self.host.name, "job": job})
         files = _files_of(points)
         if elsewhere := {key: point for key, point in points.items() if self._builder_of(point) is not self}:
             builder = self._builder_of(next(iter(elsewhere.values())))
@@ -168,34 +165,35 @@ class Machine:
         return self._builder
 
     def _build_for_others(
-        self, points: Mapping[str, Point], specs: dict[str, Message], options: Options, job: int
+        self, points: Mapping[str, Point], specs: dict[str, messages.Spec], options: Options, job: int
     ) -> list[File]:
         self._send(_files_of(points))
-        events: list[Message] = []
+        events: list[messages.Event] = []
         if options.lock:
             self.ask("lock", job=job)
         self.ask("build", events.extend, points={key: specs[key] for key in points}, jobs=options.jobs)
         self.ask("unlock")
         binaries: dict[str, File] = {}
-        for event in (event for event in events if event["event"] in ("built", "ended")):
-            spec = specs[event["point"]]
-            build, spec["compilers"] = spec["build"], {"compilers": [], "path": None}
-            build.update(
-                words=[],
-                objects=[],
-                elsewhere={k: event[k] for k in event.keys() & {"metrics", "message", "read"}},
-            )
-            if digest := event.get("digest"):
+        for spec in (specs[key] for key in points):
+            spec["compilers"] = {"compilers": [], "path": None}
+            spec["build"].update({"words": [], "objects": []})
+        for event in events:
+            if event["event"] == "ended":
+                specs[event["point"]]["build"]["elsewhere"] = {"message": event["message"]}
+            elif event["event"] == "built":
+                build, digest = specs[event["point"]]["build"], event["digest"]
+                build["elsewhere"] = {"metrics": event["metrics"]}
+                build["files"][build["binary"]] = (digest, True)
                 if digest not in binaries:
-                    content = self.ask("get", point=event["point"], path=build["binary"])["content"]
-                    binaries[digest] = File(b64decode(content), executable=True)
-                build["files"] |= {build["binary"]: (digest, True)}
+                    answer: messages.Content = self.ask("get", point=event["point"], path=build["binary"])
+                    binaries[digest] = File(b64decode(answer["content"]), executable=True)
         return list(binaries.values())
 
     def _send(self, files: Sequence[File]) -> None:
-        """Only the contents that the host lacks."""
+        """Send the contents that the host lacks."""
         contents = {file.digest: file.content for file in files if file.digest not in self._sent}
-        for digest in self.ask("missing", digests=list(contents))["digests"] if contents else ():
+        missing: messages.Missing = self.ask("missing", digests=list(contents))
+        for digest in missing["digests"]:
             size = len(contents[digest])
             for start in range(0, size or 1, _PIECE_BYTES):
                 end = start + _PIECE_BYTES

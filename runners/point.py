@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -12,8 +13,8 @@ from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.template import fill_text, names_used
 from perfx.core.version import Version
-from perfx.runners.agent.channel import Message
 from perfx.runners.agent.events import event_code
+from perfx.runners.agent.messages import CompilerQuery, LoopSpec, Spec
 from perfx.runners.agent.outside import names_in
 from perfx.runners.metrics import printed_unit
 from perfx.stats.stopping import Rule
@@ -104,13 +105,13 @@ class Point:
 
     @cached_property
     def compilers(self) -> list[str]:
-        """All that its recipe can use, and not just its own, so that the points of a sweep rank together."""
+        """The compilers of all of its recipe's points, so that a sweep has one environment."""
         recipe, values = self.packed.recipe, self.values
         build = "\n".join([recipe.build, *(f"{name}={value}" for name, value in recipe.env.items())])
         programs = _PROGRAM.findall(fill_text(build, values))
         for name in names_used(build) & recipe.parameters.keys():
-            for level in recipe.parameters[name] if isinstance(values[name], str) else ():
-                if _COMPILER.search(str(level)):
+            for level in recipe.parameters[name]:
+                if isinstance(level, str) and _COMPILER.search(level):
                     programs += _PROGRAM.findall(fill_text(build, values | {name: level}))
         implied = [
             compiler for program in programs for compiler in _IMPLIED.get(os.path.basename(program), ())
@@ -131,18 +132,21 @@ class Point:
         return [name for name in dict.fromkeys(building + running) if name not in own and name != written]
 
     @property
-    def compiler_query(self) -> Message:
+    def compiler_query(self) -> CompilerQuery:
         return {"compilers": self.compilers, "path": self.variables.get("PATH")}
 
-    def spec(self, options: Options, loops: int | None = None) -> Message:
-        """`loops` is the count that an earlier part of the run was calibrated to."""
+    def spec(self, options: Options, loops: int | None = None) -> Spec:
+        """What the agent is told. `loops` is the count that an earlier part of the run was calibrated to."""
         recipe, values = self.packed.recipe, self.values
         for name in recipe.counters:
             if not event_code(name):
                 raise PerfxError(f"In `counters`: no counter is called {name}. `perfx doctor` lists them.")
         timeout = options.timeout or recipe.timeout or DEFAULT_TIMEOUT_SECONDS
-        commands = {step: command.words for step, command in self.commands.items()}
+        commands: dict[str, Sequence[str]] = {step: command.words for step, command in self.commands.items()}
         units = {name: printed_unit(recipe, name) for name in recipe.metrics}
+        calibration: LoopSpec | None = None
+        if recipe.calibrate:
+            calibration = {"mark": LOOPS, "seconds": recipe.calibrate.seconds, "count": loops}
         return {
             "build": {
                 "words": commands.pop("build", ()),
@@ -168,8 +172,7 @@ class Point:
             "timeout": timeout,
             "step_timeout": recipe.timeout or max(timeout, DEFAULT_TIMEOUT_SECONDS),
             "warmup": recipe.warmup if options.warmup is None else options.warmup,
-            "loops": recipe.calibrate
-            and {"mark": LOOPS, "seconds": recipe.calibrate.seconds, "count": loops},
+            "loops": calibration,
             "metrics": {
                 name: {
                     "pattern": m.pattern,

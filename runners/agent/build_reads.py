@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from . import facts
 from .build_steps import Compilation, Steps
-from .outside import digest, stamp
+from .outside import absolute_paths, digest, stamp
 from .sensors import read_text
 
 _SYSTEM = re.compile(
@@ -17,7 +17,6 @@ _SYSTEM = re.compile(
     r"|.*/(?:lib\w*/(?:gcc|clang)|include/c\+\+)/"
 )
 _SEARCH_PATH = re.compile(r"CPATH|LIBRARY_PATH|\w+_INCLUDE_PATH")
-_GLUED_OPTION = re.compile(r"^-(?:isystem|iquote|idirafter|include|imacros|B|T|F)(?=[/~])")
 _C_SOURCE = re.compile(r"[^-].*\.(?:c|cc|cp|cpp|cxx|c\+\+|C|m|mm)")
 # Sources in other languages, and options that make a compiler read what it does not report.
 _UNREPORTED = re.compile(
@@ -119,11 +118,11 @@ def _rules(text: str) -> list[tuple[str, list[str]]]:
 
 def _named_paths(steps: Steps, variables: dict[str, str]) -> set[str]:
     """The absolute paths in the build's commands, and the folders that variables have compilers search."""
-    names = [_GLUED_OPTION.sub("", name) for name in steps.names]
+    names = list(steps.names)
     if steps.compilations or not steps.complete:
         for name in filter(_SEARCH_PATH.fullmatch, variables):
             names += variables[name].split(":")
-    return {os.path.expanduser(name) for name in names if name.startswith(("/", "~")) and name.strip("/")}
+    return {path for path in absolute_paths(names) if path.strip("/")}
 
 
 def _libraries(steps: Steps, named: set[str]) -> set[str]:

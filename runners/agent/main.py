@@ -98,9 +98,6 @@ class Agent:
         ending = self._groups.call(words, self._home, {**os.environ, **variables}, timeout)
         return {"ok": ending.ok, "output": ending.output}
 
-    def do_stamps(self, names: list[str], directory: str) -> object:
-        return {"stamps": outside.stamps(names, outside.existing_folder(self._home, directory))}
-
     def do_file_states(self, paths: list[str]) -> messages.FileStates:
         states = {path: (outside.stamp(path), outside.digest(path)) for path in paths}
         return {"states": {path: state for path, state in states.items() if all(state)}}

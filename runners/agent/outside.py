@@ -22,7 +22,7 @@ _CLOCK_TICK_SECONDS = 2.0
 """Two writes this close together may get one date, on the coarsest file systems."""
 
 _BETWEEN = re.compile(r"""[\s'"=;|&<>(),:]+""")
-_GLUED_OPTION = re.compile(r"^(?:-[IL]|@)")
+_GLUED_OPTION = re.compile(r"^(?:-[IL]|@|-(?:isystem|iquote|idirafter|include|imacros|B|T|F)(?=[/~]))")
 _NOT_STORED = ("/dev/", "/proc/", "/sys/")
 
 _digests: dict[str, tuple[str, str]] = {}
@@ -148,9 +148,3 @@ def _content(path: str, status: os.stat_result) -> bytes:
         except OSError:
             pass
     return f"{status.st_size} {status.st_mtime_ns}".encode()
-
-
-def stamps(names: Iterable[str], folder: str) -> dict[str, list[int]]:
-    """The size and date of the names that are a file or a program."""
-    found = {name: os.stat(path) for name in names for path in files_named([name], folder, None)}
-    return {name: [status.st_size, status.st_mtime_ns] for name, status in found.items()}
