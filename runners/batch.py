@@ -89,8 +89,8 @@ class Batch:
     def _attempt(self, *, again: bool) -> None:
         machine = self.machine
         machine.connect()
-        for trial, point in self.points.items() if again else ():
-            if not machine.environment(point).items() <= trial.record().environment.items():
+        for trial, point in self.points.items():
+            if again and not machine.environment(point).items() <= trial.record().environment.items():
                 raise HostError(f"{machine.name} is not the same machine as before its link was lost.")
         self.build()
         started = [trial.id for trial in self._live()]

@@ -14,7 +14,7 @@ from perfx.explorer.widgets.menu import Item, Menu
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from perfx.operations.job import Finished, Job, Plan
+    from perfx.operations.job import Finished, Job
     from perfx.storage.store import Store
 
 _MOST_LINES = 4
@@ -32,10 +32,6 @@ class Entry:
     outcome: str = ""
     """Empty until it has ended."""
     failed: bool = False
-
-    @property
-    def plan(self) -> "Plan":
-        return self.job.plan
 
 
 class JobsPane(Menu, can_focus=True):
