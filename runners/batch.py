@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from perfx.core.records import BusyCores, Precision
-from perfx.runners.agent.channel import Message
-from perfx.runners.link import HostError, LinkLost
+from perfx.runners.agent.messages import Event
+from perfx.runners.link import HostError, LinkLost, about_points
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
 from perfx.runners.trial import Trial
@@ -22,7 +22,7 @@ _MOST_SAMPLES_AT_ONCE = 20_000
 class Listener(Protocol):
     def phase(self, text: str) -> None: ...
     def expect(self, trial: Trial, samples: int) -> None: ...
-    def heard(self, trials: Sequence[Trial], events: Sequence[Message]) -> None:
+    def heard(self, trials: Sequence[Trial], events: Sequence[Event]) -> None:
         """The trials have heard the events, and may have new samples."""
 
 
@@ -138,13 +138,16 @@ class Batch:
     def _count(self) -> int:
         return sum(len(trial.samples) for trial in self.points)
 
-    def _hear(self, events: list[Message]) -> None:
+    def _hear(self, events: list[Event]) -> None:
+        own = about_points(events)
+        for news in own:
+            self._trials[news["point"]].hear(news)
         for event in events:
-            if "point" in event:
-                self._trials[event["point"]].hear(event)
-            elif event["event"] == "load":
-                self._load = {name: total + event[name] for name, total in self._load.items()}
-        about = dict.fromkeys(event["point"] for event in events if "point" in event)
+            if event["event"] == "load":
+                self._load["seconds"] += event["seconds"]
+                self._load["others"] += event["others"]
+                self._load["stolen"] += event["stolen"]
+        about = dict.fromkeys(news["point"] for news in own)
         self.listener.heard([self._trials[key] for key in about], events)
 
     def _conclude(self, lost_because: str) -> None:

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,9 +17,20 @@ from msgspec.structs import replace
 from perfx.core.records import Details, Run, SlurmTask, Status
 from perfx.core.sbatch import sbatch_options
 from perfx.core.uid import new_id
-from perfx.runners.agent.channel import Message
+from perfx.runners.agent.messages import (
+    Done,
+    Event,
+    Hello,
+    Request,
+    SlurmFiles,
+    SlurmLimits,
+    SlurmReceipt,
+    SlurmStates,
+    Spec,
+    Versions,
+)
 from perfx.runners.host import Host
-from perfx.runners.link import HostError, events_in
+from perfx.runners.link import HostError, about_points, events_in
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
 from perfx.runners.transport import agent_source
@@ -101,11 +113,12 @@ def prepare(
         run = blank_run(point, {name: facts[name] for name in kept if name in facts}, Details(batch=new_id()))
         tasks.append(Task(0, run, asked[point], way=way_of_running(point)))
     submission = Submission(new_id(), title, machine.host, time.time(), tasks, 0)
-    submission.array_size = max(1, _ask(machine, submission, "limits")["array"])
+    limits: SlurmLimits = _ask(machine, submission, "limits")
+    submission.array_size = max(1, limits["array"])
     for wishes, _ in groupby(task.options for task in tasks):
         _unless_full(machine, submission, "rehearse", options=wishes)
     keyed = {task.run.id: point for task, point in zip(tasks, points, strict=True)}
-    specs = {key: _spec(point, options) | {"copy": f"{submission.id}/{key}"} for key, point in keyed.items()}
+    specs = {key: _spec(point, options) for key, point in keyed.items()}
     machine.ship(keyed, specs, options, job)
     requests = [_requests(machine.host, key, spec, runs) for key, spec in specs.items()]
     _ask(machine, submission, "write", source=agent_source(), tasks=requests)
@@ -118,7 +131,7 @@ def submit_more(machine: Machine, submission: Submission) -> None:
     while size and (waiting := [n for n, task in enumerate(tasks) if not task.array and not task.collected]):
         first = waiting[0]
         count = min(size, sum(tasks[number].options == tasks[first].options for number in waiting))
-        answer = _unless_full(
+        answer: SlurmReceipt | None = _unless_full(
             machine, submission, "submit", first=first, count=count, options=tasks[first].options
         )
         if not answer:
@@ -135,17 +148,19 @@ def ended_tasks(machine: Machine, submission: Submission) -> Iterator[tuple[int,
     """
     open_ = {number: task for number, task in enumerate(submission.tasks) if not task.collected}
     arrays = sorted({task.array for task in open_.values()} - {""})
-    states = _ask(machine, submission, "states", arrays=arrays)["states"] if arrays else {}
+    queue: SlurmStates = _ask(machine, submission, "states", arrays=arrays) if arrays else {"states": {}}
     for number, task in open_.items():
         if not task.array:
             if submission.cancelled:
                 yield number, None
             continue
-        state, reason = states.get(f"{task.array}_{task.index}", ("", ""))
+        state, reason = queue["states"].get(f"{task.array}_{task.index}", ("", ""))
         if state and state not in (*_ENDINGS, "COMPLETED"):
             task.state = state.lower() + (f" ({reason})" if state == "PENDING" and reason != "None" else "")
             continue
-        files = _ask(machine, submission, "read", task=number, log=f"{number - task.index}-{task.index}")
+        files: SlurmFiles = _ask(
+            machine, submission, "read", task=number, log=f"{number - task.index}-{task.index}"
+        )
         events = [event for line in files["events"].split("\n") for event in events_in(line.encode()) or ()]
         answers = [event for event in events if event["event"] == "done"]
         if state == "COMPLETED" and len(answers) < _REQUESTS and not _error(events):
@@ -165,14 +180,14 @@ def remove(machine: Machine, submission: Submission) -> None:
     _ask(machine, submission, "remove")
 
 
-def _spec(point: Point, options: Options) -> Message:
+def _spec(point: Point, options: Options) -> Spec:
     """A recipe that asks Slurm for hours does not mean to be stopped by perfx's default of minutes."""
     recipe = point.packed.recipe
     unlimited = recipe.slurm.time and not (options.timeout or recipe.timeout)
     return point.spec(dataclasses.replace(options, timeout=_NO_TIMEOUT_SECONDS) if unlimited else options)
 
 
-def _requests(host: Host, key: str, spec: Message, runs: int) -> list[Message]:
+def _requests(host: Host, key: str, spec: Spec, runs: int) -> list[Request]:
     return [
         {"do": "hello", "folder": host.folder},
         {"do": "versions", **spec["compilers"]},
@@ -183,40 +198,43 @@ def _requests(host: Host, key: str, spec: Message, runs: int) -> list[Message]:
     ]
 
 
-def _error(events: list[Message]) -> str:
+def _error(events: list[Event]) -> str:
     return next((f"On its node: {event['message']}." for event in events if event["event"] == "error"), "")
 
 
-def _trial(task: Task, events: list[Message], answers: list[Message], state: str, log: str) -> Trial:
+def _trial(task: Task, events: list[Event], answers: list[Done], state: str, log: str) -> Trial:
     run, slurm = task.run, SlurmTask(f"{task.array}_{task.index}", tuple(task.options))
     if answers:
-        versions = answers[1].get("versions", {}) if len(answers) > 1 else {}
-        facts = run.environment | answers[0]["facts"] | compiler_fact(versions.values())
-        run = replace(run, environment=facts, started=answers[0]["now"])
-        slurm = replace(slurm, node=answers[0]["node"])
+        hello = cast(Hello, answers[0])
+        versions = cast(Versions, answers[1])["versions"] if len(answers) > 1 else {}
+        facts = run.environment | hello["facts"] | compiler_fact(versions.values())
+        run = replace(run, environment=facts, started=hello["now"])
+        slurm = replace(slurm, node=hello["node"])
     trial = Trial("", run, task.way)
     trial.note(slurm=slurm)
     cut_short = len(answers) < _REQUESTS - 1 or state not in ("COMPLETED", "")
-    own = [event for event in events if "point" in event]
+    own = about_points(events)
     # Slurm signals the command too, and a sample that it cut off is no failure of the program's.
-    while cut_short and (cut := [e for e in own if "status" in e][-1:]) and cut[0]["status"] == "failed":
-        own.remove(cut[0])
+    if cut_short:
+        for event in reversed(list(own)):
+            if event["event"] == "sample" or event["event"] == "ended":
+                if event["status"] != "failed":
+                    break
+                own.remove(event)
     for event in own:
         trial.hear(event)
-    if cut_short and (len(answers) < _REQUESTS - 1 or len(own) < sum("point" in event for event in events)):
+    if cut_short and (len(answers) < _REQUESTS - 1 or len(own) < len(about_points(events))):
         logged = next((ending for sign, ending in _LOGGED.items() if sign in log), "FAILED")
         status, message = _ENDINGS[state if state in _ENDINGS else logged]
         trial.end(status, _error(events) or f"{message}\n{log}".strip())
     return trial
 
 
-def _ask(machine: Machine, submission: Submission, action: str, **arguments: object) -> Message:
+def _ask(machine: Machine, submission: Submission, action: str, **arguments: object) -> Any:
     return machine.ask("slurm", None, job=submission.id, action=action, **arguments)
 
 
-def _unless_full(
-    machine: Machine, submission: Submission, action: str, **arguments: object
-) -> Message | None:
+def _unless_full(machine: Machine, submission: Submission, action: str, **arguments: object) -> Any:
     try:
         return _ask(machine, submission, action, **arguments)
     except HostError as error:

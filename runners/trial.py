@@ -10,7 +10,7 @@ from perfx.core.commands import LOOPS, placeholders
 from perfx.core.format_1 import with_features
 from perfx.core.records import Details, Environment, Run, Sample, Status
 from perfx.core.uid import new_id
-from perfx.runners.agent.channel import Message
+from perfx.runners.agent.messages import PointEvent
 from perfx.runners.point import Point
 
 UNFINISHED: tuple[Status, ...] = ("lost", "cancelled", "running")
@@ -82,22 +82,21 @@ class Trial:
             return None
         return next(sample.status for sample in self.samples if sample.status != "ok")
 
-    def hear(self, event: Message) -> None:
-        kind = event["event"]
-        if kind == "sample":
+    def hear(self, event: PointEvent) -> None:
+        if event["event"] == "sample":
             metrics = event["metrics"] if self.samples else event["metrics"] | self._build_metrics
             self.samples.append(Sample(metrics, event["status"], event["round"]))
             self.message = self.message or event.get("message", "")
             if event["status"] == "ok":
                 self.times[event["round"]] = metrics["time"]
                 self.seconds += event["spent"]
-        elif kind == "built":
+        elif event["event"] == "built":
             self._build_metrics = event["metrics"]
             self.note(binary_digest=event["digest"])
             self.read = event.get("read", {})
-        elif kind == "ended":
+        elif event["event"] == "ended":
             self.end(event["status"], event["message"])
-        elif kind == "details":
+        elif event["event"] == "details":
             self.unknown |= event.get("unknown", {})
             facts = {name: fact for name, fact in event.items() if name not in ("event", "point", "unknown")}
             self.details = with_features(self.details, facts)

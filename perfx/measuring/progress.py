@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perfx.core.records import Run
-from perfx.runners.agent.channel import Message
+from perfx.runners.agent.messages import Event
 from perfx.runners.trial import Trial
 
 _MOST_LINES = 200
@@ -68,12 +68,14 @@ class Tracker:
         with self._lock:
             self._expected[trial.id] = samples
 
-    def heard(self, trials: Sequence[Trial], events: Sequence[Message]) -> None:
+    def heard(self, trials: Sequence[Trial], events: Sequence[Event]) -> None:
         with self._lock:
             self._done |= {trial.id: trial.stored for trial in trials}
             for event in events:
-                text = f"$ {shlex.join(event['words'])}" if event.get("words") else event.get("output", "")
-                self._output.extend(text.splitlines())
+                if event["event"] == "building" and event["words"]:
+                    self._output.extend(f"$ {shlex.join(event['words'])}".splitlines())
+                elif event["event"] == "sample":
+                    self._output.extend(event.get("output", "").splitlines())
 
     def failed(self, message: str) -> None:
         with self._lock:

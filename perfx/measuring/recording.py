@@ -11,7 +11,7 @@ from perfx.measuring.plan import Plan
 from perfx.measuring.progress import Tracker
 from perfx.measuring.source import Source
 from perfx.measuring.versions import Settled
-from perfx.runners.agent.channel import Message
+from perfx.runners.agent.messages import Event
 from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
 from perfx.runners.point import Point
 from perfx.runners.trial import Trial
@@ -83,7 +83,7 @@ class Recorder:
         for trial in trials:
             self._tracker.begun(trial.experiment, trial.record(running=True))
 
-    def heard(self, trials: Sequence[Trial], events: Sequence[Message]) -> None:
+    def heard(self, trials: Sequence[Trial], events: Sequence[Event]) -> None:
         if fresh := [(t, index) for t in trials for index in range(t.stored, len(t.samples))]:
             with self._store.transaction():
                 self._store.journal.add_samples([(t.id, i, self._fitted(t, t.samples[i])) for t, i in fresh])
