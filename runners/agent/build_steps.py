@@ -19,6 +19,8 @@ _READS_ONLY_WHAT_IT_NAMES = re.compile(
 _SHELLS = ("sh", "bash", "dash")
 _SEPARATORS = (";", "&&", "||", "|")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+_DESCRIPTOR = re.compile(r"\s\d(?=[<>])")  # The 2 of 2>&1.
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _MAKE_OPTION = re.compile(r"-[sBkrR]+|-j\d*|--jobs=\d+|--silent|--quiet|--no-print-directory")
 _MAKE_NOTICE = re.compile(r"^g?make(?:\[\d+\])?: .*", re.MULTILINE)
 # A makefile with any of these runs commands even under `make -n`, or has commands that `make -n` misreports.
@@ -28,6 +30,8 @@ _INTRICATE_MAKE = re.compile(
     re.MULTILINE,
 )
 _SEARCHING_MAKE = re.compile(r"wildcard|realpath|vpath", re.IGNORECASE)
+# Comments, the usual place to install to, and the slash that would make $(SRC)/a.c seem an absolute path.
+_NOT_SEARCHED = re.compile(r"#.*|/usr/local(?!\S)|(?<=[)}])/")
 _DRY_RUN_SECONDS = 60
 
 
@@ -83,6 +87,7 @@ class Steps:
         line = _VARIABLE.sub(self._value, line.replace("\\\n", " ")).strip()
         if "$" in line or "`" in line:
             raise Unknowable
+        line = _DESCRIPTOR.sub(" ", line)
         lexer = shlex.shlex(line.replace("\n", " ; "), posix=True, punctuation_chars=True)
         lexer.whitespace_split, lexer.commenters = True, ""
         try:
@@ -116,7 +121,9 @@ class Steps:
                 makefiles.append(word[2:] or next(arguments, ""))
             elif word.startswith("-") and not _MAKE_OPTION.fullmatch(word):
                 raise Unknowable
-        paths = [os.path.join(folder, name) for name in makefiles or ("GNUmakefile", "makefile", "Makefile")]
+        paths = [os.path.join(folder, name) for name in makefiles or _MAKEFILES]
+        if not makefiles and any(os.path.basename(name) in _MAKEFILES for name in self.names):
+            raise Unknowable  # An earlier command may replace the makefile.
         text = "\n".join([*words, *(read_text(path) for path in paths if os.path.isfile(path))])
         used = set(re.findall(r"\w+", text))
         self.variables |= used | {"MAKEFILES"}
@@ -124,7 +131,7 @@ class Steps:
         if _INTRICATE_MAKE.search(text) or "MAKEFILES" in self._values:
             raise Unknowable
         if _SEARCHING_MAKE.search(text):
-            self.names += names_in(re.sub(r"#.*|(?<=[)}])/", "", text).split())
+            self.names += names_in(_NOT_SEARCHED.sub("", text).split())
         listing = self._groups.call([*words, "-n"], start, self._values, _DRY_RUN_SECONDS)
         if not listing.ok:
             raise Unknowable

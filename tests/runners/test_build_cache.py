@@ -62,6 +62,10 @@ def outside(tmp_path, monkeypatch):
         ("mkdir sub; cd sub; CC -o ../m ../own.c", ""),
         ("CC -o m *.c", ""),
         ("make", "m:\n\t@CC -o m OUT/m.c\n"),
+        (
+            "make clean && make 2>&1 >/dev/null",
+            "PREFIX = /usr/local\nm: $(wildcard *.c)\n\tCC -o $@ \\\n\t  $^\nclean:\n\trm -f m\n",
+        ),
         ("make -j2", "m: m.o\n\tCC -o $@ $^\nm.o:\n\tCC -MMD -MP -c $(PROJ)/m.c\n-include m.d\n"),
     ],
 )
