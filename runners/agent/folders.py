@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Callable
@@ -113,10 +114,13 @@ class Folders:
         if key is None:
             return
         now = listing(copy.path, copy.listing)
-        if not (copy.listing.items() <= now.items() and os.path.isdir(copy.path)):
+        new = now.keys() - copy.listing.keys()
+        intact = copy.listing.items() <= now.items() and os.path.isdir(copy.path)
+        movable = all(now[path][0] & stat.S_IWUSR for path in new if stat.S_ISDIR(now[path][0]))
+        if not (intact and movable):
             self._own[key] = self._copies.pop(copy.source).path
             return
-        added = [*(now.keys() - copy.listing.keys()), *_added_to_source(copy, key)]
+        added = [*new, *_added_to_source(copy, key)]
         if added:
             aside = f"{self._root}/aside-{list(self._sources).index(key)}"
             os.makedirs(aside, exist_ok=True)

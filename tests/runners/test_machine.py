@@ -92,6 +92,15 @@ def test_a_local_point_whose_folder_is_gone_is_refused(machine, recipe):
         machine.check_folders(points)
 
 
+def test_a_slurm_task_has_its_clusters_id_and_not_its_nodes(perfx, recipe, runs, machine, slurm):
+    perfx("run", recipe(run="true"), "-r", 1, "--on", "slurm")
+    login = Machine(Host("slurm", slurm=""))
+    login.connect()
+    login.close()
+    cluster = login.hello["facts"]["machine"]
+    assert runs()[0].environment["machine"] == cluster != machine.hello["facts"]["machine"]
+
+
 def system(name, machine_id="", address="", dock=""):
     """Make a root folder with these marks, and return the id of a machine that has it."""
     write({f"{name}/etc/machine-id": machine_id, f"{name}/var/tmp/other": ""})
