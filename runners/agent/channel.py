@@ -8,11 +8,9 @@ import queue
 import select
 import threading
 import time
-from typing import Any, Callable, Dict, Iterator
+from typing import Callable, Iterator
 
 from .messages import Event, Request
-
-Message = Dict[str, Any]
 
 MARK = b"\x01perfx "
 """Starts every event, so that banners and a profile's chatter cannot pass for one."""
