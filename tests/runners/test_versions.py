@@ -48,6 +48,14 @@ def test_a_rerun_after_an_edit_measures_both_versions_in_one_batch(perfx, measur
     assert times(perfx) == [1.06, 1]
 
 
+def test_an_edit_is_compared_over_ssh_too(perfx, measured, fleet):
+    takes(2)
+    answer = perfx("rerun", measured, "--on", fleet.add("box"), "--json").json
+    [comparison], [point] = answer["comparisons"], answer["points"]
+    assert (comparison["verdict"], comparison["paired"], point["host"]) == ("slower", True, "box")
+    assert answer["changed"] == ["prog.sh"]
+
+
 def test_the_verdict_and_the_changed_files_are_printed(perfx, measured):
     takes(2)
     out = perfx("rerun", measured).out
