@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from perfx.core.dimension import STANDARD_METRICS
 from perfx.core.errors import PerfxError
 from perfx.core.files import write_whole
 from perfx.core.recipe import Level
@@ -12,6 +11,8 @@ from perfx.core.records import Run
 from perfx.measuring.bench import Bench, plan_bench, title_of, varied_values
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import typed
+from perfx.operations.bench_comparisons import bench_reports
+from perfx.operations.gate import apply_gate, check_limit
 from perfx.operations.job import Finished, Job, Options, Result, Session
 from perfx.operations.results import brief_table, first_point, measured_answer, result_sheets, tally
 from perfx.render.bench_text import run_summary
@@ -20,8 +21,7 @@ from perfx.render.document import Answer, Block, Paragraph, Preformatted, Result
 from perfx.render.formats import formatted
 from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
 from perfx.runners.agent.events import metric_name
-from perfx.stats.comparison import TOLERANCE, compare_with
-from perfx.stats.comparison_report import Report
+from perfx.stats.comparison import TOLERANCE
 from perfx.storage.store import Store
 from perfx.tables.sheet import Sheet
 
@@ -53,6 +53,8 @@ def bench(
 ) -> Job:
     """`exports` are files to write as well: `json` and `csv` in hyperfine's layouts, and `markdown`."""
     exports = exports or {}
+    check_limit(tolerance, "tolerance")
+    check_limit(fail_if_slower)
     for path in exports.values():
         if not path.parent.is_dir():
             raise PerfxError(f"There is no folder {path.parent} to write {path.name} in.")
@@ -62,7 +64,7 @@ def bench(
 
     def work(store: Store, session: Session) -> Finished:
         result = session.measure(plan)
-        sheets, reports = result_sheets(store, result), _reports(result.runs, tolerance)
+        sheets, reports = result_sheets(store, result), bench_reports(commands, result.runs, tolerance)
         blocks: list[Block] = []
         if len(result.runs) > _MOST_SUMMARIES:
             blocks += map(brief_table, sheets)
@@ -75,10 +77,7 @@ def bench(
         comparisons = [row for report in reports for row in report.as_json()["comparisons"]]
         data = {"experiment": name, "comparisons": comparisons, "under_shell": under_shell}
         answer = measured_answer(store, plan, result, sheets, blocks, data)
-        tripped = [reason for report in reports for reason in report.gate_failures(fail_if_slower)]
-        answer.messages += tripped
-        if tripped and answer.outcome == "ok":
-            answer.outcome = "failed"
+        apply_gate(answer, reports, fail_if_slower)
         if result.runs:
             for format, path in exports.items():
                 write_whole(path, _exported(format, result, sheets).encode())
@@ -101,27 +100,6 @@ def _summaries(experiment: str, commands: Bench, runs: Sequence[Run]) -> Preform
     for title, run in zip(_titles(runs), runs, strict=True):
         lines += run_summary(title, run, extra)
     return Preformatted(lines)
-
-
-def _reports(runs: Sequence[Run], tolerance: float) -> list[Report]:
-    """In each environment, every successful command against the first that succeeded."""
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        if run.status == "ok":
-            groups.setdefault(repr(run.environment), []).append(run)
-    baselines = _titles([first for first, *_ in groups.values()])
-    return [
-        Report(
-            baseline,
-            "each command" if len(rest) > 1 else title_of(rest[0]),
-            STANDARD_METRICS["time"],
-            tolerance,
-            compare_with(first, rest, tolerance=tolerance),
-            [title_of(run) for run in rest],
-        )
-        for baseline, (first, *rest) in zip(baselines, groups.values(), strict=True)
-        if rest
-    ]
 
 
 def _exported(format: str, result: Result, sheets: Sequence[Sheet]) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.records import Run
+from perfx.operations.gate import apply_gate, check_limit
 from perfx.render.comparison_text import comparison_blocks, comparison_title
 from perfx.render.document import Answer
 from perfx.stats.comparison import NOT_INTERLEAVED, TOLERANCE
@@ -42,23 +43,21 @@ class CompareOptions:
             raise PerfxError("--by compares the values of a parameter within one experiment. Name only that.")
         if self.where and not self.by:
             raise PerfxError("--where chooses the points for --by. Add --by PARAMETER, or leave it out.")
-        for name, share in (("tolerance", self.tolerance), ("fail-if-slower", self.fail_if_slower)):
-            if share is not None and not 0 <= share < float("inf"):
-                raise PerfxError(f"--{name} must be a share that is not negative, such as 3% or 0.03.")
+        check_limit(self.tolerance, "tolerance")
+        check_limit(self.fail_if_slower)
 
 
 class Compared(Answer):
     """A comparison as an answer, which has failed if the gate tripped."""
 
     def __init__(self, report: Report, options: CompareOptions, hints: Sequence[str] = ()) -> None:
-        failures = report.gate_failures(options.fail_if_slower)
         super().__init__(
             comparison_title(report),
             lambda: comparison_blocks(report, titled=False),
-            lambda: report.as_json() | {"gate_failures": failures},
-            [*hints, *failures],
-            "failed" if failures else "ok",
+            lambda: report.as_json() | {"gate_failures": []},
+            hints,
         )
+        apply_gate(self, [report], options.fail_if_slower)
         self.report, self.options = report, options
 
 

@@ -69,6 +69,8 @@ class Report:
     """The parameter whose values are compared, if any."""
     remarks: list[str] = field(default_factory=list)
     """What was chosen or left out."""
+    unchecked: list[str] = field(default_factory=list)
+    """Those of the missing points that the baseline has, so that a gate cannot pass."""
 
     @property
     def can_interleave(self) -> bool:
@@ -81,21 +83,6 @@ class Report:
     def caveats(self) -> list[str]:
         own = [f"The matched points differ in {', '.join(self.differing)}."] if self.differing else []
         return own + list(dict.fromkeys(text for each in self.comparisons for text in each.caveats))
-
-    def slower_than(self, limit: float) -> list[str]:
-        """The labels of those that are certainly worse, and by more than the limit as far as is known."""
-        turn = -1 if self.metric.better == "higher" else 1
-        pairs = zip(self.labels, self.comparisons, strict=True)
-        return [
-            label for label, c in pairs if c.verdict == "slower" and c.ratio and c.ratio**turn > 1 + limit
-        ]
-
-    def gate_failures(self, limit: float | None) -> list[str]:
-        """A sentence for each reason why `--fail-if-slower` fails. A candidate that broke is no pass."""
-        if limit is None:
-            return []
-        slower = [f"{label} is more than {limit * 100:g}% slower." for label in self.slower_than(limit)]
-        return slower + [f"{label} did not succeed." for label in self.failed]
 
     def as_json(self) -> dict[str, Any]:
         rows = msgspec.to_builtins(self.comparisons)
