@@ -24,6 +24,8 @@ class Commit(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     subject: str = ""
     dirty: bool = False
     """Whether tracked files differed from the commit."""
+    date: Moment | None = None
+    """When it was committed."""
 
 
 class Version(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):

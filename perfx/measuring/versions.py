@@ -152,7 +152,7 @@ class _History:
         others = {version.commit.hash for version in self.versions if version.commit}
         if not commit or commit.dirty or not source.folder or others <= {commit.hash}:
             return frozenset()
-        return frozenset(others & descendants(source.folder, commit.hash))
+        return frozenset(descendants(source.folder, commit.hash, others))
 
     def _free_id(self, version: Version) -> str:
         """The same in every store, for the same content and commit."""
