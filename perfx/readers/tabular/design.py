@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 
 from perfx.core.columns import Ints, combine
+from perfx.core.vocabulary import CHOSEN, has, words
 from perfx.readers.tabular.fields import Field, used_as
-from perfx.readers.tabular.vocabulary import CHOSEN, has, words
 
 _BALANCED = 0.75
 """The share of points that must have the usual number of rows, allowing for some failed runs."""

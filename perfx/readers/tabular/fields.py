@@ -7,12 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from perfx.core.columns import Coded, Mask, Value, as_text
 from perfx.core.dimension import Direction, Role
-from perfx.readers.source import ColumnRole
-from perfx.readers.tabular.cells import Cells
-from perfx.readers.tabular.grid import Grid, filled
-from perfx.readers.tabular.headings import QUANTITIES, Heading, read_heading
-from perfx.readers.tabular.notation import is_gap, known_unit, read_status, split_deviation
-from perfx.readers.tabular.vocabulary import (
+from perfx.core.vocabulary import (
     IDENTIFIERS,
     REPEATS,
     STATISTICS,
@@ -22,6 +17,11 @@ from perfx.readers.tabular.vocabulary import (
     names_samples,
     words,
 )
+from perfx.readers.source import ColumnRole
+from perfx.readers.tabular.cells import Cells
+from perfx.readers.tabular.grid import Grid, filled
+from perfx.readers.tabular.headings import QUANTITIES, Heading, read_heading
+from perfx.readers.tabular.notation import is_gap, known_unit, read_status, split_deviation
 
 Use: TypeAlias = Literal[
     Role,

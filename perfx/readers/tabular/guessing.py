@@ -7,6 +7,7 @@ import numpy as np
 from perfx.core.dimension import STANDARD_METRICS
 from perfx.core.records import OK
 from perfx.core.run_table import RunTable
+from perfx.core.vocabulary import direction
 from perfx.readers.source import Imported, Options
 from perfx.readers.tabular.assembly import rows_as_runs, with_points
 from perfx.readers.tabular.correcting import apply_options
@@ -21,7 +22,6 @@ from perfx.readers.tabular.naming import (
 )
 from perfx.readers.tabular.readings import readings
 from perfx.readers.tabular.roles import infer_uses
-from perfx.readers.tabular.vocabulary import direction
 from perfx.readers.workloads import with_default_workloads
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from perfx.core.dimension import Direction
+from perfx.core.vocabulary import HIGHER, REPEATS, STATISTICS, TIME, has, is_rate, words
 from perfx.readers.tabular.notation import known_unit
-from perfx.readers.tabular.vocabulary import HIGHER, REPEATS, STATISTICS, TIME, has, is_rate, words
 
 QUANTITIES = {"s": "time", "B": "bytes", "B/s": "throughput", "Hz": "frequency", "J": "energy", "W": "power"}
 """What to call a column whose heading is only a unit."""

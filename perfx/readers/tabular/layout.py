@@ -7,10 +7,10 @@ from itertools import accumulate, pairwise, zip_longest
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Value, as_text, coded
+from perfx.core.vocabulary import CHOSEN, MEASURED, STATISTICS, TIME, has, names_samples
 from perfx.readers.tabular.grid import Grid, filled
 from perfx.readers.tabular.headings import read_heading
 from perfx.readers.tabular.notation import known_unit, read_number
-from perfx.readers.tabular.vocabulary import CHOSEN, MEASURED, STATISTICS, TIME, has, names_samples
 
 _LEVEL = re.compile(r"([0-9]{1,15})(?: ([^\W\d_]+?)s?)?|(\w+) ?= ?(\S+)")
 

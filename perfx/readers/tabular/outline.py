@@ -7,6 +7,7 @@ from itertools import pairwise, zip_longest
 import numpy as np
 
 from perfx.core.columns import Coded, Ints, Mask, Value, as_text
+from perfx.core.vocabulary import names_samples
 from perfx.readers.source import Source
 from perfx.readers.tabular.export_notation import is_export
 from perfx.readers.tabular.grid import Grid, filled
@@ -20,7 +21,6 @@ from perfx.readers.tabular.notation import (
     read_number,
     read_status,
 )
-from perfx.readers.tabular.vocabulary import names_samples
 
 _ROWS_SEARCHED = 100
 _MOST_FOOTER_ROWS = 20

@@ -11,9 +11,9 @@ import numpy as np
 
 from perfx.core.columns import Coded, Floats, Value
 from perfx.core.errors import PerfxError
+from perfx.core.vocabulary import names_samples
 from perfx.readers.source import MOST_SAMPLES, Source
 from perfx.readers.tabular.grid import Grid, check_size, factorised
-from perfx.readers.tabular.vocabulary import names_samples
 from perfx.readers.tools.tool_json import leaves, tool_json, tool_json_line
 
 

@@ -10,10 +10,10 @@ from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value, as_text
 from perfx.core.records import OK, STATUSES, Details, Status
 from perfx.core.run_table import details_key
 from perfx.core.uid import UID_PATTERN, ids_from_text
+from perfx.core.vocabulary import EXIT_CODES, FAULTS, words
 from perfx.readers.tabular.fields import Field, used_as
 from perfx.readers.tabular.grid import Grid
 from perfx.readers.tabular.notation import is_gap, read_status, read_truth
-from perfx.readers.tabular.vocabulary import EXIT_CODES, FAULTS, words
 from perfx.readers.values import timestamp
 
 

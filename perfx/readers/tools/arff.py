@@ -9,10 +9,10 @@ import numpy as np
 
 from perfx.core.columns import Coded, Floats, values_of
 from perfx.core.records import Run
+from perfx.core.vocabulary import REPEATS, names_measurement
 from perfx.readers.results import Result, assemble, check_values
 from perfx.readers.source import MOST_COLUMNS, ColumnRole, Imported, Options, Source
 from perfx.readers.tabular import read_columns
-from perfx.readers.tabular.vocabulary import REPEATS, names_measurement
 from perfx.readers.values import as_number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
