@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from perfx.core.errors import PerfxError
+from perfx.core.files import STORE_APPLICATION_ID, note_store
 
-_APPLICATION_ID = 0x70667821
 _BUSY_SECONDS = 60
 
 # One script per format version. A released script never changes; a later one adds to it.
@@ -63,6 +63,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        note_store(path)
         with self._explained():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
@@ -108,7 +109,7 @@ class Database:
     def _version(self) -> int:
         with self.transaction(write=False):
             [(version,)] = self.query("PRAGMA user_version")
-            foreign = self.query("PRAGMA application_id") != [(_APPLICATION_ID,)]
+            foreign = self.query("PRAGMA application_id") != [(STORE_APPLICATION_ID,)]
             if foreign and self.query("SELECT 1 FROM sqlite_master LIMIT 1"):
                 raise PerfxError(f"{self.path} is another program's database. Choose another --store.")
         if version > len(_SCRIPTS):
@@ -138,7 +139,7 @@ class Database:
                 if version == 1:
                     from_version_1()
                 self.query("DROP TABLE recipes")
-                self.query(f"PRAGMA application_id = {_APPLICATION_ID}")
+                self.query(f"PRAGMA application_id = {STORE_APPLICATION_ID}")
                 self.query(f"PRAGMA user_version = {len(_SCRIPTS)}")
 
     @contextmanager
