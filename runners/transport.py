@@ -20,9 +20,10 @@ import sys
 if sys.version_info < (3, 8):
     sys.exit("perfx needs Python 3.8 or later, but python3 is " + sys.version.split()[0])
 from importlib.machinery import ModuleSpec
+PACKAGES = ("perfx_agent", "perfx", "perfx.core")
 class Loader:
     def find_spec(self, name, *_):
-        return ModuleSpec(name, self, is_package="." not in name) if name in SOURCES else None
+        return ModuleSpec(name, self, is_package=name in PACKAGES) if name in SOURCES else None
     def create_module(self, spec):
         return None
     def exec_module(self, module):
@@ -47,12 +48,14 @@ _REMEDIES = {
 
 @cache
 def agent_source() -> str:
-    """The agent's modules as one script."""
+    """The agent's modules, and the one that it shares with the client, as one script."""
     modules = [entry for entry in files("perfx.runners.agent").iterdir() if entry.name.endswith(".py")]
     sources = {
         f"perfx_agent.{entry.name[:-3]}".removesuffix(".__init__"): entry.read_text("utf-8")
         for entry in modules
     }
+    shared = files("perfx.core").joinpath("credentials.py").read_text("utf-8")
+    sources |= {"perfx": "", "perfx.core": "", "perfx.core.credentials": shared}
     return f"SOURCES = {sources!a}\n{_LOADER}"
 
 
@@ -79,4 +82,4 @@ def explain_silence(host: Host, stderr: str) -> str:
     """Why the agent never answered, in ssh's or the host's own words."""
     remedy = next((text for sign, text in _REMEDIES.items() if re.search(sign, stderr)), "")
     reason = "\n".join(stderr.strip().splitlines()[-3:]) or "it did not answer."
-    return f"Cannot reach {host.name}: {reason}\n{remedy.format(host.destination)}".rstrip()
+    return f"Cannot reach {host.name}: {reason}\n{remedy.format(shlex.quote(host.destination))}".rstrip()

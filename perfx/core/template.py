@@ -49,6 +49,20 @@ def fill_command(template: str, values: Mapping[str, Value]) -> str:
     return "".join(parts) + template[position:]
 
 
+def fill_marks(line: str, mark: re.Pattern[str], values: Mapping[str, str]) -> str:
+    """A finished shell line with a quoted value in the place of each mark. The mark's group is its name."""
+    opened = [""]
+
+    def filled(match: re.Match[str]) -> str:
+        quote = opened[-1].strip("(")
+        if match[1] in values:
+            return _quoted(values[match[1]], quote, many=False)
+        _follow(opened, match[0][-1] if quote == "'" else match[0])
+        return match[0]
+
+    return re.sub(rf"""{mark.pattern}|\\[^%]|\$\(|['"()]""", filled, line)
+
+
 @lru_cache
 def names_used(template: str) -> frozenset[str]:
     return frozenset(match["name"].lstrip("!") for match in _IN_TEXT.finditer(template) if match["name"])

@@ -8,7 +8,9 @@ import queue
 import select
 import threading
 import time
-from typing import Callable, Iterator
+from typing import Any, Callable, Iterator, cast
+
+from perfx.core.credentials import Credentials
 
 from .messages import Event, Request
 
@@ -30,15 +32,26 @@ class Outbox:
         self._events: list[Event] = []
         self._lock = threading.Lock()
         self._sent = time.monotonic()
+        self.credentials = Credentials(os.environ.items())
+        """No message leaves with one of these, since the client cannot know this host's environment."""
 
     def put(self, event: Event) -> None:
-        self._events.append(event)
+        self._events.append(self._hidden(event))
         if time.monotonic() - self._sent > _GATHER_SECONDS:
             self.flush()
 
     def send(self, event: Event) -> None:
-        self._events.append(event)
+        self._events.append(self._hidden(event))
         self.flush()
+
+    def _hidden(self, event: Event) -> Event:
+        fields: dict[str, Any] = dict(event)
+        hide = self.credentials.hide_in_output
+        for name in fields.keys() & {"message", "cleanup_failure"}:
+            fields[name] = hide(fields[name])
+        if "unknown" in fields:
+            fields["unknown"] = {metric: hide(reason) for metric, reason in fields["unknown"].items()}
+        return cast(Event, fields)
 
     def tick(self) -> None:
         waited = time.monotonic() - self._sent

@@ -160,6 +160,7 @@ class Agent:
         if (gpu := any(spec["gpu"] for spec in points.values())) != self._watches_gpu:
             self._tools, self._watches_gpu = self._tools._replace(sensors=Sensors(gpu=gpu)), gpu
         self._tools.stdout.hashed = any(spec["digest"] for spec in points.values())
+        self._outbox.credentials.add({pair for spec in points.values() for pair in spec["variables"].items()})
         self._folders.end_batch()
         self._batch = Batch(self._outbox, self._tools, self._folders, points)
         machine = [facts.machine(), self._machine]
