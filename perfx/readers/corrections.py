@@ -55,7 +55,7 @@ def corrected(dataset: Dataset, options: Options) -> Dataset:
             if versions:
                 raise PerfxError(f"there are versions already, so {name} cannot give them.")
             labels, runs = _taken_out(runs, known[name])
-            versions, ids = labelled_versions(labels, runs.started)
+            versions, ids = labelled_versions(name, labels, runs.started)
             runs = replace(runs, version=ids)
             described.pop(name, None)
         elif role == "ignore":

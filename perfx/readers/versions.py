@@ -11,7 +11,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Floats, as_text
 from perfx.core.dataset import Dataset
-from perfx.core.version import Version
+from perfx.core.version import Commit, Version, version_names
 from perfx.readers.values import LATEST_MOMENT
 
 _STAGES = {"dev": 0, "a": 1, "alpha": 1, "b": 2, "beta": 2, "pre": 3, "rc": 3, None: 4}
@@ -20,26 +20,57 @@ _RELEASE = re.compile(
     r"(?P<name>\D*?)v?(?P<numbers>\d{1,18}(?:[-._]\d{1,18})*)"
     r"(?:[-.]?(?P<stage>dev|alpha|a|beta|b|pre|rc)[-.]?(?P<step>\d{0,9}))?"
 )
+_COMMIT = re.compile(r"(?P<hash>[0-9a-f]{7,40}|[0-9a-f]{64})(?P<dirty>[-+]dirty)?", re.IGNORECASE)
+_COMMIT_COLUMN = re.compile(
+    r"(git|build)?(commit|rev|revision|changeset)(hash|id|sha|sha1)?|(git|github)(hash|sha|sha1)"
+)
 
 
-def labelled_versions(labels: Coded, started: Floats) -> tuple[tuple[Version, ...], Coded]:
-    """Make a version of each label. Return them oldest first, and each run's version id."""
+def commit_version(hash: str, subject: str = "", date: float | None = None) -> Version:
+    """The version of results that were filed under a commit. It has the same id from every source."""
+    id_ = _id_of(hash.lower())
+    return Version(id=id_, program=id_, date=date, commit=Commit(hash.lower(), subject))
+
+
+def named_version(name: str, date: float | None = None, *, may_be_commit: bool) -> Version:
+    """The version that a source calls so: a commit if the name is a hash, and else a label."""
+    id_, match = _id_of(name), _COMMIT.fullmatch(name)
+    if not (may_be_commit and match):
+        return Version(id=id_, program=id_, label=name, date=date)
+    if match["dirty"]:
+        return Version(id=id_, program=id_, date=date, commit=Commit(match["hash"].lower(), dirty=True))
+    return commit_version(name, date=date)
+
+
+def is_hash(text: str) -> bool:
+    return bool(_COMMIT.fullmatch(text))
+
+
+def names_commits(column: str) -> bool:
+    """Whether a column's name says that it holds commits. `hash` and `sha` alone may be checksums."""
+    return bool(_COMMIT_COLUMN.fullmatch(re.sub(r"[\W_]", "", column.lower())))
+
+
+def _id_of(name: str) -> str:
+    return sha256(name.encode()).hexdigest()[:16]
+
+
+def labelled_versions(column: str, labels: Coded, started: Floats) -> tuple[tuple[Version, ...], Coded]:
+    """Make a version of each label in a column. Return them oldest first, and each run's version id."""
     labels = labels.map(as_text).pruned()
     dates = np.full(len(labels.levels), np.nan)
     np.fmin.at(dates, labels.codes, np.where((started >= 0) & (started < LATEST_MOMENT), started, np.nan))
-    ids = [sha256(str(label).encode()).hexdigest()[:16] if label else "" for label in labels.levels]
+    may_be_commit = names_commits(column) or column.lower() in ("sha", "hash")
+    by_code = {
+        code: named_version(str(label), None if math.isnan(date) else date, may_be_commit=may_be_commit)
+        for code, (label, date) in enumerate(zip(labels.levels, dates.tolist(), strict=True))
+        if label
+    }
     first_rows = np.unique(labels.codes, return_index=True)[1]
-    versions = [
-        Version(
-            id=ids[code],
-            program=ids[code],
-            label=str(labels.levels[code]),
-            date=None if math.isnan(dates[code]) else float(dates[code]),
-        )
-        for code in np.argsort(first_rows)
-        if ids[code]
-    ]
-    return oldest_first(versions), Coded.from_codes(labels.codes, ids)
+    in_file = (by_code[code] for code in np.argsort(first_rows).tolist() if code in by_code)
+    versions = {version.id: version for version in in_file}
+    ids = [by_code[code].id if code in by_code else "" for code in range(len(labels.levels))]
+    return oldest_first(list(versions.values())), Coded.from_codes(labels.codes, ids)
 
 
 def oldest_first(versions: Sequence[Version]) -> tuple[Version, ...]:
@@ -56,7 +87,8 @@ def oldest_first(versions: Sequence[Version]) -> tuple[Version, ...]:
 def with_version_order(dataset: Dataset, labels: Sequence[str]) -> Dataset:
     """Put the versions in the order of these labels. Any that is not among them comes last."""
     places = {label: place for place, label in enumerate(labels)}
-    versions = sorted(dataset.experiment.versions, key=lambda version: places.get(version.label, len(labels)))
+    names = version_names(dataset.experiment.versions)
+    versions = sorted(dataset.experiment.versions, key=lambda v: places.get(names[v.id], len(labels)))
     return replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, versions=tuple(versions)))
 
 
