@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from perfx.core import vocabulary as known
 from perfx.core.dimension import STANDARD_METRICS, free_name
 from perfx.core.vocabulary import has, words
-from perfx.readers.tabular import vocabulary as known
 from perfx.readers.tabular.design import point_sizes
 from perfx.readers.tabular.fields import Field
 from perfx.readers.tabular.headings import QUANTITIES

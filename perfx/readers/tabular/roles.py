@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
+from perfx.core import vocabulary as known
 from perfx.core.columns import as_text
 from perfx.core.dimension import STANDARD_METRICS
 from perfx.core.uid import UID_PATTERN
 from perfx.core.vocabulary import has, words
-from perfx.readers.tabular import vocabulary as known
 from perfx.readers.tabular.design import group_sizes, place_by_design
 from perfx.readers.tabular.fields import Field, Use, used_as
 from perfx.readers.tabular.notation import is_gap, read_status, read_truth
