@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from itertools import count
 from typing import Self
 
 import msgspec
@@ -26,7 +27,7 @@ class Catalogue:
     def following(self, ids: Mapping[str, int]) -> Iterator[Self]:
         """Within this, each of these names means the experiment with its id, whatever that is called now.
 
-        A job follows its experiments, so that they can be renamed while it runs.
+        A job follows its experiments, so that they can be renamed, or set aside, while it runs.
         """
         before, self._followed = self._followed, ids
         try:
@@ -37,8 +38,8 @@ class Catalogue:
     def id_of(self, name: str) -> int:
         """The number that an experiment keeps for life, and that no later one gets."""
         if name in self._followed:
-            if self.name_of(self._followed[name]) is None:
-                raise PerfxError(f"The experiment {name} was deleted while it was being measured.")
+            if self.name_of(self._followed[name], with_deleted=True) is None:
+                raise PerfxError(f"The experiment {name} was deleted for good while it was being measured.")
             return self._followed[name]
         rows = self._query("SELECT id FROM experiments WHERE name = ?", name)
         if not rows:
@@ -46,9 +47,12 @@ class Catalogue:
             raise PerfxError(f"No experiment is called {name}. {hint}")
         return int(rows[0][0])
 
-    def name_of(self, key: int) -> str | None:
-        """What the experiment with this id is called now. None if it was deleted."""
-        rows = self._query("SELECT name FROM experiments WHERE id = ?", key)
+    def name_of(self, key: int, *, with_deleted: bool = False) -> str | None:
+        """What the experiment with this id is called now. None if it was deleted.
+
+        `with_deleted` also finds one that is set aside, so that results that are on their way can reach it.
+        """
+        rows = self._query("SELECT name FROM experiments WHERE id = ? AND deleted <= ?", key, with_deleted)
         return str(rows[0][0]) if rows else None
 
     @property
@@ -59,16 +63,24 @@ class Catalogue:
     def revision(self, name: str) -> int:
         return int(self._query("SELECT revision FROM experiments WHERE id = ?", self.id_of(name))[0][0])
 
-    def names(self) -> list[str]:
-        return [name for (name,) in self._query("SELECT name FROM experiments ORDER BY id")]
+    def names(self, *, with_deleted: bool = False) -> list[str]:
+        rows = self._query("SELECT name FROM experiments WHERE deleted <= ? ORDER BY id", with_deleted)
+        return [name for (name,) in rows]
+
+    def free_name(self, name: str, remark: str) -> str:
+        """A name that no experiment has, such as `old (deleted)` or `old (deleted 2)`."""
+        taken = set(self.names(with_deleted=True))
+        remarks = (remark if number == 1 else f"{remark} {number}" for number in count(1))
+        return next(free for text in remarks if (free := f"{name[:170]} ({text})") not in taken)
 
     def __contains__(self, name: str) -> bool:
         return name in self._followed or bool(self._query("SELECT 1 FROM experiments WHERE name = ?", name))
 
     def experiment(self, name: str) -> Experiment:
         """Its description. A followed experiment keeps, in this, the name that it is followed by."""
-        [(content,)] = self._query("SELECT content FROM descriptions WHERE experiment = ?", self.id_of(name))
-        return msgspec.structs.replace(msgspec.json.decode(content, type=Experiment), name=name)
+        rows = self._query("SELECT content FROM descriptions WHERE experiment = ?", self.id_of(name))
+        with self._database.decoding(f"the description of {name}"):
+            return msgspec.structs.replace(msgspec.json.decode(rows[0][0], type=Experiment), name=name)
 
     def put_experiment(self, experiment: Experiment) -> None:
         """Create it, or replace its description. Read and put within one transaction."""
@@ -84,9 +96,22 @@ class Catalogue:
         check_name(new_name)
         with self.transaction():
             key = self._touch(name)
-            if new_name in self.names():
+            if new_name in self.names(with_deleted=True):
                 raise PerfxError(f"There is already an experiment called {new_name}.")
             self._query("UPDATE experiments SET name = ? WHERE id = ?", new_name, key)
+
+    def set_aside(self, name: str) -> int:
+        """Hide the experiment and free its name. It stays whole, under another name. Returns its id."""
+        with self.transaction():
+            key = self.id_of(name)
+            self.rename(name, self.free_name(name, "deleted"))
+            self._query("UPDATE experiments SET deleted = 1 WHERE id = ?", key)
+        return key
+
+    def bring_back(self, key: int, name: str) -> None:
+        """Show an experiment that was set aside, under a name that must be free."""
+        update = "UPDATE experiments SET name = ?, deleted = 0, revision = revision + 1 WHERE id = ?"
+        self._query(update, name, key)
 
     def _touch(self, name: str) -> int:
         key = self.id_of(name)

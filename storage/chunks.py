@@ -10,8 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perfx.core.columns import Coded, Value
-from perfx.core.records import Details
-from perfx.core.run_table import RUN_ARRAYS, SAMPLE_ARRAYS, RunTable, attachments_in, details_key
+from perfx.core.records import STATUSES, Details
+from perfx.core.run_table import (
+    RUN_ARRAYS,
+    SAMPLE_ARRAYS,
+    RunTable,
+    attachments_in,
+    details_key,
+    environment_of,
+)
 
 # Far below SQLite's limit of 1 GB a value, and few enough chunks that reading joins little.
 _CHUNK_BYTES = 32 * 2**20
@@ -23,7 +30,7 @@ class Chunk(NamedTuple):
     uids: bytes
     header: bytes
     arrays: bytes
-    details: bytes = b""
+    details: bytes | None = None
 
 
 class _Array(msgspec.Struct, array_like=True):
@@ -76,7 +83,7 @@ def _compact(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def decode(chunk: Chunk) -> RunTable:
-    """A chunk whose details were not read has empty ones."""
+    """A chunk whose details were not read has empty ones. One whose parts disagree raises `ValueError`."""
     parts: dict[str, dict[str, Any]] = {"": {}, "parameters": {}, "metrics": {}, "summaries": {}}
     for entry in msgspec.json.decode(chunk.header, type=list[_Array]):
         flat = np.frombuffer(chunk.arrays, entry.dtype, entry.stored, entry.start)
@@ -85,13 +92,30 @@ def decode(chunk: Chunk) -> RunTable:
     fields: dict[str, Any] = parts.pop("")
     fields.update(parts)
     fields["counts"] = fields["counts"].astype(np.int32)
-    if chunk.details:
+    if chunk.details is not None:
         fields["details"] = Coded(
             fields["details"].codes, msgspec.json.decode(zlib.decompress(chunk.details))
         )
     else:
         fields["details"] = Coded.constant(details_key(Details()), len(fields["id"]))
-    return RunTable(uid=np.frombuffer(chunk.uids, "<u8"), **fields)
+    runs = RunTable(uid=np.frombuffer(chunk.uids, "<u8"), **fields)
+    _check_parts_agree(runs)
+    return runs
+
+
+def _check_parts_agree(runs: RunTable) -> None:
+    coded = [runs.environment, runs.version, runs.details, *runs.parameters.values()]
+    per_run = [*(getattr(runs, name) for name in RUN_ARRAYS), *runs.summaries.values()]
+    per_run += [column.codes for column in coded]
+    per_sample = [*(getattr(runs, name) for name in SAMPLE_ARRAYS), *runs.metrics.values()]
+    if set(map(len, per_run)) != {len(runs)} or set(map(len, per_sample)) != {int(runs.counts.sum())}:
+        raise ValueError("the arrays differ in length")
+    limits = [(column.codes, len(column.levels)) for column in coded]
+    for codes, limit in (*limits, (runs.status, len(STATUSES)), (runs.sample_status, len(STATUSES))):
+        if int(codes.max(initial=0)) >= limit:
+            raise ValueError("a code stands for no value")
+    for environment in runs.environment.levels:
+        environment_of(environment)
 
 
 def attachments(details: bytes) -> set[str]:

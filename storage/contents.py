@@ -44,7 +44,7 @@ class Contents:
         return digest
 
     def get(self, digest: str) -> bytes:
-        with self._database.transaction(write=False):
+        with self._database.transaction(write=False), self._database.decoding("a recipe or file"):
             rows = self._database.query("SELECT pieces FROM contents WHERE digest = ?", digest)
             if not rows:
                 raise PerfxError(f"The store {self._database.path} lacks the content {digest[:12]}.")
@@ -64,22 +64,25 @@ class Contents:
         """By key. A file that several have is read, and held in memory, once."""
         files: dict[tuple[str, bool], File] = {}
         recipes = {}
-        with self._database.transaction(write=False):
+        with self._database.transaction(write=False), self._database.decoding("a recipe's file"):
             for key in dict.fromkeys(keys):
                 recipe, listing = self.listed_recipe(key)
                 for digest, executable in set(listing.values()) - files.keys():
                     files[digest, executable] = File(self.get(digest), executable)
+                    if files[digest, executable].digest != digest:
+                        raise ValueError("the content is not the one that was stored")
                 recipes[key] = PackedRecipe(recipe, {path: files[entry] for path, entry in listing.items()})
         return recipes
 
     def listed_recipe(self, key: str) -> tuple[Recipe, dict[str, tuple[str, bool]]]:
         """A recipe and its `PackedRecipe.listing`, without reading its files."""
-        stored = msgspec.msgpack.decode(self.get(key), type=_StoredRecipe)
+        with self._database.decoding("a recipe"):
+            stored = msgspec.msgpack.decode(self.get(key), type=_StoredRecipe)
         return stored.recipe, stored.files
 
     def keep_only(self, recipes: Iterable[str], others: Iterable[str]) -> None:
         """Remove every content but these recipes, their files and these other digests."""
-        with self._database.transaction():
+        with self._database.transaction(), self._database.decoding("a recipe or file"):
             needed = set(others)
             for key in set(recipes):
                 needed |= {key, *(digest for digest, _ in self.listed_recipe(key)[1].values())}

@@ -1,61 +1,28 @@
-"""The SQLite file: opening it, its schema and its transactions."""
+"""The SQLite file: opening it, upgrading it and its transactions."""
 
-import shutil
+import os
 import sqlite3
-import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from perfx.core.errors import PerfxError
 from perfx.core.files import STORE_APPLICATION_ID, note_store
+from perfx.storage import connecting
+from perfx.storage.schema import SCRIPTS
 
-_BUSY_SECONDS = 60
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
 
-# One script per format version. A released script never changes; a later one adds to it.
-_SCRIPTS = [
-    """
-    CREATE TABLE experiments (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,
-        points INTEGER NOT NULL DEFAULT 0, revision INTEGER NOT NULL DEFAULT 0);
-    CREATE TABLE descriptions (
-        experiment INTEGER PRIMARY KEY REFERENCES experiments ON DELETE CASCADE, content BLOB NOT NULL);
-    CREATE TABLE recipes (
-        experiment INTEGER PRIMARY KEY REFERENCES experiments ON DELETE CASCADE, content BLOB NOT NULL);
-    CREATE TABLE chunks (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE,
-        uids BLOB NOT NULL, header BLOB NOT NULL, arrays BLOB NOT NULL, details BLOB NOT NULL);
-    CREATE INDEX chunks_by_experiment ON chunks (experiment);
-    CREATE TABLE live_runs (
-        id TEXT PRIMARY KEY, experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE,
-        uid TEXT NOT NULL, status TEXT NOT NULL, owner TEXT NOT NULL, content BLOB NOT NULL);
-    CREATE INDEX live_runs_by_experiment ON live_runs (experiment);
-    CREATE TABLE live_samples (
-        run TEXT NOT NULL REFERENCES live_runs ON DELETE CASCADE, position INTEGER NOT NULL,
-        content BLOB NOT NULL, PRIMARY KEY (run, position)) WITHOUT ROWID;
-    CREATE TABLE consents (digest TEXT PRIMARY KEY) WITHOUT ROWID;
-    CREATE TABLE settings (name TEXT PRIMARY KEY, content BLOB NOT NULL) WITHOUT ROWID
-    """,
-    """
-    ALTER TABLE experiments ADD COLUMN recipe TEXT NOT NULL DEFAULT '';
-    CREATE TABLE pieces (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, content BLOB NOT NULL);
-    CREATE TABLE contents (digest TEXT PRIMARY KEY, pieces BLOB NOT NULL) WITHOUT ROWID;
-    CREATE TABLE inputs (
-        experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE, version TEXT NOT NULL,
-        digest TEXT NOT NULL, PRIMARY KEY (experiment, version)) WITHOUT ROWID;
-    CREATE TABLE origins (
-        experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE, version TEXT NOT NULL,
-        content BLOB NOT NULL, PRIMARY KEY (experiment, version)) WITHOUT ROWID;
-    CREATE TABLE jobs (id TEXT PRIMARY KEY, content BLOB NOT NULL);
-    CREATE TABLE searches (
-        experiment INTEGER PRIMARY KEY REFERENCES experiments ON DELETE CASCADE, trace BLOB NOT NULL);
-    CREATE TABLE receipts (
-        digest TEXT PRIMARY KEY, experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE)
-    """,
-]
+_PATIENCE_SECONDS = 10
+"""How long to wait for others where they may never let go."""
+_upgraded_copies: "dict[tuple[Path, int], TemporaryDirectory[str]]" = {}
+"""For each old store that is read-only, by path and time of change, a folder that lasts until exit."""
 
 
 class Database:
@@ -63,25 +30,47 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.file = Path(os.path.realpath(path))
         note_store(path)
-        with self._explained():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        with self.explained():
+            if not self.file.exists():
+                self.file.parent.mkdir(0o700, parents=True, exist_ok=True)
+                connecting.create_private(self.file)
+            if not self.file.is_file():
+                raise PerfxError(f"Cannot use the store {path}: it is not a regular file.")
+            self.read_only = not connecting.can_write(self.file)
+            connect = connecting.connect_read_only if self.read_only else connecting.connect
+            self._connection = connect(self.file)
 
     def close(self) -> None:
+        """What this connection wrote first moves from the -wal file into the store, for a plain copy."""
+        with suppress(sqlite3.Error):  # It is closed already, or the disk is full. Nothing is lost.
+            if self._connection.total_changes:
+                self._checkpoint("FULL")
         self._connection.close()
 
+    def shrink(self) -> None:
+        """Give back the room of what was removed. Call it outside any transaction."""
+        with self.explained():
+            self._connection.execute("VACUUM")
+            self._checkpoint("TRUNCATE")
+
+    def _checkpoint(self, mode: str) -> None:
+        self._connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+        self._connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
+        self._connection.execute(f"PRAGMA busy_timeout = {connecting.BUSY_SECONDS * 1000}")
+
     def query(self, sql: str, *values: object) -> list[Any]:
-        with self._explained():
+        with self.explained():
             return self._connection.execute(sql, values).fetchall()
 
     def each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._explained():
+        with self.explained():
             self._connection.executemany(sql, rows)
 
     def blob(self, table: str, column: str, row: int) -> bytes:
         """A large value, read without the copy that a query makes."""
-        with self._explained(), self._connection.blobopen(table, column, row, readonly=True) as blob:
+        with self.explained(), self._connection.blobopen(table, column, row, readonly=True) as blob:
             return blob.read()
 
     @contextmanager
@@ -90,6 +79,8 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
+        if write:
+            self.check_writable()
         self.query("BEGIN IMMEDIATE" if write else "BEGIN")
         try:
             yield
@@ -97,14 +88,72 @@ class Database:
         finally:
             self._connection.rollback()
 
+    def check_writable(self) -> None:
+        if self.read_only:
+            raise PerfxError(
+                f"The store {self.path} is read-only, or its folder is. "
+                "To change it, copy it to a folder of your own and name the copy with --store."
+            )
+
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
+        """Turn an error of SQLite or of the system into a message."""
         try:
             yield
-        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        except sqlite3.ProgrammingError:
             raise
         except (sqlite3.DatabaseError, OSError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_CONSTRAINT:
+                raise
+            if code == sqlite3.SQLITE_READONLY:
+                self.check_writable()
+            if code == sqlite3.SQLITE_CORRUPT:
+                raise self._damaged("the file") from error
             raise PerfxError(f"Cannot use the store {self.path}: {error}.") from error
+
+    @contextmanager
+    def decoding(self, what: str) -> Iterator[None]:
+        """Around the decoding of stored bytes, which can fail only if they are damaged."""
+        try:
+            yield
+        except (msgspec.DecodeError, zlib.error, ValueError, LookupError, TypeError) as error:
+            raise self._damaged(what) from error
+
+    def _damaged(self, what: str) -> PerfxError:
+        return PerfxError(
+            f"The store {self.path} is damaged: {what} cannot be read. "
+            "Go back to a copy of it, or export what still opens into a new store."
+        )
+
+    def prepare(self, from_version_1: Callable[[], None]) -> None:
+        """Make the tables of a new store, or upgrade an old one, all or nothing.
+
+        `from_version_1` moves the rows of such a store, while it has both its old tables and the new ones.
+        """
+        if self.read_only:
+            if self._version() < len(SCRIPTS):
+                self._read_upgraded_copy(from_version_1)
+            return
+        local = connecting.is_local(self.file)
+        if not local:
+            self._suit_journal(connecting.leave_wal_mode, _PATIENCE_SECONDS)
+        self.query(connecting.PAGE_SIZE)
+        version = self._version()
+        # Only a new store enters WAL mode: a disk that is local here may be another host's network disk.
+        if local and version == 0:
+            self._suit_journal(connecting.enter_wal_mode, connecting.BUSY_SECONDS)
+            version = self._version()
+        # In WAL mode NORMAL survives a killed process; only a power cut can lose the last commits.
+        in_wal_mode = self.query("PRAGMA journal_mode") == [("wal",)]
+        self.query(f"PRAGMA synchronous = {'NORMAL' if in_wal_mode else 'FULL'}")
+        self.query("PRAGMA foreign_keys = ON")
+        if version < len(SCRIPTS):
+            with self.transaction():
+                version = self._version()  # Another process may have been first.
+                if version < len(SCRIPTS):
+                    with self._copy_kept(version):
+                        self._upgrade(version, from_version_1)
 
     def _version(self) -> int:
         with self.transaction(write=False):
@@ -112,35 +161,47 @@ class Database:
             foreign = self.query("PRAGMA application_id") != [(STORE_APPLICATION_ID,)]
             if foreign and self.query("SELECT 1 FROM sqlite_master LIMIT 1"):
                 raise PerfxError(f"{self.path} is another program's database. Choose another --store.")
-        if version > len(_SCRIPTS):
+        if version > len(SCRIPTS):
             raise PerfxError(f"The store {self.path} was written by a newer perfx. Upgrade to open it.")
         return int(version)
 
-    def prepare(self, from_version_1: Callable[[], None]) -> None:
-        """Make the tables of a new store, or upgrade an old one, all or nothing.
+    def _suit_journal(self, change: Callable[[Path, float], bool], seconds: float) -> None:
+        with self.explained():
+            if not change(self.file, seconds):
+                raise PerfxError(
+                    f"Another program holds the store {self.path}. Wait for it to end, or close any other "
+                    "perfx, on this host and on others, and try again."
+                )
 
-        `from_version_1` moves the rows of such a store, while it has both its old tables and the new ones.
-        """
-        self.query("PRAGMA foreign_keys = ON")
-        # In WAL mode this survives a killed process; only a power cut can lose the last commits.
-        self.query("PRAGMA synchronous = NORMAL")
-        if self._version() == len(_SCRIPTS):
-            return
-        self.query("PRAGMA page_size = 16384")
-        self._enter_wal_mode()
-        with self.transaction():
-            version = self._version()
-            if version == len(_SCRIPTS):  # Another process was first.
-                return
-            with self._copy_kept(version):
-                for script in _SCRIPTS[version:]:
-                    for statement in script.split(";"):
-                        self.query(statement)
-                if version == 1:
-                    from_version_1()
-                self.query("DROP TABLE recipes")
-                self.query(f"PRAGMA application_id = {STORE_APPLICATION_ID}")
-                self.query(f"PRAGMA user_version = {len(_SCRIPTS)}")
+    def _upgrade(self, version: int, from_version_1: Callable[[], None]) -> None:
+        for script in SCRIPTS[version:]:
+            for statement in script.split(";"):
+                self.query(statement)
+        if version == 1:
+            from_version_1()
+        self.query("DROP TABLE recipes")
+        self.query(f"PRAGMA application_id = {STORE_APPLICATION_ID}")
+        self.query(f"PRAGMA user_version = {len(SCRIPTS)}")
+
+    def _read_upgraded_copy(self, from_version_1: Callable[[], None]) -> None:
+        """An old store that cannot be upgraded in place is copied and upgraded, once in each process."""
+        from tempfile import TemporaryDirectory
+
+        with self.explained():
+            key = (self.file, self.file.stat().st_mtime_ns)
+            if key not in _upgraded_copies:
+                folder = TemporaryDirectory(prefix="perfx-")
+                original, self._connection = self._connection, connecting.connect(Path(folder.name, "s"), "")
+                with closing(original):
+                    original.backup(self._connection)
+                self.query("PRAGMA journal_mode = DELETE")
+                self.query("PRAGMA foreign_keys = ON")
+                self.query("BEGIN")
+                self._upgrade(self._version(), from_version_1)
+                self.query("COMMIT")
+                _upgraded_copies.setdefault(key, folder)
+            self._connection.close()
+            self._connection = connecting.connect(Path(_upgraded_copies[key].name, "s"), "immutable=1")
 
     @contextmanager
     def _copy_kept(self, version: int) -> Iterator[None]:
@@ -153,31 +214,19 @@ class Database:
         copy = next(path for path in map(self.path.with_name, names) if not path.exists())
         draft = self.path.with_name(f"{stem}.part")
         try:
-            self._copy_to(draft)
-            draft.rename(copy)
+            with self.explained():
+                self._copy_to(draft)
+                draft.rename(copy)
             yield
         except BaseException:
-            draft.unlink(missing_ok=True)
-            copy.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink(missing_ok=True)
+                copy.unlink(missing_ok=True)
             raise
 
     def _copy_to(self, path: Path) -> None:
         """It is read through a second connection, since this one holds the lock that keeps writers out."""
-        with self._explained():
-            path.write_bytes(b"")
-            shutil.copymode(self.path, path)
-            with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(path)) as target:
-                source.backup(target)
-
-    def _enter_wal_mode(self) -> None:
-        """SQLite skips its busy timeout for this step, which two processes may take at once."""
-        deadline = time.monotonic() + _BUSY_SECONDS
-        with self._explained():
-            while True:
-                try:
-                    self._connection.execute("PRAGMA journal_mode = WAL")
-                    return
-                except sqlite3.OperationalError as error:
-                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.01)
+        path.unlink(missing_ok=True)
+        connecting.create_private(path)
+        with closing(connecting.connect(self.file)) as source, closing(connecting.connect(path)) as target:
+            source.backup(target)

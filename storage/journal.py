@@ -1,13 +1,12 @@
 """Runs in progress, a row per run and per sample, until they are compacted into chunks."""
 
-import os
-import socket
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 import msgspec
 
 from perfx.core.records import Run, Sample
+from perfx.storage import writers
 from perfx.storage.database import Database
 
 _decode_run = msgspec.json.Decoder(Run).decode
@@ -24,11 +23,12 @@ class Journal:
 
         Their samples are not read: those arrive through `add_samples`.
         """
-        owner = _identity(os.getpid())
         with self._database.transaction():
+            with self._database.explained():
+                owner = writers.own_mark(self._database.file)
             key = self._touch(experiment)
             self._database.each(
-                "INSERT INTO live_runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+                "INSERT INTO live_runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE "
                 "SET status = excluded.status, owner = excluded.owner, content = excluded.content",
                 ((run.id, key, run.uid, run.status, owner, _without_samples(run)) for run in runs),
             )
@@ -43,6 +43,10 @@ class Journal:
 
     def read(self, experiment_id: int) -> list[Run]:
         """A run whose process has died reads as `lost`."""
+        with self._database.decoding("a run in progress"):
+            return self._read(experiment_id)
+
+    def _read(self, experiment_id: int) -> list[Run]:
         samples = defaultdict(list)
         for run, content in self._database.query(
             "SELECT run, s.content FROM live_runs r JOIN live_samples s ON run = id "
@@ -54,7 +58,8 @@ class Journal:
             "SELECT id, status, owner, content FROM live_runs WHERE experiment = ? ORDER BY rowid",
             experiment_id,
         )
-        dead = set(filter(_is_dead, {owner for _, status, owner, _ in rows if status == "running"}))
+        owners = {owner for _, status, owner, _ in rows if status == "running"}
+        dead = {owner for owner in owners if not writers.is_alive(self._database.file, owner)}
         return [
             msgspec.structs.replace(
                 _decode_run(content),
@@ -64,32 +69,9 @@ class Journal:
             for run, status, owner, content in rows
         ]
 
-    def is_being_written(self) -> bool:
-        """Whether a living process on this machine has a run in progress."""
-        owners = self._database.query("SELECT DISTINCT owner FROM live_runs WHERE status = 'running'")
-        return any(owner == _identity(int(owner.rsplit(" ", 2)[1])) for (owner,) in owners)
-
     def remove(self, runs: Iterable[Run]) -> None:
         self._database.each("DELETE FROM live_runs WHERE id = ?", ((run.id,) for run in runs))
 
 
 def _without_samples(run: Run) -> bytes:
     return msgspec.json.encode(msgspec.structs.replace(run, samples=[]))
-
-
-def _identity(pid: int) -> str:
-    """Process ids are reused, so a process is known by its start too, counted from boot."""
-    import psutil
-
-    try:
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
-            return ""
-        return f"{socket.gethostname()} {pid} {process.create_time() - psutil.boot_time():.1f}"
-    except psutil.NoSuchProcess:
-        return ""
-
-
-def _is_dead(owner: str) -> bool:
-    host, pid, _ = owner.rsplit(" ", 2)
-    return host == socket.gethostname() and _identity(int(pid)) != owner

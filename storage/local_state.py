@@ -14,13 +14,17 @@ _T = TypeVar("_T")
 class LocalState(Catalogue):
     """The part of `Store` that belongs to this user and machine."""
 
+    def _decoded(self, content: bytes, kind: type[_T]) -> _T:
+        with self._database.decoding("a job or setting"):
+            return msgspec.json.decode(content, type=kind)
+
     def origins(self, name: str) -> dict[str, Origin]:
         """Where on this machine each version was read from, by its id.
 
         The experiment's own recipe is under "". They never travel in a bundle.
         """
         rows = self._query("SELECT version, content FROM origins WHERE experiment = ?", self.id_of(name))
-        return {version: msgspec.json.decode(content, type=Origin) for version, content in rows}
+        return {version: self._decoded(content, Origin) for version, content in rows}
 
     def put_origin(self, name: str, version: str, origin: Origin) -> None:
         content = msgspec.json.encode(origin)
@@ -29,7 +33,7 @@ class LocalState(Catalogue):
     def jobs(self, kind: type[_T]) -> list[_T]:
         """The jobs that wait to be collected, oldest first. Their tasks refer to experiments by id."""
         rows = self._query("SELECT content FROM jobs ORDER BY rowid")
-        return [msgspec.json.decode(content, type=kind) for (content,) in rows]
+        return [self._decoded(content, kind) for (content,) in rows]
 
     def put_job(self, key: str, job: object) -> None:
         upsert = "INSERT INTO jobs VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET content = excluded.content"
@@ -45,7 +49,7 @@ class LocalState(Catalogue):
     def search_trace(self, name: str) -> list[str]:
         """The UIDs that the experiment's unfinished search has tried."""
         rows = self._query("SELECT trace FROM searches WHERE experiment = ?", self.id_of(name))
-        return msgspec.json.decode(rows[0][0], type=list[str]) if rows else []
+        return self._decoded(rows[0][0], list[str]) if rows else []
 
     def put_search_trace(self, name: str, uids: Sequence[str]) -> None:
         self._query("REPLACE INTO searches VALUES (?, ?)", self.id_of(name), msgspec.json.encode(uids))
@@ -69,7 +73,7 @@ class LocalState(Catalogue):
     def setting(self, name: str, kind: type[_T]) -> _T | None:
         """Local state that never travels in a bundle."""
         rows = self._query("SELECT content FROM settings WHERE name = ?", name)
-        return msgspec.json.decode(rows[0][0], type=kind) if rows else None
+        return self._decoded(rows[0][0], kind) if rows else None
 
     def put_setting(self, name: str, value: object) -> None:
         self._query("REPLACE INTO settings VALUES (?, ?)", name, msgspec.json.encode(value))

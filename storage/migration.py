@@ -4,12 +4,14 @@ It runs within the transaction that makes those tables. `perfx.core.format_1` co
 """
 
 import dataclasses
+import socket
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 import numpy as np
+import psutil
 from msgspec.structs import replace
 
 from perfx.core import format_1
@@ -30,7 +32,7 @@ _NO_EXPERIMENT = 0
 
 
 def from_version_1(store: Store, database: Database) -> None:
-    if store.journal.is_being_written():
+    if _is_being_written(database):
         raise PerfxError(
             f"An older perfx is measuring into the store {store.path}, which this one must first upgrade. "
             "Let it finish, or stop it, and try again."
@@ -69,6 +71,23 @@ def from_version_1(store: Store, database: Database) -> None:
     database.query(
         "DELETE FROM settings WHERE name = 'jobs' OR name GLOB 'imported *' OR name GLOB 'search of *'"
     )
+
+
+def _is_being_written(database: Database) -> bool:
+    """Whether a living process on this machine has a run in progress."""
+    owners = database.query("SELECT DISTINCT owner FROM live_runs WHERE status = 'running'")
+    return any(owner == _identity(int(owner.rsplit(" ", 2)[1])) for (owner,) in owners)
+
+
+def _identity(pid: int) -> str:
+    """How version 1 named the owner of a run: by host, process id, and start counted from boot."""
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return ""
+        return f"{socket.gethostname()} {pid} {process.create_time() - psutil.boot_time():.1f}"
+    except psutil.NoSuchProcess:
+        return ""
 
 
 def _waiting_tasks(store: Store, jobs: list[_Json]) -> dict[str, list[tuple[_Json, float]]]:

@@ -38,7 +38,7 @@ def claim_own_runs(store: Store, facts: Environment) -> None:
         return
     with store.transaction(), store.following({}):
         own = ids_from_text(store.setting(setting, list[str]) or [])
-        for name in store.names():
+        for name in store.names(with_deleted=True):
             if np.isin(store.runs(name).id, own).any():
                 store.change_runs(name, lambda runs: runs.with_facts(machine, np.isin(runs.id, own)))
         store.remove_setting(setting)

@@ -13,6 +13,7 @@ from perfx.storage.contents import Contents
 from perfx.storage.database import Database
 from perfx.storage.local_state import LocalState
 from perfx.storage.stored_runs import StoredRuns
+from perfx.storage.undo_log import UndoLog
 
 
 class Listing(NamedTuple):
@@ -31,7 +32,7 @@ def default_path() -> Path:
     return user_data_path("perfx") / "store.sqlite"
 
 
-class Store(StoredRuns, LocalState):
+class Store(StoredRuns, LocalState, UndoLog):
     """A store belongs to the thread that opened it. Another thread opens `Store(store.path)`."""
 
     def __init__(self, path: Path | None = None) -> None:
@@ -47,7 +48,15 @@ class Store(StoredRuns, LocalState):
     def _from_version_1(self) -> None:
         from perfx.storage.migration import from_version_1
 
-        from_version_1(self, self._database)
+        with self._database.decoding("what an older perfx stored"):
+            from_version_1(self, self._database)
+
+    @property
+    def read_only(self) -> bool:
+        return self._database.read_only
+
+    def shrink(self) -> None:
+        self._database.shrink()
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +70,7 @@ class Store(StoredRuns, LocalState):
     def listing(self) -> list[Listing]:
         rows = self._query(
             "SELECT name, points, revision, id, EXISTS (SELECT 1 FROM live_runs WHERE experiment = e.id) "
-            "FROM experiments e ORDER BY id"
+            "FROM experiments e WHERE NOT deleted ORDER BY id"
         )
         with self.following({}):
             return [
@@ -69,17 +78,18 @@ class Store(StoredRuns, LocalState):
                 for name, points, revision, key, live in rows
             ]
 
-    def delete(self, name: str) -> None:
-        """Remove it, with the recipes, files and attachments that no other experiment needs."""
+    def delete(self, *names: str) -> None:
+        """Remove them for good, with the recipes, files and attachments that no other experiment needs."""
         with self.transaction():
-            self._query("DELETE FROM experiments WHERE id = ?", self.id_of(name))
+            for name in names:
+                self._query("DELETE FROM experiments WHERE id = ?", self.id_of(name))
             with self.following({}):
                 self._drop_unused_contents()
 
     def _drop_unused_contents(self) -> None:
         recipes = {key for (key,) in self._query("SELECT recipe FROM experiments")}
         inputs = {digest for (digest,) in self._query("SELECT digest FROM inputs")}
-        for name in self.names():
+        for name in self.names(with_deleted=True):
             recipes.update(version.recipe for version in self.experiment(name).versions)
         self.contents.keep_only(recipes - {""}, inputs | self._attachments())
 
@@ -97,11 +107,18 @@ class Store(StoredRuns, LocalState):
             self.contents.put_recipe(recipe)
             self._query("UPDATE experiments SET recipe = ? WHERE id = ?", recipe.key, self._touch(name))
 
+    def remove_recipe(self, name: str) -> None:
+        with self.transaction():
+            key = self._touch(name)
+            self._query("UPDATE experiments SET recipe = '' WHERE id = ?", key)
+            self._query("DELETE FROM origins WHERE experiment = ? AND version = ''", key)
+
     def inputs(self, name: str, version: str) -> Inputs:
         """What the version is known to read outside its recipe's files."""
         find = "SELECT digest FROM inputs WHERE experiment = ? AND version = ?"
         rows = self._query(find, self.id_of(name), version)
-        return msgspec.json.decode(self.contents.get(rows[0][0]), type=Inputs) if rows else {}
+        with self._database.decoding(f"the inputs of {name}"):
+            return msgspec.json.decode(self.contents.get(rows[0][0]), type=Inputs) if rows else {}
 
     def put_inputs(self, name: str, version: str, inputs: Inputs) -> None:
         with self.transaction():

@@ -39,7 +39,7 @@ class StoredRuns(Catalogue):
             key = self.id_of(name)
             tables = [RunTable.of(self.journal.read(key))]
             for chunk, content in self._query("SELECT id, uids FROM chunks WHERE experiment = ?", key):
-                if np.isin(np.frombuffer(content, "<u8"), uids).any():
+                if np.isin(self._uids_in(content), uids).any():
                     tables.append(self._chunk(chunk, details=True))
         runs = RunTable.concat([table.take(np.flatnonzero(np.isin(table.uid, uids))) for table in tables])
         return runs.take(runs.in_time_order(np.arange(len(runs))))
@@ -50,8 +50,12 @@ class StoredRuns(Catalogue):
             key = self.id_of(name)
             stored = self._query("SELECT uids FROM chunks WHERE experiment = ?", key)
             live = self._query("SELECT uid FROM live_runs WHERE experiment = ?", key)
-        parts = [np.frombuffer(content, "<u8") for (content,) in stored]
+        parts = [self._uids_in(content) for (content,) in stored]
         return np.concatenate([*parts, ids_from_text([uid for (uid,) in live])])
+
+    def _uids_in(self, content: bytes) -> Ids:
+        with self._database.decoding("a list of points"):
+            return np.frombuffer(content, "<u8")
 
     def append(self, name: str, runs: RunTable) -> None:
         """Add finished runs whose ids are new to the experiment."""
@@ -127,9 +131,14 @@ class StoredRuns(Catalogue):
         for (key,) in self._query("SELECT DISTINCT experiment FROM live_runs"):
             digests |= RunTable.of(self.journal.read(key)).attachments()
         for (chunk,) in self._query("SELECT id FROM chunks"):
-            digests |= chunks.attachments(self._database.blob("chunks", "details", chunk))
+            with self._database.decoding("the details of some runs"):
+                digests |= chunks.attachments(self._database.blob("chunks", "details", chunk))
         return digests
 
     def _chunk(self, chunk: int, details: bool) -> RunTable:
         wanted = chunks.Chunk._fields if details else chunks.Chunk._fields[:-1]
-        return chunks.decode(chunks.Chunk(*(self._database.blob("chunks", part, chunk) for part in wanted)))
+        parts = [self._database.blob("chunks", part, chunk) for part in wanted]
+        owner = "SELECT name FROM experiments e JOIN chunks c ON experiment = e.id WHERE c.id = ?"
+        [(name,)] = self._query(owner, chunk)
+        with self._database.decoding(f"some runs of {name}"):
+            return chunks.decode(chunks.Chunk(*parts))

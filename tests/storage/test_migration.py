@@ -29,7 +29,7 @@ from perfx.operations.exporting import read_dataset
 from perfx.readers.bundle import encode_bundle, read
 from perfx.readers.source import Options, Source
 from perfx.runners.slurm import Submission
-from perfx.storage import journal, migration
+from perfx.storage import migration
 from perfx.storage.adding import add_dataset
 from perfx.storage.own_runs import claim_own_runs
 from perfx.storage.store import Store
@@ -190,7 +190,7 @@ def test_an_old_bundle_adds_nothing_to_the_store_that_it_came_from(store, name):
 
 def test_a_copy_is_kept_and_no_earlier_copy_is_overwritten(path):
     before = dump(path)
-    path.chmod(0o600)
+    path.chmod(0o644)
     earlier = path.with_name("store.sqlite.version-1")
     earlier.write_text("earlier")
     for _ in range(2):
@@ -213,7 +213,7 @@ def test_an_interrupted_upgrade_changes_nothing(path, monkeypatch):
 
 
 def test_the_upgrade_waits_for_an_older_perfx_that_is_measuring(path):
-    sql(path, "UPDATE live_runs SET owner = ?", journal._identity(os.getpid()))
+    sql(path, "UPDATE live_runs SET owner = ?", migration._identity(os.getpid()))
     with pytest.raises(PerfxError, match="An older perfx is measuring"):
         Store(path)
     assert sql(path, "PRAGMA user_version") == [(1,)]
