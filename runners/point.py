@@ -135,6 +135,10 @@ class Point:
     def compiler_query(self) -> CompilerQuery:
         return {"compilers": self.compilers, "path": self.variables.get("PATH")}
 
+    def _from_top(self, template: str) -> str:
+        """A path of the recipe's, as seen from the top of the build's folder."""
+        return os.path.join(self.packed.recipe.layout.subfolder, fill_text(template, self.values))
+
     def spec(self, options: Options, loops: int | None = None) -> Spec:
         """What the agent is told. `loops` is the count that an earlier part of the run was calibrated to."""
         recipe, values = self.packed.recipe, self.values
@@ -153,9 +157,12 @@ class Point:
                 "files": {
                     path: (file.digest, file.executable) for path, file in sorted(self.packed.files.items())
                 },
+                "subfolder": recipe.layout.subfolder,
+                "links": recipe.layout.links,
+                "untracked": recipe.layout.untracked,
                 "variables": self.variables if recipe.build else {},
-                "binary": fill_text(recipe.binary, values),
-                "objects": [fill_text(pattern, values) for pattern in recipe.objects],
+                "binary": self._from_top(recipe.binary) if recipe.binary else "",
+                "objects": list(map(self._from_top, recipe.objects)),
                 "timeout": max(timeout, _LEAST_STEP_TIMEOUT_SECONDS),
                 "fresh": options.fresh,
                 "host": "",

@@ -50,6 +50,21 @@ class Slurm(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     options: tuple[str, ...] = ()
 
 
+class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How files from a repository are laid out for a build. perfx fills it in when it reads them."""
+
+    subfolder: str = ""
+    """Where among the files the commands run."""
+    links: dict[str, str] = {}
+    """The target of each symbolic link."""
+    untracked: tuple[str, ...] = ()
+    """These files get an old date, so that a build remakes any that is left over from another build."""
+
+    def __post_init__(self) -> None:
+        for path in (*self.links, *filter(None, [self.subfolder])):
+            check_path(path)
+
+
 class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
     """docs/recipes.md describes every field."""
 
@@ -58,6 +73,8 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     description: str = ""
     stand_in: bool = False
     files: tuple[str, ...] = ()
+    repository: bool = False
+    layout: Layout = Layout()
     directory: str = ""
     build: str = ""
     build_on: Literal["host", "local"] = "host"
@@ -102,6 +119,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             name="",
             description="",
             files=(),
+            layout=replace(self.layout, untracked=()),
             parameters={},
             constraints=(),
             workloads=None,

@@ -69,6 +69,8 @@ def _check_steps(recipe: Recipe) -> None:
         raise PerfxError("`output` cannot send to a file what `metrics` or `expect` must read.")
     if recipe.directory and (recipe.build or recipe.files):
         raise PerfxError("`directory` cannot go with `build` or `files`: each build has a folder of its own.")
+    if recipe.repository and (recipe.directory or recipe.files):
+        raise PerfxError("`repository` takes all of a repository's files. Leave out `files` and `directory`.")
     if recipe.build_on == "local" and not (recipe.build and recipe.binary):
         raise PerfxError('build_on = "local" needs `build`, and `binary`: the file to send.')
     if recipe.calibrate and recipe.calibrate.name not in placeholders(recipe) - names_used(recipe.build):

@@ -7,9 +7,10 @@ from typing import Self
 
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment
-from perfx.core.recipe import Slurm
+from perfx.core.recipe import PackedRecipe, Slurm
 from perfx.core.sbatch import sbatch_options
 from perfx.core.text import counted, printable
+from perfx.core.version import Version
 from perfx.measuring.consent import is_recipe_trusted, is_trusted, trust_points, trust_recipe
 from perfx.measuring.source import Source
 from perfx.runners.point import Options, Point
@@ -26,8 +27,8 @@ class Plan:
     options: Options = DEFAULTS
     experiment_ids: Mapping[str, int] = field(default_factory=dict)
     """The experiments that exist already, so that they can be followed through a rename."""
-    sources: Mapping[str, Source] = field(default_factory=dict)
-    """What the points whose version is not yet settled were made from, by the recipe's key."""
+    sources: Mapping[Version, Source] = field(default_factory=dict)
+    """What the points whose version is not yet settled were made from, by that version."""
     new: Experiment | None = None
     """Where the points are those of one recipe: the experiment to create or extend."""
     merge: bool = False
@@ -98,17 +99,21 @@ class Plan:
         for packed in {point.packed.digest: point.packed for point in self.points}.values():
             folder = packed.recipe.directory or "a folder of its own"
             lines.append(f"recipe {packed.recipe.name}, in {folder}")
-            for path, file in packed.files.items():
-                lines.append(f"  file      {path} ({counted(len(file.content), 'byte')})")
+            lines += _file_lines(packed)
         for point in self.points:
-            role = ", as recorded, to compare with" if point in self.baselines else ""
-            lines.append(f"{point.experiment}:{point.uid}{role}")
+            lines.append(f"{point.experiment}:{point.uid}{self._role(point)}")
             lines += [f"  {step:9} {text}" for step, text in self._steps(point) if text]
         if self.searches:
             lines.append("and the same with other values:")
             for name, levels in self.points[0].packed.recipe.parameters.items():
                 lines.append(f"  {name:9} {', '.join(repr(str(level)) for level in levels)}")
         return "\n".join(map(printable, lines))
+
+    def _role(self, point: Point) -> str:
+        source = self.sources.get(point.version) if point.version else None
+        if source and source.revision:
+            return f", at commit {source.revision.hash[:7]}"
+        return ", as recorded, to compare with" if point in self.baselines else ""
 
     def _steps(self, point: Point) -> list[tuple[str, str]]:
         spec = point.spec(self.options)
@@ -118,6 +123,20 @@ class Plan:
         if point.packed.recipe.slurm != Slurm():
             steps.append(("slurm", shlex.join(sbatch_options(point.packed.recipe, point.parameters))))
         return steps + [(step, str(command)) for step, command in point.commands.items()]
+
+
+def _file_lines(packed: PackedRecipe) -> list[str]:
+    """A line for each file and link. A repository's tracked files, which may be thousands, are counted."""
+    layout = packed.recipe.layout
+    listed = packed.files.keys() & layout.untracked if packed.recipe.repository else packed.files.keys()
+    lines = [
+        f"  file      {path} ({counted(len(file.content), 'byte')})"
+        for path, file in packed.files.items()
+        if path in listed
+    ]
+    if packed.recipe.repository:
+        lines.append(f"  files     {counted(len(packed.files) - len(listed), 'file')} that git tracks")
+    return lines + [f"  link      {path} → {target}" for path, target in layout.links.items()]
 
 
 def _check_options(options: Options) -> None:

@@ -32,7 +32,7 @@ class StoreSetup:
         """For these of the plan's points. Call within a transaction."""
         plan = self.plan
         if plan.new:
-            [given] = plan.sources.values()
+            given = next(iter(plan.sources.values()))
             create_or_extend(store, plan.new, given.packed.recipe.name, merge=plan.merge)
             self.experiment_ids[plan.new.name] = store.id_of(plan.new.name)
             if not (plan.merge and store.recipe_key(plan.new.name)):

@@ -139,7 +139,7 @@ def _plan(store: Store, planners: list["_Planner"], points: list[Point], options
         points=points,
         options=options,
         experiment_ids={planner.name: store.id_of(planner.name) for planner in planners},
-        sources={source.packed.key: source for planner in planners for source in planner.sources.values()},
+        sources={source.version: source for planner in planners for source in planner.sources.values()},
         baselines=frozenset().union(*(planner.baselines for planner in planners)),
         own=frozenset().union(*(planner.own for planner in planners)),
         notes=tuple(note for planner in planners for note in planner.notes),

@@ -15,7 +15,7 @@ from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.recipe import File, Level, Origin, PackedRecipe
 from perfx.core.recipe_check import check_recipe
 from perfx.core.recipe_file import load_recipe
-from perfx.core.version import Version
+from perfx.core.version import Commit, Version
 from perfx.measuring.git import head_commit
 
 PROGRAM_DIGITS = 16
@@ -30,6 +30,8 @@ class Source:
     """Where the user gave it from. None if it came from the store, and so perhaps from an import."""
     before_set: PackedRecipe | None = None
     """Where `--set` has changed `packed` for one job: the recipe as it was given."""
+    revision: Commit | None = None
+    """The commit whose files `packed` holds, where they are not the working tree's."""
 
     @classmethod
     def load(cls, path: Path, known: Mapping[str, Value] | None = None) -> Self:

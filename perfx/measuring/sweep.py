@@ -59,7 +59,7 @@ def plan_points(
         points=planned,
         options=options,
         experiment_ids={name: store.id_of(name)} if held else {},
-        sources={packed.key: source},
+        sources={source.version: source},
         new=new,
         merge=merge,
         own=frozenset(planned if source.origin else ()),

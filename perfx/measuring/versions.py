@@ -65,7 +65,7 @@ def settle(store: Store, plan: Plan, machines: Sequence[Machine]) -> tuple[Plan,
         assert point.version
         history = _History(store, point.experiment, machines)
         if not point.version.id:
-            settled[key] = history.version_of(plan.sources[point.version.recipe], same_commit=bool(plan.new))
+            settled[key] = history.version_of(plan.sources[point.version], same_commit=bool(plan.new))
         elif changed := history.changed_inputs(point.version):
             name = version_names(history.versions)[point.version.id]
             reason = (

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from perfx.core.errors import PerfxError
-from perfx.core.files import write_whole
+from perfx.core.files import check_writable, write_whole
 from perfx.core.recipe import Level
 from perfx.core.recipe_file import number_range
 from perfx.core.records import Run
@@ -56,8 +56,7 @@ def bench(
     check_limit(tolerance, "tolerance")
     check_limit(fail_if_slower)
     for path in exports.values():
-        if not path.parent.is_dir():
-            raise PerfxError(f"There is no folder {path.parent} to write {path.name} in.")
+        check_writable(path)
     plan = plan_bench(store, commands, options, experiment=experiment, merge=merge)
     name = plan.points[0].experiment
     under_shell = [point.uid for point in plan.points if point.commands["run"].shell]

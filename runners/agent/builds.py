@@ -54,6 +54,7 @@ class Builder:
         It covers the host too: those that share a home folder would else overwrite each other's builds.
         """
         essence = [build["words"], build["files"], build["variables"], build["host"], facts]
+        essence += [build["subfolder"], build["links"], build["untracked"]]
         if build["words"]:
             essence.append(sorted(item for item in os.environ.items() if _BUILD_VARIABLE.fullmatch(item[0])))
         return f"{self._workspace.root}/builds/{_digest(essence)}"
@@ -76,15 +77,11 @@ class Builder:
 
     def _make(self, build: BuildSpec, folder: str) -> _Record:
         remove_build(folder)
-        os.makedirs(folder)
-        for path, (digest, executable) in build["files"].items():
-            os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
-            shutil.copyfile(f"{self._workspace.root}/files/{digest}", f"{folder}/{path}")
-            os.chmod(f"{folder}/{path}", 0o755 if executable else 0o644)
+        self._lay_out(build, folder)
         seconds, used, reads = None, [], Reads({}, {}, complete=True)
         if build["words"]:
-            variables = {**os.environ, "PWD": folder, **build["variables"]}
-            steps = Steps(build["words"], folder, variables, self._groups)
+            variables = {**os.environ, "PWD": _start(build, folder), **build["variables"]}
+            steps = Steps(build["words"], _start(build, folder), variables, self._groups)
             reports = Reports(f"{folder}.reports")
             try:
                 seconds = self._run(build, folder, {**reports.variables(steps), **variables})
@@ -102,10 +99,24 @@ class Builder:
             "complete": reads.complete,
         }
 
+    def _lay_out(self, build: BuildSpec, folder: str) -> None:
+        os.makedirs(_start(build, folder))
+        untracked, yesterday = set(build["untracked"]), time.time() - 24 * 3600
+        for path in [*build["files"], *build["links"]]:
+            os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
+        for path, (digest, executable) in build["files"].items():
+            shutil.copyfile(f"{self._workspace.root}/files/{digest}", f"{folder}/{path}")
+            os.chmod(f"{folder}/{path}", 0o755 if executable else 0o644)
+            if path in untracked:
+                os.utime(f"{folder}/{path}", (yesterday, yesterday))
+        # Links come last, so that nothing is written through one.
+        for path, target in build["links"].items():
+            os.symlink(target, f"{folder}/{path}")
+
     def _run(self, build: BuildSpec, folder: str, variables: dict[str, str]) -> float:
         """Run the build's command, and return the seconds that it took."""
         started = time.perf_counter()
-        ending = self._groups.call(build["words"], folder, variables, build["timeout"])
+        ending = self._groups.call(build["words"], _start(build, folder), variables, build["timeout"])
         seconds = time.perf_counter() - started
         if not ending.ok:
             if "No space left on device" in ending.output:
@@ -114,6 +125,11 @@ class Builder:
         if build["binary"] and not os.path.isfile(f"{folder}/{build['binary']}"):
             raise _BuildFailed(f"`build` did not make the binary {build['binary']}.")
         return seconds
+
+
+def _start(build: BuildSpec, folder: str) -> str:
+    """The folder in which the build's command runs."""
+    return os.path.normpath(os.path.join(folder, build["subfolder"]))
 
 
 def _is_good(record: _Record, build: BuildSpec, folder: str) -> bool:

@@ -31,6 +31,10 @@ class BuildSpec(TypedDict):
     words: Sequence[str]
     files: dict[str, tuple[str, bool]]
     """For each path, its content's digest and whether it is executable."""
+    subfolder: str
+    """With `links` and `untracked`: the fields of the recipe's `Layout`."""
+    links: dict[str, str]
+    untracked: Sequence[str]
     variables: dict[str, str]
     binary: str
     objects: list[str]
