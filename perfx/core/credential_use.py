@@ -3,9 +3,14 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from typing import Any, TypeVar
+
+import msgspec
 
 from perfx.core.credentials import MARK, Credentials
 from perfx.core.template import fill_marks
+
+_Struct = TypeVar("_Struct", bound=msgspec.Struct)
 
 
 class CredentialUse:
@@ -26,6 +31,13 @@ class CredentialUse:
         # A name may be that of a part of a variable, such as DATABASE_URL_PASSWORD.
         wholes = (name if name in os.environ else name.rpartition("_")[0] for name in sorted(names))
         return {name: os.environ[name] for name in wholes if name in os.environ}
+
+
+def hidden_fields(struct: _Struct, credentials: Credentials, *names: str) -> _Struct:
+    """The struct with the credentials hidden in these of its fields."""
+    fields: dict[str, Any] = msgspec.to_builtins(struct)
+    hidden = {name: credentials.hide_within(fields[name]) for name in names if name in fields}
+    return msgspec.convert(fields | hidden, type(struct))
 
 
 def filled_text(text: str) -> str:

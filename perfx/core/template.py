@@ -55,7 +55,7 @@ def fill_marks(line: str, mark: re.Pattern[str], values: Mapping[str, str]) -> s
 
     def filled(match: re.Match[str]) -> str:
         quote = opened[-1].strip("(")
-        if match[1] in values:
+        if match[1] and match[1] in values:
             return _quoted(values[match[1]], quote, many=False)
         _follow(opened, match[0][-1] if quote == "'" else match[0])
         return match[0]
