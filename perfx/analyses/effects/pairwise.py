@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement, product
 
 import numpy as np
-from scipy.special import chdtrc
 
 from perfx.analyses.effects.factors import Factor
 from perfx.analyses.effects.shares import SIGNIFICANCE, SumOfSquares
 from perfx.core.columns import Floats, offsets_of
+from perfx.stats.significance import chi_squared_test
 
 _WEAKEST_DEPENDENCE = 0.1
 """Cramér's V. Below it, one factor can lend another no more than 1% of its share."""
@@ -54,7 +54,7 @@ class PairwiseAnalysis:
         if ratio / table.sum() / (min(table.shape) - 1) <= _WEAKEST_DEPENDENCE**2:
             return False
         freedom = (len(table) - 1) * (len(table.T) - 1)
-        return self._complete or bool(chdtrc(freedom, ratio) < SIGNIFICANCE / len(self._blocks) ** 2)
+        return self._complete or chi_squared_test(ratio, freedom, SIGNIFICANCE / len(self._blocks) ** 2)
 
     def _solve(self, places: Sequence[int]) -> Floats:
         columns = np.concatenate([self._blocks[place] for place in places])

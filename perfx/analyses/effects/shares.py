@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
 from perfx.analyses.effects.factors import Factor
 from perfx.core.columns import Floats, Ints
+from perfx.stats.significance import f_test
 
 SIGNIFICANCE = 0.05
 _Z = 1.96
@@ -68,7 +68,7 @@ def is_significant(squares: SumOfSquares, against: SumOfSquares, tests: int) -> 
     if against.amount <= 1e-9 * squares.amount:
         return True
     f_statistic = (squares.amount / squares.freedom) / (against.amount / against.freedom)
-    return bool(fdtrc(squares.freedom, against.freedom, f_statistic) < SIGNIFICANCE / tests)
+    return f_test(f_statistic, squares.freedom, against.freedom, SIGNIFICANCE / tests)
 
 
 def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, SumOfSquares]:
