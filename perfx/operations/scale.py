@@ -129,7 +129,13 @@ def _curve_blocks(scaling: Scaling, curve: Curve, predictions: list[Prediction])
         blocks.append(Paragraph(f"At {at}{far}: {_prediction_text(prediction, scaling.metric)}."))
     laws = curve.model.laws
     rows = [
-        ("★" if law is laws[0] else "", law.name, f"{law.error:.1%}", law.formula, _figures(law))
+        (
+            "★" if law is laws[0] else "",
+            law.name,
+            f"{law.error:.1%}",
+            law.formula,
+            _figures(scaling, curve, law),
+        )
         for law in laws
     ]
     blocks.append(Grid.of(("", "law", "error", f"{scaling.metric.name} =", ""), rows, ["error"]))
@@ -166,6 +172,8 @@ def _limit_text(scaling: Scaling, curve: Curve) -> str:
         when = f"a doubling saves less than {WORTHWHILE:.0%}"
     source = "" if curve.limit.measured else ", if the law holds beyond the measured points"
     limit = _quantity_text(curve.limit.x, x.unit)
+    if curve.limit.x == curve.points[0, 0]:
+        return f"Raising {x.name} does not pay: from {limit} on, {when}."
     return f"Raising {x.name} stops paying at {limit}{source}: after that, {when}."
 
 
@@ -176,18 +184,33 @@ def _prediction_text(prediction: Prediction, metric: Dimension) -> str:
     return f"{value} ({low} to {high})" if math.isfinite(prediction.high) else f"{value} ({low} or more)"
 
 
-def _figures(law: Law) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {format_number(v, 3)}" for name, v in law.figures.items())
+def _figures(scaling: Scaling, curve: Curve, law: Law) -> str:
+    """A law's own figures are against one processor, but the rows above it are against the first row."""
+    figures, first = law.figures, float(curve.points[0, 0])
+    start = 1.0
+    if first != 1 and "serial_fraction" in figures and not scaling.weak:
+        serial = figures["serial_fraction"]
+        serial /= serial + (1 - serial) / first
+        figures, start = (
+            {"serial_fraction": serial} | ({"speedup_limit": 1 / serial} if serial else {}),
+            first,
+        )
+    parts = [
+        f"serial fraction {format_number(value * 100, 3)}%"
+        if name == "serial_fraction"
+        else f"{name.replace('_', ' ')} {format_number(value, 3)}"
+        for name, value in figures.items()
+    ]
+    if first != 1 and parts:
+        parts.append(f"against {scaling.axes[0].name}={format_number(start)}")
+    return ", ".join(parts)
 
 
 def _method(scaling: Scaling, places: list[tuple[float, ...]]) -> list[str]:
     remarks = []
     if _is_parallel(scaling):
         formula = "Gustafson's" if scaling.weak else "Karp and Flatt's"
-        remarks.append(
-            f"Speed-up, efficiency and serial fraction ({formula}) are against the first row. "
-            "A law's own figures are against one processor."
-        )
+        remarks.append(f"Speed-up, efficiency and serial fraction ({formula}) are against the first row.")
     if any(curve.model for curve in scaling.curves):
         remarks.append(
             "error: the mean relative error of points left out one at a time. Laws are in base units, and "

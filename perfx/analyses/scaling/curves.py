@@ -267,10 +267,13 @@ def _limit(
     if weak:
         pays = (speedup / (xs / xs[0]))[1:] >= WEAK_EFFICIENCY
     else:
-        # Each x against the best of those that are at least twice as large, or else the largest.
+        # The first x that is at least twice as large, or else the largest, against the best so far.
+        # Against a dip, a mere recovery would seem to pay.
         later = np.searchsorted(xs, xs[:-1] * 2).clip(max=len(xs) - 1)
         later[: count - 1] = later[: count - 1].clip(max=count - 1)
-        pays = speedup[later] / speedup[:-1] >= (1 - WORTHWHILE) ** -np.log2(xs[later] / xs[:-1])
+        is_record = speedup == np.maximum.accumulate(speedup)
+        best = np.maximum.accumulate(np.where(is_record, np.arange(len(xs)), 0))[:-1]
+        pays = speedup[later] / speedup[best] >= (1 - WORTHWHILE) ** -np.log2(xs[later] / xs[:-1])
     if not pays[count - 2]:
         return ScalingLimit(float(xs[np.flatnonzero(np.append(True, pays[: count - 1]))[-1]]), True)
     foreseen = np.flatnonzero(~pays[count - 1 :])

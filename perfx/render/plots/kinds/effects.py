@@ -59,7 +59,13 @@ def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure
 def _best_text(effect: Effect) -> str:
     if not effect.clear:
         return "unclear"
-    return "" if effect.best is None else f"best {level_text(effect.best)}"
+    if effect.best is None:
+        return ""
+    if effect.at_best_point is None:
+        return f"best on average {level_text(effect.best)}"
+    # Where parameters interact, the value that is best on average can be far from the best point's.
+    text = f"best {level_text(effect.at_best_point)}"
+    return text if effect.best == effect.at_best_point else f"{text} (on average {level_text(effect.best)})"
 
 
 def level_figure(
@@ -74,7 +80,7 @@ def level_figure(
                 label = text if text.startswith("-") and isinstance(level, str) else f"{effect.name} {text}"
                 value_text = format_quantity(value, explanation.metric.unit)
                 if best:
-                    value_text += " best"
+                    value_text += " best on average"
                 strips.append(Strip(label, value, _NO_SAMPLES, value_text, "good" if best else "0"))
     axis = Axis(explanation.metric.name, explanation.metric.unit, from_zero=True)
     mean = "geometric mean" if explanation.log else "mean"
