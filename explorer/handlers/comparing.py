@@ -2,11 +2,14 @@
 
 import asyncio
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
+from typing import get_args
 
 import numpy as np
 
+from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
@@ -83,7 +86,13 @@ def _parameters(workspace: Workspace) -> Iterator[Choice]:
 
 
 async def _compare(app: Explorer, options: CompareOptions) -> None:
-    await _show(app, await app.with_store(lambda store: operation.compare(store, options)))
+    answer = await app.with_store(lambda store: operation.compare(store, options))
+    if answer.report.metric.better is None:
+        ways = [Choice(replace(options, better=way), way) for way in get_args(Direction)]
+        if directed := await app.ask(Picker(f"Better {answer.report.metric.name}", ways)):
+            await _compare(app, directed)
+    else:
+        await _show(app, answer)
 
 
 async def _show(app: Explorer, answer: Compared) -> None:

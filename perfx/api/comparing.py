@@ -3,6 +3,7 @@
 from typing import Any
 
 from perfx.api.measuring import finish
+from perfx.core.dimension import Direction
 from perfx.operations.compare import CompareOptions, compare
 from perfx.operations.job import Options
 from perfx.operations.remeasure import remeasure as remeasuring
@@ -21,6 +22,7 @@ class Comparing:
         by: str = "",
         where: str = "",
         metric: str = "",
+        better: Direction | None = None,
         tolerance: float = TOLERANCE,
         fail_if_slower: float | None = None,
         remeasure: bool = False,
@@ -33,7 +35,7 @@ class Comparing:
         `ok` says whether the command would exit with 0, and `gate_failures` why `fail_if_slower` tripped.
         `runs`, `on` and `trust` go with `remeasure`.
         """
-        options = CompareOptions(baseline, candidate, by, where, metric, tolerance, fail_if_slower)
+        options = CompareOptions(baseline, candidate, by, where, metric, tolerance, fail_if_slower, better)
         compared = compare(self._store, options)
         if remeasure:
             return finish(

@@ -85,7 +85,7 @@ def display_scale(amount: float, unit: str) -> tuple[float, str]:
         return 0.01, "%"
     if unit.endswith("/s") and unit not in _STEPS and abs(amount) >= 1e5:
         size, prefix = next(step for step in reversed(_DECIMAL_STEPS) if abs(amount) >= step[0])
-        return size, f"{prefix} {unit}"
+        return size, prefix + unit if unit == "/s" else f"{prefix} {unit}"
     steps = _STEPS.get(unit)
     if not steps or not amount:
         return 1, unit

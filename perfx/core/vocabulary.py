@@ -3,8 +3,6 @@
 import re
 from functools import lru_cache
 
-from perfx.core.dimension import Direction
-
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -21,8 +19,8 @@ SIDE_TIME = _set(
 """Times that are seldom the one that an experiment is about."""
 PHYSICAL = _set("power energy voltage temperature freq frequency")
 HIGHER = _set(
-    "throughput bandwidth speedup speed score flops gflops mflops tflops gflop mips fps qps rps tps iops ops "
-    "ipc efficiency accuracy perf performance"
+    "throughput bandwidth speedup speed score flops gflops mflops tflops pflops gflop mips fps qps rps tps "
+    "iops ops ipc efficiency accuracy perf performance"
 )
 LOWER = TIME | _set(
     "power energy rss maxrss memory mem loss error cost overhead slowdown cpi par10 p50 p90 p95 p99"
@@ -91,15 +89,3 @@ def names_samples(name: str) -> bool:
     return names_measurement(name) or has(
         name, _set("samples values runs measurements results ms us ns seconds")
     )
-
-
-def direction(name: str, unit: str) -> Direction | None:
-    """Tell which way is better, where the name or the unit leaves no doubt."""
-    if unit == "s":
-        return "lower"
-    if is_rate(name) or is_rate(unit) or has(f"{name} {unit}", HIGHER):
-        cost = has(name, LOWER | COUNTERS) and not has(name, HIGHER)
-        return None if cost or has(name, _set("error std stdev stddev")) else "higher"
-    if has(name, LOWER) or unit in ("J", "W") or (has(name, OUTPUT) and "size" in words(name)):
-        return None if has(name, _set("free available saved voltage freq frequency clock")) else "lower"
-    return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.records import Run
@@ -33,16 +34,18 @@ class CompareOptions:
     by: str = ""
     """A parameter, whose values are each compared with the first."""
     where: str = ""
-    """With `by`, a filter on the points."""
+    """A filter on the points of whole experiments."""
     metric: str = ""
     tolerance: float = TOLERANCE
     fail_if_slower: float | None = None
+    better: Direction | None = None
+    """Which way is better, where the metric has no direction or a wrong one."""
 
     def __post_init__(self) -> None:
         if self.by and self.candidate is not None:
             raise PerfxError("--by compares the values of a parameter within one experiment. Name only that.")
-        if self.where and not self.by:
-            raise PerfxError("--where chooses the points for --by. Add --by PARAMETER, or leave it out.")
+        if self.better not in (None, "lower", "higher"):
+            raise PerfxError(f"--better is lower or higher, not {self.better}.")
         check_limit(self.tolerance, "tolerance")
         check_limit(self.fail_if_slower)
 
@@ -66,8 +69,12 @@ def compare(store: Store, options: CompareOptions) -> Compared:
         if options.by:
             report = _by_parameter(store, options)
         else:
-            baseline, candidate, whole = choose_sides(store, options.baseline, options.candidate)
-            report = report_on(baseline, candidate, options.metric, options.tolerance, whole=whole)
+            baseline, candidate, whole = choose_sides(
+                store, options.baseline, options.candidate, options.where
+            )
+            report = report_on(
+                baseline, candidate, options.metric, options.tolerance, whole=whole, better=options.better
+            )
         runnable = report.can_interleave and all(map(store.recipe_key, report.experiments))
     if NOT_INTERLEAVED in report.caveats and runnable:
         return Compared(report, options, ["--remeasure measures both sides again, interleaved."])
@@ -113,4 +120,4 @@ def _by_parameter(store: Store, options: CompareOptions) -> Report:
     scope = scope_of(sheet, options.metric, with_failed=True)
     parameter, packed = parameter_named(scope, options.by), store.recipe(name)
     listed = packed.recipe.parameters.get(parameter, []) if packed else []
-    return report_by(scope, parameter, options.tolerance, listed)
+    return report_by(scope, parameter, options.tolerance, listed, options.better)

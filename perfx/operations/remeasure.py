@@ -83,14 +83,22 @@ def _report_again(
         runs = RunTable.of(_runs_of([*baselines, *candidates], result))
         sheet = make_sheet(Table(experiment, Rows(runs, experiment.versions)), View())
         order = [point.parameters.get(report.by) for point in dict.fromkeys([*baselines, *candidates])]
-        return report_by(scope_of(sheet, metric, with_failed=True), report.by, report.tolerance, order)
+        return report_by(
+            scope_of(sheet, metric, with_failed=True),
+            report.by,
+            report.tolerance,
+            order,
+            report.metric.better,
+        )
     sides = []
     for title, points in ((report.baseline, baselines), (report.candidate, candidates)):
         # The title's host or run is no longer the one that is meant.
         name = title.partition(" (")[0].partition("@")[0]
         experiment = store.experiment(points[0].experiment)
         sides.append(Selection.of_runs(name, experiment, _runs_of(points, result)).versioned())
-    return report_on(sides[0], sides[1], metric, report.tolerance, whole=bool(report.means))
+    return report_on(
+        sides[0], sides[1], metric, report.tolerance, whole=bool(report.means), better=report.metric.better
+    )
 
 
 def _runs_of(points: list[Point], result: Result) -> list[Run]:

@@ -12,6 +12,7 @@ import numpy as np
 from perfx.core.columns import Coded, Floats, Ints, Value, offsets_of, spans
 from perfx.core.dataset import Dataset
 from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name, main_metric
+from perfx.core.direction import with_direction
 from perfx.core.experiment import Experiment
 from perfx.core.recipe import PackedRecipe
 from perfx.core.records import OK, STATUSES, Run, Status, Summary
@@ -104,7 +105,10 @@ def assemble(
     )
     described = (
         *(msgspec.structs.replace(d, name=parameter_names[name]) for name, d in parameters.items()),
-        *(msgspec.structs.replace(d, name=metric_names[name]) for name, d in measured.items()),
+        *(
+            with_direction(msgspec.structs.replace(d, name=metric_names[name]))
+            for name, d in measured.items()
+        ),
     )
     names = {d.name for d in described}
     facts = (d for d in given if d.role == "environment" and d.name not in names)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ints, Mask, numbers_of
+from perfx.core.direction import direction_of
 from perfx.core.errors import PerfxError
 from perfx.tables.table import Table
 
@@ -28,7 +29,12 @@ def _cost(table: Table, rows: Ints, objective: str) -> Floats:
     column = table.take(name, rows)
     if name == "uid" or (isinstance(column, Coded) and not column.is_numeric):
         raise PerfxError(f"{name} is text, so it cannot be an objective.")
-    higher = direction == "max" if direction else table.dimension(name).better == "higher"
+    better = direction_of(table.dimension(name))
+    if not direction and not better:
+        raise PerfxError(
+            f"It is not known whether lower or higher {name} is better: write {name}:min or {name}:max."
+        )
+    higher = direction == "max" if direction else better == "higher"
     return -numbers_of(column) if higher else numbers_of(column)
 
 

@@ -10,13 +10,13 @@ from perfx.core.columns import Coded, Column, Floats, Ids, Ints, Mask, Value, co
 from perfx.core.dimension import Dimension, free_name, main_metric
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
-from perfx.core.expression.evaluate import compute
 from perfx.core.records import OK, STATUSES, environment_name
 from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import NOISY_SPREAD, Measurements
 from perfx.tables.baseline import add_relative_columns
 from perfx.tables.change import changes_of
+from perfx.tables.derived import derived_column
 from perfx.tables.frame import Compute, Frame, given, whole
 from perfx.tables.ordering import level_ranks, sort_rows
 from perfx.tables.rows import Rows
@@ -291,8 +291,8 @@ class Table(Frame):
     def _add_derived(self, name: str, expression: str) -> None:
         if free_name(name, self.names()) != name:
             raise PerfxError(f"There is already a column called {name}. Give the derived one another name.")
-        column, unit = compute(expression, self)
-        self.add(Dimension(name, "metric", unit, note=expression), given(column))
+        dimension, column = derived_column(self, name, expression)
+        self.add(dimension, given(column))
 
 
 def _split(rows: Ints, key: Ints) -> list[Ints]:

@@ -113,7 +113,7 @@ def test_higher_is_better_turns_order_best_and_frontier_round():
     score = Dimension("score", "metric", better="higher")
     runs = [Run(parameters={"x": x}, samples=[Sample({"score": s})]) for x, s in ((1, 5), (2, 9), (3, 7))]
     assert picked(rows(runs, [score]), "x") == [(2,), (3,), (1,)]
-    assert picked(rows(runs, [score], pareto=("score", "x")), "x") == [(2,), (1,)]
+    assert picked(rows(runs, [score], pareto=("score", "x:min")), "x") == [(2,), (1,)]
     assert picked(rows(runs, [score], pareto=("score", "x:max")), "x") == [(2,), (3,)]
 
 
@@ -155,7 +155,7 @@ def test_derived_and_relative_columns():
 
 
 @pytest.mark.parametrize(
-    "view", [{}, {"group_by": ("x",)}, {"group_by": ("x",), "pivot": "y"}, {"pareto": ("x", "y")}]
+    "view", [{}, {"group_by": ("x",)}, {"group_by": ("x",), "pivot": "y"}, {"pareto": ("x:min", "y:min")}]
 )
 def test_a_filter_may_match_nothing(view):
     assert rows([run([1], x=1, y=1), run([1], host="b", x=2, y=1)], where="x > 5", **view) == []

@@ -73,7 +73,7 @@ def test_points_of_an_older_version_are_marked_and_ranked_apart(sort):
 
 def test_frontiers_groups_and_baselines_stay_within_a_version():
     runs = partly_remeasured()
-    assert shown(sheet(runs, pareto=("time", "x")), "x") == [(6,), (5,), (1,)]
+    assert shown(sheet(runs, pareto=("time", "x:min")), "x") == [(6,), (5,), (1,)]
     groups = shown(sheet(runs, group_by=("y",)), "version", "y", "points")
     assert groups == [("m", 0, 1), ("m", 1, 1), ("z", 1, 2), ("z", 0, 2)]
     best = sheet(runs).records()[0]["uid"]

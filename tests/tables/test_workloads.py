@@ -41,7 +41,7 @@ def test_a_parameter_can_be_declared_no_workload():
 
 def test_a_frontier_and_a_search_stay_within_a_workload():
     runs = [run([size * x], x=x, size=size) for size in (1, 100) for x in (1, 2)]
-    assert shown(sheet(runs, pareto=("time", "x")), "size", "x") == [(1, 1), (100, 1)]
+    assert shown(sheet(runs, pareto=("time", "x:min")), "size", "x") == [(1, 1), (100, 1)]
     scope = scope_of(sheet(), one_workload=True)
     assert set(scope.table.take("input", scope.rows).tolist()) == {"large"}
     assert scope.notes == ["Only input=large, and not the 2 other workloads. A filter chooses another."]

@@ -11,8 +11,9 @@ from perfx.cli.options import json_option, open_store, store_option
 @click.argument("baseline")
 @click.argument("candidate", required=False)
 @click.option("--by", default="", metavar="PARAMETER", help="Compare each of its values with the first.")
-@click.option("--where", default="", metavar="FILTER", help="With --by: only the matching points.")
+@click.option("--where", default="", metavar="FILTER", help="Only the matching points of experiments.")
 @click.option("--metric", default="", help="Default: time, or the main metric.")
+@click.option("--better", type=click.Choice(["lower", "higher"]), help="Which way the metric is better.")
 @measuring.tolerance_option
 @measuring.gate_option
 @click.option("--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text")
@@ -40,7 +41,14 @@ def command(baseline: str, candidate: str | None, style: str, as_json: bool, **g
     from perfx.operations.compare import CompareOptions, compare
 
     options = CompareOptions(
-        baseline, candidate, given["by"], given["where"], given["metric"], given["tolerance"], given["limit"]
+        baseline,
+        candidate,
+        given["by"],
+        given["where"],
+        given["metric"],
+        given["tolerance"],
+        given["limit"],
+        given["better"],
     )
     store = open_store()
     compared = compare(store, options)

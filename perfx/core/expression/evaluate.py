@@ -12,6 +12,8 @@ from perfx.core.columns import Coded, Column, Floats, Mask, Value, as_text, code
 from perfx.core.errors import did_you_mean
 from perfx.core.expression.syntax import COMPARISONS, ExpressionError, Node, parse
 from perfx.core.uid import starts_with
+from perfx.core.unit_algebra import can_compare, product_unit
+from perfx.core.units import FRACTION
 
 
 class Scope(Protocol):
@@ -88,6 +90,11 @@ def compute(text: str, scope: Scope) -> tuple[Column, str]:
     return result if len(result) == len(scope) else result[np.zeros(len(scope), int)], evaluator.unit(node)
 
 
+def value_of(node: Node, scope: Scope) -> Column:
+    """The value of a part of an expression that has been computed before, and so has no mistake."""
+    return _Evaluator("", scope).column(node)
+
+
 class _Evaluator:
     def __init__(self, text: str, scope: Scope) -> None:
         self.text, self.scope = text, scope
@@ -117,13 +124,20 @@ class _Evaluator:
             return self.scope.unit(self.name(node))
         units = [self.unit(operand) for operand in node.operands]
         if node.value in ("+", "-", "min", "max", "abs") and units:
-            if all(units) and units[0] != units[-1]:
+            if not can_compare(units[0], units[-1]):
                 problem = f"This is in {units[-1]}, but the other value is in {units[0]}."
                 raise self.error(problem, node.operands[-1])
-            return max(units)
+            return max(units, key=len)
         if node.kind == "operator" and node.value in ("*", "/"):
-            plain = [operand.kind == "value" and not operand.unit for operand in node.operands]
-            return units[0] if plain[1] else units[1] if plain[0] and node.value == "*" else ""
+            if FRACTION in units and any(
+                operand.kind == "value" and not operand.unit for operand in node.operands
+            ):
+                return FRACTION if units[0] or node.value == "*" else ""
+            return product_unit((units[0], 1), (units[1], 1 if node.value == "*" else -1))
+        if node.kind == "operator" and node.value == "**":
+            exponent = node.operands[1].value if node.operands[1].kind == "value" else None
+            if isinstance(exponent, int | float) and float(exponent).is_integer():
+                return product_unit((units[0], int(exponent)))
         return node.unit
 
     def value(self, node: Node) -> _Result:
@@ -191,7 +205,7 @@ class _Evaluator:
 
     def compare(self, sign: Value, left: Node, right: Node) -> _Truth:
         units = self.unit(left), self.unit(right)
-        if all(units) and units[0] != units[1]:
+        if not can_compare(*units):
             raise self.error(f"This is in {units[1]}, but it is compared with a value in {units[0]}.", right)
         first, second = self.column(left), self.column(right)
         for column, other in ((first, right), (second, left)):

@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from perfx.core.dimension import STANDARD_METRICS
+from perfx.core.direction import implied_direction
 from perfx.core.records import OK
 from perfx.core.run_table import RunTable
-from perfx.core.vocabulary import direction
 from perfx.readers.source import Imported, Options
 from perfx.readers.tabular.assembly import rows_as_runs, with_points
 from perfx.readers.tabular.correcting import apply_options
@@ -39,9 +38,8 @@ def read_by_guessing(kind: str, grid: Grid, options: Options) -> Imported:
             fate = "is taken as the standard deviation" if field.statistics else "is left out"
             grid.messages.append(f"{field.heading}: the figure after ± {fate}.")
     for field in used_as(fields, "metric"):
-        standard = STANDARD_METRICS.get(field.name)
-        implied = standard.better if standard else direction(field.label or field.name, field.base_unit)
-        field.better = field.better or implied
+        implied = implied_direction(field.name, field.base_unit)
+        field.better = field.better or implied or implied_direction(field.label, field.base_unit)
     rows = rows_as_runs(grid, fields)
     _report_empty_rows(grid, rows.runs)
     dataset = with_points(with_default_workloads(rows), grid, fields)

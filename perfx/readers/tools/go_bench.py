@@ -17,7 +17,10 @@ from perfx.readers.values import as_number
 _SETTING = re.compile(r"([a-z][^\sA-Z:]*):(?:\s+(.*))?")
 _NAME = re.compile(r"Benchmark(?![a-z])\S*")
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*)")
+_CRASH = re.compile(r"^(?:Benchmark\S* *\t)?(?:panic: |fatal error: |signal: |exit status [1-9]\d*$)")
+_PACKAGE_END = re.compile(r"(ok|FAIL) *\t(\S+).*")
 _SUFFIX = re.compile(r"(.*)-(\d{1,9})")
+_UNNAMED = "(go test)"
 _MACHINE = ("goos", "goarch", "cpu")
 _CRASHES = ("panic", "signal", "ok", "go")
 _KNOWN = {
@@ -99,6 +102,13 @@ def _parse(source: Source) -> tuple[dict[_Point, list[dict[str, float] | None]],
     waiting = failed = ""
     for number, line in _lines(source):
         words = line.split()
+        end = _PACKAGE_END.fullmatch(line)
+        if not failed and (_CRASH.search(line) or (end and end[1] == "FAIL")):
+            # Go prints a benchmark's name only after a first trial, so the one that crashed may have none.
+            failed = waiting or _UNNAMED
+            points[failed, tuple(sorted(settings.items()))].append(None)
+        if end:
+            waiting = failed = ""
         if failure := _FAILURE.search(line):
             # A failure is reported again for each enclosing benchmark.
             if not failed.startswith(f"{failure[1]}/"):
@@ -128,7 +138,7 @@ def _metric(text: str, better: str | None) -> tuple[Dimension, Unit]:
     last = text.removesuffix("/op").rpartition("-")[2]
     unit = find_unit(last) if last in ("ns", "us", "µs", "ms", "sec", "B", "bytes", "MB/s", "B/s") else None
     name = free_name(re.sub(r"\W", "_", text.replace("/", "_per_")), [d.name for d in _KNOWN.values()])
-    usual = "higher" if text.endswith(("/s", "/sec")) else "lower" if unit or text.endswith("/op") else None
     dimension = _KNOWN.get(text) or Dimension(name, "metric", unit.base if unit else "", label=text)
-    direction = better if better in ("lower", "higher") else usual
-    return replace(dimension, better=direction), unit or Unit("")
+    if better in ("lower", "higher"):
+        dimension = replace(dimension, better=better)
+    return dimension, unit or Unit("")

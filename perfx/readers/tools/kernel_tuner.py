@@ -1,6 +1,5 @@
 """Kernel Tuner's cache files. Its times are in milliseconds."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -69,7 +68,7 @@ def read(source: Source, options: Options) -> Imported:
         for name, item in entry.items():
             if type(item) is float or (type(item) is int and (item := as_number(item)) is not None):
                 if name not in known:
-                    dimension, unit = KNOWN.get(name) or (users_metric(name), Unit(""))
+                    dimension, unit = KNOWN.get(name) or (Dimension(name, "metric"), Unit(""))
                     dimensions[dimension.name] = dimension
                     known[name] = dimension.name, unit.times, unit.per
                 metric, times, per = known[name]
@@ -99,11 +98,3 @@ def failure(time: object, values: Iterable[object]) -> tuple[Status, Details] | 
     if (number is None and isinstance(time, str)) or (number or 0) >= _FAILED_TIME:
         return "failed", Details(message=f"Its time is {time}.")
     return None
-
-
-def users_metric(name: str, unit: str = "") -> Dimension:
-    """Describe a metric that the tuning script defined. Only its name can tell its direction."""
-    if re.search(r"/(s|W|J)\b|flops|throughput|bandwidth", name, re.IGNORECASE):
-        return Dimension(name, "metric", unit, "higher")
-    cost = re.search("energy|power|time|duration|cost|error", name, re.IGNORECASE)
-    return Dimension(name, "metric", unit, "lower" if cost else None)

@@ -10,7 +10,7 @@ from perfx.core.records import Details, Run, Status, Summary
 from perfx.core.units import Unit, find_unit
 from perfx.readers.results import Result, assemble
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.kernel_tuner import KNOWN, SUCCESS, failure, users_metric
+from perfx.readers.tools.kernel_tuner import KNOWN, SUCCESS, failure
 from perfx.readers.tools.tool_json import as_value, facts_at, tool_json
 from perfx.readers.values import as_number, as_numbers, timestamp
 
@@ -123,5 +123,5 @@ def _described(name: str, unit_name: str | None, objective: bool) -> tuple[Dimen
         return KNOWN[name]
     name, unit = free_name(name, ("time", "build_time")), find_unit(unit_name or "") or Unit(unit_name or "")
     if objective or "/" in name:
-        return users_metric(name, unit.base), unit
+        return Dimension(name, "metric", unit.base), unit
     return Dimension(name, "counter", unit.base), unit

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from perfx.core.columns import Coded, Ints, Value, as_text, combine
+from perfx.core.dimension import Direction
+from perfx.core.direction import direction_of
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.stats.comparison import Pairs
@@ -17,9 +20,16 @@ from perfx.tables.comparing.two_sides import varying
 from perfx.tables.scope import Scope
 
 
-def report_by(scope: Scope, parameter: str, tolerance: float, listed: Sequence[Value] = ()) -> Report:
+def report_by(
+    scope: Scope,
+    parameter: str,
+    tolerance: float,
+    listed: Sequence[Value] = (),
+    better: Direction | None = None,
+) -> Report:
     """`listed` has the values in the recipe's order. Others come in the order in which they were stored."""
     table, metric = scope.table, scope.table.dimension(scope.metric)
+    metric = replace(metric, better=better or direction_of(metric))
     points = Selection.of_rows(table.experiment.name, table, scope.rows)
     runs, better = points.runs, metric.better or "lower"
     others = varying(points, points, [name for name in table.experiment.parameter_names if name != parameter])

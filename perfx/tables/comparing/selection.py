@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Coded, Ints, Mask
+from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment
+from perfx.core.expression.evaluate import matches
 from perfx.core.records import STATUSES, Environment, Run
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import id_text
@@ -15,6 +17,7 @@ from perfx.core.version import versions_called
 from perfx.stats.log_samples import Side
 from perfx.tables.cells import spelled
 from perfx.tables.lineage import NO_RUN, VersionOrder
+from perfx.tables.rows import Rows
 from perfx.tables.table import Table
 
 BROKEN = [
@@ -57,6 +60,15 @@ class Selection(NamedTuple):
     def only(self, place: int) -> "Selection":
         one = slice(place, place + 1)
         return self._replace(rows=self.rows[one], references=self.references[one], latest=self.latest[one])
+
+    def where(self, condition: str) -> "Selection":
+        """Keep the runs that match a filter."""
+        own = self.runs.take(self.rows)
+        table = Table(self.experiment, Rows(own, self.experiment.versions, showing=np.ones(len(own), bool)))
+        kept = matches(condition, table)
+        if not kept.any():
+            raise PerfxError(f"No point of {self.title} matches {condition}.")
+        return self._replace(rows=self.rows[kept], references=self.references[kept], latest=self.latest[kept])
 
     def versioned(self) -> "Selection":
         """With the version in its name, if the experiment has several and the name gives none."""

@@ -32,17 +32,19 @@ class Sides(NamedTuple):
     """Whether they are experiments, and not points."""
 
 
-def choose_sides(store: Store, baseline: str, candidate: str | None = None) -> Sides:
+def choose_sides(store: Store, baseline: str, candidate: str | None = None, where: str = "") -> Sides:
     """Each text names an experiment or a point, perhaps with `@HOST`, `@VERSION` or, for a point, `@RUN`.
 
-    One side alone is compared with what the table's `change` is against.
+    One side alone is compared with what the table's `change` is against. `where` filters the points.
     """
     alone = candidate in (None, baseline)
     whole = _names_experiment(store, baseline)
     if candidate is not None and whole != _names_experiment(store, candidate):
         raise PerfxError("Compare two points or two experiments, not a point with an experiment.")
+    if where and not whole:
+        raise PerfxError("--where chooses among the points of experiments. Leave it out to compare points.")
     if whole and alone:
-        return Sides(*_newest_versions(store, baseline), whole)
+        return _filtered(*_newest_versions(store, baseline), where)
     if alone:
         return Sides(*_against_reference(store, baseline), whole)
     assert candidate is not None
@@ -60,7 +62,11 @@ def choose_sides(store: Store, baseline: str, candidate: str | None = None) -> S
     if whole:
         a, b = _in_one_program(store, a, b)
         a, b = _interleaved_with(a, b), _interleaved_with(b, a)
-    return Sides(a.versioned(), b.versioned(), whole)
+    return _filtered(a.versioned(), b.versioned(), where)._replace(whole=whole)
+
+
+def _filtered(a: Selection, b: Selection, where: str) -> Sides:
+    return Sides(a.where(where), b.where(where), whole=True) if where else Sides(a, b, whole=True)
 
 
 def whole_table(store: Store, name: str) -> Table:

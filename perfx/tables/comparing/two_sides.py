@@ -1,9 +1,11 @@
 """The report on two sides: their points matched, and each pair compared."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from perfx.core.columns import Value
-from perfx.core.dimension import Dimension
+from perfx.core.columns import Ints, Value
+from perfx.core.dimension import Dimension, Direction
+from perfx.core.direction import direction_of
 from perfx.core.errors import PerfxError
 from perfx.core.records import OK
 from perfx.stats.comparison import TOLERANCE, Pairs, rank_agreement
@@ -17,10 +19,16 @@ from perfx.tables.table import Table
 
 
 def report_on(
-    a: Selection, b: Selection, metric_name: str = "", tolerance: float = TOLERANCE, *, whole: bool
+    a: Selection,
+    b: Selection,
+    metric_name: str = "",
+    tolerance: float = TOLERANCE,
+    *,
+    whole: bool,
+    better: Direction | None = None,
 ) -> Report:
-    """`a` is the baseline. Whole experiments also get a geometric mean."""
-    metric = _metric(a, b, metric_name)
+    """`a` is the baseline. Whole experiments also get a geometric mean. `better` sets the direction."""
+    metric = _metric(a, b, metric_name, better)
     matches, names, differing = _matched(a, b, whole=whole)
     names = varying(a, b, names) or names
     has = [~np.isnan(Measurements(side.runs, metric.name).centre("median")) for side in (a, b)]
@@ -40,8 +48,8 @@ def report_on(
     ]
     overall = pairs.geometric_mean(better, tolerance) if whole else None
     values = np.array([(c.baseline_value, c.candidate_value) for c in comparisons], float).reshape(-1, 2)
-    since = b.latest[np.isin(b.rows, news)]
-    failed = [*broken.values(), *since[np.isin(b.runs.status[since], BROKEN)].tolist()]
+    matched = {*common, *broken}
+    unchecked = _unmatched(a, matched, names)
     return Report(
         a.title,
         b.title,
@@ -53,10 +61,14 @@ def report_on(
         differing=differing,
         agreement=rank_agreement(*values.T),
         missing=[
-            *_unmatched(a, {*common, *broken}, names, b),
-            *_unmatched(b, {*common.values(), *broken.values()}, names, a),
+            *(f"{label} (from {b.title})" for label in unchecked),
+            *(
+                f"{label} (from {a.title})"
+                for label in _unmatched(b, {*common.values(), *broken.values()}, names)
+            ),
         ],
-        failed=b.failures(failed, names),
+        failed=b.failures([*broken.values(), *_failed_besides(b, news, matches)], names),
+        unchecked=unchecked,
         experiments=(a.experiment.name, b.experiment.name),
     )
 
@@ -69,12 +81,23 @@ def varying(a: Selection, b: Selection, names: list[str]) -> list[str]:
     return [name for name in names if len(levels(name)) > 1]
 
 
-def _unmatched(side: Selection, matched: set[int], names: list[str], other: Selection) -> list[str]:
+def _unmatched(side: Selection, matched: set[int], names: list[str]) -> list[str]:
     rows = [row for row in side.rows[side.runs.status[side.rows] == OK].tolist() if row not in matched]
-    return [f"{label} (from {other.title})" for label in side.labels(rows, names)]
+    return side.labels(rows, names)
 
 
-def _metric(a: Selection, b: Selection, name: str) -> Dimension:
+def _failed_besides(side: Selection, compared: Ints, matches: dict[int, int]) -> list[int]:
+    """Find the later runs that broke or left a newer version unmeasured, and new points that broke."""
+    status, version = side.runs.status, side.versions.of_run
+    is_compared = np.isin(side.rows, compared)
+    shown, latest = side.rows[is_compared], side.latest[is_compared]
+    newer = (version[latest] > version[shown]) & (status[latest] != OK)
+    since = latest[np.isin(status[latest], BROKEN) | newer]
+    new = side.rows[np.isin(status[side.rows], BROKEN) & ~np.isin(side.rows, [*matches.values()])]
+    return [*since.tolist(), *new.tolist()]
+
+
+def _metric(a: Selection, b: Selection, name: str, better: Direction | None) -> Dimension:
     tables = [Table(side.experiment, Rows(side.runs.take(side.rows[:1]))) for side in (a, b)]
     if not (name := name or tables[0].main_metric):
         raise PerfxError(f"{a.experiment.name} has no metric to compare.")
@@ -85,7 +108,12 @@ def _metric(a: Selection, b: Selection, name: str) -> Dimension:
         raise PerfxError(
             f"{name} is in {first.unit or 'no unit'} on one side, but in {second.unit or 'no unit'}."
         )
-    return first
+    if not better and first.better and second.better and first.better != second.better:
+        raise PerfxError(
+            f"{a.experiment.name} has {first.better} {name} as better, but {b.experiment.name} has "
+            f"{second.better}. Say which holds with --better."
+        )
+    return replace(first, better=better or second.better or direction_of(first))
 
 
 def _matched(a: Selection, b: Selection, *, whole: bool) -> tuple[dict[int, int], list[str], list[str]]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from perfx.core.columns import coded, numbers_of
+from perfx.core.direction import direction_of
 from perfx.core.errors import PerfxError
 from perfx.render.plots.figure import Chart, Figure, HeatMap, Series
 from perfx.render.plots.request import Request, captioned, categories
@@ -23,8 +24,11 @@ def scatter(request: Request) -> Figure:
     if np.isnan(xs + ys).all():
         raise PerfxError(f"No matching point has both {x} and {y}.")
     series, note = [Series(xs, ys, "dots")], ""
-    if not (across.ticks or up.ticks or table.rows.stand_in[request.row]):
-        better = [table.dimension(name).better or "lower" for name in (x, y)]
+    better = [direction_of(table.dimension(name)) for name in (x, y)]
+    can_rank = not (across.ticks or up.ticks or table.rows.stand_in[request.row])
+    if can_rank and not all(better):
+        note = f"no frontier: {y if better[0] else x} has no better direction"
+    elif can_rank:
         costs = np.array([v if way == "lower" else -v for v, way in zip((xs, ys), better, strict=True)])
         costs[0, ~table.succeeded[rows]] = np.nan
         if table.workloads:
