@@ -101,7 +101,7 @@ class Machine:
         """Run a command where the point is built. Gives whether it succeeded, and all that it printed."""
         builder = self._builder_of(point)
         answer: messages.Called = builder.ask(
-            "call", words=words, variables=point.variables, timeout=DEFAULT_TIMEOUT_SECONDS
+            "call", words=words, variables=point.host_variables, timeout=DEFAULT_TIMEOUT_SECONDS
         )
         return answer["ok"], answer["output"]
 
@@ -208,5 +208,5 @@ class Machine:
 
 
 def _files_of(points: Mapping[str, Point]) -> list[File]:
-    recipes = {point.packed.digest: point.packed for point in points.values()}
-    return [file for packed in recipes.values() for file in packed.files.values()]
+    recipes = {point.packed.exact_digest: point.packed for point in points.values()}
+    return [file.filled for packed in recipes.values() for file in packed.files.values()]

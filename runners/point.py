@@ -9,6 +9,7 @@ from itertools import chain
 
 from perfx.core.columns import Value
 from perfx.core.commands import LOOPS, Command, pinned_cpus, render, values_for, variables
+from perfx.core.credential_use import filled_variables, filled_words
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.template import fill_text, names_used
@@ -104,6 +105,25 @@ class Point:
         return variables(self.packed.recipe, self.parameters)
 
     @cached_property
+    def credentials(self) -> dict[str, str]:
+        """The environment's credentials that stand in its recipe or values.
+
+        Its runs record them as variables, so that an export from another shell knows what to hide.
+        """
+        return self.packed.credential_use.written_out(map(str, self.parameters.values()))
+
+    @cached_property
+    def marked_variables(self) -> list[str]:
+        """The environment's variables whose values take the place of marks when it runs."""
+        words = chain.from_iterable(command.words for command in self.commands.values())
+        return self.packed.credential_use.marked([*words, *self.variables.values()])
+
+    @cached_property
+    def host_variables(self) -> dict[str, str]:
+        """Its variables as a host gets them."""
+        return filled_variables(self.variables, self.marked_variables)
+
+    @cached_property
     def compilers(self) -> list[str]:
         """The compilers of all of its recipe's points, so that a sweep has one environment."""
         recipe, values = self.packed.recipe, self.values
@@ -146,7 +166,9 @@ class Point:
             if not event_code(name):
                 raise PerfxError(f"In `counters`: no counter is called {name}. `perfx doctor` lists them.")
         timeout = options.timeout or recipe.timeout or DEFAULT_TIMEOUT_SECONDS
-        commands: dict[str, Sequence[str]] = {step: command.words for step, command in self.commands.items()}
+        commands: dict[str, Sequence[str]] = {
+            step: filled_words(command.words, shell=command.shell) for step, command in self.commands.items()
+        }
         units = {name: printed_unit(recipe, name) for name in recipe.metrics}
         calibration: LoopSpec | None = None
         if recipe.calibrate:
@@ -155,12 +177,13 @@ class Point:
             "build": {
                 "words": commands.pop("build", ()),
                 "files": {
-                    path: (file.digest, file.executable) for path, file in sorted(self.packed.files.items())
+                    path: (file.filled.digest, file.executable)
+                    for path, file in sorted(self.packed.files.items())
                 },
                 "subfolder": recipe.layout.subfolder,
                 "links": recipe.layout.links,
                 "untracked": recipe.layout.untracked,
-                "variables": self.variables if recipe.build else {},
+                "variables": self.host_variables if recipe.build else {},
                 "binary": self._from_top(recipe.binary) if recipe.binary else "",
                 "objects": list(map(self._from_top, recipe.objects)),
                 "timeout": max(timeout, _LEAST_STEP_TIMEOUT_SECONDS),
@@ -171,7 +194,7 @@ class Point:
             },
             "compilers": self.compiler_query,
             "commands": commands,
-            "variables": self.variables,
+            "variables": self.host_variables,
             "directory": recipe.directory,
             "input": fill_text(recipe.input, values),
             "output": fill_text(recipe.output, values),

@@ -65,7 +65,7 @@ def main(corpus: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch, Store(Path(scratch) / "store.sqlite") as store:
         for dataset in (seven_zip(corpus), ftla(corpus), spec(corpus)):
             name = add_dataset(store, dataset).experiment
-            print(name, export(store, name, BUNDLES / f"{name}.json.gz"), "points")
+            print(name, export(store, name, BUNDLES / f"{name}.json.gz").points, "points")
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def converted(dataset: Dataset, other_recipes: Iterable[PackedRecipe] = ()) -> D
     if not measured.any():
         return dataset
     known = [*other_recipes, *filter(None, [dataset.recipe])]
-    recipes = {packed.digest[:DIGEST_DIGITS]: packed for packed in known}
+    recipes = {packed.exact_digest[:DIGEST_DIGITS]: packed for packed in known}
     digests = chosen_where(measured, runs.environment.map(_recipe_digest), Coded.constant("", len(runs)))
     versions, version_of_run = _versions(runs, digests, recipes)
     runs = dataclasses.replace(runs, version=version_of_run, details=runs.details.map(_typed_key))
@@ -105,7 +105,8 @@ def _versions(
         packed = recipes.get(str(digests.at(row)))
         program = packed.digest[:16] if packed else str(digests.at(row))
         date = None if np.isnan(runs.started[row]) else float(runs.started[row])
-        return Version(id=program, program=program, recipe=packed.key if packed else "", date=date)
+        key = packed.exact_digest[:16] if packed else program
+        return Version(id=key, program=program, recipe=packed.key if packed else "", date=date)
 
     rows = runs.in_time_order(np.flatnonzero(digests.where(bool)))
     codes = digests.codes[rows]

@@ -8,8 +8,12 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from perfx.core.columns import as_text
+from perfx.core.credential_use import CredentialUse, filled_content, hidden_fields
+from perfx.core.credentials import Credentials, is_credential, mark
 from perfx.core.dimension import Direction
 from perfx.core.suite import Suite
+from perfx.core.template import names_used
 
 Level: TypeAlias = bool | int | float | str
 Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=1e9)]
@@ -133,6 +137,38 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         )
 
     @property
+    def named_values(self) -> list[tuple[str, str]]:
+        """Its variables and settings, any of which may be a credential."""
+        return [(name, as_text(value)) for name, value in [*self.env.items(), *self.settings.items()]]
+
+    def without(self, credentials: Credentials) -> "Recipe":
+        """The recipe with a mark in the place of each of these credentials, and of its own."""
+
+        def hidden(name: str, value: Level) -> Level:
+            text = as_text(value)
+            is_template = any(used.isidentifier() for used in names_used(text))
+            if is_credential(name, text) and not is_template:
+                return mark(name)
+            return credentials.hide(value) if isinstance(value, str) else value
+
+        texts = (
+            *STEPS,
+            "description",
+            "input",
+            "output",
+            "expect",
+            "constraints",
+            "parameters",
+            "slurm",
+            "suite",
+        )
+        return replace(
+            hidden_fields(self, credentials, *texts),
+            env={name: hidden(name, value) for name, value in self.env.items()},
+            settings={name: hidden(name, value) for name, value in self.settings.items()},
+        )
+
+    @property
     def is_bench(self) -> bool:
         """Whether it stands for commands that were timed with no recipe."""
         return self.run == "{!command}"
@@ -145,6 +181,11 @@ class File(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
     @cached_property
     def digest(self) -> str:
         return sha256(self.content).hexdigest()
+
+    @cached_property
+    def filled(self) -> "File":
+        """The file as a host gets it: with the environment's value for each credential's mark."""
+        return File(filled_content(self.content), self.executable) if b"%secret:" in self.content else self
 
 
 class PackedRecipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):
@@ -160,7 +201,13 @@ class PackedRecipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
     @cached_property
     def digest(self) -> str:
-        """A digest of the recipe's essence and its files."""
+        """A digest of the recipe's essence and its files, but not of its credentials' values."""
+        credentials = Credentials(self.recipe.named_values)
+        return (self.without(credentials) if credentials else self).exact_digest
+
+    @cached_property
+    def exact_digest(self) -> str:
+        """A digest of the recipe's essence and its files, with its credentials."""
         return sha256(msgspec.json.encode([self.recipe.essence, self.listing], order="sorted")).hexdigest()
 
     @cached_property
@@ -172,6 +219,18 @@ class PackedRecipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     def listing(self) -> dict[str, tuple[str, bool]]:
         """For each path, its content's digest and whether it is executable."""
         return {path: (file.digest, file.executable) for path, file in self.files.items()}
+
+    @cached_property
+    def credential_use(self) -> CredentialUse:
+        return CredentialUse(msgspec.json.encode(self.recipe), [file.content for file in self.files.values()])
+
+    def without(self, credentials: Credentials) -> "PackedRecipe":
+        """The recipe and its files with a mark in the place of each of these credentials."""
+        files = {
+            path: File(credentials.hide_in_file(file.content), file.executable)
+            for path, file in self.files.items()
+        }
+        return PackedRecipe(self.recipe.without(credentials), files)
 
 
 class Origin(Struct, frozen=True, omit_defaults=True):

@@ -34,9 +34,9 @@ def trust_recipe(store: Store, packed: PackedRecipe) -> None:
 def _point_digest(point: Point) -> str:
     """The recipe's content and the values that fill it in decide every word of every command."""
     used = {name: point.values.get(name) for name in placeholders(point.packed.recipe)}
-    parts = [point.packed.digest, used, point.compilers, point.packed.recipe.slurm]
+    parts = [point.packed.exact_digest, used, point.compilers, point.packed.recipe.slurm]
     return sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()
 
 
 def _recipe_digest(packed: PackedRecipe) -> str:
-    return sha256(msgspec.json.encode([packed.digest, packed.recipe])).hexdigest()
+    return sha256(msgspec.json.encode([packed.exact_digest, packed.recipe])).hexdigest()

@@ -96,7 +96,7 @@ class Plan:
     def describe(self) -> str:
         """Exactly what would run."""
         lines = []
-        for packed in {point.packed.digest: point.packed for point in self.points}.values():
+        for packed in {point.packed.exact_digest: point.packed for point in self.points}.values():
             folder = packed.recipe.directory or "a folder of its own"
             lines.append(f"recipe {packed.recipe.name}, in {folder}")
             lines += _file_lines(packed)
@@ -107,6 +107,9 @@ class Plan:
             lines.append("and the same with other values:")
             for name, levels in self.points[0].packed.recipe.parameters.items():
                 lines.append(f"  {name:9} {', '.join(repr(str(level)) for level in levels)}")
+        if self.marked_variables:
+            names = ", ".join(self.marked_variables)
+            lines.append(f"Each %secret:…% is taken from your environment, and sent to the host: {names}")
         return "\n".join(map(printable, lines))
 
     def _role(self, point: Point) -> str:
@@ -114,6 +117,11 @@ class Plan:
         if source and source.revision:
             return f", at commit {source.revision.hash[:7]}"
         return ", as recorded, to compare with" if point in self.baselines else ""
+
+    @property
+    def marked_variables(self) -> list[str]:
+        """The variables that its points take from the environment, for credentials that were left out."""
+        return sorted({name for point in self.points for name in point.marked_variables})
 
     def _steps(self, point: Point) -> list[tuple[str, str]]:
         spec = point.spec(self.options)

@@ -1,5 +1,6 @@
 """A measuring session: links to hosts, over which plans are built and measured."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -170,6 +171,11 @@ class Session:
                     "See them with --dry-run, and agree with --trust."
                 )
             hosts = resolve_hosts(store, plan.options.on)
+        if unset := [name for name in plan.marked_variables if name not in os.environ]:
+            raise PerfxError(
+                f"The recipe takes {', '.join(unset)} from your environment, "
+                "since no export holds a credential. Set your own, and try again."
+            )
         queued = [host.slurm is not None for host in hosts]
         if plan.options.detach and not all(queued):
             raise PerfxError("Only Slurm runs a job while perfx is away: add --on slurm, or drop --detach.")

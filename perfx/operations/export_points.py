@@ -1,5 +1,6 @@
 """Exporting the points that a user chose. `exporting` writes the files."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from perfx.operations.views import ViewOptions, chosen_view, several, uids_in
 from perfx.render.document import Answer
 from perfx.storage.store import Store
 from perfx.tables.loading import split_address
+
+_MOST_FILES_NAMED = 40
 
 
 def export_points(
@@ -30,7 +33,22 @@ def export_points(
     name, _ = split_address(store, address)
     narrowed = "@".join([address, *several(view.get("at", ()))])
     chosen = None if uids is None else uids_in(store, name, uids)
-    points = export(store, narrowed, path, chosen, chosen_view(store, name, view), format=format, limit=limit)
-    return Answer(
-        data={"path": str(path), "points": points}, messages=[f"Wrote {counted(points, 'point')} to {path}."]
+    exported = export(
+        store, narrowed, path, chosen, chosen_view(store, name, view), format=format, limit=limit
     )
+    messages = [f"Wrote {counted(exported.points, 'point')} to {path}."]
+    if exported.files:
+        messages.append(f"It packs {counted(len(exported.files), 'file')}: {_listed(exported.files)}")
+    if exported.hidden:
+        messages.append(f"It leaves out the values of {', '.join(exported.hidden)}.")
+    data = {"path": str(path), "points": exported.points, "files": exported.files, "hidden": exported.hidden}
+    return Answer(data=data, messages=messages)
+
+
+def _listed(paths: Sequence[str]) -> str:
+    """A long list names each file at the top, and each folder there with its count."""
+    if len(paths) <= _MOST_FILES_NAMED:
+        return ", ".join(paths)
+    folders = Counter(path.partition("/")[0] for path in paths if "/" in path)
+    counts = [f"{folder}/ ({counted(count, 'file')})" for folder, count in folders.items()]
+    return ", ".join([*(path for path in paths if "/" not in path), *counts])

@@ -4,16 +4,25 @@ import gzip
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from perfx.core.columns import Ids
+from perfx.core.credential_use import hidden_fields
+from perfx.core.credentials import MARK
 from perfx.core.dataset import Dataset, readdressed
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
-from perfx.core.files import write_whole
+from perfx.core.files import check_writable, write_whole
 from perfx.core.uid import count_distinct, ids_from_text
+from perfx.operations.handing_on import (
+    credentials_in,
+    recipes_in,
+    store_without_credentials,
+    without_credentials,
+)
 from perfx.readers.bundle import encode_bundle
 from perfx.render.document import Answer, Results
 from perfx.render.formats import formatted
@@ -27,6 +36,14 @@ SUFFIXES = {".json": "bundle", ".csv": "csv", ".md": "markdown", ".tex": "latex"
 _GZIP_LEVEL = 3  # The default takes several times as long, for a file that is little smaller.
 
 
+class Exported(NamedTuple):
+    points: int
+    files: tuple[str, ...] = ()
+    """The paths of the recipes' files that a bundle packs."""
+    hidden: tuple[str, ...] = ()
+    """The variables whose values were left out."""
+
+
 def export(
     store: Store,
     address: str,
@@ -36,15 +53,14 @@ def export(
     *,
     format: str = "",
     limit: int | None = None,
-) -> int:
-    """Write the file, whole or not at all, and return how many points it holds.
+) -> Exported:
+    """Write the file, whole or not at all, and with no credential in it.
 
     `address` is an experiment, perhaps with `@HOST` or `@VERSION`. The points are those of `uids`
     that the view keeps. A bundle holds every run of each.
     """
+    check_writable(path)
     format = format or _format_of(path)
-    if path.exists() and path.samefile(store.path):
-        raise PerfxError(f"{path} is the store itself. Choose another file.")
     name, at = split_address(store, address)
     if at and format == "bundle" and name in store:
         raise PerfxError(
@@ -57,13 +73,37 @@ def export(
         if format == "bundle":
             whole = uids is None and limit is None and not (view.where or view.pareto)
             kept = None if whole else _uids_in(_sheet(store, address, view, uids, limit))
-            dataset = read_dataset(store, name, kept)
-            content, points = encode_bundle(dataset), count_distinct(dataset.runs.uid)
+            content, exported = _bundle(store, name, kept)
         else:
             sheet = _sheet(store, address, view, uids, limit)
-            content, points = _text(store, sheet, format).encode(), count_distinct(_uids_in(sheet))
+            content, exported = _text_without_credentials(store, address, sheet, format, uids, limit)
     write_whole(path, gzip.compress(content, _GZIP_LEVEL, mtime=0) if path.suffix == ".gz" else content)
-    return points
+    return exported._replace(hidden=_marked_names(content))
+
+
+def _bundle(store: Store, name: str, uids: Ids | None) -> tuple[bytes, Exported]:
+    dataset = read_dataset(store, name)
+    credentials = credentials_in(dataset)  # Only a run that is left out may tell what a value is.
+    if uids is not None:
+        dataset = read_dataset(store, name, uids)
+    files = sorted({path for packed in recipes_in(dataset) for path in packed.files})
+    content = encode_bundle(without_credentials(dataset, credentials))
+    return content, Exported(count_distinct(dataset.runs.uid), tuple(files))
+
+
+def _text_without_credentials(
+    store: Store, address: str, sheet: Sheet, format: str, uids: Collection[str] | None, limit: int | None
+) -> tuple[bytes, Exported]:
+    dataset = read_dataset(store, sheet.table.experiment.name)
+    with store_without_credentials(store, dataset) as clean:
+        if clean is not store:
+            view = hidden_fields(sheet.view, credentials_in(dataset), "where", "derived")
+            sheet = _sheet(clean, address, view, uids, limit)
+        return _text(clean, sheet, format).encode(), Exported(count_distinct(_uids_in(sheet)))
+
+
+def _marked_names(content: bytes) -> tuple[str, ...]:
+    return tuple(sorted(set(MARK.findall(content.decode())))) if b"%secret:" in content else ()
 
 
 def _format_of(path: Path) -> str:

@@ -46,7 +46,7 @@ def report(store: Store, address: str, path: Path, options: ViewOptions) -> Answ
     """Write the report on an experiment, which may have `@HOST` or `@VERSION`, as a page of HTML."""
     view = chosen_view(store, split_address(store, address)[0], options)
     address = "@".join([address, *several(options.get("at", ()))])
-    points = export(store, address, path, view=view, format="report", limit=options.get("limit"))
+    points = export(store, address, path, view=view, format="report", limit=options.get("limit")).points
     return Answer(messages=[f"Wrote a report on {counted(points, 'point')} to {path}."])
 
 
