@@ -12,6 +12,7 @@ from perfx.core.records import Details, Environment, Run, Sample, Status
 from perfx.core.uid import new_id
 from perfx.runners.agent.messages import PointEvent
 from perfx.runners.point import Point
+from perfx.stats.diagnosis import with_findings
 
 UNFINISHED: tuple[Status, ...] = ("lost", "cancelled", "running")
 _NO_DETAILS = Details()
@@ -113,7 +114,7 @@ class Trial:
         details = self.details
         measured = {name for sample in self.samples for name in sample.metrics}
         loops = str(details.loops or LOOPS)
-        return replace(
+        run = replace(
             self._run,
             status="running" if running else self.ended or self.failure or "ok",
             samples=self.samples,
@@ -125,6 +126,7 @@ class Trial:
                 unknown={name: reason for name, reason in self.unknown.items() if name not in measured},
             ),
         )
+        return with_findings(run) if run.status == "ok" else run
 
 
 def _duration(sample: Sample) -> float:

@@ -65,6 +65,17 @@ class BusyCores(Struct, frozen=True, forbid_unknown_fields=True):
     stolen: float = 0
 
 
+class Finding(Struct, frozen=True, forbid_unknown_fields=True):
+    """Something that is wrong with a run's samples or with a machine, and what to do about it."""
+
+    kind: str
+    symptom: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.symptom} {self.remedy}"
+
+
 class SlurmTask(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     job: str
     options: tuple[str, ...] = ()
@@ -100,6 +111,10 @@ class Details(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     ignored_exit_status: int | None = None
     precision: Precision | None = None
     busy_cores: BusyCores | None = None
+    findings: tuple[Finding, ...] = ()
+    """What was wrong with the samples when perfx had measured them."""
+    run_spread: float | None = None
+    """The standard deviation between earlier runs of unchanged programs in this environment, as a share."""
     user_mode_counters: bool = False
     """Whether the kernel let the counters see only user mode."""
     cleanup_failure: str = ""
@@ -123,6 +138,8 @@ class Run(Struct, frozen=True, kw_only=True):
     """16 hex digits of the binary and the way it was run. Points whose runs share it are twins."""
     excluded: bool = False
     """Whether the user has left it out of every figure."""
+    disturbed: bool = False
+    """Whether other work on the machine inflated its times. `details.findings` says how."""
     status: Status = "ok"
     started: float | None = None
     """Seconds since 1970."""

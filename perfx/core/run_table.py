@@ -15,7 +15,7 @@ from perfx.core.uid import id_text, ids_from_text, point_uids
 
 _T = TypeVar("_T")
 SUMMARY_FIELDS = Summary.__struct_fields__
-RUN_ARRAYS = ("uid", "id", "status", "started", "counts", "fingerprint", "excluded")
+RUN_ARRAYS = ("uid", "id", "status", "started", "counts", "fingerprint", "excluded", "disturbed")
 SAMPLE_ARRAYS = ("sample_status", "sample_round", "sample_execution")
 NO_ID = "0" * 16
 _NOT_GIVEN: Any = None
@@ -64,9 +64,10 @@ class RunTable:
     summaries: dict[str, Floats] = field(default_factory=dict)
     """Per metric, a row per run and a column per `SUMMARY_FIELDS`."""
     version: Coded = _NOT_GIVEN
-    """Each run's version id, or "". This and the next three default as in `Run` and `Sample`."""
+    """Each run's version id, or "". This and the next four default as in `Run` and `Sample`."""
     fingerprint: Ids = _NOT_GIVEN
     excluded: Mask = _NOT_GIVEN
+    disturbed: Mask = _NOT_GIVEN
     sample_execution: Ints = _NOT_GIVEN
 
     def __post_init__(self) -> None:
@@ -75,6 +76,7 @@ class RunTable:
             "version": Coded(np.broadcast_to(np.uint8(0), runs), [""]),
             "fingerprint": np.broadcast_to(np.uint64(0), runs),
             "excluded": np.broadcast_to(False, runs),
+            "disturbed": np.broadcast_to(False, runs),
             "sample_execution": np.broadcast_to(np.int32(0), samples),
         }
         for name, default in defaults.items():
@@ -97,6 +99,7 @@ class RunTable:
             version=Coded.of(run.version for run in runs),
             fingerprint=ids_from_text([run.fingerprint or NO_ID for run in runs]),
             excluded=np.array([run.excluded for run in runs], bool),
+            disturbed=np.array([run.disturbed for run in runs], bool),
             sample_execution=np.array([sample.execution for sample in samples], np.int32),
             parameters={name: Coded.of(run.parameters.get(name) for run in runs) for name in parameters},
             counts=np.array([len(run.samples) for run in runs], np.int32),
@@ -192,6 +195,7 @@ class RunTable:
             version=str(self.version.at(row)),
             fingerprint=id_text(self.fingerprint[row]) if self.fingerprint[row] else "",
             excluded=bool(self.excluded[row]),
+            disturbed=bool(self.disturbed[row]),
             status=STATUSES[self.status[row]],
             started=None if np.isnan(self.started[row]) else float(self.started[row]),
             samples=[

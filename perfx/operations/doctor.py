@@ -19,7 +19,7 @@ def doctor() -> Answer:
     found, noise = survey(Host(LOCAL)), noise_sources()
     heading = "Noise" if noise else "Nothing seems to make it noisy."
     blocks = [_survey_block(found), Section(heading, notes(map(str, noise), "plain"))]
-    return Answer(blocks=blocks, data=asdict(found) | {"noise": [finding._asdict() for finding in noise]})
+    return Answer(blocks=blocks, data=asdict(found) | {"noise": msgspec.to_builtins(noise)})
 
 
 def check_hosts(store: Store, names: Sequence[str] = ()) -> Answer:

@@ -97,6 +97,8 @@ def _run_columns(runs: RunTable) -> Runs:
         )
     if runs.excluded.any():
         columns.excluded = runs.excluded.tolist()
+    if runs.disturbed.any():
+        columns.disturbed = runs.disturbed.tolist()
     return columns
 
 
@@ -205,6 +207,8 @@ def _run_table(runs: Runs, samples: Samples) -> RunTable:
         optional["fingerprint"] = per_run.fingerprints("fingerprint", runs.fingerprint)
     if runs.excluded is not None:
         optional["excluded"] = per_run.array("excluded", runs.excluded, bool)
+    if runs.disturbed is not None:
+        optional["disturbed"] = per_run.array("disturbed", runs.disturbed, bool)
     if samples.execution is not None:
         optional["sample_execution"] = per_sample.array("execution", samples.execution, np.int32)
     return RunTable(

@@ -29,7 +29,7 @@ class Codes(Struct, Generic[_T], forbid_unknown_fields=True):
 
 
 class Runs(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Each column has an entry per run. The last three are left out where no run has a value."""
+    """Each column has an entry per run. The last four are left out where no run has a value."""
 
     uid: list[_Id]
     id: list[_Id]
@@ -43,6 +43,7 @@ class Runs(Struct, omit_defaults=True, forbid_unknown_fields=True):
     version: Codes[str] | None = None
     fingerprint: Codes[_Id | None] | None = None
     excluded: list[bool] | None = None
+    disturbed: list[bool] | None = None
 
 
 class Samples(Struct, omit_defaults=True, forbid_unknown_fields=True):

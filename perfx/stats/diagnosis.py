@@ -1,13 +1,15 @@
 """What is wrong with a run's samples, and what to do about it."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec.structs import replace
 
 from perfx.core.columns import Floats, Mask
-from perfx.core.records import BusyCores, Precision, Run
+from perfx.core.records import BusyCores, Finding, Precision, Run
 from perfx.core.units import format_quantity
+from perfx.stats.disturbance import BUSY_CORES, disturbance
 from perfx.stats.intervals import unpaired_shift
+
+__all__ = ["Finding", "diagnose", "findings_of", "peaks", "with_findings"]
 
 _FEWEST = 5
 _FEWEST_FOR_MODES = 12
@@ -15,17 +17,19 @@ _NOTICEABLE = 0.05
 """A smaller effect is not worth a warning, however certain it is."""
 _OUTLYING = 10
 """In median absolute deviations. Times have long tails, so the textbook 5.2 would flag most runs."""
-_BUSY_CORES = 0.4
 _GRID = 256
 
 
-class Finding(NamedTuple):
-    kind: str
-    symptom: str
-    remedy: str
+def with_findings(run: Run) -> Run:
+    """The finished run, saying what is wrong with its samples and whether it was disturbed."""
+    findings = tuple(diagnose(run))
+    disturbed = any(finding.kind == "disturbed" for finding in findings)
+    return replace(run, disturbed=disturbed, details=replace(run.details, findings=findings))
 
-    def __str__(self) -> str:
-        return f"{self.symptom} {self.remedy}"
+
+def findings_of(run: Run) -> list[Finding]:
+    """The findings that are stored with the run. Those of an imported run are worked out now."""
+    return list(run.details.findings) or diagnose(run)
 
 
 def diagnose(run: Run, metric: str = "time", unit: str = "s") -> list[Finding]:
@@ -34,7 +38,7 @@ def diagnose(run: Run, metric: str = "time", unit: str = "s") -> list[Finding]:
     shaped = len(values) >= _FEWEST and values.min() > 0
     findings = [
         (_warm_up(values, unit) or _modes(values, unit) or _outliers(values, unit)) if shaped else None,
-        _busy(run.details.busy_cores),
+        _disturbed(run) or _busy(run.details.busy_cores),
         _frequency(run.values("cpu_freq")),
         _imprecise(run.details.precision),
     ]
@@ -113,8 +117,16 @@ def _outliers(values: Floats, unit: str) -> Finding | None:
     )
 
 
+def _disturbed(run: Run) -> Finding | None:
+    if not (symptom := disturbance(run)):
+        return None
+    return Finding(
+        "disturbed", symptom, "Rerun it when the machine is quiet. `perfx doctor` names what is running."
+    )
+
+
 def _busy(cores: BusyCores | None) -> Finding | None:
-    if not cores or (taken := cores.others + cores.stolen) < _BUSY_CORES:
+    if not cores or (taken := cores.others + cores.stolen) < BUSY_CORES:
         return None
     who = "other virtual machines" if cores.stolen > taken / 2 else "other programs"
     return Finding(
