@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+import msgspec
+
 from perfx.measuring.doctor import Survey, live_state, noise_sources, survey, surveys
 from perfx.measuring.hosts import resolve_hosts, saved_hosts
 from perfx.render.document import Answer, Block, Grid, Section, notes

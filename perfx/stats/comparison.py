@@ -1,7 +1,6 @@
 """Is the candidate faster than the baseline? A ratio, its interval, a verdict, and the reasons for doubt."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -9,33 +8,29 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ints, Mask, Value
-from perfx.core.dimension import Direction
+from perfx.core.columns import Floats, Ints, Mask, Value
+from perfx.core.dimension import STANDARD_METRICS, Dimension, Direction
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import id_text
-from perfx.stats.intervals import (
-    FEWEST_SAMPLES,
-    Shift,
-    paired_shift,
-    unpaired_shift,
-    welch_shift,
-    widening,
-)
-from perfx.stats.log_samples import LogSamples, Side, batches_of
+from perfx.stats.estimates import Estimator, Ratios, normal_quantile
+from perfx.stats.intervals import FEWEST_SAMPLES, widening
+from perfx.stats.log_samples import Side
 from perfx.stats.student import ALPHA
 
 Verdict: TypeAlias = Literal["faster", "slower", "same", "unclear"]
 
 TOLERANCE = 0.01
-_ROWS_AT_ONCE = 4096
-_PAIRED_ROWS_AT_ONCE = 256
+_TIME = STANDARD_METRICS["time"]
 
 NOT_INTERLEAVED = (
-    "The samples were not interleaved, so a change in the machine's state can pass for a difference."
+    "The samples were not interleaved, so the interval also allows for how much whole runs differ."
 )
+WAITS_TAKEN_OFF = (
+    "Other programs held up some samples, so the times compared are less their waits for a core."
+)
+SPOILT = "Other programs held up a run by an unknown amount, so there is no interval."
 FROM_SUMMARY = "A source gave a summary and no samples, so the interval assumes normal noise."
-NOT_POSITIVE = "Some samples are zero or less, so their ratio has no interval."
 ONE_SHELL = "Only one side ran under a shell, whose start is part of its time."
 
 
@@ -45,19 +40,23 @@ class Comparison:
     """A UID, as is `candidate`."""
     candidate: str
     ratio: float | None
-    """Candidate / baseline."""
+    """`candidate_value / baseline_value`. Above 1 is a rise, also from below zero. From zero, it is None."""
     low: float | None
     high: float | None
+    """The ends are None where there is no interval."""
     verdict: Verdict
     """`faster` means better, also of a metric where higher is."""
     baseline_value: float | None = None
-    """The median, as is `candidate_value`."""
+    """The median, less the waits for a core if a caveat says so."""
     candidate_value: float | None = None
+    """The median too, unless pairing the rounds shows a different change: then the baseline's, so changed."""
     baseline_n: int = 0
     candidate_n: int = 0
     paired: bool = False
+    exact: bool = False
+    """Whether the values are known without error, as sizes are."""
     needs: int | None = None
-    """If unclear: about how many more samples a side would settle it."""
+    """If unclear: about how many more samples a side would settle it. None if no number would."""
     caveats: tuple[str, ...] = ()
     parameters: dict[str, Value] = field(default_factory=dict)
     """The candidate's."""
@@ -68,11 +67,27 @@ class Comparison:
     """A version's id, as is `candidate_version`. Empty where the run has none."""
     candidate_version: str = ""
 
+    def worsening(self, better: Direction) -> float | None:
+        """The share by which the candidate is worse: negative if it is better, and infinite from zero.
+
+        Where higher is better, half the value is 100% worse, as twice the time is.
+        """
+        ratio, old, new = self.ratio, self.baseline_value, self.candidate_value
+        if ratio is None:
+            if old != 0 or not new:
+                return None
+            return math.inf if (new > 0) == (better == "lower") else -math.inf
+        if better == "lower":
+            return ratio - 1
+        if old is not None and old < 0:
+            return 1 - ratio
+        return 1 / ratio - 1 if ratio > 0 else math.inf
+
 
 def compare_runs(
     baseline: Run,
     candidate: Run,
-    metric: str = "time",
+    metric: Dimension | str = _TIME,
     better: Direction = "lower",
     tolerance: float = TOLERANCE,
 ) -> Comparison:
@@ -82,7 +97,7 @@ def compare_runs(
 def compare_with(
     baseline: Run,
     candidates: Sequence[Run],
-    metric: str = "time",
+    metric: Dimension | str = _TIME,
     better: Direction = "lower",
     tolerance: float = TOLERANCE,
 ) -> list[Comparison]:
@@ -115,42 +130,33 @@ def verdict_of(ratio: float, low: float, high: float, better: Direction, toleran
 class Pairs:
     """Each run of one side against the run at its place in the other."""
 
-    def __init__(self, baseline: Side, candidate: Side, metric: str) -> None:
-        with np.errstate(all="ignore"):
-            self._a, self._b = a, b = LogSamples(baseline, metric), LogSamples(candidate, metric)
-        self._count = count = len(baseline.rows)
-        self._positive = a.positive & b.positive
-        self._summarised = ((a.counts == 0) | (b.counts == 0)) & (a.medians > 0) & (b.medians > 0)
-        batches = Coded.concat([batches_of(*baseline), batches_of(*candidate)])
-        self._interleaved = batches[:count].where(bool) & (batches.codes[:count] == batches.codes[count:])
-        self._unpaired = self._positive & (a.counts > 0) & (b.counts > 0)
-        self._differences: dict[int, list[float]] = {}
-        """For each pair whose rounds were interleaved, the difference of logarithms in each round."""
-        for row in np.flatnonzero(self._unpaired & self._interleaved).tolist():
-            first, second = a.by_round(row), b.by_round(row)
-            common = [second[number] - log for number, log in first.items() if number in second]
-            if len(common) >= min(len(first), len(second)) / 2:
-                self._differences[row] = common
-                self._unpaired[row] = False
+    def __init__(self, baseline: Side, candidate: Side, metric: Dimension | str) -> None:
+        """A metric that is given by name is a standard one, or has no unit."""
+        if isinstance(metric, str):
+            metric = STANDARD_METRICS.get(metric, Dimension(metric, "metric"))
+        self._estimator = Estimator(baseline, candidate, metric)
 
-    def each_alone(self) -> Floats:
-        """The ratios, their lows and their highs, as if each pair were the only one compared."""
-        return np.exp(self._alone)
+    def each_alone(self) -> Ratios:
+        """The ratios and their intervals, as if each pair were the only one compared."""
+        return self._estimator.ratios(ALPHA)
 
-    @cached_property
-    def _alone(self) -> Floats:
-        return self._shifts(ALPHA)
-
-    def comparisons(self, better: Direction, tolerance: float) -> list[Comparison]:
-        """With Bonferroni's correction: all the intervals hold together, with 95% confidence."""
-        a, b = self._a, self._b
-        alpha = ALPHA / max(1, self._count)
+    def comparisons(self, better: Direction, tolerance: float, alpha: float = ALPHA) -> list[Comparison]:
+        """With Bonferroni's correction: `alpha` is the chance that any of the intervals misses."""
+        estimator = self._estimator
+        a, b = estimator.a, estimator.b
+        alpha /= max(1, estimator.count)
         results = []
-        for row, (ratio, low, high) in enumerate(np.exp(self._shifts(alpha)).T.tolist()):
+        for row, (ratio, low, high) in enumerate(np.transpose(estimator.ratios(alpha)).tolist()):
             verdict = verdict_of(ratio, low, high, better, tolerance)
-            fewest = int(min(a.sizes[row], b.sizes[row]))
-            needs = _needs(ratio, low, high, fewest, tolerance, alpha) if verdict == "unclear" else None
+            needs = None
+            if verdict == "unclear" and not estimator.spoilt[row]:
+                fixed_reach = normal_quantile(alpha) * float(estimator.between_runs[row])
+                needs = _needs(ratio, low, high, int(estimator.fewest[row]), fixed_reach, tolerance, alpha)
             old, new = a.rows[row], b.rows[row]
+            before, after = float(a.medians[row]), float(b.medians[row])
+            if row in estimator.differences and before:
+                changed = before + (ratio - 1) * abs(before)
+                after = after if math.isclose(after, changed) else changed
             results.append(
                 Comparison(
                     baseline=id_text(a.runs.uid[old]),
@@ -159,11 +165,12 @@ class Pairs:
                     low=_known(low),
                     high=_known(high),
                     verdict=verdict,
-                    baseline_value=_known(a.medians[row]),
-                    candidate_value=_known(b.medians[row]),
+                    baseline_value=_known(before),
+                    candidate_value=_known(after),
                     baseline_n=int(a.sizes[row]),
                     candidate_n=int(b.sizes[row]),
-                    paired=row in self._differences,
+                    paired=row in estimator.differences,
+                    exact=bool(estimator.exact[row]),
                     needs=needs,
                     caveats=self._caveats(row),
                     parameters=b.parameters(row),
@@ -178,52 +185,40 @@ class Pairs:
     def geometric_mean(
         self, better: Direction, tolerance: float, among: Ints | None = None
     ) -> Comparison | None:
-        """Over the given pairs, or all, that have a ratio. Its interval takes their errors as independent."""
-        shifts = self._alone if among is None else self._alone[:, among]
-        estimate, low, high = shifts[:, ~np.isnan(shifts[0])]
-        if not len(estimate):
+        """Over the given pairs, or all, that have a positive ratio.
+
+        The errors of their samples are independent, but the state of the machine is common to them all.
+        """
+        shifts = self._shifts_within_runs
+        chosen = np.arange(shifts.shape[1]) if among is None else np.asarray(among)
+        chosen = chosen[np.isfinite(shifts[0, chosen]) & (self._estimator.a.medians[chosen] >= 0)]
+        if not len(chosen):
             return None
-        below, above = (np.linalg.norm(end - estimate) / len(estimate) for end in (low, high))
+        estimate, low, high = shifts[:, chosen]
+        common = normal_quantile(ALPHA) * self._estimator.between_runs[chosen].mean()
+        below, above = (np.hypot(np.linalg.norm(end - estimate) / len(chosen), common) for end in (low, high))
         ratio, least, most = np.exp(estimate.mean() + np.array([0, -below, above])).tolist()
         verdict = verdict_of(ratio, least, most, better, tolerance)
-        return Comparison("", "", ratio, _known(least), _known(most), verdict)
+        exact = bool(self._estimator.exact[chosen].all())
+        return Comparison("", "", ratio, _known(least), _known(most), verdict, exact=exact)
 
-    def _shifts(self, alpha: float) -> Floats:
-        """A column per pair: the estimate, low and high, as logarithms."""
-        a, b = self._a, self._b
-        shifts = np.full((len(Shift._fields), self._count), np.nan)
-        equally_long: dict[int, list[int]] = defaultdict(list)
-        for row, differences in self._differences.items():
-            equally_long[len(differences)].append(row)
-        for alike in equally_long.values():
-            for rows in _in_pieces(np.array(alike), _PAIRED_ROWS_AT_ONCE):
-                shifts[:, rows] = paired_shift(np.array([self._differences[row] for row in rows]), alpha)
-        shapes = a.counts * (b.counts.max(initial=0) + 1) + b.counts
-        for shape in np.unique(shapes[self._unpaired]):
-            for rows in _in_pieces(np.flatnonzero(self._unpaired & (shapes == shape)), _ROWS_AT_ONCE):
-                shifts[:, rows] = unpaired_shift(a.matrix(rows), b.matrix(rows), alpha)
-        if (summarised := self._summarised).any():
-            first, second = (tuple(moment[summarised] for moment in side.moments) for side in (a, b))
-            shifts[:, summarised] = welch_shift(first, second, alpha)
-        # Where the samples give no interval, the estimate is simply that of the medians shown beside it.
-        plain = np.isnan(shifts[1]) & (a.medians > 0) & (b.medians > 0)
-        shifts[0, plain] = np.log(b.medians[plain] / a.medians[plain])
-        return shifts
+    @cached_property
+    def _shifts_within_runs(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(np.log(self._estimator.ratios(ALPHA, between_runs=False)))
 
     def _caveats(self, row: int) -> tuple[str, ...]:
-        a, b = self._a, self._b
+        estimator = self._estimator
+        a, b, exact = estimator.a, estimator.b, estimator.exact[row]
         caveats = {
-            NOT_INTERLEAVED: not self._interleaved[row],
+            NOT_INTERLEAVED: not estimator.interleaved[row] and not exact,
             _environments(a.runs.environment.at(a.rows[row]), b.runs.environment.at(b.rows[row])): True,
-            FROM_SUMMARY: self._summarised[row],
-            NOT_POSITIVE: not self._positive[row],
-            ONE_SHELL: a.shell[row] != b.shell[row],
+            FROM_SUMMARY: estimator.summarised[row],
+            WAITS_TAKEN_OFF: estimator.corrected[row],
+            SPOILT: estimator.spoilt[row],
+            ONE_SHELL: a.shell[row] != b.shell[row] and not exact,
         }
         return tuple(text for text, applies in caveats.items() if applies and text)
-
-
-def _in_pieces(rows: Ints, most: int) -> list[Ints]:
-    return np.array_split(rows, len(rows) // (most + 1) + 1)
 
 
 @cache
@@ -241,19 +236,24 @@ def _known(number: float) -> float | None:
     return float(number) if math.isfinite(number) else None
 
 
-def _needs(ratio: float, low: float, high: float, samples: int, tolerance: float, alpha: float) -> int | None:
-    """An interval narrows with the square root of the count, until it clears 1 or fits in the tolerance."""
+def _needs(
+    ratio: float, low: float, high: float, samples: int, fixed_reach: float, tolerance: float, alpha: float
+) -> int | None:
+    """An interval narrows with the square root of the count, until it clears 1 or fits in the tolerance.
+
+    `fixed_reach` is the part of its reach that comes from how runs differ, and does not narrow.
+    """
     if samples < FEWEST_SAMPLES:
         return FEWEST_SAMPLES - samples if samples else None
     if not 0 < low <= high < math.inf:
         return None
     change = abs(math.log(ratio))
     room = change if change >= tolerance else max(tolerance - change, tolerance / 4)
-    if not room:
+    if room <= fixed_reach:
         return None
-    reach = math.log(high / low) / 2 / widening(samples, alpha)
+    variance = ((math.log(high / low) / 2) ** 2 - fixed_reach**2) / widening(samples, alpha) ** 2
     # Two more make up for the widening that is left at the count that it comes to.
-    return max(1, math.ceil(min(samples * ((reach / room) ** 2 - 1) + 2, 1e9)))
+    return max(1, math.ceil(min(samples * (variance / (room**2 - fixed_reach**2) - 1) + 2, 1e9)))
 
 
 def rank_agreement(first: Floats, second: Floats) -> float | None:

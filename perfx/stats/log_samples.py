@@ -7,8 +7,11 @@ import msgspec
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ints, Mask, Value, offsets_of, spans
-from perfx.core.run_table import RunTable, details_of
-from perfx.stats.measurements import Measurements
+from perfx.core.run_table import RunTable
+from perfx.stats.disturbance import WAIT, own_times, waits_matter
+from perfx.stats.intervals import FEWEST_SAMPLES
+from perfx.stats.measurements import Measurements, Segments
+from perfx.stats.run_spread import DEFAULT_RUN_SPREAD, PROCESS_SPREAD
 
 
 class Side(NamedTuple):
@@ -18,43 +21,155 @@ class Side(NamedTuple):
     rows: Ints
 
 
-class _InBatch(msgspec.Struct):
-    """The one field of a run's details that pairing needs."""
+class _Facts(msgspec.Struct):
+    """The fields of a run's details that a comparison needs."""
 
     batch: str = ""
+    shell: bool = False
+    run_spread: float | None = None
+
+
+def _facts(key: Value) -> _Facts:
+    return msgspec.json.decode(str(key), type=_Facts)
 
 
 def batches_of(runs: RunTable, rows: Ints) -> Coded:
-    return runs.details[rows].pruned().map(lambda key: msgspec.json.decode(key, type=_InBatch).batch)
+    return runs.details[rows].pruned().map(lambda key: _facts(key).batch)
 
 
-class LogSamples:
-    """One side's successful samples of a metric, as logarithms."""
+class Samples:
+    """One side's successful samples of a metric. Every array but `values` has an entry per run."""
 
     def __init__(self, side: Side, metric: str) -> None:
         self.runs, self.rows = runs, rows = side
-        measured = Measurements(runs, metric, rows)
+        self.metric = metric
+        self._measured = measured = Measurements(runs, metric, rows)
         self.medians, self.sizes = measured.centre("median"), np.nan_to_num(measured.size()).astype(int)
-        self.moments = (np.log(measured.centre("mean")), measured.spread("mean"), self.sizes.astype(float))
         known = ~np.isnan(measured.samples.values)
-        self.logs = np.log(measured.samples.values[known])
-        self.rounds = runs.sample_round[spans(runs.offsets[rows], measured.samples.counts)][known]
+        self._places = spans(runs.offsets[rows], measured.samples.counts)[known]
+        self.values = measured.samples.values[known]
+        """The samples of all the runs, end to end."""
         self.counts = measured.samples.size().astype(int)
-        self.offsets = offsets_of(self.counts)
-        self.positive = np.diff(offsets_of((~np.isfinite(self.logs)).view(np.uint8))[self.offsets]) == 0
+        self._offsets = offsets_of(self.counts)
+        self.positive = ~self._any(self.values <= 0) & (self.medians > 0)
+        self.constant = ~self._any(self.values != np.repeat(self.medians, self.counts))
+        if (summarised := self.counts == 0).any():
+            self.constant[summarised] = ((self.sizes <= 1) | (measured.spread("mean") == 0))[summarised]
+        self.disturbed: Mask = runs.disturbed[rows]
+
+    def moments(self, *, logarithmic: Mask) -> tuple[Floats, Floats, Floats]:
+        """Each run's mean, standard deviation and count, which a summary gives too."""
+        mean, spread = self._measured.centre("mean"), self._measured.spread("mean")
+        return (
+            np.where(logarithmic, np.log(mean), mean),
+            np.where(logarithmic, spread, spread * np.abs(mean)),
+            self.sizes.astype(float),
+        )
 
     @cached_property
     def shell(self) -> Mask:
-        return self.runs.details[self.rows].pruned().where(lambda key: details_of(key).shell)
+        return self.runs.details[self.rows].pruned().where(lambda key: _facts(key).shell)
+
+    @cached_property
+    def run_spreads(self) -> Floats:
+        """How much runs differ on each run's host. What was learnt of the time says nothing of the rest."""
+        if self.metric != "time":
+            return np.full(len(self.rows), np.nan)
+        details = self.runs.details[self.rows].pruned()
+        return np.array([_facts(key).run_spread for key in details.levels], float)[details.codes]
 
     def parameters(self, row: int) -> dict[str, Value]:
         values = {name: column.at(self.rows[row]) for name, column in self.runs.parameters.items()}
         return {name: value for name, value in values.items() if value is not None}
 
-    def matrix(self, rows: Ints) -> Floats:
-        """The logarithms of some rows that have equally many samples, a row each."""
-        return self.logs[self.offsets[rows][:, None] + np.arange(self.counts[rows[0]])]
-
     def by_round(self, row: int) -> dict[int, float]:
-        span = slice(self.offsets[row], self.offsets[row + 1])
-        return dict(zip(self.rounds[span].tolist(), self.logs[span].tolist(), strict=True))
+        span = self._span(row)
+        rounds = self.runs.sample_round[self._places[span]]
+        return dict(zip(rounds.tolist(), self.values[span].tolist(), strict=True))
+
+    @cached_property
+    def _waits(self) -> Floats:
+        """A time that the program printed need not include its waits, so they are unknown."""
+        metrics = self.runs.metrics
+        if self.metric not in ("time", "wall_time") or WAIT not in metrics:
+            return np.full(len(self.values), np.nan)
+        waits: Floats = metrics[WAIT][self._places]
+        if self.metric == "time" and "wall_time" in metrics:
+            return np.where(np.isnan(metrics["wall_time"][self._places]), waits, np.nan)
+        if self.metric == "wall_time" and "loops" in metrics:
+            return waits * np.nan_to_num(metrics["loops"][self._places], nan=1)
+        return waits
+
+    def held_up(self) -> Mask:
+        """Whether the run's waits for a core are long enough to matter."""
+        held_up = self._any(self._waits > 0)
+        for row in np.flatnonzero(held_up).tolist():
+            held_up[row] = waits_matter(self.values[self._span(row)], self._waits[self._span(row)])
+        return held_up
+
+    def take_off_waits(self, rows: Ints) -> Mask:
+        """Take the waits off these runs' samples and medians, and return for which runs that was possible."""
+        corrected = np.zeros(len(self.rows), bool)
+        for row in rows.tolist():
+            span = self._span(row)
+            if self.counts[row] and (own := own_times(self.values[span], self._waits[span])) is not None:
+                self.values[span], self.medians[row], corrected[row] = own, np.median(own), True
+        return corrected
+
+    def evidence(self) -> "Evidence":
+        """A value for each execution, since the samples of one process share its layout, caches and JIT.
+
+        A run with too few processes for an interval keeps its samples, and says how much processes differ.
+        """
+        executions = self.runs.sample_execution[self._places]
+        values, counts = self.values, self.counts
+        process_variances = np.zeros(len(counts))
+        if executions.any():
+            values, counts, kept = values.copy(), counts.copy(), np.ones(len(values), bool)
+            for row in np.flatnonzero(self._any(executions > 0)).tolist():
+                span = self._span(row)
+                medians = _medians_by_execution(values[span], executions[span])
+                if len(medians) >= FEWEST_SAMPLES:
+                    values[span][: len(medians)], counts[row] = medians, len(medians)
+                    kept[span][len(medians) :] = False
+                else:
+                    seen = np.var(np.log(medians), ddof=1) if len(medians) > 1 and medians.min() > 0 else 0
+                    process_variances[row] = max(PROCESS_SPREAD**2, seen) / len(medians)
+            values = values[kept]
+        return Evidence(values, counts, offsets_of(counts), process_variances)
+
+    def _span(self, row: int) -> slice:
+        return slice(self._offsets[row], self._offsets[row + 1])
+
+    def _any(self, marked: Mask) -> Mask:
+        """Whether each run has a marked sample."""
+        return np.diff(offsets_of(marked.view(np.uint8))[self._offsets]) > 0
+
+
+class Evidence(NamedTuple):
+    """The values of some runs that count as independent, end to end."""
+
+    values: Floats
+    counts: Ints
+    offsets: Ints
+    process_variances: Floats
+    """For each run, the variance of its logarithm that its values cannot show."""
+
+    def matrix(self, rows: Ints) -> Floats:
+        """The values of some runs that have equally many, a row each."""
+        return self.values[self.offsets[rows][:, None] + np.arange(self.counts[rows[0]])]
+
+
+def _medians_by_execution(values: Floats, executions: Ints) -> Floats:
+    own_process = executions == 0
+    order = np.argsort(executions[~own_process], kind="stable")
+    counts = np.unique(executions[~own_process], return_counts=True)[1]
+    medians = Segments(values[~own_process][order], counts).centre("median")
+    return np.concatenate([values[own_process], medians])
+
+
+def run_spreads(a: Samples, b: Samples) -> Floats:
+    """For each pair, the spread that was known when its later run was measured, or else the default."""
+    a_is_later = a.runs.started[a.rows] > b.runs.started[b.rows]
+    later = np.where(a_is_later, a.run_spreads, b.run_spreads)
+    return np.asarray(np.nan_to_num(later, nan=DEFAULT_RUN_SPREAD))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Floats, Ints, Mask
+from perfx.core.dimension import Dimension
 from perfx.core.experiment import Statistic
 from perfx.stats.comparison import Pairs, differs
 from perfx.stats.log_samples import Side
@@ -20,7 +21,7 @@ class Changes(NamedTuple):
     """Whether `perfx compare` calls the run neither faster nor slower."""
 
 
-def changes_of(rows: Rows, chosen: Ints, metric: str, statistic: Statistic) -> Changes:
+def changes_of(rows: Rows, chosen: Ints, metric: Dimension | str, statistic: Statistic) -> Changes:
     """Under the median, a change is the very ratio that `perfx compare` gives for the two runs."""
     changes = Changes(np.full(len(chosen), np.nan), np.zeros(len(chosen), bool))
     compared = rows.reference[chosen] != NO_RUN
@@ -28,10 +29,12 @@ def changes_of(rows: Rows, chosen: Ints, metric: str, statistic: Statistic) -> C
         return changes
     old, new = rows.reference[chosen[compared]], rows.shown[chosen[compared]]
     ratio, low, high = Pairs(Side(rows.runs, old), Side(rows.runs, new), metric).each_alone()
-    before, after = (Measurements(rows.runs, metric, runs).centre(statistic) for runs in (old, new))
-    of_centres = ratios(after, before)
-    # Without an interval, the ratio is that of the medians, which division gives more exactly.
-    shown = np.where(np.isnan(low), of_centres, ratio) if statistic == "median" else of_centres
+    if statistic == "median":
+        shown = np.where(np.isfinite(ratio), ratio, np.nan)
+    else:
+        name = metric if isinstance(metric, str) else metric.name
+        before, after = (Measurements(rows.runs, name, runs).centre(statistic) for runs in (old, new))
+        shown = ratios(after, before)
     changes.shares[compared] = shown - 1
     changes.within_noise[compared] = ~np.isnan(shown) & ~differs(ratio, low, high)
     return changes

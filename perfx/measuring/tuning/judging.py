@@ -3,12 +3,11 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from perfx.core.dimension import Dimension
 from perfx.core.records import Run
-from perfx.stats.comparison import TOLERANCE, Comparison, compare_with, verdict_of
+from perfx.stats.comparison import TOLERANCE, compare_with
 from perfx.stats.comparison_report import Report
 from perfx.stats.stopping import MIN_RUNS
 
@@ -35,16 +34,7 @@ def judge(
     """Each run comes with its label. `title` says what the candidates are."""
     working = [(label, run) for label, run in candidates if not math.isnan(value_of(run, objective))]
     runs, better = [run for _, run in working], objective.better or "lower"
-    comparisons = compare_with(baseline[1], runs, objective.name, better) if runs else []
-    if objective.name in EXACT:
-        comparisons = [_exact(comparison, objective) for comparison in comparisons]
+    comparisons = compare_with(baseline[1], runs, objective, better) if runs else []
     failed = [label for label, run in candidates if (label, run) not in working]
     labels = [label for label, _ in working]
     return Report(baseline[0], title, objective, TOLERANCE, comparisons, labels, failed=failed)
-
-
-def _exact(comparison: Comparison, objective: Dimension) -> Comparison:
-    if (ratio := comparison.ratio) is None:
-        return comparison
-    verdict = verdict_of(ratio, ratio, ratio, objective.better or "lower", TOLERANCE)
-    return replace(comparison, low=ratio, high=ratio, verdict=verdict, needs=None, caveats=())
