@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec.structs import asdict
-
 import msgspec
+from msgspec.structs import asdict
 
 from perfx.measuring.doctor import Survey, live_state, noise_sources, survey, surveys
 from perfx.measuring.hosts import resolve_hosts, saved_hosts
