@@ -104,6 +104,8 @@ class Catalogue:
         """Hide the experiment and free its name. It stays whole, under another name. Returns its id."""
         with self.transaction():
             key = self.id_of(name)
+            if self.name_of(key) is None:
+                raise PerfxError(f"{name} is deleted already. Add --purge to delete it for good.")
             self.rename(name, self.free_name(name, "deleted"))
             self._query("UPDATE experiments SET deleted = 1 WHERE id = ?", key)
         return key

@@ -53,6 +53,12 @@ class StoredRuns(Catalogue):
         parts = [self._uids_in(content) for (content,) in stored]
         return np.concatenate([*parts, ids_from_text([uid for (uid,) in live])])
 
+    def run_count(self, name: str) -> int:
+        """It decodes nothing, so that a damaged experiment can still be deleted."""
+        finished = "SELECT total(length(uids) / 8) FROM chunks WHERE experiment = ?1"
+        live = "SELECT count(*) FROM live_runs WHERE experiment = ?1"
+        return int(self._query(f"SELECT ({finished}) + ({live})", self.id_of(name))[0][0])
+
     def _uids_in(self, content: bytes) -> Ids:
         with self._database.decoding("a list of points"):
             return np.frombuffer(content, "<u8")
@@ -124,6 +130,13 @@ class StoredRuns(Catalogue):
             changed = change(RunTable.concat([self._chunk(chunk, details=True) for (chunk,) in stored]))
             self._query("DELETE FROM chunks WHERE experiment = ?", key)
             self.append(name, changed)
+
+    def set_excluded(self, name: str, ids: Ids, excluded: bool) -> None:
+        """Mark the finished runs with these ids."""
+        self.change_runs(
+            name,
+            lambda runs: replace(runs, excluded=np.where(np.isin(runs.id, ids), excluded, runs.excluded)),
+        )
 
     def _attachments(self) -> set[str]:
         """The digests of the files that are attached to any run in the store."""

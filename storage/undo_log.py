@@ -33,6 +33,7 @@ class Merge(_Change, frozen=True):
     sources: tuple[int, ...]
     runs: bytes
     """The ids of the runs that the experiment gained, as little-endian numbers."""
+    earlier_runs: int
     before: Experiment | None
     """None if the merge made the experiment."""
     after: Experiment

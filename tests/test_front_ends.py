@@ -17,6 +17,7 @@ COUNTERPARTS = {
     "compare": ("Store.compare", "comparing:compare"),
     "delete": ("Store.delete", "experiments:delete"),
     "doctor": ("Store.doctor", "hosts:examine"),
+    "exclude": ("Store.exclude", "undoing:exclude"),
     "explain": ("Experiment.explain", "explaining:explain"),
     "export": ("Experiment.export", "exporting:export"),
     "hosts add": ("Store.add_host", "hosts:manage"),
@@ -43,6 +44,7 @@ COUNTERPARTS = {
     "show": ("Store.show", "moving:open_row"),
     "table": ("Experiment.points", "experiments:choose"),
     "tune": ("Store.tune", "tuning:tune"),
+    "undo": ("Store.undo", "undoing:undo"),
 }
 EXCEPTIONS = {"explore": "It opens the explorer, which needs a terminal of its own."}
 

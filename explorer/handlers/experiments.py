@@ -7,6 +7,7 @@ from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import prompt
 from perfx.explorer.screens.reader import Reader
 from perfx.operations import experiments
+from perfx.operations.undo import KEPT_DAYS
 
 
 async def move(app: Explorer, step: int | str) -> None:
@@ -80,7 +81,7 @@ async def rename(app: Explorer) -> None:
 async def delete(app: Explorer) -> None:
     workspace = app.opened
     points = counted(workspace.table.point_count, "point")
-    question = f"{workspace.name} and its {points} will be gone for good. Export it first to keep a copy."
+    question = f"{workspace.name} and its {points} will be deleted. U brings them back, for {KEPT_DAYS} days."
     if await app.ask(Reader("Delete the experiment?", question, [("y", "delete")])):
         experiments.delete_experiments(app.store, [app.name_of(workspace)])
         await app.watcher.look()

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
+from perfx.operations.undo import HOW_TO_UNDO, note_step, set_aside_by
 from perfx.render.document import Answer
 from perfx.storage.store import Store
+from perfx.storage.undo_log import Deletion
 
 
 def merge_experiments(store: Store, names: Sequence[str], into: str = "") -> Answer:
     """Copy the experiments' runs into another, which by default is the first of them."""
+    from perfx.operations.exclude import differing_exclusions
     from perfx.operations.manage import merge
 
     if not names:
@@ -20,7 +23,8 @@ def merge_experiments(store: Store, names: Sequence[str], into: str = "") -> Ans
         raise PerfxError(f"Name another experiment to merge into {target}.")
     added = merge(store, sources, target)
     message = f"{target} gained {counted(added.new_runs, 'run')}, and has {counted(added.points, 'point')}."
-    return Answer(data=added._asdict(), messages=[message])
+    notes = [note for name in sources for note in differing_exclusions(store, target, store.runs(name))]
+    return Answer(data=added._asdict(), messages=[message, *notes])
 
 
 def rename_experiment(store: Store, name: str, new_name: str) -> Answer:
@@ -28,19 +32,41 @@ def rename_experiment(store: Store, name: str, new_name: str) -> Answer:
     return Answer(data={"experiment": new_name}, messages=[f"Renamed {name} to {new_name}."])
 
 
-def describe_deletion(store: Store, names: Sequence[str]) -> str:
+def describe_deletion(store: Store, names: Sequence[str], *, purge: bool = False) -> str:
     """What deleting these experiments would remove, for asking the user: `old (12 runs)`."""
-    return ", ".join(f"{name} ({counted(len(store.uids(name)), 'run')})" for name in dict.fromkeys(names))
+    doomed = _to_delete(store, names, purge)
+    return ", ".join(f"{name} ({counted(store.run_count(name), 'run')})" for name in doomed)
 
 
-def delete_experiments(store: Store, names: Sequence[str]) -> Answer:
-    """Delete all of them with their runs, or none. It does not ask."""
-    names = list(dict.fromkeys(names))
+def _to_delete(store: Store, names: Sequence[str], purge: bool) -> list[str]:
+    """A purge also takes what lies deleted under these names, and with no name, all that does."""
+    if not purge:
+        if not names:
+            raise PerfxError("Name the experiments to delete.")
+        return list(dict.fromkeys(names))
+    aside = set_aside_by(store, store.steps())
+    former_names = {former for _, former in aside}
+    named = [name for name in names if name in store or name not in former_names]
+    return list(dict.fromkeys([*named, *(name for name, former in aside if former in names or not names)]))
+
+
+def delete_experiments(store: Store, names: Sequence[str], *, purge: bool = False) -> Answer:
+    """Delete all of them with their runs, or none. It does not ask. Only a purge cannot be undone."""
     with store.transaction():
-        described = describe_deletion(store, names)
-        for name in names:
-            store.delete(name)
-    return Answer(data={"deleted": names}, messages=[f"Deleted {described}."])
+        doomed, described = _to_delete(store, names, purge), describe_deletion(store, names, purge=purge)
+        if purge:
+            store.delete(*doomed)
+            store.prune_steps()
+        else:
+            note_step(store, [Deletion(store.set_aside(name), name) for name in doomed])
+    if not purge:
+        return Answer(data={"deleted": doomed}, messages=[f"Deleted {described}.", HOW_TO_UNDO])
+    messages = [f"Deleted {described} for good." if doomed else "Nothing lies deleted."]
+    try:
+        store.shrink()
+    except PerfxError as error:  # Shrinking needs free room. The deletion stands.
+        messages.append(f"The file has not shrunk. {error} `perfx delete --purge` tries again.")
+    return Answer(data={"deleted": doomed}, messages=messages)
 
 
 def add_missing_samples(store: Store) -> Answer:

@@ -53,5 +53,10 @@ class Job:
             finished = self._work(store, session)
             if finished.focus and finished.focus.experiment in store:
                 name = store.name_of(store.id_of(finished.focus.experiment))
-                return finished._replace(focus=finished.focus._replace(experiment=str(name)))
+                focus = finished.focus._replace(experiment=name) if name else None
+                finished = finished._replace(focus=focus)
+            if deleted := [name for name, key in self.plan.experiment_ids.items() if not store.name_of(key)]:
+                note = f"{', '.join(deleted)} was deleted. `perfx undo` brings it back, with these runs."
+                finished.answer.messages.append(note)
+                finished = finished._replace(notes=[*finished.notes, note])
         return finished

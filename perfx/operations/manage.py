@@ -12,9 +12,11 @@ from perfx.core.experiment import Annotation
 from perfx.core.run_table import RunTable
 from perfx.core.uid import count_distinct, point_uids
 from perfx.operations.exporting import read_dataset
+from perfx.operations.undo import note_step
 from perfx.readers.overlap import told_apart
 from perfx.storage.adding import Added, add_dataset
 from perfx.storage.store import Store
+from perfx.storage.undo_log import Merge
 
 
 def describe(store: Store, name: str, *, notes: str | None = None, credit: str | None = None) -> None:
@@ -56,12 +58,28 @@ def merge(store: Store, sources: Sequence[str], target: str) -> Added:
         first_name = (store.experiment(target) if target in store else datasets[0].experiment).first_name
         datasets = [_moved(dataset, target, first_name) for dataset in datasets]
         held = store.runs(target) if target in store else RunTable.of([])
+        before = store.experiment(target) if target in store else None
+        had_recipe = target in store and store.recipe_key(target)
         tables = told_apart(sources, [dataset.runs for dataset in datasets], held)
         added = [
             add_dataset(store, replace(dataset, runs=runs), merge=True, origins=store.origins(source))
             for source, dataset, runs in zip(sources, datasets, tables, strict=True)
         ]
-        points = count_distinct(store.uids(target))
+        runs, after = store.runs(target), store.experiment(target)
+        gained = runs.id[~np.isin(runs.id, held.id)]
+        adopted_recipe = "" if had_recipe else store.recipe_key(target)
+        if len(gained) or after != before or adopted_recipe:
+            change = Merge(
+                store.id_of(target),
+                sources=tuple(map(store.id_of, sources)),
+                runs=gained.astype("<u8").tobytes(),
+                earlier_runs=len(held),
+                before=before,
+                after=after,
+                adopted_recipe=adopted_recipe,
+            )
+            note_step(store, [change])
+        points = count_distinct(runs.uid)
     return Added(target, points, sum(a.new_runs for a in added), sum(a.grown_runs for a in added))
 
 

@@ -1,0 +1,107 @@
+"""`exclude`: leaving runs out of every figure, and letting them count again."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from perfx.core.columns import Ids, Mask
+from perfx.core.errors import PerfxError
+from perfx.core.experiment import Experiment
+from perfx.core.points import matching
+from perfx.core.records import STATUSES
+from perfx.core.run_table import RunTable, environment_of
+from perfx.core.text import counted
+from perfx.core.uid import id_text, ids_from_text, starts_with
+from perfx.core.version import find_version, versions_called
+from perfx.operations.undo import note_step
+from perfx.render.document import Answer
+from perfx.storage.address import locate
+from perfx.storage.store import Store
+from perfx.storage.undo_log import Change, Exclusion
+
+
+def exclude(store: Store, targets: Sequence[str], *, include: bool = False) -> Answer:
+    """Each target is a point, which means all its runs, or those that `@RUN`, `@HOST` or `@VERSION` name."""
+    if not targets:
+        raise PerfxError("Name a point or run, as UID or UID@RUN.")
+    with store.transaction():
+        chosen: dict[str, list[Ids]] = {}
+        for target in targets:
+            name, ids = _named_runs(store, target)
+            chosen.setdefault(name, []).append(ids)
+        runs = {name: np.concatenate(parts) for name, parts in chosen.items()}
+        return exclude_runs(store, runs, include=include)
+
+
+def exclude_runs(store: Store, ids: Mapping[str, Ids], *, include: bool = False) -> Answer:
+    """For each experiment, the runs with these ids. It is one step to undo."""
+    changes: list[Change] = []
+    data, messages = [], []
+    with store.transaction():
+        for name, wanted in ids.items():
+            runs = store.runs(name)
+            rows = np.flatnonzero(np.isin(runs.id, wanted) & (runs.excluded == include))
+            if (runs.status[rows] == STATUSES.index("running")).any():
+                raise PerfxError(f"A run of {name} is still being measured. Let it end, or cancel it, first.")
+            if not len(rows):
+                continue
+            changed = runs.id[rows]
+            store.set_excluded(name, changed, not include)
+            changes.append(Exclusion(store.id_of(name), changed.astype("<u8").tobytes(), not include))
+            data += [
+                {"experiment": name, "uid": id_text(uid), "run": id_text(run), "excluded": not include}
+                for uid, run in zip(runs.uid[rows].tolist(), changed.tolist(), strict=True)
+            ]
+            size = f"{counted(len(rows), 'run')} of {counted(len(np.unique(runs.uid[rows])), 'point')}"
+            messages.append(f"{'Included' if include else 'Excluded'} {size} in {name}.")
+        note_step(store, changes)
+    unchanged = "None of those runs is excluded." if include else "Those runs are excluded already."
+    return Answer(data=data, messages=messages or [unchanged])
+
+
+def differing_exclusions(store: Store, name: str, arriving: RunTable) -> list[str]:
+    """A run that the experiment already held keeps its own mark. This says so, where the marks differ."""
+    held = store.runs(name)
+    theirs, ours = matching(arriving.id, held.id)
+    differing = ours[arriving.excluded[theirs] != held.excluded[ours]]
+    messages = []
+    for excluded, state in ((True, "excluded here but not in"), (False, "counted here but excluded in")):
+        if len(rows := differing[held.excluded[differing] == excluded]):
+            first = f"{id_text(held.uid[rows[0]])}@{id_text(held.id[rows[0]])}"
+            messages.append(
+                f"{name} has {counted(len(rows), 'run')} {state} the other copy, such as {first}. "
+                "That stays as it is: `perfx exclude` changes it."
+            )
+    return messages
+
+
+def _named_runs(store: Store, target: str) -> tuple[str, Ids]:
+    # An experiment's name may hold an @ too.
+    held = [name for name in store.names() if target.startswith(f"{name}:")]
+    prefix = f"{max(held, key=len)}:" if held else ""
+    point, *parts = target.removeprefix(prefix).split("@")
+    name, uid = locate(store, prefix + point)
+    runs = store.runs_of(name, ids_from_text([uid]))
+    chosen = np.ones(len(runs), bool)
+    for part in parts:
+        chosen &= _called(store.experiment(name), runs, part)
+    if not chosen.any():
+        raise PerfxError(f"{target} names no run. `perfx show {uid}` lists the point's runs.")
+    return name, runs.id[chosen]
+
+
+def _called(experiment: Experiment, runs: RunTable, text: str) -> Mask:
+    """The runs on the host or of the version that has this name, or else the run whose id starts so."""
+    if not text:
+        return np.zeros(len(runs), bool)
+    on_host = runs.environment.where(lambda key: str(environment_of(key).get("host") or "") == text)
+    if on_host.any():
+        return on_host
+    if versions_called(experiment.versions, text):
+        version = find_version(experiment.versions, text).id
+        return runs.version.where(lambda other: other == version)
+    named = starts_with(runs.id, text)
+    if named.sum() > 1:
+        listed = ", ".join(map(id_text, runs.id[named][:10].tolist()))
+        raise PerfxError(f"@{text} matches several runs. Give one of them: {listed}.")
+    return named
