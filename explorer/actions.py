@@ -109,6 +109,9 @@ SECTIONS: dict[str, list[Action]] = {
         Action("Y", "Copy the command that reproduces it", "selecting:copy_command"),
         Action("t", "Tag the selection, or this point", "selecting:tag"),
         Action("n", "Annotate this point", "selecting:annotate"),
+        Action(
+            "D", "Exclude the selected rows' runs, or this row's, or include them again", "undoing:exclude"
+        ),
     ],
     "Plots": [
         Action("p", "Next plot", "plotting:step", (1,), footer="plot"),
@@ -149,6 +152,10 @@ SECTIONS: dict[str, list[Action]] = {
         Action("", "Merge another experiment into this one", "experiments:merge"),
         Action("", "Rename this experiment", "experiments:rename"),
         Action("", "Delete this experiment", "experiments:delete"),
+        Action("U", "Undo a deletion, replacement, merge or exclusion", "undoing:undo", pane="anywhere"),
+        Action(
+            "", "Purge: delete for good all that was deleted or replaced", "undoing:purge", pane="anywhere"
+        ),
         Action("", "Add the sample experiments", "experiments:add_samples", pane="anywhere"),
     ],
     "Jobs": [
