@@ -12,6 +12,7 @@ from textual.app import App, ComposeResult
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
+from perfx.core.trouble import explaining_trouble
 from perfx.explorer.actions import Action, Pane, find_action, footer_keys, key_name
 from perfx.explorer.memory import Memory
 from perfx.explorer.theme_colours import ThemeColours
@@ -152,8 +153,9 @@ class Explorer(App[None]):
     async def guarded(self, work: Callable[[], object]) -> None:
         """Do some work, and show its error, if any, as a message."""
         try:
-            if isinstance(waiting := work(), Awaitable):
-                await waiting
+            with explaining_trouble():
+                if isinstance(waiting := work(), Awaitable):
+                    await waiting
         except PerfxError as error:
             self.tell(str(error), error=True)
         finally:

@@ -26,6 +26,7 @@ from perfx.operations.bench import Bench
 from perfx.operations.bench import bench as bench_commands
 from perfx.operations.hosts import host_choices
 from perfx.operations.job import Finished, Job, Options
+from perfx.operations.review import file_text, files_of
 from perfx.operations.run import run_recipe as run_recipe_file
 from perfx.storage.address import Address
 from perfx.storage.store import Store
@@ -40,13 +41,25 @@ async def start(
     """Plan a job off the screen's thread, ask for any consent, and queue it. None if the user declines."""
     job = await app.with_store(make)
     if job.plan.needs_consent(app.store):
-        text = f"These commands came from an import. They would run as you, on {', '.join(job.hosts)}."
-        question = Reader("Run these commands?", f"{text}\n\n{job.plan.describe()}", [("y", "trust and run")])
-        if not await app.ask(question):
+        if not await _agrees(app, job):
             return None
         job.plan.give_consent(app.store)
     app.jobs.add(Entry(job, make, then or partial(present, app, job.title, go=False)))
     return job
+
+
+async def _agrees(app: Explorer, job: Job) -> bool:
+    text = f"These commands came from an import. They would run as you, on {', '.join(job.hosts)}."
+    files, keys = files_of(job), [("y", "trust and run")]
+    if files:
+        keys.append(("f", "read a file"))
+    while (
+        key := await app.ask(Reader("Run these commands?", f"{text}\n\n{job.plan.describe()}", keys))
+    ) == "f":
+        choices = [Choice(path, path, counted(len(file.content), "byte")) for path, file in files.items()]
+        if path := await app.ask(Picker("Read a file", choices)):
+            await app.ask(Reader(path, await app.in_thread(partial(file_text, files[path]))))
+    return key == "y"
 
 
 def present(app: Explorer, title: str, finished: Finished, *, go: bool) -> None:

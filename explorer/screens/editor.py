@@ -7,6 +7,7 @@ from textual.widgets import Label, TextArea
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
+from perfx.core.trouble import explaining_trouble
 from perfx.explorer.screens.dialog import Dialog
 
 
@@ -31,7 +32,8 @@ class Editor(Dialog[bool]):
 
     def _save(self) -> None:
         try:
-            self.save(self.area.text)
+            with explaining_trouble():
+                self.save(self.area.text)
         except PerfxError as error:
             self.problem.update(printable_lines(str(error)))
         else:

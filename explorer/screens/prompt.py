@@ -9,6 +9,7 @@ from textual.widgets import Label
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable, printable_lines
+from perfx.core.trouble import explaining_trouble
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.line_input import LineInput
 
@@ -46,7 +47,10 @@ class Form(Dialog[_T]):
     def pressed(self, key: str) -> bool:
         if key == "enter":
             try:
-                self.finish(self.accept({name: field.value.strip() for name, field in self.inputs.items()}))
+                with explaining_trouble():
+                    self.finish(
+                        self.accept({name: field.value.strip() for name, field in self.inputs.items()})
+                    )
             except PerfxError as error:
                 self.problem.update(printable_lines(str(error)))
         elif key in ("tab", "down"):

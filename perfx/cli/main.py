@@ -1,6 +1,7 @@
 """The `perfx` command: finds a subcommand, and shows errors in one place."""
 
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,13 @@ from typing import Any
 import click
 
 from perfx.cli.options import store_option
+from perfx.cli.streams import prepare_streams
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.text import printable_lines
+from perfx.core.trouble import explaining_trouble
+
+_CLOSED_PIPE_STATUS = 141
+"""What a shell reports for a program that SIGPIPE ended."""
 
 
 class _Commands(click.Group):
@@ -36,12 +42,15 @@ class _Commands(click.Group):
             args = ["explore", *args]
         return super().resolve_command(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def main(self, *arguments: Any, **options: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            with explaining_trouble():
+                return super().main(*arguments, **options)
         except PerfxError as error:
+            if isinstance(error.__cause__, BrokenPipeError):  # Its reader has had enough, as `head` does.
+                sys.exit(_CLOSED_PIPE_STATUS)
             click.echo(f"perfx: {printable_lines(str(error)).rstrip()}", err=True)
-            ctx.exit(2)
+            sys.exit(2)
 
 
 @click.group(
@@ -68,4 +77,5 @@ def cli(context: click.Context) -> None:
 
 
 def main() -> None:
+    prepare_streams()
     cli(prog_name="perfx")

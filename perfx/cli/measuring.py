@@ -1,7 +1,7 @@
 """What the commands that measure have in common: their options, consent and progress."""
 
+import shlex
 import shutil
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from perfx.cli.interruption import on_interruption
 from perfx.cli.output import can_prompt, say
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable
@@ -100,7 +101,7 @@ def options_from(on: tuple[str, ...], no_lock: bool = False, **given: Any) -> "O
 def assignments(texts: tuple[str, ...]) -> dict[str, str]:
     for text in texts:
         if "=" not in text:
-            raise click.UsageError(f"Write --set {text}=VALUE.")
+            raise click.UsageError(f"Write --set {shlex.quote(f'{text}=VALUE')}.")
     return dict(text.split("=", 1) for text in texts)
 
 
@@ -111,10 +112,29 @@ def run_job(store: "Store", job: "Job", *, trust: bool = False, dry_run: bool = 
     if job.plan.needs_consent(store):
         if not trust:
             say(job.plan.describe())
-        if trust or (can_prompt() and click.confirm("Run these commands?", err=True)):
+        if trust or (can_prompt() and _agrees(job)):
             job.plan.give_consent(store)
     with _showing_progress(job):
         return job.run().answer
+
+
+def _agrees(job: "Job") -> bool:
+    from perfx.operations.review import file_text, files_of
+
+    files = files_of(job)
+    question = "Run these commands? [y/N, or f to read a file]" if files else "Run these commands? [y/N]"
+    while (answer := _asked(question).lower()) == "f" and files:
+        paths = dict(enumerate(files, 1))
+        say("\n".join(f"{number:4}  {path}" for number, path in paths.items()))
+        wanted = _asked("Which file? [its number or name; Enter for all]")
+        for number, path in paths.items():
+            if wanted in ("", str(number), path):
+                say(f"── {path} ──\n{file_text(files[path])}")
+    return answer in ("y", "yes")
+
+
+def _asked(question: str) -> str:
+    return str(click.prompt(question, default="", show_default=False, err=True)).strip()
 
 
 @contextmanager
@@ -139,11 +159,10 @@ def _showing_progress(job: "Job") -> Iterator[None]:
 
     painter = threading.Thread(target=show, daemon=True)
     painter.start()
-    before = signal.signal(signal.SIGINT, lambda *_: job.cancel())
     try:
-        yield
+        with on_interruption(job.cancel):
+            yield
     finally:
-        signal.signal(signal.SIGINT, before)
         finished.set()
         painter.join()
 

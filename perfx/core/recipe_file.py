@@ -1,11 +1,9 @@
-"""Reading a recipe's TOML file, and the files that it lists."""
+"""Reading a recipe's TOML file."""
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
-from glob import has_magic
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +11,15 @@ import msgspec
 
 from perfx.core.columns import Value, canonical
 from perfx.core.errors import PerfxError, did_you_mean
-from perfx.core.ignored import IgnoredFiles
-from perfx.core.recipe import Calibration, File, Level, Metric, PackedRecipe, Recipe, Slurm
+from perfx.core.input_files import open_input
+from perfx.core.listed_files import listed_files
+from perfx.core.recipe import Calibration, Level, Metric, PackedRecipe, Recipe, Slurm
 from perfx.core.recipe_check import check_recipe
 from perfx.core.space import MOST_POINTS
 from perfx.core.suite import Suite
 from perfx.core.units import parse_quantity
 
 MOST_RECIPE_BYTES = 4 * 2**20
-MOST_FILE_BYTES = 256 * 2**20
 _TABLES: dict[str, type[msgspec.Struct]] = {
     "slurm": Slurm,
     "calibrate": Calibration,
@@ -35,22 +33,31 @@ _TOML_WORDS |= {"array": "a list", "object": "a table"}
 def load_recipe(path: Path, known: Mapping[str, Value] | None = None) -> PackedRecipe:
     """A folder stands for the recipe.toml in it. `known` is as for `check_recipe`."""
     path = path / "recipe.toml" if path.is_dir() else path
+    content = _content(path)
     try:
-        if path.stat().st_size > MOST_RECIPE_BYTES:
+        if len(content) > MOST_RECIPE_BYTES:
             raise PerfxError(f"A recipe may have at most {MOST_RECIPE_BYTES >> 20} MiB.")
-        recipe = _decoded(tomllib.loads(path.read_text("utf-8-sig")))
+        recipe = _decoded(tomllib.loads(content.decode("utf-8-sig")))
         check_recipe(recipe, known or {})
         if recipe.directory not in ("", ".") and not recipe.directory.startswith("~"):
             recipe = msgspec.structs.replace(recipe, directory=str(path.parent.resolve() / recipe.directory))
-        return PackedRecipe(recipe, _listed_files(path.parent, recipe.files))
+        return PackedRecipe(recipe, listed_files(path.parent, recipe.files))
     except OSError as error:
-        raise PerfxError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        raise PerfxError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise PerfxError(f"{path} is not UTF-8 text, as TOML must be.") from error
     except (ValueError, RecursionError) as error:
         raise PerfxError(f"{path}: {error}.") from error
     except PerfxError as error:
         raise PerfxError(f"{path}: {error}") from error
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with open_input(path) as file:
+            return file.read(MOST_RECIPE_BYTES + 1)
+    except OSError as error:
+        raise PerfxError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def number_range(first: object, last: object, step: object = 1, times: object = None) -> list[Level]:
@@ -116,43 +123,3 @@ def _explained(message: str) -> str:
         problem = kinds.sub(lambda m: " or ".join(filter(None, map(_TOML_WORDS.get, m[1].split()))), problem)
         problem += "."
     return f"In `{place}`: {problem}" if place else problem
-
-
-def _listed_files(folder: Path, patterns: tuple[str, ...]) -> dict[str, File]:
-    """A folder or a pattern leaves out what git ignores. What is named outright is always taken."""
-    paths: dict[Path, None] = {}
-    ignored = IgnoredFiles()
-    for pattern in patterns:
-        found = [folder / pattern]
-        if not found[0].exists():
-            matches = sorted(folder.glob(pattern))
-            if not matches:
-                hint = did_you_mean(pattern, (path.name for path in folder.iterdir()))
-                raise PerfxError(f"In `files`: there is no {pattern} beside the recipe. {hint}")
-            named = folder.joinpath(*takewhile(lambda part: not has_magic(part), Path(pattern).parts))
-            found = [path for path in matches if not ignored.covers(path, below=named)]
-            if not found:
-                raise PerfxError(
-                    f"In `files`: git ignores all that {pattern} matches. Name each file instead."
-                )
-        for path in found:
-            paths.update(dict.fromkeys(_files_in(path, path, ignored)))
-    if sum(path.stat().st_size for path in paths) > MOST_FILE_BYTES:
-        raise PerfxError(
-            f"In `files`: they may have {MOST_FILE_BYTES >> 20} MiB in all. "
-            "Name a larger input by its absolute path in the command instead."
-        )
-    return {
-        path.relative_to(folder).as_posix(): File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
-        for path in paths
-    }
-
-
-def _files_in(path: Path, top: Path, ignored: IgnoredFiles) -> Iterator[Path]:
-    """The file itself, or the files below the folder that are neither hidden nor ignored."""
-    if path.is_file():
-        yield path
-    elif path.is_dir() and (path == top or not path.is_symlink()):
-        for child in sorted(path.iterdir()):
-            if not child.name.startswith(".") and not ignored.covers(child, below=top):
-                yield from _files_in(child, top, ignored)

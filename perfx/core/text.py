@@ -1,6 +1,7 @@
 """Users' text, made safe to show."""
 
 import re
+import shlex
 
 # Control characters, and the marks that reorder text or cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -13,6 +14,11 @@ def printable(text: str) -> str:
 
 def printable_lines(text: str) -> str:
     return "\n".join(printable(line) for line in text.expandtabs(4).split("\n"))
+
+
+def suggested(*words: object) -> str:
+    """A perfx command that is safe to paste into a shell, whatever the names in it."""
+    return shlex.join(["perfx", *map(str, words)])
 
 
 def counted(count: int, noun: str) -> str:

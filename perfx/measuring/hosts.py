@@ -1,5 +1,6 @@
 """Saved hosts and their groups. A host's entry holds no secret: keys and options stay with ssh."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -8,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.text import suggested
 from perfx.measuring.detached import detached_jobs
 from perfx.runners.host import LOCAL, Host, parse_host
 from perfx.runners.machine import Machine, job_number
@@ -97,7 +99,7 @@ def clean_host(store: Store, host: Host) -> int:
 
 def ssh_aliases(config: Path | None = None, depth: int = 0) -> list[str]:
     """The hosts that the user's SSH config names outright, in the files that it includes too."""
-    folder = Path.home() / ".ssh"
+    folder = Path(os.path.expanduser("~/.ssh"))
     try:
         text = (config or folder / "config").read_text(errors="replace")
     except OSError:
@@ -111,7 +113,7 @@ def ssh_aliases(config: Path | None = None, depth: int = 0) -> list[str]:
                 if re.fullmatch(r"\w[\w.-]*", word):  # Otherwise it is a pattern.
                     aliases.append(word)
             elif depth < _MOST_INCLUDED:
-                pattern = folder / Path(word).expanduser()
+                pattern = folder / os.path.expanduser(word)
                 for path in sorted(Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor)))):
                     aliases += ssh_aliases(path, depth + 1)
     return list(dict.fromkeys(aliases))
@@ -129,7 +131,8 @@ def _save(store: Store, saved: dict[str, Host]) -> None:
     for name in (*saved, *groups):
         if not re.fullmatch(r"\w[\w.@-]*", name) or name == LOCAL or re.fullmatch("slurm(@.*)?", name):
             raise PerfxError(
-                f"{name!r} cannot name a host or group. Give a short name: `perfx hosts add NAME {name}`."
+                f"{name!r} cannot name a host or group. "
+                f"Give a short name: `{suggested('hosts', 'add', 'NAME', name)}`."
             )
     if both := groups & saved.keys():
         raise PerfxError(f"{min(both)} cannot name both a host and a group.")

@@ -22,6 +22,7 @@ from perfx.operations.handing_on import (
     recipes_in,
     store_without_credentials,
     without_credentials,
+    without_repositories,
 )
 from perfx.readers.bundle import encode_bundle
 from perfx.render.document import Answer, Results
@@ -86,6 +87,7 @@ def _bundle(store: Store, name: str, uids: Ids | None) -> tuple[bytes, Exported]
     credentials = credentials_in(dataset)  # Only a run that is left out may tell what a value is.
     if uids is not None:
         dataset = read_dataset(store, name, uids)
+    dataset = without_repositories(dataset)
     files = sorted({path for packed in recipes_in(dataset) for path in packed.files})
     content = encode_bundle(without_credentials(dataset, credentials))
     return content, Exported(count_distinct(dataset.runs.uid), tuple(files))

@@ -1,4 +1,4 @@
-"""An experiment as it may be handed on: with a mark in the place of every credential."""
+"""An experiment as it may be handed on: with a mark for every credential, and no copy of a repository."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from perfx.core.columns import Value
 from perfx.core.credential_use import hidden_fields
 from perfx.core.credentials import Credentials, is_credential, mark
 from perfx.core.dataset import Dataset
-from perfx.core.recipe import File, PackedRecipe
+from perfx.core.recipe import File, Layout, PackedRecipe
 from perfx.core.records import Details, Run
 from perfx.core.run_table import details_key, details_of, environment_key, environment_of
 from perfx.storage.adding import add_dataset
@@ -81,13 +81,28 @@ def without_credentials(dataset: Dataset, credentials: Credentials) -> Dataset:
     )
 
 
+def without_repositories(dataset: Dataset) -> Dataset:
+    """A version that holds a whole repository, untracked files and all, keeps only its commit and digest."""
+    recipes = {key: packed for key, packed in dataset.recipes.items() if not packed.recipe.repository}
+    versions = tuple(
+        version if version.recipe in recipes else msgspec.structs.replace(version, recipe="")
+        for version in dataset.experiment.versions
+    )
+    own = dataset.recipe
+    if own and own.recipe.repository:
+        own = PackedRecipe(msgspec.structs.replace(own.recipe, layout=Layout()))
+    experiment = msgspec.structs.replace(dataset.experiment, versions=versions)
+    return replace(dataset, experiment=experiment, recipe=own, recipes=recipes)
+
+
 @contextmanager
 def store_without_credentials(store: Store, dataset: Dataset) -> Iterator[Store]:
     """A store to render the dataset from: the one that it came from, unless it holds a credential.
 
     A page escapes and shortens its texts, so a credential cannot be found in it afterwards.
     """
-    hidden = without_credentials(dataset, credentials_in(dataset))
+    credentials, dataset = credentials_in(dataset), without_repositories(dataset)
+    hidden = without_credentials(dataset, credentials)
     if _texts(hidden) == _texts(dataset):
         yield store
         return

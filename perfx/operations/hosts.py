@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from perfx.core.text import suggested
 from perfx.core.units import format_quantity
 from perfx.measuring import hosts
 from perfx.measuring.hosts import host_choices, saved_hosts
@@ -72,7 +73,9 @@ def add_host(store: Store, name: str, options: HostOptions, *, in_place_of: str 
             setup=options.setup,
             groups=options.groups,
         )
-    return Answer(data=_as_json(host), messages=[f"Saved {name}. Try it: perfx hosts check {name}"])
+    return Answer(
+        data=_as_json(host), messages=[f"Saved {name}. Try it: {suggested('hosts', 'check', name)}"]
+    )
 
 
 def group_hosts(store: Store, group: str, names: Sequence[str]) -> Answer:

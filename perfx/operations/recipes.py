@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,6 +12,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.files import write_whole
 from perfx.core.recipe import Origin
 from perfx.core.recipe_check import check_recipe
+from perfx.core.text import suggested
 from perfx.measuring.rerun import stored_points
 from perfx.measuring.source import Source
 from perfx.render.document import Answer
@@ -83,7 +83,7 @@ def write_recipe(store: Store, path: Path, *, like: str = "") -> Answer:
         folder = path.resolve().parent.name
         text, then = example_recipe(folder if path.stem == "recipe" and folder else path.stem), ["run"]
     write_whole(path, text.encode())
-    return Answer(messages=[f"Wrote {path}. Edit it, then: {shlex.join(['perfx', *then, str(path)])}"])
+    return Answer(messages=[f"Wrote {path}. Edit it, then: {suggested(*then, path)}"])
 
 
 def attach(store: Store, experiment: str, path: Path, *, stand_in: bool = False) -> Answer:

@@ -1,6 +1,5 @@
 """The `report` operation: one page about an experiment."""
 
-import shlex
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from perfx.core.columns import as_text
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run, environment_name
-from perfx.core.text import counted
+from perfx.core.text import counted, suggested
 from perfx.operations.exporting import export
 from perfx.operations.report_sections import analysis_sections
 from perfx.operations.selection import shown_runs
@@ -137,15 +136,15 @@ def _shared_features(runs: list[Run]) -> list[Block]:
 
 def _reproduce(store: Store, sheet: Sheet, runs: list[Run]) -> list[Block]:
     experiment = sheet.table.experiment
-    name, packed = shlex.quote(experiment.name), store.recipe(experiment.name)
+    name, packed = experiment.name, store.recipe(experiment.name)
     parts: list[Block] = [
         Paragraph("The author exports the experiment, and whoever has the file imports it:"),
-        Preformatted([f"perfx export {name} -o results.json.gz", "perfx import results.json.gz"]),
+        Preformatted([suggested("export", name, "-o", "results.json.gz"), "perfx import results.json.gz"]),
     ]
     if not packed:
         parts += [
             Paragraph("It has no recipe, so it needs one:"),
-            Preformatted([f"perfx attach {name} recipe.toml"]),
+            Preformatted([suggested("attach", name, "recipe.toml")]),
         ]
     elif experiment.stand_in:
         stand_in = (

@@ -11,6 +11,7 @@ from perfx.core.columns import as_text
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
 from perfx.core.suite import Suite
+from perfx.core.text import suggested
 from perfx.operations.selection import shown_runs
 from perfx.storage.store import Store
 from perfx.tables.cells import is_numeric, show_value
@@ -73,7 +74,7 @@ def _rated_against(store: Store, card: Scorecard, address: str, *, every: bool) 
     if name not in store:
         raise PerfxError(
             f"The reference experiment {name} is not in this store. Import it, or measure it on the "
-            f"reference machine with `perfx run RECIPE -e {name}`."
+            f"reference machine with `{suggested('run', 'RECIPE', '-e', name)}`."
         )
     other = _gather(store, open_sheet(store, address), _suite_of(store, name), None)
     times = {b: e.time / e.copies for (b, tuning), e in other.entries.items() if tuning == "base" and e.time}

@@ -1,6 +1,7 @@
 """What every reader of a tool's output shares: from its runs to an experiment."""
 
 import re
+import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -132,7 +133,8 @@ def _remarks(experiment: Experiment, runs: RunTable) -> Iterator[str]:
         yield f"{counted(failed, 'point')} did not succeed, and will not be ranked."
     main = main_metric(experiment.dimensions)
     if main and not main.unit:
-        yield f"The file gives no unit for {main.name}. Give it with --unit {main.name}=UNIT."
+        correction = shlex.quote(f"{main.name}=UNIT")
+        yield f"The file gives no unit for {main.name}. Give it with --unit {correction}."
     if main and main.name in runs.summaries and main.name not in runs.metrics:
         yield f"The file summarises {main.name}, and has no samples of it."
 

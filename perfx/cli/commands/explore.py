@@ -1,3 +1,4 @@
+import codecs
 import gc
 import sys
 
@@ -22,6 +23,11 @@ def command(target: str) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise PerfxError("The explorer needs a terminal. In a script, use `perfx table` or `perfx import`.")
+    if codecs.lookup(sys.stdout.encoding).name != "utf-8":
+        raise PerfxError(
+            f"The explorer needs a UTF-8 terminal, and this one is set to {sys.stdout.encoding}. "
+            "If it can show UTF-8, set LC_ALL=C.UTF-8. Otherwise use `perfx table`."
+        )
     gc.disable()  # Starting up makes many objects and no garbage. The explorer turns it on again.
     from perfx.explorer.launch import explore
     from perfx.operations.explore import prepare_to_explore

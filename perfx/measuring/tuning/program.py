@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfx.core.errors import PerfxError
+from perfx.core.input_files import open_input
 from perfx.core.recipe import File, Level, Origin, PackedRecipe, Recipe
 from perfx.core.template import split_words
 from perfx.measuring.source import Source
@@ -72,7 +73,8 @@ def _with_headers(sources: Iterable[Path], folders: Sequence[Path]) -> dict[Path
     waiting = list(sources)
     for path in waiting:
         if path not in contents:
-            contents[path] = path.read_bytes()
+            with open_input(path) as file:
+                contents[path] = file.read()
             for name in map(os.fsdecode, _INCLUDE.findall(contents[path])):
                 places = (os.path.normpath(folder / name) for folder in (path.parent, *folders))
                 waiting += [Path(place) for place in places if os.path.isfile(place) and name[0] != "/"][:1]

@@ -1,0 +1,51 @@
+"""Errors that can only come from outside perfx, wherever they surface. Any other keeps its traceback."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from perfx.core.errors import PerfxError
+from perfx.core.text import printable
+
+_OF_THE_SYSTEM = {
+    *(errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.ESTALE),
+    *(errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP),
+}
+_CONTEXT_CHARACTERS = 60
+
+
+@contextmanager
+def explaining_trouble() -> Iterator[None]:
+    """Turn such an error into a `PerfxError`."""
+    try:
+        yield
+    except (OSError, UnicodeEncodeError, RuntimeError) as error:
+        if message := _explanation(error):
+            raise PerfxError(message) from error
+        raise
+
+
+def _explanation(error: Exception) -> str:
+    if isinstance(error, UnicodeEncodeError):
+        text = error.object[max(0, error.start - _CONTEXT_CHARACTERS) : error.end + _CONTEXT_CHARACTERS]
+        # Python reads each byte of a name or argument that is not UTF-8 as a lone surrogate.
+        if "\udc80" <= error.object[error.start] <= "\udcff":
+            return f"{printable(text)} is not UTF-8 text. Rename it, or type it in a UTF-8 terminal."
+    if isinstance(error, RuntimeError) and str(error).lower().startswith(
+        "could not determine home directory"
+    ):
+        return "There is no home folder for ~ to stand for. Set HOME, or give the whole path."
+    if isinstance(error, FileNotFoundError) and _working_folder_is_gone():
+        return "The working folder has been deleted. Change to one that exists."
+    if isinstance(error, OSError) and error.errno in _OF_THE_SYSTEM:
+        return f"Cannot use {error.filename or 'a file'}: {error.strerror}."
+    return ""
+
+
+def _working_folder_is_gone() -> bool:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return True
+    return False
