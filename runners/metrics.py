@@ -1,6 +1,7 @@
 """The dimensions of what the agent measures."""
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension
+from perfx.core.direction import with_direction
 from perfx.core.recipe import Recipe
 from perfx.core.units import Unit, find_unit
 
@@ -10,6 +11,7 @@ BUILT_IN = STANDARD_METRICS | {
         Dimension("wall_time", "metric", "s", "lower"),
         Dimension("gpu_power", "metric", "W", "lower"),
         Dimension("loops", "counter", note="Times, energy and counts are per loop."),
+        Dimension("cpu_wait", "counter", "s", note="The part of the time that it waited for a core."),
         Dimension("page_faults", "counter"),
         Dimension("major_faults", "counter"),
     )
@@ -23,8 +25,8 @@ def printed_unit(recipe: Recipe, name: str) -> Unit:
 
 
 def printed_dimension(recipe: Recipe, name: str) -> Dimension:
-    better = recipe.metrics[name].better or (BUILT_IN[name].better if name in BUILT_IN else None)
-    return Dimension(name, "metric", printed_unit(recipe, name).base, better)
+    unit = printed_unit(recipe, name).base
+    return with_direction(Dimension(name, "metric", unit, recipe.metrics[name].better))
 
 
 def measured_dimension(name: str) -> Dimension:

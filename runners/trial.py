@@ -31,7 +31,7 @@ def blank_run(point: Point, environment: Environment, details: Details = _NO_DET
         details=replace(
             details,
             commands={step: str(command) for step, command in point.commands.items()},
-            variables=point.variables,
+            variables=point.credentials | point.variables,
             shell=point.commands["run"].shell,
             read_from_output=tuple(recipe.metrics),
         ),

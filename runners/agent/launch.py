@@ -13,7 +13,9 @@ from contextlib import suppress
 from time import perf_counter
 from typing import Any, Iterable, NamedTuple
 
+from .core_waits import OwnWaits, core_wait, thread_times
 from .counters import Counters
+from .leftovers import GRACE_SECONDS, Left, Orphans
 from .processes import Groups, adopt_orphans
 from .sensors import Sensors
 
@@ -39,18 +41,32 @@ class Execution(NamedTuple):
     code: int
     timed_out: bool
     metrics: dict[str, float]
-    counters: Counters | None
+    left: Left
+    counters: Counters | None = None
+
+
+class _Started(NamedTuple):
+    pid: int
+    group: int
+    clock: float
+    orphans: Orphans
+    ran: float = 0.0
+    """How long the process had run at the gate, before the clock was read."""
+    waited: float = 0.0
+    """How long it had waited for a core by then."""
 
 
 class Launcher:
     def __init__(self, groups: Groups) -> None:
         self._groups = groups
         self._can_gate = adopt_orphans()
+        self._own_waits = OwnWaits()
 
     def execute(self, program: Program, sensors: Sensors, gated: bool) -> Execution:
         """Gating gives true peak memory and counters, for a millisecond of set-up that is not timed."""
+        orphans = Orphans(self._can_gate)
         if self._can_gate and (gated or program.counters):
-            return self._gated(program, sensors)
+            return self._gated(program, sensors, orphans)
         sensors.begin()
         started = perf_counter()
         try:
@@ -60,14 +76,12 @@ class Launcher:
                 raise
             # A script with no #! line is the shell's, as it is at the gate.
             pid = _spawn("/bin/sh", ["sh", program.path, *program.words[1:]], program, program.redirections)
-        code, timed_out, metrics = self._wait(pid, pid, started, program, sensors)
-        if sys.platform == "linux" and metrics["max_rss"] <= _own_peak():
-            del metrics["max_rss"]
-        return Execution(
-            code, timed_out, metrics, Counters(program.counters, -1) if program.counters else None
-        )
+        execution = self._wait(_Started(pid, pid, started, orphans), program, sensors)
+        if sys.platform == "linux" and execution.metrics["max_rss"] <= _own_peak():
+            del execution.metrics["max_rss"]
+        return execution._replace(counters=Counters(program.counters, -1) if program.counters else None)
 
-    def _gated(self, program: Program, sensors: Sensors) -> Execution:
+    def _gated(self, program: Program, sensors: Sensors, orphans: Orphans) -> Execution:
         (named, naming), (waiting, release) = os.pipe(), os.pipe()
         try:
             gate = [(os.POSIX_SPAWN_DUP2, naming, 3), (os.POSIX_SPAWN_DUP2, waiting, 4)]
@@ -82,31 +96,50 @@ class Launcher:
             os.waitpid(shell, 0)
             counters = Counters(program.counters, pid) if program.counters else None
             sensors.begin()
+            earlier = thread_times(pid) or (0.0, 0.0)
             started = perf_counter()
             os.write(release, b"\n")
-            return Execution(*self._wait(pid, shell, started, program, sensors), counters)
+            execution = self._wait(_Started(pid, shell, started, orphans, *earlier), program, sensors)
+            return execution._replace(counters=counters)
         finally:
             os.close(named)
             os.close(release)
 
-    def _wait(
-        self, pid: int, group: int, started: float, program: Program, sensors: Sensors
-    ) -> tuple[int, bool, dict[str, float]]:
+    def _wait(self, started: _Started, program: Program, sensors: Sensors) -> Execution:
+        pid, group = started.pid, started.group
         self._groups.add(group, program.timeout, pid)
-        _, status, usage = os.wait4(pid, 0)
-        seconds = perf_counter() - started
+        if self._can_gate:  # Reaping it would take its scheduler statistics away.
+            own_wait = -self._own_waits.seconds()
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+            ended = perf_counter()
+            own_wait += self._own_waits.seconds()
+            scheduled = thread_times(pid)
+            _, status, usage = os.wait4(pid, 0)
+        else:
+            _, status, usage = os.wait4(pid, 0)
+            ended, own_wait, scheduled = perf_counter(), 0.0, None
+        code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+        left = Left()
+        if code >= 0:
+            left = started.orphans.wait(group, min(ended + GRACE_SECONDS, started.clock + program.timeout))
+        seconds = (left.ended or ended) - started.clock
         metrics = {
             "time": seconds,
-            "user_time": usage.ru_utime,
-            "system_time": usage.ru_stime,
+            "user_time": usage.ru_utime + left.user_time,
+            "system_time": usage.ru_stime + left.system_time,
             "max_rss": usage.ru_maxrss * _RSS_UNIT,
             "page_faults": usage.ru_minflt + usage.ru_majflt,
             "major_faults": usage.ru_majflt,
             **sensors.end(seconds),
         }
+        # If it waits for a server of the recipe's own, that is no disturbance.
+        if scheduled and not left.ended and not started.orphans.serving:
+            cpu_seconds = metrics["user_time"] + metrics["system_time"] - started.ran
+            ran, waited = scheduled[0] - started.ran, scheduled[1] - started.waited + own_wait
+            if (wait := core_wait(seconds, cpu_seconds, ran, waited)) is not None:
+                metrics["cpu_wait"] = wait
         self._groups.kill(group)  # What it left in the background would disturb the next sample.
-        code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-        return code, self._groups.remove(group) or seconds > program.timeout, metrics
+        return Execution(code, self._groups.remove(group) or seconds > program.timeout, metrics, left)
 
 
 def gate_shell(path: str, variables: Iterable[str]) -> list[str]:

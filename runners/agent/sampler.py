@@ -8,17 +8,25 @@ import os
 import re
 import shutil
 import time
+from contextlib import ExitStack
 from typing import Any, NamedTuple, Sequence
 
-from .launch import Launcher, Program, gate_shell
+from .job_launchers import uses_launcher
+from .launch import Execution, Launcher, Program, gate_shell
+from .leftovers import GRACE_SECONDS
 from .messages import PointDetails, Spec, Status
 from .output import Capture, read_metric, tail
 from .processes import Ending, Groups, cannot_start, children, end_children, uptime
 from .sensors import Sensors
+from .streams import open_stream
 
 _MOST_LOOPS = 2**31 - 1
 _NOT_PER_LOOP = re.compile("max_rss|wall_time|.*_freq|.*_per_cycle|(gpu_)?power.*")
-_LAUNCHERS = ("srun", "mpirun", "mpiexec", "aprun", "jsrun")
+_ITERATION = "HYPERFINE_ITERATION"
+_IN_BACKGROUND = (
+    "`run` exited but left {}, so its time is not that of its work. "
+    "End it with `wait`, or start a server in `setup`."
+)
 
 
 class Tools(NamedTuple):
@@ -54,10 +62,17 @@ class Point:
         """How long its last execution took."""
         self._loops = 1
         self._checked = False
+        self._has_launcher = False
+        self._left_daemon = False
+        self._timed = 0
+        self._iteration = ""
+        """Which execution is under way, as hyperfine names it: `warmup-0` or `0`."""
         self._program: Program | None = None
         self._others: set[int] = set()
 
     def move_to(self, folder: str) -> None:
+        if subfolder := self.spec["build"]["subfolder"]:
+            folder = f"{folder}/{subfolder}"
         if folder != self.folder:
             self.folder, self._program = folder, None
 
@@ -66,8 +81,8 @@ class Point:
         if loops := self.spec["loops"]:
             self._loops = self.details["loops"] = loops["count"] or self._calibrated(loops["seconds"])
             self._program = None
-        for _ in range(self.spec["warmup"]):
-            self._untimed()
+        for number in range(self.spec["warmup"]):
+            self._untimed(number)
 
     def step(self, name: str, status: Status = "failed") -> None:
         if words := self.spec["commands"].get(name):
@@ -77,6 +92,11 @@ class Point:
                 raise Failure("timeout" if ending.timed_out else status, ending.explain(name, timeout))
 
     def sample(self, gated: bool) -> Sample:
+        self._iteration = str(self._timed)
+        self._timed += 1
+        return self._with_steps(gated)
+
+    def _with_steps(self, gated: bool) -> Sample:
         self.step("prepare")
         sample = self._execute(gated)
         try:
@@ -95,8 +115,9 @@ class Point:
                 raise Failure("wrong-output", "Its output differs from the baseline's.")
         self.step("check", "wrong-output")
 
-    def _untimed(self) -> float:
-        sample = self.sample(gated=False)
+    def _untimed(self, number: int = 0) -> float:
+        self._iteration = f"warmup-{number}"
+        sample = self._with_steps(gated=False)
         if sample.status != "ok":
             raise Failure(sample.status, sample.message)
         return sample.metrics["time"] * self._loops
@@ -118,7 +139,7 @@ class Point:
         try:
             os.chdir(self.folder)
             self._program = self._program or self._compile()
-            code, timed_out, metrics, counters = tools.launcher.execute(self._program, tools.sensors, gated)
+            code, timed_out, metrics, left, counters = self._launch(self._program, gated)
         except OSError as error:
             ending = cannot_start(self.spec["commands"]["run"][0], error)
             raise Failure("failed", ending.output) from error
@@ -129,19 +150,56 @@ class Point:
             metrics.update(counters.read())
             self.details["unknown"].update(counters.unknown)
             self.details["user_mode_counters"] = counters.user_mode_only
-        if timed_out:  # What earlier steps have left running, such as a server, is spared.
+        # A daemon that one execution starts serves the next. If each starts one, that is its work.
+        abandoned = left.running or (left.daemon and self._left_daemon)
+        self._left_daemon = left.daemon
+        if timed_out or abandoned:  # What earlier steps have left running, such as a server, is spared.
             end_children(self._others | children(before=uptime() - (time.monotonic() - began)))
         stdout, stderr = tools.stdout.take() if self._reads_output else "", tools.stderr.take()
         if timed_out or code < 0 or (code and not self.spec["ignore_failure"]):
             message = Ending(code, timed_out, stderr or stdout).explain("run", self.spec["timeout"])
             return Sample("timeout" if timed_out else "failed", {}, message, fatal=timed_out)
+        if abandoned:
+            what = (
+                f"work in the background for over {GRACE_SECONDS:g} s" if left.running else "another daemon"
+            )
+            return Sample("failed", {}, _IN_BACKGROUND.format(what), fatal=True)
         if code:
             self.details["ignored_exit_status"] = code
         return self._read(metrics, stdout, stderr)
 
+    def _launch(self, program: Program, gated: bool) -> Execution:
+        """Its input and output are opened before the clock starts, but within the timeout."""
+        streams = {0: (self.spec["input"], os.O_RDONLY)}
+        if not self._reads_output:
+            streams[1] = (self.spec["output"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+        program.variables[_ITERATION.encode()] = self._iteration.encode()
+        redirections = list(program.redirections)
+        with ExitStack() as opened:
+            for number, (path, flags) in streams.items():
+                if path:
+                    file = self._opened(path, flags)
+                    opened.callback(os.close, file)
+                    redirections.append((os.POSIX_SPAWN_DUP2, file, number))
+            program = program._replace(redirections=redirections)
+            return self._tools.launcher.execute(program, self._tools.sensors, gated)
+
+    def _opened(self, path: str, flags: int) -> int:
+        action, timeout = (
+            "read the input" if flags == os.O_RDONLY else "write the output",
+            self.spec["timeout"],
+        )
+        try:
+            return open_stream(path, flags, timeout)
+        except TimeoutError:
+            reason = f"it is a named pipe, and nothing opened its other end within {timeout:g} s"
+            raise Failure("timeout", f"Cannot {action} {path}: {reason}.") from None
+        except OSError as error:
+            raise Failure("failed", f"Cannot {action} {path}: {error.strerror}.") from error
+
     def _read(self, metrics: dict[str, float], stdout: str, stderr: str) -> Sample:
         spec, unknown = self.spec, self.details["unknown"]
-        if os.path.basename(spec["commands"]["run"][0]) in _LAUNCHERS:
+        if self._has_launcher:
             for name in [name for name in metrics if name != "time"]:
                 del metrics[name]
                 unknown[name] = "it would be that of the launcher or its node, not of the job"
@@ -189,16 +247,7 @@ class Point:
         redirections: list[tuple[Any, ...]] = [(os.POSIX_SPAWN_DUP2, self._tools.stderr.writer, 2)]
         if self._reads_output:
             redirections.append((os.POSIX_SPAWN_DUP2, self._tools.stdout.writer, 1))
-        elif target := self.spec["output"]:
-            if not os.access(target if os.path.exists(target) else os.path.dirname(target) or ".", os.W_OK):
-                raise Failure("failed", f"Cannot write the output {target}.")
-            redirections.append(
-                (os.POSIX_SPAWN_OPEN, 1, target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-            )
-        if source := self.spec["input"]:
-            if not os.access(source, os.R_OK):
-                raise Failure("failed", f"Cannot read the input {source}.")
-            redirections.append((os.POSIX_SPAWN_OPEN, 0, source, os.O_RDONLY, 0))
+        self._has_launcher = uses_launcher(words, variables)
         encoded = {os.fsencode(name): os.fsencode(value) for name, value in variables.items()}
         return Program(
             path,
