@@ -6,7 +6,7 @@ The tasks' events stay in files on the cluster, so nothing is lost while no clie
 import dataclasses
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, cast
@@ -17,18 +17,8 @@ from msgspec.structs import replace
 from perfx.core.records import Details, Run, SlurmTask, Status
 from perfx.core.sbatch import sbatch_options
 from perfx.core.uid import new_id
-from perfx.runners.agent.messages import (
-    Done,
-    Event,
-    Hello,
-    Request,
-    SlurmFiles,
-    SlurmLimits,
-    SlurmReceipt,
-    SlurmStates,
-    Spec,
-    Versions,
-)
+from perfx.runners.agent.messages import Done, Event, Hello, Request, Spec, Versions
+from perfx.runners.agent.slurm import Limits, Queue, Receipt, TaskFiles, TaskState
 from perfx.runners.host import Host
 from perfx.runners.link import HostError, about_points, events_in
 from perfx.runners.machine import Machine
@@ -38,9 +28,15 @@ from perfx.runners.trial import Trial, blank_run, compiler_fact, way_of_running
 
 _REQUESTS = 6
 _NO_TIMEOUT_SECONDS = 1e9
-_FULL = re.compile("MaxSubmit|submit limit|temporarily un", re.IGNORECASE)
+# sbatch ends every refusal under an accounting limit with the same words, after the name of the limit.
+_OWN_QUEUE_FULL = re.compile("QOSMaxSubmitJobPerUserLimit|AssocMaxSubmitJobLimit")
+_QUEUE_FULL = re.compile(
+    f"{_OWN_QUEUE_FULL.pattern}|GrpSubmitJobsLimit|MaxSubmitJobsPerAccount|temporarily|queue full"
+)
+_ARRAY_TOO_LARGE = "Invalid job array specification"
+_NO_ANSWER = re.compile("Unable to contact|timed out|Zero Bytes|Communication .*failure|standby mode")
 _FILE_LAG_SECONDS = 60
-"""A network file system may show a task's last events this long after Slurm says that it is complete."""
+"""A network file system may show a task's last events this long after it has ended."""
 _ENDINGS: dict[str, tuple[Status, str]] = {
     "TIMEOUT": ("timeout", "Slurm stopped it at its time limit. Raise `time` under [slurm]."),
     "DEADLINE": ("timeout", "Slurm stopped it at its deadline."),
@@ -51,6 +47,9 @@ _ENDINGS: dict[str, tuple[Status, str]] = {
     "CANCELLED": ("cancelled", "It was cancelled in Slurm."),
     "FAILED": ("lost", "Its agent ended early. Do the nodes have the same python3 and work folder?"),
 }
+_NEVER_STARTED = (
+    "It never started: it was cancelled while pending, or its node cannot write to the work folder."
+)
 # Slurm forgets a job within minutes, and not every site keeps accounts. The task's log remembers.
 _LOGGED = {
     "TIME LIMIT": "TIMEOUT",
@@ -72,6 +71,14 @@ class Task(Struct):
     state: str = "unsubmitted"
     collected: bool = False
     complete_since: float | None = None
+    """Since when it has left the queue and its events have not grown, although they lack their end."""
+    events_size: int = 0
+    cluster: str = ""
+    """The cluster that sbatch named, if it did."""
+    refusal: str = ""
+    """Why Slurm will never take it."""
+    held: bool = False
+    """Whether it has ended with samples that cannot be stored, since its experiment is deleted."""
     way: str = ""
     """The point's `way_of_running`."""
 
@@ -88,6 +95,10 @@ class Submission(Struct):
     @property
     def whole(self) -> bool:
         return all(task.collected for task in self.tasks)
+
+    @property
+    def ended(self) -> bool:
+        return all(task.collected or task.held for task in self.tasks)
 
     @property
     def queue_state(self) -> str:
@@ -113,10 +124,12 @@ def prepare(
         run = blank_run(point, {name: facts[name] for name in kept if name in facts}, Details(batch=new_id()))
         tasks.append(Task(0, run, asked[point], way=way_of_running(point)))
     submission = Submission(new_id(), title, machine.host, time.time(), tasks, 0)
-    limits: SlurmLimits = _ask(machine, submission, "limits")
+    limits: Limits = _ask(machine, submission, "limits")
     submission.array_size = max(1, limits["array"])
     for wishes, _ in groupby(task.options for task in tasks):
-        _unless_full(machine, submission, "rehearse", options=wishes)
+        refusal = _ask(machine, submission, "rehearse", options=wishes).get("refusal")
+        if refusal and not _QUEUE_FULL.search(refusal):
+            raise HostError(f"On {machine.host.name}: {refusal}.")
     keyed = {task.run.id: point for task, point in zip(tasks, points, strict=True)}
     specs = {key: _spec(point, options) for key, point in keyed.items()}
     machine.ship(keyed, specs, options, job)
@@ -126,58 +139,121 @@ def prepare(
 
 
 def submit_more(machine: Machine, submission: Submission) -> None:
-    """As many as the site takes now. The rest wait for a later call."""
+    """Submit as many tasks as the site takes now. The rest wait for a later call, unless they are refused."""
     tasks, size = submission.tasks, submission.array_size
-    while size and (waiting := [n for n, task in enumerate(tasks) if not task.array and not task.collected]):
+    while size and (waiting := [n for n, t in enumerate(tasks) if not (t.array or t.collected or t.refusal)]):
         first = waiting[0]
-        count = min(size, sum(tasks[number].options == tasks[first].options for number in waiting))
-        answer: SlurmReceipt | None = _unless_full(
+        alike = [tasks[number] for number in waiting if tasks[number].options == tasks[first].options]
+        count = min(size, len(alike))
+        # Asked first, since a job that ends in between would make a full queue look empty.
+        alone = count == 1 and not _ask(machine, submission, "queued")["any"]
+        receipt: Receipt = _ask(
             machine, submission, "submit", first=first, count=count, options=tasks[first].options
         )
-        if not answer:
+        refusal = receipt.get("refusal")
+        if not refusal:
+            for index, task in enumerate(tasks[first : first + receipt["count"]]):
+                task.array, task.cluster = receipt["array"], receipt.get("cluster", "")
+                task.index, task.state = index, "pending"
+        elif _NO_ANSWER.search(refusal):
+            raise HostError(f"On {machine.host.name}: {refusal}.")
+        elif count > 1 and _ARRAY_TOO_LARGE in refusal:
             size = count // 2
-            continue
-        for index, task in enumerate(tasks[first : first + answer["count"]]):
-            task.array, task.index, task.state = answer["array"], index, "pending"
+        elif (full := _QUEUE_FULL.search(refusal)) and not (alone and _OWN_QUEUE_FULL.search(refusal)):
+            size = count // 2
+            for task in alike:
+                task.state = f"waiting for a place in the queue ({full[0]})"
+        else:
+            for task in alike:
+                task.refusal = refusal
 
 
 def ended_tasks(machine: Machine, submission: Submission) -> Iterator[tuple[int, Trial | None]]:
     """Bring the tasks' states up to date, and give those that have ended.
 
-    One that never ran has no trial. The caller gives each trial its experiment's present name.
+    One that was cancelled before it ran has no trial. The caller gives each trial its experiment's name.
     """
-    open_ = {number: task for number, task in enumerate(submission.tasks) if not task.collected}
-    arrays = sorted({task.array for task in open_.values()} - {""})
-    queue: SlurmStates = _ask(machine, submission, "states", arrays=arrays) if arrays else {"states": {}}
-    for number, task in open_.items():
-        if not task.array:
-            if submission.cancelled:
-                yield number, None
+    states: dict[tuple[str, str], TaskState] = {}
+    for cluster, tasks in _submitted(submission).items():
+        queue: Queue = _ask(machine, submission, "states", tasks=list(map(_slurm_id, tasks)), cluster=cluster)
+        states |= {(cluster, name): state for name, state in queue["tasks"].items()}
+    for number, task in enumerate(submission.tasks):
+        if task.collected:
             continue
-        state, reason = queue["states"].get(f"{task.array}_{task.index}", ("", ""))
-        if state and state not in (*_ENDINGS, "COMPLETED"):
-            task.state = state.lower() + (f" ({reason})" if state == "PENDING" and reason != "None" else "")
-            continue
-        files: SlurmFiles = _ask(
-            machine, submission, "read", task=number, log=f"{number - task.index}-{task.index}"
-        )
-        events = [event for line in files["events"].split("\n") for event in events_in(line.encode()) or ()]
-        answers = [event for event in events if event["event"] == "done"]
-        if state == "COMPLETED" and len(answers) < _REQUESTS and not _error(events):
-            task.complete_since = task.complete_since or time.time()
-            if time.time() - task.complete_since < _FILE_LAG_SECONDS:
-                continue
-        never_ran = not events and (state == "CANCELLED" or submission.cancelled)
-        yield number, None if never_ran else _trial(task, events, answers, state, files["log"])
+        if task.refusal:
+            trial = Trial("", task.run, task.way)
+            trial.end("lost", f"Slurm refused it: {task.refusal}")
+            yield number, trial
+        elif task.array:
+            known = states.get((_cluster_of(task), _slurm_id(task)))
+            yield from _if_ended(machine, submission, number, known)
+        elif submission.cancelled:
+            yield number, None
 
 
 def cancel(machine: Machine, submission: Submission) -> None:
-    if arrays := sorted({task.array for task in submission.tasks if task.array and not task.collected}):
-        _ask(machine, submission, "cancel", arrays=arrays)
+    for cluster, tasks in _submitted(submission).items():
+        _ask(machine, submission, "cancel", arrays=sorted({task.array for task in tasks}), cluster=cluster)
 
 
 def remove(machine: Machine, submission: Submission) -> None:
     _ask(machine, submission, "remove")
+
+
+def _slurm_id(task: Task) -> str:
+    return f"{task.array}_{task.index}"
+
+
+def _cluster_of(task: Task) -> str:
+    """A task of format version 1 has no `cluster`, but its options may name it."""
+    named = re.findall(r"(?:^| )(?:--clusters?[= ]|-M ?)(\S+)", " ".join(task.options))
+    return task.cluster or (named[-1] if named else "")
+
+
+def _submitted(submission: Submission) -> dict[str, list[Task]]:
+    """The tasks that are with Slurm and not yet collected, by cluster."""
+    by_cluster = defaultdict(list)
+    for task in submission.tasks:
+        if task.array and not task.collected:
+            by_cluster[_cluster_of(task)].append(task)
+    return by_cluster
+
+
+def _if_ended(
+    machine: Machine, submission: Submission, number: int, known: TaskState | None
+) -> Iterator[tuple[int, Trial | None]]:
+    """Give the task once it is known to have ended, and all that it wrote can be seen."""
+    task = submission.tasks[number]
+    if known and known["state"] not in (*_ENDINGS, "COMPLETED"):
+        task.state, task.complete_since = known["state"].lower(), None
+        if known["state"] == "PENDING" and known["reason"] != "None":
+            task.state += f" ({known['reason']})"
+        return
+    files: TaskFiles = _ask(
+        machine, submission, "read", task=number, log=f"{number - task.index}-{task.index}"
+    )
+    log = files["log"] or ""
+    logged = next((ending for sign, ending in _LOGGED.items() if sign in log), "")
+    state = known["state"] if known else logged
+    events = [event for line in files["events"].split("\n") for event in events_in(line.encode()) or ()]
+    answers = [event for event in events if event["event"] == "done"]
+    # A task that Slurm stopped has closed its events, and a file that is closed and visible is whole.
+    stopped = state in _ENDINGS and (events or log or (known and not known["started"]))
+    if len(answers) < _REQUESTS and not stopped and not _error(events):
+        # A living agent writes every second, so events that grow mean that it runs, whatever squeue says.
+        if task.complete_since is None or task.events_size != len(files["events"]):
+            task.complete_since, task.events_size = time.time(), len(files["events"])
+        if time.time() - task.complete_since < _FILE_LAG_SECONDS:
+            task.state = "out of the queue, with files still to come"
+            return
+    if not events and (state == "CANCELLED" or submission.cancelled):
+        yield number, None
+    elif not events and not state and files["log"] is None:
+        trial = Trial("", task.run, task.way)
+        trial.end("cancelled", _NEVER_STARTED)
+        yield number, trial
+    else:
+        yield number, _trial(task, events, answers, state, log)
 
 
 def _spec(point: Point, options: Options) -> Spec:
@@ -203,7 +279,7 @@ def _error(events: list[Event]) -> str:
 
 
 def _trial(task: Task, events: list[Event], answers: list[Done], state: str, log: str) -> Trial:
-    run, slurm = task.run, SlurmTask(f"{task.array}_{task.index}", tuple(task.options))
+    run, slurm = task.run, SlurmTask(_slurm_id(task), tuple(task.options))
     if answers:
         hello = cast(Hello, answers[0])
         versions = cast(Versions, answers[1])["versions"] if len(answers) > 1 else {}
@@ -224,20 +300,10 @@ def _trial(task: Task, events: list[Event], answers: list[Done], state: str, log
     for event in own:
         trial.hear(event)
     if cut_short and (len(answers) < _REQUESTS - 1 or len(own) < len(about_points(events))):
-        logged = next((ending for sign, ending in _LOGGED.items() if sign in log), "FAILED")
-        status, message = _ENDINGS[state if state in _ENDINGS else logged]
+        status, message = _ENDINGS.get(state, _ENDINGS["FAILED"])
         trial.end(status, _error(events) or f"{message}\n{log}".strip())
     return trial
 
 
 def _ask(machine: Machine, submission: Submission, action: str, **arguments: object) -> Any:
     return machine.ask("slurm", None, job=submission.id, action=action, **arguments)
-
-
-def _unless_full(machine: Machine, submission: Submission, action: str, **arguments: object) -> Any:
-    try:
-        return _ask(machine, submission, action, **arguments)
-    except HostError as error:
-        if _FULL.search(str(error)):
-            return None
-        raise

@@ -15,7 +15,7 @@ from perfx.measuring.recording import Recorder, StoreSetup
 from perfx.measuring.versions import machine_key
 from perfx.runners import slurm
 from perfx.runners.batch import RETRY_SECONDS
-from perfx.runners.link import HostError, LinkLost
+from perfx.runners.link import HostError
 from perfx.runners.machine import Machine
 from perfx.runners.point import Point
 from perfx.runners.slurm import Submission
@@ -61,14 +61,20 @@ def collect(store: Store, *, wait: bool = False) -> list[Collected]:
 def cancel_job(store: Store, job: Submission, tracker: Tracker | None = None) -> Collected:
     """With scancel. Waits for the tasks to end, and keeps their finished samples."""
     with _reached(job) as machine:
-        with _saved(store, job) as current:
+        with store.transaction():
+            if not (current := _as_stored(store, job)):
+                return _gone(job)
             current.cancelled = True
+            store.put_job(job.id, current)
         return _follow(store, machine, current, tracker or Tracker())
 
 
 def forget_job(store: Store, job: Submission) -> None:
-    """For a cluster that is gone. Nothing is cancelled there."""
+    """Give up the job's results. Nothing is cancelled, and its files are removed only if it has ended."""
     store.remove_job(job.id)
+    if job.ended:
+        with suppress(HostError), _reached(job) as machine:
+            slurm.remove(machine, job)
 
 
 def through_slurm(
@@ -108,20 +114,15 @@ def _reached(job: Submission) -> Iterator[Machine]:
         yield machine
 
 
-@contextmanager
-def _saved(store: Store, job: Submission) -> Iterator[Submission]:
-    """The job as the store now has it, to change within one transaction. Another perfx may be collecting."""
-    with store.transaction():
-        jobs = detached_jobs(store)
-        current = next((other for other in jobs if other.id == job.id), None)
-        if not current:
-            for task in job.tasks:
-                task.collected = True
-        yield current or job
-        if current and not current.whole:
-            store.put_job(job.id, current)
-        else:
-            store.remove_job(job.id)
+def _as_stored(store: Store, job: Submission) -> Submission | None:
+    """The job as the store now has it. None once another perfx has collected it, or given it up."""
+    return next((other for other in detached_jobs(store) if other.id == job.id), None)
+
+
+def _gone(job: Submission) -> Collected:
+    for task in job.tasks:
+        task.collected = True
+    return Collected(job, [])
 
 
 def _follow(store: Store, machine: Machine, job: Submission, tracker: Tracker) -> Collected:
@@ -134,32 +135,46 @@ def _follow(store: Store, machine: Machine, job: Submission, tracker: Tracker) -
             runs, retries = runs + new, list(RETRY_SECONDS)
             pause = min(_LONGEST_POLL_SECONDS, pause * (1 if new else 1.15))
             waiting = pause
-        except LinkLost:
+        except HostError:
             if not retries:
                 raise
             waiting = retries.pop(0)
-        if job.whole or machine.cancelled.wait(waiting):
+        if job.ended or machine.cancelled.wait(waiting):
             return Collected(job, runs)
 
 
 def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) -> Collected:
-    (slurm.cancel if job.cancelled else slurm.submit_more)(machine, job)
-    ended = dict(slurm.ended_tasks(machine, job))
+    ended: dict[int, Trial | None] = {}
+    failure = None
+    try:
+        (slurm.cancel if job.cancelled else slurm.submit_more)(machine, job)
+        ended = dict(slurm.ended_tasks(machine, job))
+    except HostError as error:
+        failure = error  # The arrays that were submitted before it must still be noted.
     # A task's runs and the note that it is collected are one transaction.
-    with _saved(store, job) as current:
+    with store.transaction():
+        if not (current := _as_stored(store, job)):
+            return _gone(job)
         trials = []
         for number, task in enumerate(job.tasks):
-            if not current.tasks[number].collected and (task.array or number in ended):
-                current.tasks[number], task.collected = task, number in ended
-                if (trial := ended.get(number)) and (name := store.name_of(task.experiment)):
-                    trial.experiment = name
-                    trials.append(trial)
+            stored = current.tasks[number]
+            if stored.collected or (stored.array and not task.array):  # Another perfx has got further.
+                continue
+            current.tasks[number] = task
+            if number in ended and (trial := _settle(store, task, ended[number])):
+                trials.append(trial)
         with store.following({}):  # The names are those of this very moment.
             recorder = Recorder(store, Tracker())
             recorder.begin(trials)
             runs = recorder.end(trials)
             for trial, run in zip(trials, runs, strict=True):
                 note_inputs(store, trial.experiment, run.version, machine_key(machine), trial.read)
+        if current.whole:
+            store.remove_job(job.id)
+        else:
+            store.put_job(job.id, current)
+    if failure:
+        raise failure
     for run in runs:
         tracker.collected(run)
     tracker.phase(f"Slurm: {current.queue_state}")
@@ -167,6 +182,19 @@ def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) 
         with suppress(HostError):
             slurm.remove(machine, current)
     return Collected(current, runs)
+
+
+def _settle(store: Store, task: slurm.Task, trial: Trial | None) -> Trial | None:
+    """Mark an ended task as collected or held, and return its trial if that is to be stored."""
+    name = store.name_of(task.experiment)
+    task.held = bool(trial and trial.samples and not name)
+    task.collected = not task.held
+    if task.held:
+        task.state = "kept for a deleted experiment"
+    if not trial or not name:
+        return None
+    trial.experiment = name
+    return trial
 
 
 def _stored_runs(

@@ -10,7 +10,7 @@ from perfx.storage.store import Store
 
 
 def list_jobs(store: Store, *, wait: bool = False, cancel: str = "", forget: str = "") -> Answer:
-    """`cancel` and `forget` are the start of a job's id. `wait` returns only when every job is collected."""
+    """`cancel` and `forget` are the start of a job's id. `wait` returns only when every job has ended."""
     if forget:
         detached.forget_job(store, detached.find_job(store, forget))
     results = [detached.cancel_job(store, detached.find_job(store, cancel))] if cancel else []
@@ -23,11 +23,21 @@ def list_jobs(store: Store, *, wait: bool = False, cancel: str = "", forget: str
     ]
     errors = [result.error for result in results if result.error]
     unsuccessful = [run for result in results for run in result.runs if run.status != "ok"]
+    held = [
+        f"The experiment of job {job.id[:8]} is deleted. `perfx undo` brings it back for the job's results, "
+        f"and `perfx jobs --forget {job.id[:8]}` gives them up."
+        for job, _, _ in results
+        if any(task.held for task in job.tasks)
+    ]
     failed = errors or any(run.status != "cancelled" for run in unsuccessful)
     return Answer(
         blocks=[Preformatted(lines)],
         data=list(map(_described, results)),
-        messages=[*errors, *(f"{run.uid[:8]}: {run.status}: {run.details.message}" for run in unsuccessful)],
+        messages=[
+            *errors,
+            *held,
+            *(f"{run.uid[:8]}: {run.status}: {run.details.message}" for run in unsuccessful),
+        ],
         outcome="failed" if failed else "ok",
     )
 

@@ -7,6 +7,7 @@ import fcntl
 import glob
 import hashlib
 import os
+import re
 import shutil
 import time
 from contextlib import contextmanager, suppress
@@ -65,7 +66,7 @@ class Workspace:
             with suppress(OSError):
                 if _is_abandoned(folder):
                     shutil.rmtree(folder, ignore_errors=True)
-        for path in glob.glob(f"{glob.escape(self.root)}/files/*") + self._locks():
+        for path in self._files_that_no_job_needs() + self._locks():
             with suppress(OSError):
                 if time.time() - os.path.getmtime(path) > _KEPT_SECONDS:
                     if path.endswith(".lock"):
@@ -73,17 +74,28 @@ class Workspace:
                     os.remove(path)
 
     def clean(self) -> int:
-        """Remove all, and return the bytes freed. Slurm jobs that nobody has collected stay."""
-        freed = 0
+        """Remove all but the Slurm jobs that nobody has collected and their files. Return the bytes freed."""
         self.claim()
         self.prune()
-        for part in (f"{self.root}/files", f"{self.root}/builds"):
-            freed += sum(os.lstat(f"{at}/{name}").st_size for at, _, names in os.walk(part) for name in names)
-            shutil.rmtree(part, ignore_errors=True)
-        for empty in (f"{self.root}/jobs", f"{self.root}/runs", self.root):
+        builds = f"{self.root}/builds"
+        freed = sum(os.lstat(f"{at}/{name}").st_size for at, _, names in os.walk(builds) for name in names)
+        shutil.rmtree(builds, ignore_errors=True)
+        for path in self._files_that_no_job_needs():
+            freed += os.lstat(path).st_size
+            os.remove(path)
+        for empty in (f"{self.root}/files", f"{self.root}/jobs", f"{self.root}/runs", self.root):
             with suppress(OSError):
                 os.rmdir(empty)
         return freed
+
+    def _files_that_no_job_needs(self) -> list[str]:
+        """A job may be pending for weeks. Its requests name its files by their digests."""
+        needed: set[str] = set()
+        for path in glob.glob(f"{glob.escape(self.root)}/jobs/*/*.requests"):
+            with suppress(FileNotFoundError), open(path) as file:
+                needed.update(re.findall("[0-9a-f]{16,}", file.read()))
+        files = glob.glob(f"{glob.escape(self.root)}/files/*")
+        return [path for path in files if os.path.basename(path) not in needed]
 
     def _locks(self) -> list[str]:
         return glob.glob(f"{glob.escape(self.root)}/builds/*.lock")

@@ -91,7 +91,7 @@ def stand_in_for(name, script, monkeypatch):
 def test_a_site_that_takes_one_job_at_a_time_gets_them_in_turn(perfx, recipe, monkeypatch):
     """Such limits need an accounting database, so a wrapper refuses as Slurm would."""
     script = """
-        case "$*" in *--array=0-0*) test -z "$(squeue -h)" && exec $real "$@";; esac
+        case "$*" in *--array=0-0*|*--test-only*) test -z "$(squeue -h)" && exec $real "$@";; esac
         echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1
     """
     stand_in_for("sbatch", script, monkeypatch)
