@@ -88,8 +88,10 @@ class Contents:
                 needed |= {key, *(digest for digest, _ in self.listed_recipe(key)[1].values())}
             held = self._database.query("SELECT digest, pieces FROM contents")
             kept = np.frombuffer(b"".join(pieces for digest, pieces in held if digest in needed), "<u4")
-            unneeded = {digest: pieces for digest, pieces in held if digest not in needed}
-            unused = np.setdiff1d(np.frombuffer(b"".join(unneeded.values()), "<u4"), kept)
+            unneeded = [digest for digest, _ in held if digest not in needed]
+            unused = np.setdiff1d(
+                [number for (number,) in self._database.query("SELECT id FROM pieces")], kept
+            )
             self._database.each("DELETE FROM contents WHERE digest = ?", zip(unneeded))
             self._database.each("DELETE FROM pieces WHERE id = ?", zip(unused.tolist()))
 
