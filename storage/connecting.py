@@ -3,10 +3,11 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from perfx.core.files import STORE_APPLICATION_ID
 
@@ -40,8 +41,21 @@ def is_local(path: Path) -> bool:
     return kinds.get(nearest) in _LOCAL_KINDS
 
 
-def connect(path: Path, parameters: str = "mode=rw", timeout: float = BUSY_SECONDS) -> sqlite3.Connection:
+def connect(path: Path, parameters: str = "mode=rw", timeout: float = 0.2) -> sqlite3.Connection:
+    """SQLite itself waits only briefly for a lock, since Ctrl-C cannot stop it. `execute` waits on."""
     return sqlite3.connect(f"{path.as_uri()}?{parameters}", timeout, isolation_level=None, uri=True)
+
+
+def execute(connection: sqlite3.Connection, sql: str, values: Sequence[object] = ()) -> list[Any]:
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            return connection.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            passing = error.sqlite_errorcode in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
+            if not passing or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
 
 
 def connect_read_only(path: Path) -> sqlite3.Connection:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -44,28 +45,30 @@ class Database:
 
     def close(self) -> None:
         """What this connection wrote first moves from the -wal file into the store, for a plain copy."""
-        with suppress(sqlite3.Error):  # It is closed already, or the disk is full. Nothing is lost.
+        with suppress(
+            sqlite3.ProgrammingError, PerfxError
+        ):  # It is closed already, or the disk is full. Nothing is lost.
             if self._connection.total_changes:
                 self._checkpoint("FULL")
         self._connection.close()
 
     def shrink(self) -> None:
         """Give back the room of what was removed. Call it outside any transaction."""
-        with self.explained():
-            self._connection.execute("VACUUM")
-            self._checkpoint("TRUNCATE")
+        self.query("VACUUM")
+        self._checkpoint("TRUNCATE")
 
     def _checkpoint(self, mode: str) -> None:
-        self._connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
-        self._connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchall()
-        self._connection.execute(f"PRAGMA busy_timeout = {connecting.BUSY_SECONDS * 1000}")
+        """It waits for those who still read an older state."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self.query(f"PRAGMA wal_checkpoint({mode})")[0][0] and time.monotonic() < deadline:
+            time.sleep(0.01)
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self.explained():
-            return self._connection.execute(sql, values).fetchall()
+            return connecting.execute(self._connection, sql, values)
 
     def each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with self.explained():
+        with self.transaction(), self.explained():
             self._connection.executemany(sql, rows)
 
     def blob(self, table: str, column: str, row: int) -> bytes:

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ STORE_APPLICATION_ID = 0x70667821
 RUNNING_SUFFIX = "-running"
 _STORE_SUFFIXES = ("", "-wal", "-shm", "-journal", RUNNING_SUFFIX)
 _MOST_LINKS = 40
+_READER_SECONDS = 5
 _opened_stores: set[Path] = set()
 
 
@@ -30,7 +32,7 @@ def check_writable(path: Path) -> None:
     """Raise what `write_whole` would, as far as can be told. Call it before work that takes long."""
     with _explained(path):
         target = Path(os.path.realpath(path))
-        if _belongs_to_store(target):
+        if belongs_to_store(target):
             raise PerfxError(f"{path} is the store itself, or part of one. Choose another file.")
         if path.is_dir():
             raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
@@ -57,7 +59,8 @@ def write_whole(path: Path, content: bytes) -> None:
             with open(descriptor, "wb", closefd=False) as stream:
                 stream.write(content)
         elif _is_stream(path):
-            path.write_bytes(content)
+            with open(_opened_stream(path), "wb") as stream:
+                stream.write(content)
         else:
             _replace(Path(os.path.realpath(path)), content)
 
@@ -96,6 +99,22 @@ def _is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file()
 
 
+def _opened_stream(path: Path) -> int:
+    """A plain `open` would wait for ever for a named pipe's reader."""
+    deadline = time.monotonic() + _READER_SECONDS
+    while True:
+        try:
+            descriptor = os.open(path, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
+            os.set_blocking(descriptor, True)
+            return descriptor
+        except OSError as error:
+            if error.errno != errno.ENXIO or not path.is_fifo():
+                raise
+            if time.monotonic() > deadline:
+                raise PerfxError(f"Cannot write {path}: it is a pipe that nothing reads.") from error
+            time.sleep(0.02)
+
+
 def _descriptor(path: Path) -> int | None:
     """The open file of this process that the path names, as /dev/stdout and /dev/fd/3 do."""
     for _ in range(_MOST_LINKS):
@@ -107,8 +126,9 @@ def _descriptor(path: Path) -> int | None:
     return None
 
 
-def _belongs_to_store(target: Path) -> bool:
+def belongs_to_store(path: Path) -> bool:
     """Whether it is a store, in use or not, or a file that is kept beside one."""
+    target = Path(os.path.realpath(path))
     for suffix in _STORE_SUFFIXES:
         if any(_same_file(target, f"{store}{suffix}") for store in list(_opened_stores)):
             return True

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from perfx.core.trouble import explaining_trouble
 from perfx.measuring.plan import Options, Plan
 from perfx.measuring.progress import Progress
 from perfx.measuring.session import Result, Session
@@ -49,7 +50,7 @@ class Job:
 
     def run(self) -> Finished:
         """Raises `PerfxError`, and runs nothing, if the plan needs a consent that was not given."""
-        with self._session as session, session.open_store() as store:
+        with explaining_trouble(), self._session as session, session.open_store() as store:
             finished = self._work(store, session)
             if finished.focus and finished.focus.experiment in store:
                 name = store.name_of(store.id_of(finished.focus.experiment))

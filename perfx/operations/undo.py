@@ -1,6 +1,5 @@
 """`undo`: taking back a deletion, a replacement, a merge or an exclusion."""
 
-import shlex
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from perfx.core.errors import PerfxError
-from perfx.core.text import counted
+from perfx.core.text import counted, suggested
 from perfx.operations.unmerging import take_back_merge
 from perfx.render.document import Answer, Grid
 from perfx.storage.store import Store
@@ -148,7 +147,7 @@ def _take_back(store: Store, change: Change) -> list[str]:
         return take_back_merge(store, change)
     notes = _make_way(store, change) if isinstance(change, Replacement) else []
     if change.name in store:
-        rename = shlex.join(["perfx", "rename", change.name, f"{change.name[:190]}-new"])
+        rename = suggested("rename", change.name, f"{change.name[:190]}-new")
         raise PerfxError(
             f"{change.name} cannot come back, since another experiment now has its name. "
             f"Rename that one, then undo again: {rename}"

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from perfx.core import files
 from perfx.core.errors import PerfxError
 from perfx.core.files import check_writable, write_whole
 from perfx.storage.store import Store
@@ -65,8 +66,11 @@ def test_a_loop_of_links_gets_a_message(tmp_path):
         write_whole(tmp_path / "loop", b"x")
 
 
-def test_a_pipe_is_written_into(tmp_path):
+def test_a_pipe_is_written_into_once_it_has_a_reader(tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "pipe")
+    monkeypatch.setattr(files, "_READER_SECONDS", 0)
+    with pytest.raises(PerfxError, match="nothing reads"):
+        write_whole(tmp_path / "pipe", b"lost")
     reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
     write_whole(tmp_path / "pipe", b"through")
     assert os.read(reader, 99) == b"through"

@@ -1,5 +1,6 @@
 """The store on a network disk, read-only, copied, and shared between processes."""
 
+import _thread
 import gzip
 import os
 import re
@@ -9,6 +10,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -105,6 +107,17 @@ def test_a_plain_copy_holds_what_a_command_wrote_while_another_has_the_store_ope
     subprocess.run(["cp", store.path, tmp_path / "copy"], check=True)
     with Store(tmp_path / "copy") as copy:
         assert copy.runs("fresh").counts.tolist() == [2]
+
+
+def test_a_writer_waits_for_a_lock_and_can_be_interrupted(path):
+    with Store() as store, closing(sqlite3.connect(path, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        with pytest.raises(KeyboardInterrupt):
+            store.rename("demo", "never")
+        threading.Timer(0.5, other.rollback).start()
+        store.rename("demo", "later")
+        assert store.names() == ["later"]
 
 
 def test_a_new_store_is_private_wherever_it_is(tmp_path):
