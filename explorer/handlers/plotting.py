@@ -57,7 +57,7 @@ async def save(app: Explorer) -> None:
     kind, name = app.plot.kind, app.opened.name
     if kind not in KINDS:
         raise PerfxError("This tab is text. Choose a plot with p.")
-    plot = plot_of(kind, replace(app.plot.request(), room=60))
+    plot = plot_of(app.store, kind, replace(app.plot.request(), room=60))
     path: Path | None = await ask_new_file(app, "Save the plot", f"{name}-{kind}.svg", (".svg",))
     if path:
         plot.save(path)

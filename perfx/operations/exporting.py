@@ -18,8 +18,7 @@ from perfx.core.experiment import View
 from perfx.core.files import check_writable, write_whole
 from perfx.core.uid import count_distinct, ids_from_text
 from perfx.operations.handing_on import (
-    credentials_in,
-    recipes_in,
+    credentials_of,
     store_without_credentials,
     without_credentials,
     without_repositories,
@@ -83,13 +82,11 @@ def export(
 
 
 def _bundle(store: Store, name: str, uids: Ids | None) -> tuple[bytes, Exported]:
-    dataset = read_dataset(store, name)
-    credentials = credentials_in(dataset)  # Only a run that is left out may tell what a value is.
-    if uids is not None:
-        dataset = read_dataset(store, name, uids)
-    dataset = without_repositories(dataset)
-    files = sorted({path for packed in recipes_in(dataset) for path in packed.files})
-    content = encode_bundle(without_credentials(dataset, credentials))
+    dataset = without_repositories(read_dataset(store, name, uids))
+    files = sorted(
+        {path for packed in [dataset.recipe, *dataset.recipes.values()] if packed for path in packed.files}
+    )
+    content = encode_bundle(without_credentials(dataset, credentials_of(store, name)))
     return content, Exported(count_distinct(dataset.runs.uid), tuple(files))
 
 
@@ -99,7 +96,9 @@ def _text_without_credentials(
     dataset = read_dataset(store, sheet.table.experiment.name)
     with store_without_credentials(store, dataset) as clean:
         if clean is not store:
-            view = hidden_fields(sheet.view, credentials_in(dataset), "where", "derived")
+            view = hidden_fields(
+                sheet.view, credentials_of(store, dataset.experiment.name), "where", "derived"
+            )
             sheet = _sheet(clean, address, view, uids, limit)
         return _text(clean, sheet, format).encode(), Exported(count_distinct(_uids_in(sheet)))
 

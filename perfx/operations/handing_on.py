@@ -20,21 +20,16 @@ from perfx.storage.adding import add_dataset
 from perfx.storage.store import Store
 
 
-def credentials_in(dataset: Dataset) -> Credentials:
-    """Those that its recipes and runs name, and those of this process's environment."""
+def credentials_of(store: Store, name: str) -> Credentials:
+    """Those that any of the experiment's recipes and runs name, and those of this process's environment."""
     variables: dict[tuple[str, str], None] = {}
-    for packed in recipes_in(dataset):
-        variables.update(dict.fromkeys(packed.recipe.named_values))
-    for key in dataset.runs.details.levels:
-        if '"variables"' in str(key):
-            variables.update(dict.fromkeys(details_of(key).variables.items()))
+    keys = [store.recipe_key(name), *(version.recipe for version in store.experiment(name).versions)]
+    for key in filter(None, dict.fromkeys(keys)):
+        variables.update(dict.fromkeys(store.contents.listed_recipe(key)[0].named_values))
+    for details in store.runs(name, details=True).details.levels:
+        if '"variables"' in str(details):
+            variables.update(dict.fromkeys(details_of(details).variables.items()))
     return Credentials([*variables, *os.environ.items()])
-
-
-def recipes_in(dataset: Dataset) -> Iterator[PackedRecipe]:
-    if dataset.recipe:
-        yield dataset.recipe
-    yield from dataset.recipes.values()
 
 
 def without_credentials(dataset: Dataset, credentials: Credentials) -> Dataset:
@@ -101,8 +96,8 @@ def store_without_credentials(store: Store, dataset: Dataset) -> Iterator[Store]
 
     A page escapes and shortens its texts, so a credential cannot be found in it afterwards.
     """
-    credentials, dataset = credentials_in(dataset), without_repositories(dataset)
-    hidden = without_credentials(dataset, credentials)
+    dataset = without_repositories(dataset)
+    hidden = without_credentials(dataset, credentials_of(store, dataset.experiment.name))
     if _texts(hidden) == _texts(dataset):
         yield store
         return

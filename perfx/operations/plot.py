@@ -1,13 +1,16 @@
 """Plotting an experiment's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
+from perfx.core.credentials import Credentials
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.files import write_whole
+from perfx.operations.handing_on import credentials_of
 from perfx.operations.views import ViewOptions, chosen_sheet, uid_in
-from perfx.render.plots.figure import Figure
+from perfx.render.plots.figure import Axis, Figure, Panel, Series, Strip
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
 from perfx.storage.store import Store
@@ -70,10 +73,23 @@ def plot(store: Store, name: str, options: PlotOptions, view: ViewOptions) -> Pl
     request = Request(
         sheet, cursor, options.x, options.y, options.log_x, options.log_y, room or _DEFAULT_ROWS
     )
-    return plot_of(kind, request)
+    return plot_of(store, kind, request)
 
 
-def plot_of(kind: str, request: Request) -> Plot:
+def plot_of(store: Store, kind: str, request: Request) -> Plot:
+    """A plot may be saved and handed on, so its labels hold no credential."""
     sheet = request.sheet
     title = f"{sheet.table.experiment.name} · {KINDS[kind].title} · {sheet.extent}"
-    return Plot(title, make_figure(kind, request))
+    credentials = credentials_of(store, sheet.table.experiment.name)
+    return Plot(title, _hidden(make_figure(kind, request), credentials))
+
+
+def _hidden(part: Any, credentials: Credentials) -> Any:
+    """A figure, or a part of one, with the credentials hidden in all its texts."""
+    if isinstance(part, Figure | Panel | Axis | Series | Strip):
+        return replace(part, **_hidden(vars(part), credentials))
+    if isinstance(part, dict):
+        return {key: _hidden(value, credentials) for key, value in part.items()}
+    if isinstance(part, list):
+        return [_hidden(value, credentials) for value in part]
+    return credentials.hide(part) if isinstance(part, str) else part
