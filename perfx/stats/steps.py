@@ -1,0 +1,161 @@
+"""Steps: the lasting changes of level in a history, each with its size."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Floats
+from perfx.stats.comparison import TOLERANCE
+from perfx.stats.steps_levels import level_changes
+from perfx.stats.student import ALPHA, student_quantile
+
+FEWEST_VERSIONS = 5
+"""Fewer values, with no samples behind them, say too little of their own noise."""
+_NEAR = 40
+"""A step's size comes from at most this many versions on each side, so that drift adds little to it."""
+_NEWEST = 4
+"""A level of up to this many versions at either end is too short for `level_changes` to be sure to find."""
+_PLAIN = 8
+"""A change of this many deviations is reported even if it is below the tolerance."""
+_SMALL = 2.5
+"""A change of fewer deviations may be a slow wave, so it must fit better than a curve, and not only a line."""
+_SUSPECT = 3.5
+_MARGIN = 2.0
+"""By how many variances two levels must fit better than drift does."""
+_MEDIAN_JUMP = 0.6745 * math.sqrt(2)
+_FIFTH_JUMP = 0.2533 * math.sqrt(2)
+"""A fifth of the differences between two values of normal noise are below this many deviations."""
+
+
+class Step(NamedTuple):
+    """`shift` is the new level less the old, and the 95% interval reaches `reach` to each side of it."""
+
+    place: int
+    """The place of the first value at the new level."""
+    shift: float
+    reach: float
+    start: int
+    end: int
+    """The values from `start` up to `end` are those that the size comes from."""
+
+
+class Findings(NamedTuple):
+    steps: list[Step]
+    deviation: float | None
+    """The usual size of the noise. None where there are too few values to look for steps."""
+    suspect: float = 0.0
+    """How far the newest value lies from its level, if that is unusually far and yet not a step."""
+
+
+def find_steps(values: Floats, errors: Floats | None = None) -> Findings:
+    """`values` are logarithms, oldest first. `errors` are their standard errors, or NaN where unknown."""
+    known = np.empty(0) if errors is None else errors[~np.isnan(errors)]
+    sampled = 2 * len(known) > len(values)
+    own_error = median(known) if sampled else 0.0
+    if len(values) < (2 if sampled else FEWEST_VERSIONS):
+        return Findings([], None)
+    if not np.ptp(values) or _is_exact(values, repeats_agree=sampled and not known.any()):
+        places = (np.flatnonzero(np.diff(values)) + 1).tolist()
+        return Findings([Step(i, float(values[i] - values[i - 1]), 0.0, i - 1, i + 1) for i in places], 0.0)
+
+    deviation = _deviation(values, own_error)
+    if len(values) < FEWEST_VERSIONS:
+        places = (np.flatnonzero(np.abs(np.diff(values)) > 6 * deviation) + 1).tolist()
+    else:
+        places = level_changes(values, deviation)
+        places += _newest_change(values, places, deviation)
+        if sampled:  # Without samples, an odd first value is too often a cold start.
+            mirrored = [len(values) - place for place in reversed(places)]
+            places[:0] = [len(values) - i for i in _newest_change(values[::-1], mirrored, deviation)]
+    steps = []
+    edges = [0, *places, len(values)]
+    for start, place, end in zip(edges, places, edges[2:], strict=False):
+        step = _sized(values, max(start, place - _NEAR), place, min(end, place + _NEAR), deviation, errors)
+        matters = abs(step.shift) >= min(TOLERANCE, _PLAIN * deviation) and abs(step.shift) > step.reach
+        if matters and _is_abrupt(values[start:end], place - start, deviation):
+            steps.append(step)
+    away = float(values[-1] - median(values[edges[-2] :][-_NEAR:]))
+    return Findings(steps, deviation, away if abs(away) > _SUSPECT * deviation else 0.0)
+
+
+def _is_exact(values: Floats, *, repeats_agree: bool) -> bool:
+    """Whether the metric has no noise, as a binary's size has none. A coarse clock flickers to and fro."""
+    changes = np.count_nonzero(np.diff(values))
+    if not repeats_agree and 2 * changes >= len(values):
+        return False
+    returns = changes + 1 - len(np.unique(values))
+    return bool(4 * returns <= changes)
+
+
+def _deviation(values: Floats, own_error: float) -> float:
+    """The noise's standard deviation, from differences between near values, which steps hardly touch."""
+    if len(values) < FEWEST_VERSIONS:
+        return max(own_error, 1e-9)
+    jumps = np.abs(np.diff(values))
+    if len(values) > 20:
+        jumps = np.concatenate([jumps, np.abs(values[2:] - values[:-2])])
+    usual = median(jumps) / _MEDIAN_JUMP
+    if len(values) > 30 and (fifth := float(np.sort(jumps)[len(jumps) // 5])):
+        # With several modes, most differences span two of them. The smallest fifth lies within one.
+        usual = min(usual, 1.2 * fifth / _FIFTH_JUMP)
+    if 8 * np.count_nonzero(jumps) <= 7 * len(jumps):
+        # Where values tie, the noise is of the order of the smallest difference that can be told.
+        usual = max(usual, min(float(jumps[jumps > 0].min()) / 3, TOLERANCE))
+    return max(usual, own_error, 1e-9)
+
+
+def _newest_change(values: Floats, places: list[int], deviation: float) -> list[int]:
+    """Where the last few values left their level by more than any value has strayed before, if they did."""
+    edges = [0, *places]
+    strayed = [np.abs(values[a:b] - median(values[a:b])).max() for a, b in pairwise(edges)]
+    level = values[edges[-1] :]
+    for count in range(min(_NEWEST, len(level) - 2), 0, -1):
+        centre = median(level[:-count])
+        away = level[-count:] - centre
+        least = max(away.min(), -away.max())
+        earlier = len(values) - count
+        if least > 3 * deviation:
+            # The fewer values have left, and the fewer came before, the further they must go.
+            record = max([*strayed, np.abs(level[:-count] - centre).max(), 2.5 * deviation])
+            if least > record * (1 + (1 + 12 / earlier**1.2) / count):
+                return [earlier]
+    return []
+
+
+def _sized(values: Floats, start: int, place: int, end: int, deviation: float, errors: Floats | None) -> Step:
+    """Hodges and Lehmann's estimate, with the wider of two intervals."""
+    before, after = values[start:place], values[place:end]
+    differences = np.sort(after[:, None] - before, axis=None)
+    shift = median(differences)
+    quantile = float(student_quantile(max(4, min(len(values), _NEAR) // 2), ALPHA))
+    variance = 0.0
+    for side in (slice(start, place), slice(place, end)):
+        own = 0.0 if errors is None else median(np.nan_to_num(errors[side]))
+        variance += max(deviation, own) ** 2 / (side.stop - side.start)
+    reach = quantile * math.sqrt(variance)
+    # Mann and Whitney's interval assumes nothing of the noise's shape, but needs a few values on each side.
+    excluded = int(len(differences) / 2 - quantile * math.sqrt(len(differences) * (end - start + 1) / 12))
+    if excluded >= 0:
+        reach = max(reach, shift - differences[excluded], differences[-1 - excluded] - shift)
+    return Step(place, shift, float(reach), start, end)
+
+
+def _is_abrupt(values: Floats, place: int, deviation: float) -> bool:
+    """Whether two levels describe the values better than a slope does, which would be drift."""
+    if len(values) < 2 * FEWEST_VERSIONS:
+        return True
+    levels = np.repeat([median(values[:place]), median(values[place:])], [place, len(values) - place])
+    residuals = np.clip(values - levels, -2.5 * deviation, 2.5 * deviation)
+    tamed, along = levels + residuals, np.arange(len(values)) - (len(values) - 1) / 2
+    degree = 3 if abs(levels[-1] - levels[0]) < _SMALL * deviation else 1
+    off_slope = np.linalg.lstsq(np.vander(along / len(along), degree + 1), tamed)[1][0]
+    off_levels = sum(side.var() * len(side) for side in (residuals[:place], residuals[place:]))
+    return bool(off_slope - off_levels > _MARGIN * max(deviation**2, off_levels / len(values)))
+
+
+def median(values: Floats) -> float:
+    """numpy's own takes ten times as long on so few values."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2

@@ -1,0 +1,88 @@
+"""Keeping the drift between batches from passing for a step. Only the runs of one batch were interleaved."""
+
+import math
+from collections import defaultdict
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from perfx.core.columns import Floats, Ints
+from perfx.stats.steps import Step, median
+from perfx.stats.student import ALPHA, student_quantile
+
+NO_BATCH = -1
+_FREEDOM = 10
+_SURE = 1.5
+"""A step must clear its interval by this factor, since it was picked as the likeliest of many places."""
+
+
+class Measured(NamedTuple):
+    """The runs of one history, in the order of their versions."""
+
+    place: Ints
+    """Of the run's version in the history."""
+    batch: Ints
+    value: Floats
+    """A logarithm, as for `find_steps`, and `error` is its standard error or NaN."""
+    error: Floats
+
+
+def batch_offsets(runs: Measured) -> Floats:
+    """How much higher each run's batch measured than the batches before it, on the versions that they share.
+
+    An offset that is small beside its own error is shrunk, so that errors do not add up along a long chain.
+    """
+    offsets = np.zeros(len(runs.value))
+    if runs.place[-1] + 1 == len(runs.place):
+        return offsets
+    batches = defaultdict(list)
+    for run, batch in enumerate(runs.batch.tolist()):
+        if batch != NO_BATCH:
+            batches[batch].append(run)
+    places, values = runs.place.tolist(), runs.value.tolist()
+    variances = (np.nan_to_num(runs.error) ** 2).tolist()
+    known: dict[int, tuple[float, float]] = {}  # The level and its variance, by place.
+    for members in _each_after_one_it_overlaps(list(batches.values()), places):
+        offset = doubt = 0.0
+        if shared := [run for run in members if places[run] in known]:
+            gap = fmean(values[run] - known[places[run]][0] for run in shared)
+            doubt = fmean(variances[run] + known[places[run]][1] for run in shared) / len(shared)
+            offsets[members] = offset = gap**3 / (gap**2 + doubt) if gap else 0.0
+        for run in members:
+            known.setdefault(places[run], (values[run] - offset, variances[run] + doubt))
+    return offsets
+
+
+def _each_after_one_it_overlaps(batches: list[list[int]], places: list[int]) -> list[list[int]]:
+    """The batches, starting from the largest, so that each follows one that shares a version, if any does."""
+    at_place = defaultdict(list)
+    for number, members in enumerate(batches):
+        for run in members:
+            at_place[places[run]].append(number)
+    ordered: dict[int, None] = {}
+    for first in sorted(range(len(batches)), key=lambda number: -len(batches[number])):
+        waiting = [first]
+        while waiting:
+            if (number := waiting.pop()) not in ordered:
+                ordered[number] = None
+                waiting += [other for run in batches[number] for other in at_place.pop(places[run], ())]
+    return [batches[number] for number in ordered]
+
+
+def within_batches(step: Step, runs: Measured, deviation: float) -> tuple[Step | None, bool]:
+    """The step as the batches that lie across it show it, or None if they refute it; and whether any does."""
+    near = (runs.place >= step.start) & (runs.place < step.end)
+    before, after = near & (runs.place < step.place), near & (runs.place >= step.place)
+    across = set(runs.batch[before].tolist()) & set(runs.batch[after].tolist()) - {NO_BATCH}
+    if not across or not deviation or not np.ptp(runs.batch[near]):
+        return step, bool(across)
+    shifts, weights = [], []
+    for batch in across:
+        old, new = (runs.value[side & (runs.batch == batch)] for side in (before, after))
+        shifts.append(median(new) - median(old))
+        weights.append(1 / (1 / len(old) + 1 / len(new)))
+    shift = float(np.average(shifts, weights=weights))
+    reach = float(student_quantile(_FREEDOM, ALPHA)) * deviation / math.sqrt(sum(weights))
+    holds = shift * step.shift > 0 and abs(shift) > _SURE * reach
+    return (step._replace(shift=shift, reach=reach) if holds else None), True

@@ -1,0 +1,232 @@
+"""Each point over its versions, on one kind of machine, with its steps."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from perfx.core.columns import Floats, Ints, Value
+from perfx.core.dimension import Dimension
+from perfx.core.records import Environment
+from perfx.core.uid import id_text
+from perfx.core.version import Version
+from perfx.stats.log_samples import batches_of
+from perfx.stats.measurements import Measurements, Segments
+from perfx.stats.steps import Findings, Step, find_steps, median
+from perfx.stats.steps_batches import NO_BATCH, Measured, batch_offsets, within_batches
+from perfx.tables.machine_kinds import IDENTITY, describe_kind, machine_kinds
+from perfx.tables.table import Table
+
+_MEDIAN_ERROR = math.sqrt(math.pi / 2)
+_FEWEST_FOR_ERROR = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class LevelChange:
+    """A step in the metric's own unit. Ratios are None where the level before was not above zero."""
+
+    index: int
+    """The place in its timeline of the first version at the new level."""
+    before: float
+    after: float
+    ratio: float | None
+    low: float | None
+    high: float | None
+    verdict: Literal["faster", "slower", "changed"]
+    """`slower` means worse. A metric that has no better direction has only `changed`."""
+    stands: bool
+    """False once later steps have taken the level back to where it was."""
+    now: float | None
+    """The ratio of this step and all later ones together."""
+    caveat: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeline:
+    row: int
+    """A table row of the point, on this kind of machine."""
+    uid: str
+    parameters: dict[str, Value]
+    where: str
+    machines: int
+    versions: Ints
+    """The places in `Timelines.names` of the versions that have a value."""
+    values: Floats
+    spreads: Floats
+    counts: Floats
+    failed: Ints
+    """The places of the versions that were run and gave no value."""
+    adjusted: bool
+    """Whether the drift between batches was taken out of the values."""
+    changes: list[LevelChange]
+    searched: bool
+    """False where there are too few versions to tell a step from noise."""
+    suspect: float | None
+    """The newest value over its level, where it is unusually far from it and yet not a step."""
+
+
+class Timelines:
+    """The histories of one metric. Runs that name no version, and excluded ones, are in none."""
+
+    def __init__(self, table: Table, metric: str) -> None:
+        self.table = table
+        self.metric: Dimension = table.dimension(metric)
+        self.names = table.rows.versions.names
+        described = {version.id: version for version in table.experiment.versions}
+        self.versions = [described.get(id_, Version(id=id_, program=id_)) for id_ in table.rows.versions.ids]
+        """By place, as are the names."""
+        self._version = table.rows.versions.of_run.astype(np.int64)
+        self._environment = table.runs.environment.codes
+        self._kinds = machine_kinds(table.rows.environments, self._environment, self._version)
+        self._descriptions: dict[tuple[int, ...], tuple[str, int]] = {}
+        self.newest = int(self._version[~table.runs.excluded].max(initial=0))
+        """The place of the newest version that any point was run in."""
+
+    def subject(self, place: int) -> str:
+        commit = self.versions[place].commit
+        if commit and commit.dirty:
+            return "uncommitted changes"
+        return commit.subject if commit else ""
+
+    def of_rows(self, rows: Ints) -> list[Timeline]:
+        """The timelines that these table rows are part of, in the order of the rows."""
+        runs = self.table.runs
+        wanted = np.flatnonzero(np.isin(runs.uid, self.table.uids[rows]) & (self._version > 0) & ~runs.excluded)
+        uids = np.unique(self.table.uids[rows])
+
+        def keys(of: Ints) -> Ints:
+            return np.searchsorted(uids, runs.uid[of]) * len(self._kinds) + self._kinds[self._environment[of]]
+
+        chosen, firsts = np.unique(keys(self.table.rows.shown[rows]), return_index=True)
+        wanted = wanted[np.isin(keys(wanted), chosen)]
+        wanted = wanted[np.lexsort((self._version[wanted], keys(wanted)))]
+        if not len(wanted):
+            return []
+        measured = Measurements(runs, self.metric.name, wanted)
+        batches = batches_of(runs, wanted)
+        figures = np.array([measured.centre(self.table.statistic), measured.spread("median"), measured.size()])
+        batch = np.where(batches.where(bool), batches.codes.astype(np.int64), NO_BATCH)
+        present, starts = np.unique(keys(wanted), return_index=True)
+        positions, ends = firsts[np.searchsorted(chosen, present)], np.r_[starts[1:], len(wanted)]
+        spans = [(int(rows[positions[i]]), slice(starts[i], ends[i])) for i in np.argsort(positions)]
+        return [self._timeline(row, wanted[span], figures[:, span], batch[span]) for row, span in spans]
+
+    def _timeline(self, row: int, runs: Ints, figures: Floats, batch: Ints) -> Timeline:
+        """`figures` has each run's value, spread and number of samples."""
+        known = ~np.isnan(figures[0])
+        value, spread, count = figures[:, known]
+        versions, place, repeats = np.unique(self._version[runs[known]], return_inverse=True, return_counts=True)
+        codes = self._environment[runs]
+
+        def by_version(of_runs: Floats) -> Floats:
+            return of_runs if len(of_runs) == len(versions) else Segments(of_runs, repeats).centre("median")
+
+        scale = _Scale(value)
+        with np.errstate(all="ignore"):
+            error = np.where(count >= _FEWEST_FOR_ERROR, _MEDIAN_ERROR * spread / np.sqrt(count), np.nan)
+        measured = Measured(place, batch[known], scale.working(value), scale.working_error(value, error))
+        offsets = batch_offsets(measured) if len(value) else value
+        values = by_version(scale.moved(value, -offsets) if offsets.any() else value)
+        findings = find_steps(scale.working(values), by_version(measured.error))
+        steps = list(self._confirmed(findings, measured, codes[known]))
+        parameters = {name: column.at(runs[0]) for name, column in self.table.runs.parameters.items()}
+        where, machines = self._described(tuple(dict.fromkeys(codes.tolist())))
+        return Timeline(
+            row=row,
+            uid=id_text(self.table.uids[row]),
+            parameters={name: given for name, given in parameters.items() if given is not None},
+            where=where,
+            machines=machines,
+            versions=versions,
+            values=values,
+            spreads=by_version(spread),
+            counts=np.bincount(place, np.nan_to_num(count, nan=1)).astype(float),
+            failed=np.setdiff1d(self._version[runs[~known]], versions) if not known.all() else versions[:0],
+            adjusted=bool(offsets.any()),
+            changes=[self._change(steps[i:], values, scale) for i in range(len(steps))],
+            searched=findings.deviation is not None,
+            suspect=scale.ratio_to(values[-1], findings.suspect) if findings.suspect else None,
+        )
+
+    def _described(self, codes: tuple[int, ...]) -> tuple[str, int]:
+        if codes not in self._descriptions:
+            self._descriptions[codes] = describe_kind([self.table.rows.environments[code] for code in codes])
+        return self._descriptions[codes]
+
+    def _confirmed(self, findings: Findings, runs: Measured, codes: Ints) -> Iterator[tuple[Step, str]]:
+        """The steps that interleaved runs do not refute, each with any reason to doubt its cause."""
+        for found in findings.steps:
+            step, interleaved = within_batches(found, runs, findings.deviation or 0.0)
+            if not step:
+                continue
+            sides = [(runs.place >= a) & (runs.place < b) for a, b in ((step.start, step.place), (step.place, step.end))]
+            caveat = "" if interleaved else _changed_too(self.table.rows.environments, *(codes[s] for s in sides))
+            if findings.deviation and not interleaved and (runs.batch[sides[1]] != NO_BATCH).all():
+                caveat = caveat or "not interleaved"
+            yield step, caveat
+
+    def _change(self, from_here: list[tuple[Step, str]], values: Floats, scale: "_Scale") -> LevelChange:
+        step, caveat = from_here[0]
+        before, sign = median(values[step.start : step.place]), math.copysign(1, step.shift)
+        left, stands = step.shift, True
+        for later, _ in from_here[1:]:
+            left += later.shift
+            if later.shift * sign < 0 and left * sign <= math.hypot(step.reach, later.reach) + 1e-12:
+                stands = False
+        verdict: Literal["faster", "slower", "changed"] = "changed"
+        if self.metric.better:
+            verdict = "slower" if (step.shift > 0) == (self.metric.better == "lower") else "faster"
+        return LevelChange(
+            index=step.place,
+            before=before,
+            after=float(scale.moved(before, step.shift)),
+            ratio=scale.ratio(before, step.shift),
+            low=scale.ratio(before, step.shift - step.reach),
+            high=scale.ratio(before, step.shift + step.reach),
+            verdict=verdict,
+            stands=stands,
+            now=scale.ratio(before, left),
+            caveat=caveat,
+        )
+
+
+class _Scale:
+    """Steps are sought in logarithms, or in shares of the largest value where some are zero or less."""
+
+    def __init__(self, values: Floats) -> None:
+        self._log = bool((values > 0).all())
+        self._size = float(np.abs(values).max(initial=0)) or 1.0
+
+    def working(self, values: Floats) -> Floats:
+        return np.log(values) if self._log else values / self._size
+
+    def working_error(self, values: Floats, relative_errors: Floats) -> Floats:
+        return relative_errors if self._log else relative_errors * np.abs(values) / self._size
+
+    def moved(self, values: Floats | float, shift: Floats | float) -> Floats:
+        return np.asarray(values * np.exp(shift) if self._log else values + shift * self._size)
+
+    def ratio(self, level: float, shift: float) -> float | None:
+        return float(self.moved(level, shift)) / level if level > 0 else None
+
+    def ratio_to(self, value: float, shift: float) -> float:
+        """A value over the level that lies this shift below it. From zero, any rise is endless."""
+        level = float(self.moved(value, -shift))
+        if level > self._size * 1e-9 or self._log:
+            return float(value) / level
+        return math.inf if shift > 0 else 0.0
+
+
+def _changed_too(environments: list[Environment], before: Ints, after: Ints) -> str:
+    """What else changed at a step: a fact such as the compiler, or a machine that had been in steady use."""
+    old, new = ([environments[code] for code in np.unique(side).tolist()] for side in (before, after))
+    changed = [
+        fact
+        for fact in old[-1] | new[0]
+        if not {facts.get(fact) for facts in old} & {facts.get(fact) for facts in new}
+    ]
+    if software := [fact for fact in changed if fact not in IDENTITY]:
+        return f"{', '.join(software)} changed too"
+    return "the machine changed too" if changed and 2 * len(old) <= len(before) + 1 else ""
