@@ -1,4 +1,4 @@
-"""Histories with known steps, for judging step detection: made-up noise of several kinds, and a planted file."""
+"""Histories with known steps, for judging step detection: made-up ones, planted ones and real ones."""
 
 import csv
 import json
@@ -19,7 +19,7 @@ NEAR = 3
 class Known(NamedTuple):
     values: Floats
     places: list[int]
-    shifts: list[float] = []
+    shifts: Sequence[float] = ()
     """The logarithm of each step's ratio, where it is known."""
 
 

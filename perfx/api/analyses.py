@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast
 
 from perfx.core.experiment import Statistic
+from perfx.operations.history import HistoryOptions, history
 from perfx.operations.model import TrainingOptions, model
 from perfx.operations.scale import scale
 from perfx.operations.score import score
@@ -40,6 +41,18 @@ class Analyses:
         from perfx.operations.explain import explain  # It needs scipy, which opening a store does not.
 
         return dict(explain(self._store, self._selection(rows), metric, log=log).data)
+
+    def history(
+        self,
+        metric: str = "",
+        *,
+        since: str = "",
+        fail_if_slower: float | None = None,
+        **rows: Unpack[RowOptions],
+    ) -> dict[str, Any]:
+        """Give each point over its versions, with its steps. `gate_failures` is empty if the gate passes."""
+        options = HistoryOptions(metric=metric, since=since, fail_if_slower=fail_if_slower)
+        return dict(history(self._store, self._selection(rows), options).data)
 
     def scale(
         self,

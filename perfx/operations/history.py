@@ -40,7 +40,9 @@ class HistoryOptions:
 class History(Answer):
     """The histories as an answer, which has failed if the gate tripped."""
 
-    def __init__(self, timelines: Timelines, series: list[Timeline], since: int, options: HistoryOptions) -> None:
+    def __init__(
+        self, timelines: Timelines, series: list[Timeline], since: int, options: HistoryOptions
+    ) -> None:
         self.timelines, self.series, self._since = timelines, series, since
         self.names = point_names(timelines, series)
         self.steps = by_version(series, since)
@@ -69,11 +71,11 @@ class History(Answer):
     def _slowdowns(self, limit: float) -> Iterator[str]:
         """A step counts with all that came after it, so that several small ones add up."""
         for step in (step for group in self.steps for step in group):
-            change = step.change
+            change, size = step.change, change_text(step.change, self.timelines.metric)
             if change.verdict == "slower" and change.stands and self._beyond(change.now, limit):
                 yield (
                     f"{self.names[step.timeline.row]} is more than {limit * 100:g}% slower since "
-                    f"{self.timelines.names[step.version]} ({change_text(change, self.timelines.metric)} there)."
+                    f"{self.timelines.names[step.version]}, with a step of {size}."
                 )
 
     def _unchecked(self, limit: float) -> Iterator[str]:
@@ -123,7 +125,11 @@ class History(Answer):
 
     def _series_json(self, timeline: Timeline) -> dict[str, Any]:
         names = self.timelines.names
-        figures = (timeline.values.tolist(), values_of(timeline.spreads), timeline.counts.astype(int).tolist())
+        figures = (
+            timeline.values.tolist(),
+            values_of(timeline.spreads),
+            timeline.counts.astype(int).tolist(),
+        )
         return {
             "uid": timeline.uid,
             "parameters": timeline.parameters,
@@ -140,7 +146,11 @@ class History(Answer):
         }
 
     def _step_json(self, step: PointStep) -> dict[str, Any]:
-        return vars(step.change) | self._version_json(step.version) | {"previous": self.timelines.names[step.previous]}
+        return (
+            vars(step.change)
+            | self._version_json(step.version)
+            | {"previous": self.timelines.names[step.previous]}
+        )
 
     def _version_json(self, place: int) -> dict[str, Any]:
         commit = self.timelines.versions[place].commit

@@ -51,7 +51,8 @@ def point_names(timelines: Timelines, series: Sequence[Timeline]) -> dict[int, s
         given = [(name, timeline.parameters[name]) for name in varying if name in timeline.parameters]
         words = [value if isinstance(value, str) else f"{name}={as_text(value)}" for name, value in given]
         if kinds[timeline.uid] > 1:
-            words.append(f"@{timelines.table.where_measured(timeline.row) if timeline.machines == 1 else timeline.where}")
+            one = timeline.machines == 1
+            words.append(f"@{timelines.table.where_measured(timeline.row) if one else timeline.where}")
         names[timeline.row] = " ".join([timeline.uid[:8], *words])
     return names
 
@@ -62,15 +63,21 @@ def history_blocks(timelines: Timelines, series: Sequence[Timeline], since: int,
     if groups:
         blocks.append(_steps_grid(timelines, groups[:_MOST_COMMITS], names))
     if len(groups) > _MOST_COMMITS:
-        blocks += notes([f"{counted(len(groups) - _MOST_COMMITS, 'more version')} with steps: --json has all."])
+        blocks += notes(
+            [f"{counted(len(groups) - _MOST_COMMITS, 'more version')} with steps: --json has all."]
+        )
     suspects = [timeline for timeline in series if timeline.suspect is not None]
     blocks += notes((_suspicion(timelines, t, names[t.row]) for t in suspects[:_MOST_POINTS]), "warning")
-    steps = sorted((step for group in groups for step in group), key=lambda s: importance(s.change), reverse=True)
+    steps = sorted(
+        (step for group in groups for step in group), key=lambda s: importance(s.change), reverse=True
+    )
     ranked = {t.row: t for t in (*(step.timeline for step in steps), *suspects, *series) if len(t.values) > 1}
     for timeline in list(ranked.values())[:plots]:
         blocks.append(Section(names[timeline.row], [timeline_figure(timelines, timeline)]))
     if 0 < plots < len(ranked):
-        blocks += notes([f"{plots:,} of {len(ranked):,} histories are drawn. --where chooses, and --plots draws more."])
+        blocks += notes(
+            [f"{plots:,} of {len(ranked):,} histories are drawn. --where chooses, and --plots draws more."]
+        )
     return blocks
 
 
@@ -98,7 +105,15 @@ def _steps_grid(timelines: Timelines, groups: list[list[PointStep]], names: dict
         rows.append([fit(title, _LONGEST).rstrip(), "", "", "", ""])
         for step in group[:_MOST_POINTS]:
             change, point = step.change, fit(f"  {names[step.timeline.row]}", _LONGEST).rstrip()
-            rows.append([point, change_text(change, metric), interval_text(change), state_text(change, metric), change.caveat])
+            rows.append(
+                [
+                    point,
+                    change_text(change, metric),
+                    interval_text(change),
+                    state_text(change, metric),
+                    change.caveat,
+                ]
+            )
         if len(group) > _MOST_POINTS:
             rows.append([f"  and {counted(len(group) - _MOST_POINTS, 'more point')}", "", "", "", ""])
     return Grid.of(["first version at the new level", "step", "95% interval", "", ""], rows, ["step"])
@@ -107,4 +122,4 @@ def _steps_grid(timelines: Timelines, groups: list[list[PointStep]], names: dict
 def _suspicion(timelines: Timelines, timeline: Timeline, name: str) -> str:
     size = percent(timeline.suspect) if timeline.suspect and np.isfinite(timeline.suspect) else "far"
     newest = timelines.names[timeline.versions[-1]]
-    return f"{name} is {size} from its level in {newest}, the newest version: an outlier, or the start of a step."
+    return f"{name} is {size} off its level in {newest}: an outlier, or the start of a step."

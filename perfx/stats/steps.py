@@ -20,7 +20,7 @@ _NEWEST = 4
 _PLAIN = 8
 """A change of this many deviations is reported even if it is below the tolerance."""
 _SMALL = 2.5
-"""A change of fewer deviations may be a slow wave, so it must fit better than a curve, and not only a line."""
+"""A change of fewer deviations may be a slow wave, so it must fit better than a curve does."""
 _SUSPECT = 3.5
 _MARGIN = 2.0
 """By how many variances two levels must fit better than drift does."""
@@ -76,8 +76,7 @@ def find_steps(values: Floats, errors: Floats | None = None) -> Findings:
         matters = abs(step.shift) >= min(TOLERANCE, _PLAIN * deviation) and abs(step.shift) > step.reach
         if matters and _is_abrupt(values[start:end], place - start, deviation):
             steps.append(step)
-    away = float(values[-1] - median(values[edges[-2] :][-_NEAR:]))
-    return Findings(steps, deviation, away if abs(away) > _SUSPECT * deviation else 0.0)
+    return Findings(steps, deviation, _suspect(values, edges, deviation))
 
 
 def _is_exact(values: Floats, *, repeats_agree: bool) -> bool:
@@ -122,6 +121,16 @@ def _newest_change(values: Floats, places: list[int], deviation: float) -> list[
             if least > record * (1 + (1 + 12 / earlier**1.2) / count):
                 return [earlier]
     return []
+
+
+def _suspect(values: Floats, edges: list[int], deviation: float) -> float:
+    """How far the newest value is from its level, if hardly any other was ever so far, or else 0."""
+    away = float(values[-1] - median(values[edges[-2] :][-_NEAR:]))
+    if abs(away) <= _SUSPECT * deviation:
+        return 0.0
+    strays = np.concatenate([values[a:b] - median(values[a:b]) for a, b in pairwise(edges)])[:-1]
+    as_far = np.count_nonzero(strays / away > 0.8)
+    return away if as_far <= len(values) // 200 else 0.0
 
 
 def _sized(values: Floats, start: int, place: int, end: int, deviation: float, errors: Floats | None) -> Step:

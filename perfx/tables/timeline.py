@@ -93,7 +93,9 @@ class Timelines:
     def of_rows(self, rows: Ints) -> list[Timeline]:
         """The timelines that these table rows are part of, in the order of the rows."""
         runs = self.table.runs
-        wanted = np.flatnonzero(np.isin(runs.uid, self.table.uids[rows]) & (self._version > 0) & ~runs.excluded)
+        wanted = np.flatnonzero(
+            np.isin(runs.uid, self.table.uids[rows]) & (self._version > 0) & ~runs.excluded
+        )
         uids = np.unique(self.table.uids[rows])
 
         def keys(of: Ints) -> Ints:
@@ -106,7 +108,9 @@ class Timelines:
             return []
         measured = Measurements(runs, self.metric.name, wanted)
         batches = batches_of(runs, wanted)
-        figures = np.array([measured.centre(self.table.statistic), measured.spread("median"), measured.size()])
+        figures = np.array(
+            [measured.centre(self.table.statistic), measured.spread("median"), measured.size()]
+        )
         batch = np.where(batches.where(bool), batches.codes.astype(np.int64), NO_BATCH)
         present, starts = np.unique(keys(wanted), return_index=True)
         positions, ends = firsts[np.searchsorted(chosen, present)], np.r_[starts[1:], len(wanted)]
@@ -117,7 +121,9 @@ class Timelines:
         """`figures` has each run's value, spread and number of samples."""
         known = ~np.isnan(figures[0])
         value, spread, count = figures[:, known]
-        versions, place, repeats = np.unique(self._version[runs[known]], return_inverse=True, return_counts=True)
+        versions, place, repeats = np.unique(
+            self._version[runs[known]], return_inverse=True, return_counts=True
+        )
         codes = self._environment[runs]
 
         def by_version(of_runs: Floats) -> Floats:
@@ -161,8 +167,13 @@ class Timelines:
             step, interleaved = within_batches(found, runs, findings.deviation or 0.0)
             if not step:
                 continue
-            sides = [(runs.place >= a) & (runs.place < b) for a, b in ((step.start, step.place), (step.place, step.end))]
-            caveat = "" if interleaved else _changed_too(self.table.rows.environments, *(codes[s] for s in sides))
+            sides = [
+                (runs.place >= a) & (runs.place < b)
+                for a, b in ((step.start, step.place), (step.place, step.end))
+            ]
+            caveat = (
+                "" if interleaved else _changed_too(self.table.rows.environments, *(codes[s] for s in sides))
+            )
             if findings.deviation and not interleaved and (runs.batch[sides[1]] != NO_BATCH).all():
                 caveat = caveat or "not interleaved"
             yield step, caveat

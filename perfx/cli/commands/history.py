@@ -21,7 +21,14 @@ from perfx.cli.options import experiment_argument, open_store
 @click.option("--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text")
 @analysis_options
 def command(
-    experiment: str, metric: str, limit: float | None, since: str, plots: int, style: str, as_json: bool, **view: Any
+    experiment: str,
+    metric: str,
+    limit: float | None,
+    since: str,
+    plots: int,
+    style: str,
+    as_json: bool,
+    **view: Any,
 ) -> None:
     """Show each point over its versions, and the commits where it changed.
 

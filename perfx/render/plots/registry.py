@@ -27,7 +27,7 @@ KINDS = {
     ),
     "histogram": Kind("Histogram", "samples:histogram", "of all points, and of one point's samples"),
     "order": Kind("Order", "samples:run_order", "one point's samples in run order"),
-    "history": Kind("History", "variance:run_history", "one point across runs and hosts"),
+    "history": Kind("History", "history:history", "one point over its versions, with steps; or its runs"),
     "heatmap": Kind("Heat map", "pairs:heat_map", "a metric over two parameters"),
     "search": Kind("Search", "search:best_so_far", "the best so far, as points were tried"),
     "law": Kind("Law", "laws:law", "one series, its fitted law and efficiency", tab=False),

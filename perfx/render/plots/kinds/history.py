@@ -30,12 +30,16 @@ def history(request: Request) -> Figure:
     return run_history(request)
 
 
-def timeline_figure(timelines: Timelines, timeline: Timeline, point: str = "", *, log: bool | None = None) -> Figure:
+def timeline_figure(
+    timelines: Timelines, timeline: Timeline, point: str = "", *, log: bool | None = None
+) -> Figure:
     values, places = timeline.values, np.arange(float(len(timeline.values)))
     series = _spread(timeline)
     for start, end in pairwise([0, *(change.index for change in timeline.changes), len(values)]):
         if timeline.changes:
-            series.append(Series(np.array([start, end - 1.0]), np.full(2, median(values[start:end])), "guide", "", "1"))
+            series.append(
+                Series(np.array([start, end - 1.0]), np.full(2, median(values[start:end])), "guide", "", "1")
+            )
     series.append(Series(places, values, "dots"))
     ranked = sorted(timeline.changes, key=importance)
     for rank, change in enumerate(ranked):
@@ -45,7 +49,9 @@ def timeline_figure(timelines: Timelines, timeline: Timeline, point: str = "", *
     ticks = {float(i): timelines.names[place] or "" for i, place in enumerate(timeline.versions.tolist())}
     if log is None:
         log = bool(values.max() > 20 * values.min() > 0)
-    chart = Chart(Axis("version", ticks=ticks), Axis(timelines.metric.name, timelines.metric.unit, log), series)
+    chart = Chart(
+        Axis("version", ticks=ticks), Axis(timelines.metric.name, timelines.metric.unit, log), series
+    )
     caption = captioned(
         point,
         counted(len(values), "version"),
