@@ -1,6 +1,7 @@
 """Importing: pick a file, correct the preview, store it."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,11 @@ from perfx.operations.import_results import (
 )
 
 _PATIENCE_SECONDS = 0.15
+_PATTERN_ADVICE = r"A pattern reads any log, with a row per match: n=(?P<size>\d+) took (?P<time>\S+ ms)"
+
+
+class _Cancelled(PerfxError):
+    """The user stopped the reading."""
 
 
 async def import_file(app: Explorer) -> None:
@@ -30,8 +36,8 @@ async def import_file(app: Explorer) -> None:
         return
     if path == "-":
         raise PerfxError("Standard input is the keyboard here. Use `perfx import -` in a pipe.")
-    options, column = ImportOptions(), ""
-    previewed = await _reading(app, partial(read_results, [path], options))
+    column = ""
+    previewed, options = await _first_reading(app, path)
     while True:
         current = next(iter(previewed.experiments))
         answer = await app.ask(
@@ -44,6 +50,9 @@ async def import_file(app: Explorer) -> None:
             if key in ("enter", "m"):
                 await _keep(app, previewed, replace(options, merge=key == "m"))
                 return
+            if key == "p":
+                previewed, options = await _by_pattern(app, path, options) or (previewed, options)
+                continue
             if key == "n":
                 changed = replace(
                     options, name=await app.ask(prompt("Import as", str, current)) or options.name
@@ -57,6 +66,39 @@ async def import_file(app: Explorer) -> None:
                 options = changed
         except PerfxError as error:
             app.tell(str(error), error=True)
+
+
+async def _first_reading(app: Explorer, path: str) -> tuple[Preview, ImportOptions]:
+    """Read by the file's format. Where that fails, say why and offer a pattern."""
+    try:
+        return await _reading(app, partial(read_results, [path], ImportOptions())), ImportOptions()
+    except _Cancelled:
+        raise
+    except PerfxError as error:
+        if os.path.isfile(path) and (chosen := await _by_pattern(app, path, ImportOptions(), str(error))):
+            return chosen
+        raise
+
+
+async def _by_pattern(
+    app: Explorer, path: str, options: ImportOptions, problem: str = ""
+) -> tuple[Preview, ImportOptions] | None:
+    """Ask for a pattern until one reads the file. Corrections of the earlier columns are dropped."""
+    pattern = options.pattern
+    while (
+        pattern := await app.ask(
+            prompt("Read by pattern", str, pattern, advice=f"{problem}\n{_PATTERN_ADVICE}".strip())
+        )
+        or ""
+    ):
+        options = ImportOptions(name=options.name, pattern=pattern)
+        try:
+            return await _reading(app, partial(read_results, [path], options)), options
+        except _Cancelled:
+            raise
+        except PerfxError as error:
+            problem = str(error)
+    return None
 
 
 async def _corrected(app: Explorer, options: ImportOptions, key: str, column: str) -> ImportOptions:
@@ -106,5 +148,5 @@ async def _reading(app: Explorer, work: Callable[[Progress], Preview]) -> Previe
         if not await app.ask(dialog):
             cancelled.set()
             task.cancel()
-            raise PerfxError("Cancelled. Nothing was stored.")
+            raise _Cancelled("Cancelled. Nothing was stored.")
     return task.result()

@@ -16,7 +16,15 @@ from perfx.tables.cells import cells
 from perfx.tables.rows import Rows
 from perfx.tables.table import Table
 
-_KEYS = [("enter", "import"), ("r", "role"), ("u", "unit"), ("b", "better"), ("t", "time"), ("n", "name")]
+_KEYS = [
+    ("enter", "import"),
+    ("r", "role"),
+    ("u", "unit"),
+    ("b", "better"),
+    ("t", "time"),
+    ("n", "name"),
+    ("p", "pattern"),
+]
 _EXAMPLES = 3
 _MOST_MESSAGES = 4
 

@@ -78,6 +78,7 @@ class Store(Measuring, Comparing, Tuning, Hosts):
         better: Mapping[str, Direction] | None = None,
         time: str = "",
         format: str = "",
+        pattern: str = "",
         merge: bool = False,
         replace: bool = False,
     ) -> Experiment:
@@ -86,6 +87,7 @@ class Store(Measuring, Comparing, Tuning, Hosts):
         options = ImportOptions(
             name=name,
             format=format,
+            pattern=pattern,
             roles=roles or {},
             units=units or {},
             better=better or {},

@@ -41,6 +41,8 @@ class ImportOptions:
     name: str = ""
     """The one experiment that everything goes into. By default each path gives its own."""
     format: str = ""
+    pattern: str = ""
+    """A regular expression that makes a row of each match, and a column of each named group."""
     roles: Mapping[str, ColumnRole] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     better: Mapping[str, Direction] = field(default_factory=dict)
@@ -79,7 +81,14 @@ def read_results(paths: Sequence[str], options: ImportOptions, progress: Progres
     if not paths:
         raise PerfxError("Name a file or folder to import.")
     corrections = options.corrections()
-    return preview(paths, name=options.name, options=corrections, format=options.format, progress=progress)
+    return preview(
+        paths,
+        name=options.name,
+        options=corrections,
+        format=options.format,
+        pattern=options.pattern,
+        progress=progress,
+    )
 
 
 def import_preview(store: Store, previewed: Preview, options: ImportOptions) -> Answer:

@@ -20,7 +20,7 @@ from perfx.core.uid import count_distinct
 from perfx.core.version import joined_versions
 from perfx.readers.corrections import corrected
 from perfx.readers.overlap import side_by_side
-from perfx.readers.registry import ARFF, BUNDLE, OPENML, TABLE, Format, named, recognise
+from perfx.readers.registry import ARFF, BUNDLE, OPENML, TABLE, Format, by_pattern, named, recognise
 from perfx.readers.source import ROWS, Imported, Options, Progress, Source
 from perfx.readers.unpack import Unpacker
 from perfx.readers.versions import oldest_first
@@ -93,10 +93,16 @@ def preview(
     name: str = "",
     options: Options = _AS_READ,
     format: str = "",
+    pattern: str = "",
     progress: Progress = unwatched,
 ) -> Preview:
     """Each path is a file, a folder, `-` or `openml:ID`, and gives an experiment. A name joins them."""
-    return _unread(paths, format, progress).corrected(options, name, progress)
+    if format and pattern:
+        raise PerfxError("Give a format or a pattern, not both.")
+    chosen = None
+    if format or pattern:
+        chosen = named(format) if format else by_pattern(pattern)
+    return _unread(paths, chosen, progress).corrected(options, name, progress)
 
 
 def preview_of_table(imported: Imported, name: str) -> Preview:
@@ -106,7 +112,7 @@ def preview_of_table(imported: Imported, name: str) -> Preview:
     return Preview([], (), {name: [(file, _named(file, imported, name))]})
 
 
-def _unread(paths: Sequence[str], format: str, progress: Progress) -> Preview:
+def _unread(paths: Sequence[str], format: Format | None, progress: Progress) -> Preview:
     files, skipped = [], []
     for path in paths:
         if path.startswith("openml:"):
@@ -115,10 +121,10 @@ def _unread(paths: Sequence[str], format: str, progress: Progress) -> Preview:
             sources = [download(path, progress)]
         else:
             sources = Unpacker(progress).sources(path)
-        found = [_File(path, source, named(format) if format else recognise(source)) for source in sources]
+        found = [_File(path, source, format or recognise(source)) for source in sources]
         for file in found:
             # Any text passes for a table, so among other files a table must be named like one.
-            if len(found) > 1 and file.format is TABLE and not _TABLE_FILE.search(file.source.name):
+            if len(found) > 1 and file.format.name == TABLE.name and not _TABLE_FILE.search(file.source.name):
                 skipped.append(f"Skipped {file.source.name}, which is in no known format.")
             else:
                 files.append(file)
@@ -221,7 +227,7 @@ def open_file(store: Store, path: str, progress: Progress = unwatched) -> tuple[
     """The experiment that shows this file, and the messages of its import if it is new to the store."""
     if path.startswith("openml:"):
         raise PerfxError(f"Opening never downloads. Run `perfx import {path}` first.")
-    unread = _unread([path], "", progress)
+    unread = _unread([path], None, progress)
     if len(unread.files) == 1 and (known := _holder(store, unread.files[0])):
         return known, ()
     previewed = unread.corrected(_AS_READ, progress=progress)

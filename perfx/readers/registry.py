@@ -1,11 +1,13 @@
 """Which format a source is in, told from its content.
 
 A format is a line here and a module with `read(source, options) -> Imported`. Only the module that reads the
-source is imported.
+source is imported. Other packages' readers are looked for only where no format here fits.
 """
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -21,10 +23,20 @@ class Format(NamedTuple):
     """Whether its reader applies the user's corrections."""
     whole_experiment: bool = False
     """Whether a source is an experiment with a name and UIDs of its own."""
+    reader: Callable[[Source, Options], Imported] | None = None
+    """What reads it, if that is no module's `read`."""
+    warnings: tuple[str, ...] = ()
+    """What went wrong while the format was told."""
 
     def read(self, source: Source, options: Options) -> Imported:
-        imported: Imported = import_module(f"perfx.readers.{self.module}").read(source, options)
-        return imported
+        reader = self.reader or import_module(f"perfx.readers.{self.module}").read
+        try:
+            imported = reader(source, options)
+        except PerfxError as error:
+            if self.warnings:
+                raise PerfxError(" ".join([str(error), *self.warnings])) from error
+            raise
+        return replace(imported, messages=(*imported.messages, *self.warnings))
 
 
 def _lines(*patterns: str) -> Callable[[Source], bool]:
@@ -45,6 +57,17 @@ def _json(opening: str, *keys: str) -> Callable[[Source], bool]:
         source.head.lstrip().startswith(opening)
         and all(re.search(rf'"(?:{key})"\s*:', source.head) for key in keys)
     )
+
+
+def _log(word: bytes, pattern: bytes = b"") -> Callable[[Source], bool]:
+    """Recognise output that may follow a long build. The word is quicker to find than the pattern."""
+
+    def recognises(source: Source) -> bool:
+        if source.data.find(word, 0, _LOG_BYTES) < 0:
+            return False
+        return bool(re.search(pattern, re.sub(rb"\x1b\[[0-9;]*m", b"", source.data[:_LOG_BYTES])))
+
+    return recognises
 
 
 def _is_bundle(source: Source) -> bool:
@@ -71,6 +94,8 @@ _PERF_COUNT = (
     r"|.{0,60}[\d>]([,;|\t ])(?:msec|ns)?\2(?:task-clock|duration_time|(?:cpu_core/)?(?:cycles|instructions))"
     r".{0,30}\2\d+\2\d+[.,]\d\d\b"
 )
+_LOG_BYTES = 2**23
+_PLAIN_TABLE = r"(?i)\.([ct]sv|xlsx)(\.\w{2,3})?$"
 _EXPORT_HEADER = r"\Auid,status,host,(?:.*,)?([^,\n]{1,200})_spread,\1_n[,\n]"
 BUNDLE = Format("bundle", "bundle", _is_bundle, corrects=False, whole_experiment=True)
 ARFF = Format("arff", "tools.arff", _lines(r"(?i:@relation|@attribute)\s"))
@@ -89,6 +114,24 @@ FORMATS = (
         "ck.entry",
         _either(lambda source: bool(source.members), _json("{", "characteristics_list")),
         whole_experiment=True,
+    ),
+    Format(
+        "criterion",
+        "tools.criterion",
+        _either(
+            _columns("group", "function", "value", "throughput_num|sample_time_nanos|sample_measured_value"),
+            _log(b'"benchmark-complete"', rb'"measured_values"'),
+            _log(b"time:   [", rb"time: +\[[\d.]+ \S+ [\d.]+ \S+ [\d.]+ \S+\]"),
+            _log(b": Warming up for ", rb"Benchmarking .{1,200}: Warming up for \d"),
+        ),
+    ),
+    Format(
+        "libtest",
+        "tools.cargo_bench",
+        _either(
+            _log(b"/iter (+/-", rb"bench: +[\d,.]+ \S+/iter \(\+/-"),
+            _log(b'"deviation"', rb'\{ *"type": *"bench"'),
+        ),
     ),
     Format(
         "jmh",
@@ -146,11 +189,39 @@ FORMATS = (
 
 
 def recognise(source: Source) -> Format:
-    return next(format for format in FORMATS if format.recognises(source))
+    if source.folder_format:
+        return named(source.folder_format)
+    found = next(format for format in FORMATS if format.recognises(source))
+    if found is not TABLE or re.search(_PLAIN_TABLE, source.name):
+        return found
+    warnings = []
+    for format in _plugins():
+        try:
+            if format.recognises(source):
+                return format
+        except PerfxError as error:
+            warnings.append(str(error))
+    return TABLE._replace(warnings=tuple(warnings)) if warnings else TABLE
 
 
 def named(name: str) -> Format:
     known = {format.name: format for format in FORMATS}
     if name.lower() not in known:
+        known |= {format.name: format for format in _plugins() if format.name not in known}
+    if name.lower() not in known:
         raise PerfxError(f"There is no format {name}. {did_you_mean(name, known)}")
     return known[name.lower()]
+
+
+def by_pattern(pattern: str) -> Format:
+    """The format of any log that a regular expression with named groups reads. The pattern is checked."""
+    from perfx.readers.pattern import compiled, read
+
+    compiled(pattern)
+    return Format("pattern", "pattern", lambda source: True, reader=partial(read, pattern=pattern))
+
+
+def _plugins() -> list[Format]:
+    from perfx.readers.plugins import installed
+
+    return [Format(plugin.name, "", plugin.recognises, reader=plugin.read) for plugin in installed()]

@@ -47,6 +47,8 @@ class Source:
     data: bytes = b""
     members: Mapping[str, Callable[[], "Source"]] = field(default_factory=dict)
     """A folder's files by relative path, each read when called."""
+    folder_format: str = ""
+    """The format that the names of a folder's files show it to be in."""
 
     @property
     def stem(self) -> str:

@@ -13,13 +13,13 @@ from typing import IO
 
 from perfx.core.errors import PerfxError
 from perfx.core.units import format_quantity
+from perfx.readers.folders import result_folders
 from perfx.readers.source import MOST_BYTES, MOST_FILES, Progress, Source
 
 MOST_PACKINGS = 4
 """A .tar.gz is two, and a .json.xz inside it a third."""
 
 _COMPRESSORS = {rb"\x1f\x8b": "gzip", rb"\xfd7zXZ\0": "lzma", rb"BZh\d1AY&SY": "bz2"}
-_CK_POINT = re.compile(r"ckp-[0-9a-f]{16}\.\d+\.json")
 _Files = Mapping[str, Callable[[], bytes]]
 
 
@@ -120,22 +120,27 @@ class Unpacker:
         return files
 
     def _folder(self, name: str, files: _Files, packings: int) -> Iterator[Source]:
-        """Yield each Collective Knowledge entry as one source, and every other file by itself."""
+        """Yield each folder that is one result as one source, and every other file by itself."""
         paths = [PurePosixPath(path) for path in sorted(files)]
-        entries: dict[PurePosixPath, dict[str, Callable[[], Source]]] = {
-            path.parent: {} for path in paths if _CK_POINT.fullmatch(path.name)
-        }
+        folders = result_folders([path for path in paths if ".cm" in path.parts or not _is_hidden(path)])
+        results: dict[tuple[str, PurePosixPath], dict[str, Callable[[], Source]]] = {}
 
         def load(path: PurePosixPath) -> Source:
             return Source(f"{name}/{path}", files[str(path)]())
 
         for path in paths:
-            if entry := next((parent for parent in path.parents if parent in entries), None):
-                entries[entry][str(path.relative_to(entry))] = partial(load, path)
-            elif not any(part.startswith((".", "__MACOSX")) for part in path.parts):
+            if path in folders:
+                results.setdefault(folders[path], {})[str(path.relative_to(folders[path][1]))] = partial(
+                    load, path
+                )
+            elif not _is_hidden(path):
                 yield from self._unpack(f"{name}/{path}", files[str(path)](), packings)
-        for entry, members in entries.items():
-            yield Source(f"{name}/{entry}" if entry.name else name, members=members)
+        for (format, folder), members in results.items():
+            yield Source(f"{name}/{folder}" if folder.name else name, members=members, folder_format=format)
+
+
+def _is_hidden(path: PurePosixPath) -> bool:
+    return any(part.startswith((".", "__MACOSX")) for part in path.parts)
 
 
 def _check_count(name: str, count: int) -> None:

@@ -52,6 +52,9 @@ def _by_column(_: click.Context, option: click.Parameter, given: tuple[str, ...]
 )
 @click.option("--time", default="", metavar="COLUMN", help="The column that is the main time.")
 @click.option("--format", default="", metavar="FORMAT", help="Read it as this format, such as table.")
+@click.option(
+    "--pattern", default="", metavar="REGEX", help="Read any log: a row per match, a column per named group."
+)
 @click.option("--dry-run", is_flag=True, help="Show the roles and units, and store nothing.")
 @json_option
 @store_option
@@ -62,8 +65,10 @@ def command(paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
     unless -e puts them into one.
 
     It reads bundles, tables (CSV, TSV, JSON records, JSON Lines, xlsx), Collective Knowledge, SPEC, MuMMI,
-    ARFF, OpenML, hyperfine, Google Benchmark, pytest-benchmark, pyperf, Go benchmarks, JMH, perf stat -x,
-    Kernel Tuner, T4 and Extra-P.
+    ARFF, OpenML, hyperfine, Google Benchmark, pytest-benchmark, pyperf, Go benchmarks, JMH, perf stat,
+    Kernel Tuner, T4, Extra-P, criterion, libtest, BenchmarkDotNet, Catch2, vitest, asv,
+    github-action-benchmark, Bencher Metric Format, Optuna, Phoronix, ReFrame, OSU, Intel MPI Benchmarks,
+    nccl-tests, nvbench and llama-bench.
 
     \b
     Examples:
@@ -71,6 +76,8 @@ def command(paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
       perfx import results.csv --replace --unit wall=ms --role seed=ignore
       perfx import old.txt new.txt -e crc
       go test -bench . -count 10 | perfx import - -e crc
+      perfx import target/criterion
+      perfx import run.log --pattern 'n=(?P<size>[0-9]+) took (?P<time>[0-9.]+ ms)'
       perfx import openml:43871
     """
     from perfx.operations.import_results import ImportOptions, import_results
