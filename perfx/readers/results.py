@@ -69,12 +69,14 @@ def assemble(
     *,
     arguments: Collection[str] = (),
     recipe: PackedRecipe | None = None,
+    pool: bool = True,
     **about: Any,
 ) -> Imported:
     """Make an experiment of the results, with repeats pooled and the user's corrections applied.
 
     `dimensions` describe what is not a plain parameter, a standard metric or a counter without a unit.
     `arguments` are the parameters that a harness passed to its benchmarks, and so are workloads.
+    Without `pool`, the repeats of a point stay runs of their own, as the entries of a log over months do.
     `about` holds further fields of the experiment.
     """
     if not results:
@@ -93,7 +95,9 @@ def assemble(
         source, max(int(counts.sum()), len(results)) * len(measured) + len(results) * len(parameters)
     )
 
-    runs = pooled(_table(results, counts.astype(np.int32)))
+    runs = _table(results, counts.astype(np.int32))
+    if pool:
+        runs = pooled(runs)
     metric_names = _free_names(measured, ())
     parameter_names = _free_names(parameters, metric_names.values())
     columns = {parameter_names[name]: column for name, column in runs.parameters.items()}

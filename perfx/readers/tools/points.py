@@ -86,8 +86,9 @@ class Points:
         *,
         arguments: Collection[str] = (),
         units: Mapping[str, str] | None = None,
+        pool: bool = True,
     ) -> Imported:
-        """Make the experiment. `units` are those of parameters. `arguments` are as in `assemble`."""
+        """Make the experiment. `units` are those of parameters. The others are as in `assemble`."""
         workloads = {*workloads, *self._tell_namesakes_apart()}
         parameters = [
             Dimension(name, "parameter", (units or {}).get(name, ""), workload=name in workloads or None)
@@ -102,6 +103,7 @@ class Points:
             [*parameters, *metrics.values()],
             dict.fromkeys(self.messages),
             arguments=arguments,
+            pool=pool,
             versions=oldest_first(list(self._versions.values())),
         )
 
