@@ -106,9 +106,9 @@ class Point:
 
     @cached_property
     def credentials(self) -> dict[str, str]:
-        """The environment's credentials that stand in its recipe or values.
+        """A trace of each of the environment's credentials that stands in its recipe or values.
 
-        Its runs record them as variables, so that an export from another shell knows what to hide.
+        Its runs record these, so that an export from another shell knows what to hide.
         """
         return self.packed.credential_use.written_out(map(str, self.parameters.values()))
 

@@ -1,7 +1,9 @@
 """The credentials that a recipe takes from the environment: written out in it, or as marks."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -15,9 +17,11 @@ _Struct = TypeVar("_Struct", bound=msgspec.Struct)
 
 class CredentialUse:
     def __init__(self, recipe: bytes, files: Sequence[bytes]) -> None:
-        """The recipe's text and its files are searched once, for all its points."""
+        """The recipe, given as JSON, and its files are searched once, for all its points."""
         self._known = Credentials(os.environ.items())
-        self._written_out = set(chain.from_iterable(map(self._known.names_in, [recipe, *files])))
+        self._traces: dict[str, str] = {}
+        for content in [text_of(msgspec.json.decode(recipe)), *files]:
+            self._traces |= self._traces_in(content)
         marked = (content.decode(errors="replace") for content in files if b"%secret:" in content)
         self._marked = set(chain.from_iterable(map(MARK.findall, marked)))
 
@@ -26,11 +30,37 @@ class CredentialUse:
         return sorted({*MARK.findall("\n".join(texts)), *self._marked})
 
     def written_out(self, texts: Iterable[str]) -> dict[str, str]:
-        """The environment's credentials whose values stand in these texts, the recipe or its files."""
-        names = self._written_out | self._known.names_in("\n".join(texts).encode(errors="replace"))
-        # A name may be that of a part of a variable, such as DATABASE_URL_PASSWORD.
-        wholes = (name if name in os.environ else name.rpartition("_")[0] for name in sorted(names))
-        return {name: os.environ[name] for name in wholes if name in os.environ}
+        """Traces of the environment's credentials that stand in these texts, the recipe or its files."""
+        return self._traces | self._traces_in(text_of(list(texts)))
+
+    def _traces_in(self, content: bytes) -> dict[str, str]:
+        return {name: _trace(value) for name, value in self._known.found_in(content).items()}
+
+
+def _trace(value: bytes) -> str:
+    """Enough to find the value in a text that holds it: its first two bytes, its length and a digest."""
+    return f"{value[:2].hex()}:{len(value)}:{sha256(value).hexdigest()[:8]}"
+
+
+def traced_value(trace: str, contents: Iterable[bytes]) -> str:
+    """The value that left the trace, if one of the contents holds it, or else ""."""
+    if not (parts := re.fullmatch(r"([0-9a-f]{4}):(\d{1,6}):\w+", trace)):
+        return ""
+    start, length = re.compile(b"(?=%b)" % re.escape(bytes.fromhex(parts[1]))), int(parts[2])
+    for content in contents:
+        for found in start.finditer(content):
+            if _trace(value := content[found.start() : found.start() + length]) == trace:
+                return value.decode(errors="replace")
+    return ""
+
+
+def text_of(data: object) -> bytes:
+    """All the texts in lists and dictionaries, a line each."""
+    if isinstance(data, dict):
+        return text_of(list(data.values()))
+    if isinstance(data, list | tuple):
+        return b"\n".join(map(text_of, data))
+    return data.encode(errors="replace") if isinstance(data, str) else b""
 
 
 def hidden_fields(struct: _Struct, credentials: Credentials, *names: str) -> _Struct:

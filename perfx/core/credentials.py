@@ -78,27 +78,28 @@ class Credentials:
         for name, value in variables:
             if not is_credential(name, value):
                 continue
-            self._add(name, value)
+            self.add_value(name, value)
             for password in [found[1] for found in _URL_PASSWORD.findall(value)]:
-                self._add(f"{name}_PASSWORD", password)
-                self._add(f"{name}_PASSWORD", unquote(password))
+                self.add_value(f"{name}_PASSWORD", password)
+                self.add_value(f"{name}_PASSWORD", unquote(password))
             for password in _PASSWORD_FIELD.findall(value):
-                self._add(f"{name}_PASSWORD", password)
+                self.add_value(f"{name}_PASSWORD", password)
             if value.startswith(("Bearer ", "Basic ")):
-                self._add(f"{name}_TOKEN", value.partition(" ")[2])
-        self._names = dict(sorted(self._names.items(), key=lambda item: -len(item[0])))
+                self.add_value(f"{name}_TOKEN", value.partition(" ")[2])
 
-    def _add(self, name: str, value: str) -> None:
+    def add_value(self, name: str, value: str) -> None:
+        """Add a value that is known to be a credential."""
         if len(value) < _SHORTEST_SOUGHT or value.upper() in name.upper():
             self._words.setdefault(value, name)
             return
         for spelling in (value, value.replace("'", "'\"'\"'"), json.dumps(value)[1:-1]):
             self._names.setdefault(spelling, name)
         self._names.setdefault(quote(value, safe="", errors="replace"), name)
+        self._names = dict(sorted(self._names.items(), key=lambda item: -len(item[0])))
 
-    def names_in(self, content: bytes) -> set[str]:
-        """The names of the credentials whose values occur in the content."""
-        return {name for value, name in self._names.items() if _encoded(value) in content}
+    def found_in(self, content: bytes) -> dict[str, bytes]:
+        """By name, each credential that occurs in the content, as it is spelled there."""
+        return {name: _encoded(value) for value, name in self._names.items() if _encoded(value) in content}
 
     def hide(self, text: str) -> str:
         """The text without these values, nor any password in a URL or in a `NAME=VALUE`."""

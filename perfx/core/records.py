@@ -95,6 +95,9 @@ class Details(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """Why a metric has no value."""
     variables: dict[str, str] = {}
     """The environment variables that the recipe set."""
+    credential_traces: dict[str, str] = {}
+    """By name, how to find again each of the environment's credentials that is written out in the point's
+    values, recipe or files. No export has this field."""
     shell: bool = False
     """Whether the timed command ran under a shell."""
     read_from_output: tuple[str, ...] = ()

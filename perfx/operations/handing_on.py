@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from perfx.core.columns import Value
-from perfx.core.credential_use import hidden_fields
+from perfx.core.credential_use import hidden_fields, text_of, traced_value
 from perfx.core.credentials import Credentials, is_credential, mark
 from perfx.core.dataset import Dataset
 from perfx.core.recipe import File, Layout, PackedRecipe
@@ -22,14 +22,30 @@ from perfx.storage.store import Store
 
 def credentials_of(store: Store, name: str) -> Credentials:
     """Those that any of the experiment's recipes and runs name, and those of this process's environment."""
-    variables: dict[tuple[str, str], None] = {}
+    runs = store.runs(name, details=True)
     keys = [store.recipe_key(name), *(version.recipe for version in store.experiment(name).versions)]
-    for key in filter(None, dict.fromkeys(keys)):
-        variables.update(dict.fromkeys(store.contents.listed_recipe(key)[0].named_values))
-    for details in store.runs(name, details=True).details.levels:
-        if '"variables"' in str(details):
-            variables.update(dict.fromkeys(details_of(details).variables.items()))
-    return Credentials([*variables, *os.environ.items()])
+    keys = list(filter(None, dict.fromkeys(keys)))
+    variables = dict.fromkeys(
+        pair for key in keys for pair in store.contents.listed_recipe(key)[0].named_values
+    )
+    traces: set[tuple[str, str]] = set()
+    for level in runs.details.levels:
+        if '"variables"' in str(level) or '"credential_traces"' in str(level):
+            details = details_of(level)
+            variables.update(dict.fromkeys(details.variables.items()))
+            traces.update(details.credential_traces.items())
+    credentials = Credentials([*variables, *os.environ.items()])
+    if traces:
+        contents = [text_of([column.levels for column in runs.parameters.values()])]
+        for packed in store.contents.recipes(keys).values():
+            contents += [
+                text_of(msgspec.to_builtins(packed.recipe)),
+                *(f.content for f in packed.files.values()),
+            ]
+        for variable, trace in sorted(traces):
+            if value := traced_value(trace, contents):
+                credentials.add_value(variable, value)
+    return credentials
 
 
 def without_credentials(dataset: Dataset, credentials: Credentials) -> Dataset:
@@ -127,6 +143,7 @@ def _hidden_details(details: Details, credentials: Credentials) -> Details:
         details = msgspec.structs.replace(details, slurm=hidden_fields(details.slurm, credentials, "options"))
     return msgspec.structs.replace(
         details,
+        credential_traces={},
         commands=credentials.hide_within(details.commands),
         features=credentials.hide_within(details.features),
         message=credentials.hide_in_output(details.message),
