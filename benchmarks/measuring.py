@@ -2,6 +2,8 @@
 
     python -m benchmarks.measuring [quiet] [drift] [change] [scan] [overhead] [memory] [--trials N]
 
+`benchmarks.disturbance` has the verdicts between runs and on a busy machine.
+
 Both tools run with their defaults, as whole processes. `cc`, `hyperfine` and `time` are taken from PATH.
 """
 
@@ -18,7 +20,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import Any
 
 WORK = """
@@ -59,8 +61,9 @@ def perfx(*words: str | Path) -> tuple[float, Any]:
 
 
 def hyperfine(*words: str) -> tuple[float, Any]:
-    seconds, output = timed("hyperfine", "--style=none", "--export-json=-", *words)
-    return seconds, json.loads(output)["results"]
+    with NamedTemporaryFile() as export:
+        seconds, _ = timed("hyperfine", "--style=none", f"--export-json={export.name}", *words)
+        return seconds, json.loads(Path(export.name).read_text())["results"]
 
 
 def perfx_verdict(a: str, b: str) -> tuple[float, str]:
@@ -69,13 +72,17 @@ def perfx_verdict(a: str, b: str) -> tuple[float, str]:
 
 
 def hyperfine_verdict(a: str, b: str) -> tuple[float, str]:
+    seconds, results = hyperfine(a, b)
+    return seconds, hyperfine_claim(*results)
+
+
+def hyperfine_claim(first: Any, second: Any) -> str:
     """Its summary says `R ± S times faster`, which claims a difference if R - S is above 1."""
-    seconds, (first, second) = hyperfine(a, b)
     ratio = max(first["mean"], second["mean"]) / min(first["mean"], second["mean"])
     spread = ratio * math.hypot(*(result["stddev"] / result["mean"] for result in (first, second)))
-    return seconds, "unclear" if ratio - spread <= 1 else "slower" if second["mean"] > first[
-        "mean"
-    ] else "faster"
+    if ratio - spread <= 1:
+        return "unclear"
+    return "slower" if second["mean"] > first["mean"] else "faster"
 
 
 def verdicts(title: str, a: str, b: str, counted: tuple[str, ...], trials: int) -> None:
@@ -147,6 +154,13 @@ def memory(work: Path) -> None:
         print(f"peak memory, MB: perfx {ours:.2f}, GNU time {theirs:.2f}, ratio {ours / theirs:.2f}")
 
 
+def build_work(folder: Path) -> tuple[Path, int]:
+    """The program, and the argument with which it takes 50 ms."""
+    (folder / "work.c").write_text(WORK)
+    timed("cc", "-O2", "-o", work := folder / "work", folder / "work.c")
+    return work, round(10**8 * 0.05 / min(timed(work, str(10**8))[0] for _ in range(3)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -157,9 +171,7 @@ def main() -> None:
     if missing := [tool for tool in ("cc", "hyperfine", "time") if not shutil.which(tool)]:
         sys.exit(f"This benchmark needs {', '.join(missing)}.")
     with scratch() as folder:
-        (folder / "work.c").write_text(WORK)
-        timed("cc", "-O2", "-o", work := folder / "work", folder / "work.c")
-        steps = round(10**8 * 0.05 / min(timed(work, str(10**8))[0] for _ in range(3)))
+        work, steps = build_work(folder)
         command, alarms = f"{work} {steps}", ("faster", "slower")
 
         def drift() -> None:

@@ -11,7 +11,7 @@ from perfx.runners.link import HostError, LinkLost, about_points
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
 from perfx.runners.trial import Trial
-from perfx.stats.stopping import Rule, Series, next_rounds, shortfall
+from perfx.stats.stopping import Pair, Rule, Series, next_rounds, shortfall
 
 RETRY_SECONDS = (0.1, 1.0, 3.0)
 """The pause before each further attempt. New samples earn a link its attempts back, up to a limit."""
@@ -46,6 +46,8 @@ class Batch:
     seed: str
     listener: Listener
     watches: Sequence[Watch] = ()
+    pairs: Sequence[tuple[Point, Point]] = ()
+    """Each baseline with a point that is compared with it. Those that are not both here are ignored."""
 
     def __post_init__(self) -> None:
         self._trials = {trial.id: trial for trial in self.points}
@@ -110,7 +112,8 @@ class Batch:
 
     def _next_rounds(self) -> list[tuple[int, list[str]]]:
         trials = self._wanting()
-        more = dict(zip(trials, next_rounds(self.rule, [_series(trial) for trial in trials]), strict=True))
+        counts = next_rounds(self.rule, [_series(trial) for trial in trials], self._pairs_among(trials))
+        more = dict(zip(trials, counts, strict=True))
         for trial in self.points:
             self.listener.expect(trial, len(trial.samples) + more.get(trial, 0))
         first = 1 + max((trial.samples[-1].round for trial in self.points if trial.samples), default=-1)
@@ -135,6 +138,10 @@ class Batch:
             and not (limit is not None and trial.times and min(trial.times.values()) > limit)
         ]
 
+    def _pairs_among(self, trials: Sequence[Trial]) -> list[Pair]:
+        places = {self.points[trial]: place for place, trial in enumerate(trials)}
+        return [(places[old], places[new]) for old, new in self.pairs if old in places and new in places]
+
     def _count(self) -> int:
         return sum(len(trial.samples) for trial in self.points)
 
@@ -152,9 +159,9 @@ class Batch:
 
     def _conclude(self, lost_because: str) -> None:
         trials = self._wanting()
-        series = [_series(trial) for trial in trials]
+        series, pairs = [_series(trial) for trial in trials], self._pairs_among(trials)
         for trial, more, doubt in zip(
-            trials, next_rounds(self.rule, series), shortfall(self.rule, series), strict=True
+            trials, next_rounds(self.rule, series, pairs), shortfall(self.rule, series, pairs), strict=True
         ):
             if more:
                 cancelled = self.machine.cancelled.is_set()
@@ -169,4 +176,4 @@ class Batch:
 
 
 def _series(trial: Trial) -> Series:
-    return Series(trial.times, len(trial.samples), trial.seconds)
+    return Series(trial.times, len(trial.samples), trial.seconds, trial.waits)

@@ -13,6 +13,7 @@ from perfx.core.uid import new_id
 from perfx.runners.agent.messages import PointEvent
 from perfx.runners.point import Point
 from perfx.stats.diagnosis import with_findings
+from perfx.stats.disturbance import WAIT
 
 UNFINISHED: tuple[Status, ...] = ("lost", "cancelled", "running")
 _NO_DETAILS = Details()
@@ -73,6 +74,8 @@ class Trial:
         self.message = ""
         self.times = {s.round: s.metrics["time"] for s in self.samples if "time" in s.metrics}
         """Of the successful samples, by round."""
+        self.waits = {s.round: s.metrics[WAIT] for s in self.samples if _has_wait(s.metrics)}
+        """The part of each of those times that it waited for a core, where that is known."""
         self.seconds = sum(map(_duration, self.samples))
         """What they have cost, with their untimed steps where that is known."""
         self._build_metrics: dict[str, float] = {}
@@ -90,6 +93,8 @@ class Trial:
             self.message = self.message or event.get("message", "")
             if event["status"] == "ok":
                 self.times[event["round"]] = metrics["time"]
+                if _has_wait(metrics):
+                    self.waits[event["round"]] = metrics[WAIT]
                 self.seconds += event["spent"]
         elif event["event"] == "built":
             self._build_metrics = event["metrics"]
@@ -127,6 +132,11 @@ class Trial:
             ),
         )
         return with_findings(run) if run.status == "ok" else run
+
+
+def _has_wait(metrics: dict[str, float]) -> bool:
+    """A time that the program printed need not include its wait."""
+    return WAIT in metrics and "wall_time" not in metrics
 
 
 def _duration(sample: Sample) -> float:

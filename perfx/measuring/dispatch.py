@@ -17,6 +17,7 @@ from perfx.measuring.inputs import input_watches, named_inputs
 from perfx.measuring.progress import Tracker
 from perfx.measuring.recording import Recorder, StoreSetup
 from perfx.measuring.resume import EarlierRuns, interrupted_sweep
+from perfx.measuring.run_history import note_run_spreads
 from perfx.measuring.versions import version_id
 from perfx.runners.batch import Batch
 from perfx.runners.link import HostError
@@ -175,10 +176,11 @@ class Dispatch:
             self._setup.make_room(store, points)
             for watch in watches:
                 watch.begin()
+            note_run_spreads(store, list(trials))
             recorder.begin(list(trials))
-        options, seed = self._plan.options, str(details.seed)
+        options, seed, pairs = self._plan.options, str(details.seed), self._plan.compared
         try:
-            Batch(machine, trials, options, self._rule, self._job, seed, recorder, watches).measure()
+            Batch(machine, trials, options, self._rule, self._job, seed, recorder, watches, pairs).measure()
         finally:
             points[:] = [point for trial, point in trials.items() if trial.ended == "lost"]
             self._runs[machine] += zip(trials.values(), recorder.end(list(trials)), strict=True)

@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 from perfx.core.errors import PerfxError
@@ -36,6 +38,8 @@ class Plan:
     """Whether it can be resumed if it is interrupted."""
     baselines: frozenset[Point] = frozenset()
     """The points that are measured only for the next point to be compared with: an older version of it."""
+    pairs: tuple[tuple[Point, Point], ...] = ()
+    """Any other baselines, each with a point that will be compared with it."""
     own: frozenset[Point] = frozenset()
     """The points whose every word the user has given, and which therefore need no consent."""
     searches: bool = False
@@ -62,8 +66,16 @@ class Plan:
             self,
             points=list(successors.values()),
             baselines=frozenset(new for old, new in successors.items() if old in self.baselines),
+            pairs=tuple(
+                (successors[a], successors[b]) for a, b in self.pairs if a in successors and b in successors
+            ),
             own=frozenset(new for old, new in successors.items() if old in self.own),
         )
+
+    @cached_property
+    def compared(self) -> list[tuple[Point, Point]]:
+        """Each baseline with the point that is compared with it."""
+        return [*self.pairs, *(pair for pair in pairwise(self.points) if pair[0] in self.baselines)]
 
     @property
     def title(self) -> str:

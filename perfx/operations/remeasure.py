@@ -1,5 +1,7 @@
 """Measuring both sides of a comparison again, interleaved, and comparing the new runs."""
 
+from dataclasses import replace
+
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.records import Run
@@ -39,6 +41,7 @@ def remeasure(store: Store, compared: Compared, options: Options) -> Job:
     plan = plan_rerun(store, targets, options, as_recorded=True)
     sides = _points(plan, baselines), _points(plan, candidates)
     _check(plan, *sides)
+    plan = replace(plan, pairs=tuple(zip(*sides, strict=True)))
 
     def work(store: Store, session: Session) -> Finished:
         result = session.measure(plan)

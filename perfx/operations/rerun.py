@@ -14,6 +14,7 @@ from perfx.measuring.rerun import NoRecipeError, Target, plan_rerun, plan_varian
 from perfx.measuring.source import typed
 from perfx.operations.compare import compare_versions
 from perfx.operations.job import Finished, Job, Options, Plan, Result, Session
+from perfx.operations.reproduction import reproduction_blocks, reproduction_json, reproduction_summary
 from perfx.operations.results import brief_table, first_point, measured_answer, result_sheets, tally
 from perfx.render.comparison_text import change_text, comparison_blocks, interval_text
 from perfx.render.document import Block, Paragraph, Preformatted
@@ -74,29 +75,34 @@ def _measure(store: Store, session: Session, plan: Plan) -> Finished:
     blocks: list[Block] = []
     reports: list[Report] = []
     changed: list[str] = []
+    repeats: list[Report] = []
     for sheet in sheets:
         name = sheet.table.experiment.name
         if len(sheet.rows) > _MOST_POINTS_DESCRIBED:
             blocks.append(brief_table(sheet))
         else:
             blocks.append(Preformatted(_beside_originals(store, sheet, result)))
-        for old_runs, new_runs in _edits(sheet):
+        for old_runs, new_runs in _with_references(sheet):
+            if old_runs[0].version == new_runs[0].version:
+                repeats.append(compare_versions(store, name, old_runs, new_runs))
+                blocks += reproduction_blocks(repeats[-1])
+                continue
             differences = version_differences(store, name, old_runs[0].version, new_runs[0].version)
             reports.append(compare_versions(store, name, old_runs, new_runs))
             blocks += [*comparison_blocks(reports[-1]), _changes_paragraph(differences)]
             changed += differences
     data: dict[str, Any] = {
-        "comparisons": [row for report in reports for row in report.as_json()["comparisons"]],
+        "comparisons": [row for report in reports for row in report.as_json()["comparisons"]]
+        + [row for report in repeats for row in reproduction_json(report)],
         "changed": list(dict.fromkeys(changed)),
     }
     answer = measured_answer(store, plan, result, sheets, blocks, data)
-    return Finished(
-        answer, tally(result) or _verdict(reports), first_point(plan, result), bool(reports), result.notes
-    )
+    summary = tally(result) or _verdict(reports) or reproduction_summary(repeats)
+    return Finished(answer, summary, first_point(plan, result), bool(reports), result.notes)
 
 
-def _edits(sheet: Sheet) -> list[tuple[list[Run], list[Run]]]:
-    """The successful runs that the table shows as a change against another version, with those other runs.
+def _with_references(sheet: Sheet) -> list[tuple[list[Run], list[Run]]]:
+    """The successful runs that the table shows as a change in their own environment, with the runs before.
 
     There is a pair of lists for each environment and pair of versions.
     """
@@ -106,7 +112,7 @@ def _edits(sheet: Sheet) -> list[tuple[list[Run], list[Run]]]:
         if rows.reference[row] == NO_RUN:
             continue
         old, new = runs.run(int(rows.reference[row])), runs.run(int(rows.shown[row]))
-        if new.status == "ok" and old.environment == new.environment and old.version not in ("", new.version):
+        if new.status == "ok" and old.environment == new.environment and old.version:
             olds, news = edits.setdefault((rows.environment.codes[row], old.version, new.version), ([], []))
             olds.append(old)
             news.append(new)

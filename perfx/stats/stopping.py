@@ -8,18 +8,24 @@ together would find it by chance only a few times in a thousand.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from perfx.core.columns import Floats
+from perfx.stats.disturbance import mostly_held_up, own_times, waits_matter
 from perfx.stats.intervals import median_doubt, paired_shift
+from perfx.stats.student import ALPHA
+
+Pair: TypeAlias = tuple[int, int]
+"""The places in a batch of a baseline and of the point that is compared with it."""
 
 PRECISION = 0.015
 MIN_RUNS = 10
 MOST_COMPARED = 4
-"""So few points are a comparison, where the ratios to the first count. Of more, each median counts."""
+"""Unless a batch names its pairs, so few points are a comparison, where the ratios to the first count."""
 POINT_SECONDS = 3.0
 PLAN_SECONDS = 10.0
 _LEAST_SECONDS = 0.1
@@ -68,54 +74,101 @@ class Series(NamedTuple):
     samples: int
     seconds: float
     """What its samples have cost so far."""
+    waits: Mapping[int, float] = {}
+    """How long each sample waited for a core, by round, where that is known."""
+
+    def timings(self) -> tuple[Floats, Floats]:
+        """The times, and the wait in each."""
+        return np.array([*self.times.values()]), np.array([self.waits.get(r, np.nan) for r in self.times])
 
     @property
     def cost(self) -> float:
         return max(self.seconds / max(1, self.samples), 1e-5)
 
 
-def next_rounds(rule: Rule, batch: Sequence[Series]) -> list[int]:
-    """How many more samples each point takes before the next look."""
+def next_rounds(rule: Rule, batch: Sequence[Series], pairs: Sequence[Pair] = ()) -> list[int]:
+    """How many more samples each point takes before the next look.
+
+    If the batch names its pairs, only those in doubt go on. A point that is in no pair also goes on while
+    most of its samples were held up, so that they are outnumbered if the disturbance passes.
+    """
     owed = [max(0, rule.min_runs - series.samples) for series in batch]
     if any(owed) or rule.fixed:
         return owed
+    doubts, by_median = _doubts(rule, batch, pairs)
     open_ = [
-        series
-        for series, doubt in zip(batch, shortfall(rule, batch), strict=True)
-        if (doubt or series.seconds < _LEAST_SECONDS) and _room(rule, series)
+        place
+        for place, series in enumerate(batch)
+        if _room(rule, series)
+        and (
+            doubts[place]
+            or series.seconds < _LEAST_SECONDS
+            or (place in by_median and mostly_held_up(*series.timings()))
+        )
     ]
     if not open_:
         return owed
-    step = min(math.ceil(min(s.samples for s in open_) * _GROWTH), max(_room(rule, s) for s in open_))
-    dearest = max(series.cost for series in open_)
-    return [min(step, rule.max_runs - s.samples) if s.cost <= _CHEAP * dearest else 0 for s in batch]
+    going_on = set(range(len(batch)))
+    if pairs:
+        unsettled = set(open_)
+        going_on = unsettled | {a for a, b in pairs if b in unsettled}
+        going_on |= {b for a, b in pairs if a in unsettled and doubts[b]}
+    step = math.ceil(min(batch[place].samples for place in open_) * _GROWTH)
+    step = min(step, max(_room(rule, batch[place]) for place in open_))
+    dearest = max(batch[place].cost for place in open_)
+    return [
+        min(step, rule.max_runs - series.samples)
+        if place in going_on and series.cost <= _CHEAP * dearest
+        else 0
+        for place, series in enumerate(batch)
+    ]
 
 
-def shortfall(rule: Rule, batch: Sequence[Series]) -> list[float]:
+def shortfall(rule: Rule, batch: Sequence[Series], pairs: Sequence[Pair] = ()) -> list[float]:
     """Per point, the precision that it has reached if that is not enough, and else 0."""
-    if rule.fixed:
-        return [0.0] * len(batch)
-    doubts = [median_doubt(np.array([*series.times.values()] or [0.0])) for series in batch]
-    if 1 < len(batch) <= MOST_COMPARED:
-        ratios = [_ratio_doubt(rule, batch[0], series) for series in batch[1:]]
-        if None not in ratios:
-            doubts = [ratio or 0.0 for ratio in ratios]
-            doubts.insert(0, max(doubts))
-    return [doubt if doubt > rule.precision else 0.0 for doubt in doubts]
+    return [0.0] * len(batch) if rule.fixed else _doubts(rule, batch, pairs)[0]
+
+
+def _doubts(rule: Rule, batch: Sequence[Series], pairs: Sequence[Pair]) -> tuple[list[float], set[int]]:
+    """The shortfalls, and the places of the points that are judged by their median for want of a pair."""
+    if not pairs and len(batch) <= MOST_COMPARED:
+        pairs = [(0, place) for place in range(1, len(batch))]
+    doubts, by_median = [0.0] * len(batch), set(range(len(batch)))
+    beyond_doubt = min(_BEYOND_DOUBT, ALPHA / max(1, len(pairs)))
+    for pair in pairs:
+        if (doubt := _ratio_doubt(rule, batch[pair[0]], batch[pair[1]], beyond_doubt)) is not None:
+            for place in pair:
+                doubts[place] = max(doubts[place], doubt)
+                by_median.discard(place)
+    for place in by_median:
+        doubts[place] = median_doubt(np.array([*batch[place].times.values()] or [0.0]))
+    return [doubt if doubt > rule.precision else 0.0 for doubt in doubts], by_median
 
 
 def _room(rule: Rule, series: Series) -> int:
     return max(0, min(rule.max_runs - series.samples, int((rule.max_seconds - series.seconds) / series.cost)))
 
 
-def _ratio_doubt(rule: Rule, baseline: Series, candidate: Series) -> float | None:
-    pairs = np.array(
-        [(baseline.times[r], time) for r, time in candidate.times.items() if r in baseline.times]
-    )
+def _compared_times(baseline: Series, candidate: Series) -> list[dict[int, float]]:
+    """The times that the verdict will rest on: without their waits, if those matter and are known."""
+    sides = (baseline, candidate)
+    timings = [series.timings() for series in sides]
+    if any(waits_matter(*each) for each in timings):
+        own = [times for each in timings if (times := own_times(*each)) is not None]
+        if len(own) == len(sides):
+            return [
+                dict(zip(s.times, times.tolist(), strict=True)) for s, times in zip(sides, own, strict=True)
+            ]
+    return [series.times for series in sides]
+
+
+def _ratio_doubt(rule: Rule, baseline: Series, candidate: Series, beyond_doubt: float) -> float | None:
+    old, new = _compared_times(baseline, candidate)
+    pairs = np.array([(old[number], time) for number, time in new.items() if number in old])
     if len(pairs) < MIN_RUNS or not (pairs > 0).all():
         return None
     differences = np.diff(np.log(pairs)).T
-    _, [low], [high] = paired_shift(differences, _BEYOND_DOUBT)
+    _, [low], [high] = paired_shift(differences, beyond_doubt)
     plain = low > 0 or high < 0
     if plain and rule.stops_at_verdict:
         return 0.0

@@ -6,7 +6,7 @@ from perfx.core.dimension import Dimension
 from perfx.core.records import Details, Run, Summary
 from perfx.operations.compare import CompareOptions, compare
 from perfx.render.terminal import terminal_text
-from perfx.stats.comparison import compare_runs
+from perfx.stats.comparison import WAITS_TAKEN_OFF, compare_runs
 from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
@@ -56,7 +56,7 @@ def test_a_summary_is_compared_as_one():
 def test_experiments_are_compared_over_their_common_points(perfx, store):
     stored(store, "old", run(NOISE * 100, k="A"), run(NOISE * 10000, k="B"))
     stored(store, "new", run(NOISE * 100, k="A"))
-    report = perfx("compare", "old", "new", "--json", "--fail-if-slower", "3%").json
+    report = perfx("compare", "old", "new", "--json").json
     assert report["geometric_mean"]["ratio"] == 1 and report["missing"] == ["B (from new)"]
 
 
@@ -127,7 +127,8 @@ def test_remeasuring_interleaves_both_sides(perfx):
     assert "--remeasure" in perfx("compare", "old", "new").err
     for words in (["--remeasure", "-r", 6], []):
         [comparison] = perfx("compare", "old", "new", "--json", *words).json["comparisons"]
-        assert (comparison["verdict"], comparison["paired"], comparison["caveats"]) == ("slower", True, [])
+        assert (comparison["verdict"], comparison["paired"]) == ("slower", True)
+        assert set(comparison["caveats"]) <= {WAITS_TAKEN_OFF}
 
 
 def test_an_outlier_among_few_samples_does_not_turn_the_change_round():

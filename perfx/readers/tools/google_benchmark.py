@@ -95,7 +95,8 @@ def _result(name: str, rows: dict[str, list[_Row]], context: dict[str, Any]) -> 
             run.summaries[metric] = Summary(int(count) if count else None, *figures)
     # A row that failed or was skipped has a time of 0, which is no measurement.
     samples = [_metrics(row) if _status(row) == "ok" else {} for row in repetitions]
-    return Result(run, by_metric(samples), [_status(row) for row in repetitions])
+    # The library runs all the repetitions in one process.
+    return Result(run, by_metric(samples), [_status(row) for row in repetitions], executions=[len(samples)])
 
 
 def _status(row: _Row) -> Status:

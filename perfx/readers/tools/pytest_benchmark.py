@@ -79,7 +79,7 @@ def read(source: Source, options: Options) -> Imported:
             started=timestamp(report.datetime),
             details=Details(features=features),
         )
-        result = Result(run, {})
+        result = Result(run, {}, executions=[len(stats.data or ())])  # pytest's one process runs every round.
         if stats.data:
             result.samples["time"] = stats.data
         else:
