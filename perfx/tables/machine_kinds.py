@@ -25,6 +25,11 @@ def machine_kinds(environments: Sequence[Environment], environment: Ints, versio
     for pair in np.unique(environment.astype(np.int64) * width + version).tolist():
         versions[pair // width].add(pair % width)
     kinds = np.arange(len(environments))
+    # An import's file name tells two series apart, but a file of one version is only part of a series.
+    environments = [
+        {name: value for name, value in facts.items() if name != "source" or len(own) > 1}
+        for facts, own in zip(environments, versions, strict=True)
+    ]
     measured = [code for code, own in enumerate(versions) if own]
     for alike in _grouped(measured, lambda code: _setup(environments[code], any_release=True)):
         setups = _grouped(alike, lambda code: _setup(environments[code], any_release=False))

@@ -238,6 +238,8 @@ def _changed_too(environments: list[Environment], before: Ints, after: Ints) -> 
         for fact in old[-1] | new[0]
         if not {facts.get(fact) for facts in old} & {facts.get(fact) for facts in new}
     ]
-    if software := [fact for fact in changed if fact not in IDENTITY]:
+    if software := [fact for fact in changed if fact not in (*IDENTITY, "source")]:
         return f"{', '.join(software)} changed too"
-    return "the machine changed too" if changed and 2 * len(old) <= len(before) + 1 else ""
+    return (
+        "the machine changed too" if set(changed) & set(IDENTITY) and 2 * len(old) <= len(before) + 1 else ""
+    )

@@ -9,6 +9,7 @@ from perfx.core.records import OK
 from perfx.core.run_table import RunTable
 from perfx.readers.source import Imported, Options
 from perfx.readers.tabular.assembly import rows_as_runs, with_points
+from perfx.readers.tabular.commits import mark_commits, with_subjects
 from perfx.readers.tabular.correcting import apply_options
 from perfx.readers.tabular.fields import Field, read_fields, used_as
 from perfx.readers.tabular.grid import Grid
@@ -42,12 +43,13 @@ def read_by_guessing(kind: str, grid: Grid, options: Options) -> Imported:
         field.better = field.better or implied or implied_direction(field.label, field.base_unit)
     rows = rows_as_runs(grid, fields)
     _report_empty_rows(grid, rows.runs)
-    dataset = with_points(with_default_workloads(rows), grid, fields)
+    dataset = with_subjects(with_points(with_default_workloads(rows), grid, fields), fields)
     return Imported(kind, dataset, tuple(grid.messages), tuple(readings(fields)))
 
 
 def _infer(fields: list[Field], settled: Collection[Field], time: Field | None) -> Field | None:
     uses = {field: field.use for field in settled}
+    mark_commits(fields, settled)
     infer_uses(fields)
     for field, use in uses.items():
         field.use = use
