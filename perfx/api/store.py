@@ -77,6 +77,7 @@ class Store(Measuring, Comparing, Tuning, Hosts):
         units: Mapping[str, str] | None = None,
         better: Mapping[str, Direction] | None = None,
         time: str = "",
+        rev: str = "",
         format: str = "",
         pattern: str = "",
         merge: bool = False,
@@ -86,6 +87,7 @@ class Store(Measuring, Comparing, Tuning, Hosts):
         check_name(name)
         options = ImportOptions(
             name=name,
+            rev=rev,
             format=format,
             pattern=pattern,
             roles=roles or {},

@@ -11,6 +11,7 @@ from perfx.core.dimension import Dimension, Direction
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.text import counted, printable
 from perfx.core.version import version_names
+from perfx.operations.filing import filed
 from perfx.operations.importing import Preview, keep, preview, unwatched
 from perfx.readers.corrections import fact_names
 from perfx.readers.source import ColumnRole, Imported, Options, Progress
@@ -43,6 +44,8 @@ class ImportOptions:
     format: str = ""
     pattern: str = ""
     """A regular expression that makes a row of each match, and a column of each named group."""
+    rev: str = ""
+    """The commit to file the results under."""
     roles: Mapping[str, ColumnRole] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     better: Mapping[str, Direction] = field(default_factory=dict)
@@ -93,6 +96,7 @@ def read_results(paths: Sequence[str], options: ImportOptions, progress: Progres
 
 def import_preview(store: Store, previewed: Preview, options: ImportOptions) -> Answer:
     """The second half of an import. The data have an entry for each experiment."""
+    previewed = filed(store, previewed, options.rev)
     outcomes: Sequence[Added | None] = [None for _ in previewed.imports]
     if not options.dry_run:
         outcomes = keep(store, previewed, merge=options.merge, overwrite=options.replace)

@@ -18,6 +18,7 @@ from perfx.core.run_table import RunTable
 from perfx.core.text import printable
 from perfx.core.uid import count_distinct
 from perfx.core.version import joined_versions
+from perfx.operations.filing import put_in_order
 from perfx.readers.corrections import corrected
 from perfx.readers.overlap import side_by_side
 from perfx.readers.registry import ARFF, BUNDLE, OPENML, TABLE, Format, by_pattern, named, recognise
@@ -214,6 +215,8 @@ def _keep(store: Store, name: str, parts: list[_Part], merge: bool) -> Added:
             store.runs(name) if name in store else RunTable.of([]),
         )
         added.append(add_dataset(store, _together(loose, runs), merge=merge))
+    if any(imported.dataset.experiment.versions for _, imported in parts):
+        put_in_order(store, name)
     for file, _ in parts:
         if file.source.data:  # A folder or a frame has no bytes by which to know it again.
             store.put_receipt(file.digest, name)

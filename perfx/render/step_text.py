@@ -27,7 +27,7 @@ def change_text(change: LevelChange, metric: Dimension) -> str:
 def interval_text(change: LevelChange) -> str:
     if change.low is None or change.high is None:
         return ""
-    return "exact" if change.low == change.high else f"{percent(change.low)} to {percent(change.high)}"
+    return "no noise" if change.low == change.high else f"{percent(change.low)} to {percent(change.high)}"
 
 
 def state_text(change: LevelChange, metric: Dimension) -> str:

@@ -13,6 +13,8 @@ from perfx.stats.student import ALPHA, student_quantile
 
 FEWEST_VERSIONS = 5
 """Fewer values, with no samples behind them, say too little of their own noise."""
+SHORT = 10
+"""A history of fewer versions shows little of how much whole runs differ."""
 _NEAR = 40
 """A step's size comes from at most this many versions on each side, so that drift adds little to it."""
 _NEWEST = 4
@@ -62,7 +64,7 @@ def find_steps(values: Floats, errors: Floats | None = None) -> Findings:
 
     deviation = _deviation(values, own_error)
     if len(values) < FEWEST_VERSIONS:
-        places = (np.flatnonzero(np.abs(np.diff(values)) > 6 * deviation) + 1).tolist()
+        places = (np.flatnonzero(np.abs(np.diff(values)) > 4.5 * deviation) + 1).tolist()
     else:
         places = level_changes(values, deviation)
         places += _newest_change(values, places, deviation)
@@ -125,7 +127,10 @@ def _newest_change(values: Floats, places: list[int], deviation: float) -> list[
 
 def _suspect(values: Floats, edges: list[int], deviation: float) -> float:
     """How far the newest value is from its level, if hardly any other was ever so far, or else 0."""
-    away = float(values[-1] - median(values[edges[-2] :][-_NEAR:]))
+    level = values[edges[-2] : -1][-_NEAR:]
+    away = float(values[-1] - median(level)) if len(level) else 0.0
+    if len(values) < SHORT:
+        return away if abs(away) > 2 * deviation else 0.0
     if abs(away) <= _SUSPECT * deviation:
         return 0.0
     strays = np.concatenate([values[a:b] - median(values[a:b]) for a, b in pairwise(edges)])[:-1]
@@ -153,7 +158,7 @@ def _sized(values: Floats, start: int, place: int, end: int, deviation: float, e
 
 def _is_abrupt(values: Floats, place: int, deviation: float) -> bool:
     """Whether two levels describe the values better than a slope does, which would be drift."""
-    if len(values) < 2 * FEWEST_VERSIONS:
+    if len(values) < SHORT:
         return True
     levels = np.repeat([median(values[:place]), median(values[place:])], [place, len(values) - place])
     residuals = np.clip(values - levels, -2.5 * deviation, 2.5 * deviation)

@@ -12,9 +12,11 @@ from perfx.core.dimension import Dimension
 from perfx.core.records import Environment
 from perfx.core.uid import id_text
 from perfx.core.version import Version
+from perfx.stats.exactness import is_timed
 from perfx.stats.log_samples import batches_of
 from perfx.stats.measurements import Measurements, Segments
-from perfx.stats.steps import Findings, Step, find_steps, median
+from perfx.stats.run_spread import DEFAULT_RUN_SPREAD
+from perfx.stats.steps import SHORT, Findings, Step, find_steps, median
 from perfx.stats.steps_batches import NO_BATCH, Measured, batch_offsets, within_batches
 from perfx.tables.machine_kinds import IDENTITY, describe_kind, machine_kinds
 from perfx.tables.table import Table
@@ -135,7 +137,15 @@ class Timelines:
         measured = Measured(place, batch[known], scale.working(value), scale.working_error(value, error))
         offsets = batch_offsets(measured) if len(value) else value
         values = by_version(scale.moved(value, -offsets) if offsets.any() else value)
-        findings = find_steps(scale.working(values), by_version(measured.error))
+        errors = by_version(measured.error)
+        one_batch = len(set(batch.tolist())) == 1 and batch[0] != NO_BATCH
+        if (
+            len(versions) < SHORT
+            and not (one_batch or offsets.any())
+            and (errors.any() or is_timed(self.metric))
+        ):
+            errors = np.hypot(errors, DEFAULT_RUN_SPREAD)
+        findings = find_steps(scale.working(values), errors)
         steps = list(self._confirmed(findings, measured, codes[known]))
         parameters = {name: column.at(runs[0]) for name, column in self.table.runs.parameters.items()}
         where, machines = self._described(tuple(dict.fromkeys(codes.tolist())))
