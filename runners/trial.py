@@ -32,7 +32,8 @@ def blank_run(point: Point, environment: Environment, details: Details = _NO_DET
         details=replace(
             details,
             commands={step: str(command) for step, command in point.commands.items()},
-            variables=point.credentials | point.variables,
+            variables=point.variables,
+            credential_traces=point.credentials,
             shell=point.commands["run"].shell,
             read_from_output=tuple(recipe.metrics),
         ),
