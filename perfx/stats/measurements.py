@@ -18,6 +18,8 @@ MEANING: dict[Statistic, str] = {
     "mean": "mean ± sd (n)",
     "min": "min ± range (n)",
 }
+_FAR_DEVIATIONS, _FAR_SHARE = 10, 0.1
+"""A value is an outlier if it is both this many median absolute deviations and this share from the median."""
 _VALUES_AT_ONCE = 2**16  # Keeps the temporaries in the processor's cache.
 
 
@@ -101,10 +103,24 @@ def _spread(block: Floats, statistic: Statistic) -> Floats:
         return np.asarray(np.ptp(block, axis=0) / np.abs(block.min(axis=0)))
     deviations = block - block[0]  # So that equal values have no spread at all.
     deviations -= (shift := deviations.mean(axis=0))
-    mean = block[0] + shift
-    return np.asarray(
-        np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / (len(block) - 1)) / np.abs(mean)
+    squares, mean = np.einsum("ij,ij->j", deviations, deviations), np.abs(block[0] + shift)
+    spread = np.asarray(np.sqrt(squares / (len(block) - 1)) / mean)
+    if statistic == "median" and len(block) > 2:
+        # Few columns scatter enough to hold an outlier, so only those are sorted.
+        wide = np.flatnonzero(squares > (mean * _FAR_SHARE / 2) ** 2)
+        spread[wide] = _spread_without_outliers(block[:, wide])
+    return spread
+
+
+def _spread_without_outliers(block: Floats) -> Floats:
+    median = _centre(block, "median")
+    deviations = block - median
+    distances = np.abs(deviations)
+    kept = distances <= np.maximum(
+        _FAR_DEVIATIONS * _centre(distances, "median"), _FAR_SHARE * np.abs(median)
     )
+    mean = median + deviations.mean(axis=0, where=kept)
+    return np.asarray(deviations.std(axis=0, ddof=1, where=kept) / np.abs(mean))
 
 
 class Measurements:
