@@ -49,6 +49,6 @@ def _report(pairs: list[tuple[Run, Run]], tolerance: float, *, name_host: bool) 
         "each command" if len(pairs) > 1 else labels[0],
         STANDARD_METRICS["time"],
         tolerance,
-        Pairs(olds, news, "time").comparisons("lower", tolerance),
+        Pairs(olds, news, STANDARD_METRICS["time"]).comparisons("lower", tolerance),
         labels,
     )

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
 from perfx.render.document import Answer
-from perfx.stats.comparison import Comparison
+from perfx.stats.comparison import NOT_INTERLEAVED, SPOILT, Comparison
 from perfx.stats.comparison_report import Report
 
 _MOST_NAMED = 5
@@ -56,29 +58,33 @@ def gate_failures(report: Report, limit: float) -> list[str]:
 
 
 def _fault(report: Report, comparison: Comparison, limit: float) -> str:
-    worse = _worse_by(comparison, higher_is_better=report.metric.better == "higher")
+    better = report.metric.better or "lower"
+    worse = comparison.worsening(better)
     if worse is None:
         return f"could not be checked: a side has no {report.metric.name}."
-    word = "slower" if report.metric.unit == "s" else "worse"
+    if SPOILT in comparison.caveats:
+        return "could not be checked: other programs held up a run."
+    excess = f"more than {limit * 100:g}% {'slower' if report.metric.unit == 's' else 'worse'}"
     if comparison.verdict == "slower" and worse > limit:
-        return f"is more than {limit * 100:g}% {word}."
-    if comparison.verdict == "unclear" and worse > max(limit, report.tolerance):
-        fewest = counted(min(comparison.baseline_n, comparison.candidate_n) or 1, "sample")
-        return f"seems more than {limit * 100:g}% {word}, and {fewest} a side cannot rule that out."
-    return ""
+        return f"is {excess}."
+    if comparison.verdict != "unclear" or worse <= max(limit, report.tolerance):
+        return ""
+    if _may_be_chance(comparison, better, limit):
+        return ""
+    if comparison.low is not None and not comparison.needs and NOT_INTERLEAVED in comparison.caveats:
+        return f"seems {excess}, and runs that were not interleaved cannot rule that out."
+    fewest = counted(min(comparison.baseline_n, comparison.candidate_n) or 1, "sample")
+    return f"seems {excess}, and {fewest} a side cannot rule that out."
 
 
-def _worse_by(comparison: Comparison, *, higher_is_better: bool) -> float | None:
-    """Return the share by which the candidate is worse. Any loss from or to zero is an infinite share."""
-    old, new = comparison.baseline_value, comparison.candidate_value
-    if old is None or new is None:
-        return None
-    if comparison.ratio is not None and comparison.ratio > 0 and min(old, new) > 0:
-        old, new = 1, comparison.ratio
-    if higher_is_better:
-        loss, base = old - new, new if min(old, new) >= 0 else old
-    else:
-        loss, base = new - old, old
-    if base == 0:
-        return math.inf if loss > 0 else 0
-    return loss / abs(base)
+def _may_be_chance(comparison: Comparison, better: Direction, limit: float) -> bool:
+    """Tell whether the limit lies between the estimate and halfway to the better end of its interval.
+
+    Noise alone often puts an estimate that little past the limit, so unchanged programs would fail.
+    """
+    ratio, end = comparison.ratio, comparison.low if better == "lower" else comparison.high
+    if ratio is None or end is None:
+        return False
+    halfway = math.sqrt(ratio * end) if min(ratio, end) > 0 else (ratio + end) / 2
+    worse = replace(comparison, ratio=halfway).worsening(better)
+    return worse is not None and worse <= limit

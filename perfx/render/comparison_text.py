@@ -4,7 +4,7 @@ from perfx.core.text import counted
 from perfx.core.units import format_number, format_quantity
 from perfx.render.document import Block, Grid, Paragraph, Strong, notes
 from perfx.stats.comparison import Comparison
-from perfx.stats.comparison_report import Mean, Report
+from perfx.stats.comparison_report import Mean, OtherChange, Report
 
 _HEADER = ["", "baseline", "candidate", "change", "95% interval", "verdict"]
 _MOST_NAMED = 20
@@ -14,7 +14,7 @@ def comparison_blocks(report: Report, *, titled: bool = True) -> list[Block]:
     """What is compared, a row per comparison, and the notes on method and doubts."""
     title: list[Block] = [Paragraph(comparison_title(report))] if titled else []
     grid = Grid.of(_HEADER, _rows(report), numeric=_HEADER[1:-1])
-    return [*title, grid, *notes(_notes(report))]
+    return [*title, grid, *_other_blocks(report), *notes(_notes(report))]
 
 
 def change_text(ratio: float | None) -> str:
@@ -25,6 +25,8 @@ def change_text(ratio: float | None) -> str:
 
 
 def interval_text(comparison: Comparison) -> str:
+    if comparison.exact:
+        return "exact"
     return (
         "–" if comparison.low is None else f"{change_text(comparison.low)} … {change_text(comparison.high)}"
     )
@@ -39,11 +41,41 @@ def comparison_title(report: Report) -> str:
     return f"{report.metric.name}: {report.candidate} against {report.baseline}"
 
 
-def _rows(report: Report) -> list[list[str]]:
+def _figures(comparison: Comparison, unit: str) -> list[str]:
     def value(amount: float | None, count: int) -> str:
-        text = "" if amount is None else format_quantity(amount, report.metric.unit)
+        text = "" if amount is None else format_quantity(amount, unit)
         return f"{text} ({count})" if count else text
 
+    return [
+        value(comparison.baseline_value, comparison.baseline_n),
+        value(comparison.candidate_value, comparison.candidate_n),
+        change_text(comparison.ratio),
+        interval_text(comparison),
+    ]
+
+
+def _other_blocks(report: Report) -> list[Block]:
+    if not report.others:
+        return []
+    several = len(report.comparisons) > 1
+    rows = [
+        [
+            f"{other.metric.name}: {other.label}" if several else other.metric.name,
+            *_figures(other.comparison, other.metric.unit),
+            Strong(_other_verdict(other)),
+        ]
+        for other in report.others
+    ]
+    return [Grid.of(["also changed", *_HEADER[1:]], rows, numeric=_HEADER[1:-1])]
+
+
+def _other_verdict(other: OtherChange) -> str:
+    if other.metric.better is None:
+        return "lower" if other.comparison.verdict == "faster" else "higher"
+    return "better" if other.comparison.verdict == "faster" else "worse"
+
+
+def _rows(report: Report) -> list[list[str]]:
     labelled = list(zip(report.labels, report.comparisons, strict=True))
     for mean in _means(report):
         label = f"geometric mean of {mean.size:,}"
@@ -51,10 +83,7 @@ def _rows(report: Report) -> list[list[str]]:
     return [
         [
             label,
-            value(c.baseline_value, c.baseline_n),
-            value(c.candidate_value, c.candidate_n),
-            change_text(c.ratio),
-            interval_text(c),
+            *_figures(c, report.metric.unit),
             Strong(c.verdict) if c.verdict in ("faster", "slower") else verdict_text(c),
         ]
         for label, c in labelled
@@ -88,9 +117,9 @@ def _method(report: Report) -> str:
     if report.metric.better == "higher":
         parts.append("higher is better")
     elif report.metric.better is None:
-        parts.append("lower is taken as better")
+        parts.append("lower is taken as better; --better says otherwise")
     if all(comparison.paired for comparison in report.comparisons):
-        parts.append("paired by round")
+        parts.append("paired by round: the candidate is the baseline times the change")
     if len(report.comparisons) > 1:
         parts.append(f"intervals widened for {len(report.comparisons):,} comparisons")
     return " · ".join(parts)

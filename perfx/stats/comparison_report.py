@@ -43,6 +43,18 @@ class Mean(NamedTuple):
         return essentials(self.comparison) | {"count": self.size, "worst": worst}
 
 
+class OtherChange(NamedTuple):
+    """A clear change in a metric other than the report's own."""
+
+    metric: Dimension
+    label: str
+    comparison: Comparison
+
+    def as_json(self) -> dict[str, Any]:
+        about = {"metric": self.metric.name, "better": self.metric.better, "label": self.label}
+        return about | dict(msgspec.to_builtins(self.comparison))
+
+
 @dataclass(frozen=True)
 class Report:
     baseline: str
@@ -71,6 +83,7 @@ class Report:
     """What was chosen or left out."""
     unchecked: list[str] = field(default_factory=list)
     """Those of the missing points that the baseline has, so that a gate cannot pass."""
+    others: list[OtherChange] = field(default_factory=list)
 
     @property
     def can_interleave(self) -> bool:
@@ -91,10 +104,12 @@ class Report:
             "baseline": self.baseline,
             "candidate": self.candidate,
             "metric": self.metric.name,
+            "better": self.metric.better,
             "tolerance": self.tolerance,
             "comparisons": [row | {"label": label} for row, label in zip(rows, self.labels, strict=True)],
             "geometric_mean": means[0] if len(means) == 1 else None,
             "geometric_means": means,
+            "other_changes": [change.as_json() for change in self.others],
             "rank_agreement": self.agreement,
             "missing": self.missing,
             "failed": self.failed,

@@ -8,6 +8,7 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.operations.explain import explain
 from perfx.operations.selection import Selection
+from perfx.render.terminal import terminal_text
 from perfx.tables.loading import open_sheet
 from tests.analyses.making import keep, selection
 from tests.builders import run
@@ -47,6 +48,12 @@ def test_ishigami_has_its_analytic_indices(design):
         assert effect["clear"]
     assert data["pairs"][0]["names"] == ["x1", "x3"]
     assert data["pairs"][0]["share"] == pytest.approx(0.2437, abs=0.035)
+
+
+def test_the_plot_names_the_best_point_s_value_before_the_one_that_is_best_on_average():
+    times = {(32, pad): 5 for pad in range(4)} | {(128, pad): 50 for pad in range(3)} | {(128, 3): 1}
+    runs = [run([time, time * 1.01], tile=tile, pad=pad) for (tile, pad), time in times.items()]
+    assert "best 128 (on average 32)" in terminal_text(explain(None, selection(runs)))
 
 
 def test_a_parameter_that_only_borrows_has_no_total():

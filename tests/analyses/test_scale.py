@@ -7,6 +7,7 @@ import pytest
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.operations.scale import scale
+from perfx.render.terminal import terminal_text
 from tests.analyses.making import selection
 from tests.builders import run
 
@@ -24,6 +25,19 @@ def test_amdahls_law_is_recovered_with_its_serial_fraction():
     assert [row["serial_fraction"] for row in found["rows"]] == [None, *[pytest.approx(0.1)] * 6]
     assert found["prediction"] == pytest.approx(1 + 9 / 256)
     assert found["stops_paying"] == {"x": 16, "measured": True}
+
+
+def test_a_recovery_from_a_dip_does_not_pay():
+    for counts in ((1, 2, 3, 4), (1, 2, 4, 8)):
+        runs = [run([1 / gain], p=p) for p, gain in zip(counts, (1, 1.08, 0.8, 0.96), strict=True)]
+        assert series(runs)[0]["stops_paying"] == {"x": 1, "measured": True}
+
+
+def test_a_law_s_serial_fraction_is_shown_against_the_first_row():
+    answer = scale(
+        None, selection([run([0.2 + 0.8 * 512 / p], p=p) for p in (512, 1024, 2048, 4096, 8192)]), ["p"]
+    )
+    assert "serial fraction 20%, speedup limit 5, against p=512" in terminal_text(answer)
 
 
 def test_the_universal_law_finds_the_peak_through_noise():

@@ -1,14 +1,15 @@
 """The text of `go test -bench`, also as wrapped by `-json`. Go's proposal 14313 defines it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name
-from perfx.core.records import Details, Environment, Run
+from perfx.core.records import Details, Environment, Run, Status
 from perfx.core.units import Unit, find_unit
 from perfx.readers.results import Result, assemble, by_metric, split_name
 from perfx.readers.source import Imported, Options, Source
@@ -17,7 +18,7 @@ from perfx.readers.values import as_number
 _SETTING = re.compile(r"([a-z][^\sA-Z:]*):(?:\s+(.*))?")
 _NAME = re.compile(r"Benchmark(?![a-z])\S*")
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*)")
-_CRASH = re.compile(r"^(?:Benchmark\S* *\t)?(?:panic: |fatal error: |signal: |exit status [1-9]\d*$)")
+_CRASH = re.compile(r"^(?:Benchmark\S* *\t)?(?:panic: |fatal error: |signal: )")
 _PACKAGE_END = re.compile(r"(ok|FAIL) *\t(\S+).*")
 _SUFFIX = re.compile(r"(.*)-(\d{1,9})")
 _UNNAMED = "(go test)"
@@ -33,6 +34,15 @@ _KNOWN = {
 _Point = tuple[str, tuple[tuple[str, str], ...]]
 
 
+class _Line(NamedTuple):
+    """One result of a benchmark."""
+
+    process: int
+    """`go test` runs all of a package's repetitions in one process."""
+    values: dict[str, float] | None
+    """By unit. A failure has none."""
+
+
 class _Event(Struct, rename="pascal"):
     package: str = ""
     output: str = ""
@@ -40,14 +50,16 @@ class _Event(Struct, rename="pascal"):
 
 def read(source: Source, options: Options) -> Imported:
     points, directions = _parse(source)
-    units = dict.fromkeys(unit for lines in points.values() for line in lines for unit in line or ())
+    units = dict.fromkeys(unit for lines in points.values() for line in lines for unit in line.values or ())
     metrics = {unit: _metric(unit, directions.get(unit)) for unit in units}
     # A setting that changes within the file tells points apart. One that does not describes the whole run.
     settings = [dict(pairs) for _, pairs in points]
     keys = {key for setting in settings for key in setting} - set(_MACHINE)
     varying = {key for key in keys if key == "pkg" or len({setting.get(key) for setting in settings}) > 1}
 
-    processors = _processors({name for (name, _), lines in points.items() if any(lines)})
+    processors = _processors(
+        {name for (name, _), lines in points.items() if any(line.values for line in lines)}
+    )
     results, arguments = [], {"pkg"}
     for ((name, _), lines), setting in zip(points.items(), settings, strict=True):
         suffix = _SUFFIX.fullmatch(name)
@@ -58,7 +70,10 @@ def read(source: Source, options: Options) -> Imported:
         for key, value in (own | ({"gomaxprocs": suffix[2]} if suffix else {})).items():
             parameters[free_name(key, parameters)] = value
         samples = [
-            {metrics[unit][0].name: metrics[unit][1].to_base(value) for unit, value in (line or {}).items()}
+            {
+                metrics[unit][0].name: metrics[unit][1].to_base(value)
+                for unit, value in (line.values or {}).items()
+            }
             for line in lines
         ]
         facts: Environment = {
@@ -66,9 +81,9 @@ def read(source: Source, options: Options) -> Imported:
             **{k: v for k, v in setting.items() if k not in own},
         }
         run = Run(parameters=parameters, environment=facts, details=Details(features={"name": name}))
-        results.append(
-            Result(run, by_metric(samples), ["failed" if line is None else "ok" for line in lines])
-        )
+        statuses: list[Status] = ["failed" if line.values is None else "ok" for line in lines]
+        executions = list(Counter(line.process for line in lines).values())
+        results.append(Result(run, by_metric(samples), statuses, executions))
     dimensions = [dimension for dimension, _ in metrics.values()]
     return assemble("Go benchmarks", source, options, results, dimensions, arguments=arguments)
 
@@ -94,26 +109,28 @@ def _lines(source: Source) -> Iterator[tuple[int | None, str]]:
         yield from ((None, line) for line in "".join(pieces).splitlines())
 
 
-def _parse(source: Source) -> tuple[dict[_Point, list[dict[str, float] | None]], dict[str, str]]:
-    """Return each point's lines as values by unit (None for a failure), and the units' directions."""
-    points: dict[_Point, list[dict[str, float] | None]] = defaultdict(list)
+def _parse(source: Source) -> tuple[dict[_Point, list[_Line]], dict[str, str]]:
+    """Return each point's results, and the units' directions."""
+    points: dict[_Point, list[_Line]] = defaultdict(list)
     directions: dict[str, str] = {}
     settings: dict[str, str] = {}
-    waiting = failed = ""
+    waiting = failed = crashed = ""
+    process = 0
     for number, line in _lines(source):
         words = line.split()
-        end = _PACKAGE_END.fullmatch(line)
-        if not failed and (_CRASH.search(line) or (end and end[1] == "FAIL")):
+        process += line.startswith("goos:")  # Each process begins by printing this.
+        if _CRASH.search(line):
             # Go prints a benchmark's name only after a first trial, so the one that crashed may have none.
-            failed = waiting or _UNNAMED
-            points[failed, tuple(sorted(settings.items()))].append(None)
-        if end:
-            waiting = failed = ""
+            crashed = crashed or (words[0] if _NAME.fullmatch(words[0]) else waiting) or _UNNAMED
+        if end := _PACKAGE_END.fullmatch(line):
+            if end[1] == "FAIL" and (crashed or not failed):
+                points[crashed or _UNNAMED, tuple(sorted(settings.items()))].append(_Line(process, None))
+            waiting = failed = crashed = ""
         if failure := _FAILURE.search(line):
             # A failure is reported again for each enclosing benchmark.
             if not failed.startswith(f"{failure[1]}/"):
                 failed = failure[1]
-                points[failed, tuple(sorted(settings.items()))].append(None)
+                points[failed, tuple(sorted(settings.items()))].append(_Line(process, None))
         elif words and _NAME.fullmatch(words[0]):
             # If a benchmark prints anything, its figures follow on a line of their own.
             waiting, words = words[0], words[1:]
@@ -122,15 +139,20 @@ def _parse(source: Source) -> tuple[dict[_Point, list[dict[str, float] | None]],
         elif words[:1] == ["Unit"]:
             directions |= re.findall(r"Unit\s+(\S+)\s.*\bbetter=(\w+)", line)
         if waiting and len(words) > 1 and words[0].isdigit() and (line.startswith(waiting) or "/op" in line):
-            values = [as_number(word) for word in words[1::2]]
-            if len(words) % 2 == 0 or (values[0] is None and words[1].strip("+-") not in ("NaN", "Inf")):
-                raise source.error(
-                    "a count of iterations must be followed by pairs of value and unit.", number
-                )
-            measured = {unit: v for v, unit in zip(values, words[2::2], strict=True) if v is not None}
-            points[waiting, tuple(sorted(settings.items()))].append(measured)
-            waiting = ""
+            measured = _figures(source, words, number)
+            points[waiting, tuple(sorted(settings.items()))].append(_Line(process, measured))
+            waiting = crashed = ""
+    if crashed:
+        points[crashed, tuple(sorted(settings.items()))].append(_Line(process, None))
     return points, directions
+
+
+def _figures(source: Source, words: list[str], line: int | None) -> dict[str, float]:
+    """Read a count of iterations and the pairs that follow it, as values by unit."""
+    values = [as_number(word) for word in words[1::2]]
+    if len(words) % 2 == 0 or (values[0] is None and words[1].strip("+-") not in ("NaN", "Inf")):
+        raise source.error("a count of iterations must be followed by pairs of value and unit.", line)
+    return {unit: value for value, unit in zip(values, words[2::2], strict=True) if value is not None}
 
 
 def _metric(text: str, better: str | None) -> tuple[Dimension, Unit]:

@@ -15,6 +15,7 @@ from perfx.stats.comparison_report import Mean, Report
 from perfx.stats.log_samples import Side
 from perfx.stats.matching import told_apart
 from perfx.tables.cells import spelled
+from perfx.tables.comparing.besides import other_changes, stored_findings
 from perfx.tables.comparing.selection import BROKEN, Selection
 from perfx.tables.comparing.two_sides import varying
 from perfx.tables.scope import Scope
@@ -51,7 +52,7 @@ def report_by(
             f"No point of {points.name} differs from a successful one with {parameter}={as_text(first)} "
             f"in {parameter} alone, so there is nothing to compare."
         )
-    pairs = Pairs(Side(runs, olds), Side(runs, news), metric.name)
+    pairs = Pairs(Side(runs, olds), Side(runs, news), metric)
     comparisons, labels = pairs.comparisons(better, tolerance), points.labels(news, [parameter, *equal])
 
     shared = set.intersection(*(set(rows) for rows in usable if rows))
@@ -82,7 +83,8 @@ def report_by(
         missing=[f"a partner for {label}" for label in points.labels(unmatched, [parameter, *equal])],
         failed=points.failures(failed, [parameter, *equal]),
         experiments=(points.name, points.name),
-        remarks=scope.notes,
+        others=other_changes(points.with_runs(olds), points.with_runs(news), metric, labels, tolerance),
+        remarks=[*scope.notes, *stored_findings(points, [parameter, *equal])],
         by=parameter,
     )
 

@@ -197,7 +197,8 @@ def _preference(a: Selection, b: Selection, *, whole: bool) -> tuple[object, ...
     newest, oldest = max(a.started, b.started), min(a.started, b.started)
     if a.version != b.version and a.experiment.name == b.experiment.name:
         newest = (a if a.version > b.version else b).started
-    return own, size, same_host, same_program, versions, newest, interleaved, oldest
+    trusted = whole or interleaved or not any(side.runs.disturbed[side.rows].any() for side in (a, b))
+    return own, size, same_host, same_program, versions, trusted, newest, interleaved, oldest
 
 
 def _in_one_program(store: Store, a: Selection, b: Selection) -> tuple[Selection, Selection]:

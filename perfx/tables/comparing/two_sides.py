@@ -13,6 +13,7 @@ from perfx.stats.comparison_report import Mean, Report
 from perfx.stats.log_samples import Side
 from perfx.stats.matching import match_points, told_apart
 from perfx.stats.measurements import Measurements
+from perfx.tables.comparing.besides import other_changes, stored_findings
 from perfx.tables.comparing.selection import BROKEN, Selection
 from perfx.tables.rows import Rows
 from perfx.tables.table import Table
@@ -39,7 +40,7 @@ def report_on(
         raise PerfxError(f"{a.title} and {b.title} have {reason}.")
 
     olds, news = np.array([*common], int), np.array([*common.values()], int)
-    pairs = Pairs(Side(a.runs, olds), Side(b.runs, news), metric.name)
+    pairs = Pairs(Side(a.runs, olds), Side(b.runs, news), metric)
     better = metric.better or "lower"
     comparisons = pairs.comparisons(better, tolerance)
     labels = [
@@ -48,6 +49,7 @@ def report_on(
     ]
     overall = pairs.geometric_mean(better, tolerance) if whole else None
     values = np.array([(c.baseline_value, c.candidate_value) for c in comparisons], float).reshape(-1, 2)
+    compared = a.with_runs(olds), b.with_runs(news)
     matched = {*common, *broken}
     unchecked = _unmatched(a, matched, names)
     return Report(
@@ -69,6 +71,8 @@ def report_on(
         ],
         failed=b.failures([*broken.values(), *_failed_besides(b, news, matches)], names),
         unchecked=unchecked,
+        others=other_changes(*compared, metric, labels, tolerance),
+        remarks=[line for side in compared for line in stored_findings(side, names)],
         experiments=(a.experiment.name, b.experiment.name),
     )
 

@@ -1,0 +1,69 @@
+"""What a report says besides its own metric: the other metrics that changed, and the runs' findings."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from perfx.core.dimension import Dimension
+from perfx.core.direction import direction_of
+from perfx.core.run_table import details_of
+from perfx.stats.comparison import Pairs
+from perfx.stats.comparison_report import OtherChange
+from perfx.stats.disturbance import WAIT
+from perfx.stats.log_samples import Side
+from perfx.stats.measurements import Measurements
+from perfx.tables.comparing.selection import Selection
+
+OTHERS_ALPHA = 0.005
+"""The chance of a false alarm that all the other metrics share. It fits in what the main one leaves of 5%."""
+
+
+def other_changes(
+    a: Selection, b: Selection, main: Dimension, labels: list[str], tolerance: float
+) -> list[OtherChange]:
+    """Find the clear changes in the other metrics. Each run of `a` is against that at its place in `b`."""
+    metrics = _shared_metrics(a, b, main)
+    changes = []
+    for metric in metrics:
+        old, new = (Measurements(side.runs, metric.name, side.rows).centre("median") for side in (a, b))
+        places = np.flatnonzero(np.abs(new - old) > tolerance * np.abs(old))
+        if not len(places):
+            continue
+        # The pairs that were left out count as tests too, since they were left out for their result.
+        alpha = OTHERS_ALPHA / len(metrics) * len(places) / len(labels)
+        pairs = Pairs(Side(a.runs, a.rows[places]), Side(b.runs, b.rows[places]), metric)
+        found = zip(
+            places.tolist(), pairs.comparisons(metric.better or "lower", tolerance, alpha), strict=True
+        )
+        changes += [
+            OtherChange(metric, labels[place], each)
+            for place, each in found
+            if each.verdict in ("faster", "slower")
+        ]
+    return changes
+
+
+def _shared_metrics(a: Selection, b: Selection, main: Dimension) -> list[Dimension]:
+    """A counter is taken only if it has a direction, which leaves out a harness's count of iterations."""
+    units = {each.name: each.unit for each in a.experiment.dimensions if each.measured}
+    return [
+        replace(each, better=direction_of(each))
+        for each in b.experiment.dimensions
+        if each.measured
+        and each.name not in (main.name, WAIT)
+        and units.get(each.name) == each.unit
+        and (each.role == "metric" or direction_of(each))
+    ]
+
+
+def stored_findings(side: Selection, names: list[str]) -> list[str]:
+    """Name each kind of finding once, by the first of the side's runs that has it."""
+    rows = side.rows
+    details = side.runs.details[rows].pruned()
+    cases: dict[str, tuple[int, str]] = {}
+    for code, key in enumerate(details.levels):
+        for finding in details_of(key).findings:
+            cases.setdefault(finding.kind, (code, finding.symptom))
+    return [
+        f"! {side.labels(rows[details.codes == code][:1], names)[0]} in {side.title}: {symptom}"
+        for code, symptom in cases.values()
+    ]
