@@ -24,9 +24,13 @@ def point_summary(path: Path, request: Request, height: int, colours: ThemeColou
     for entry in entries:
         result, *notes = (f" {printable(line)}" for line in entry_lines(entry))
         failed = entry.run.status not in ("ok", "running")
+        style = colours.warning if entry.run.disturbed else ""
         remarks = notes if entry is entries[-1] else notes[:1]
         blocks.append(
-            [Text(result, colours.bad if failed else ""), *(Text(note, colours.warning) for note in remarks)]
+            [
+                Text(result, colours.bad if failed else style),
+                *(Text(note, colours.warning) for note in remarks),
+            ]
         )
     # The latest run always shows, with the first beside it; those between give way.
     while len(blocks) > 2 and sum(map(len, blocks)) > height - 1:

@@ -32,6 +32,7 @@ class Entry:
     outcome: str = ""
     """Empty until it has ended."""
     failed: bool = False
+    doubt: str = ""
 
 
 class JobsPane(Menu, can_focus=True):
@@ -74,7 +75,7 @@ class JobsPane(Menu, can_focus=True):
             app.tell(str(error), error=True)
         else:
             outcome = finished.answer.outcome
-            entry.failed = outcome == "failed"
+            entry.failed, entry.doubt = outcome == "failed", finished.answer.doubt
             entry.outcome = (
                 "cancelled" if outcome == "interrupted" else finished.summary or _PLAIN_OUTCOMES[outcome]
             )
@@ -98,6 +99,8 @@ class JobsPane(Menu, can_focus=True):
         line = Text(fit(printable(entry.job.title), max(20, min(36, self.size.width // 3))) + " ")
         if entry.outcome or not entry.started:
             text = printable(entry.outcome.partition("\n")[0]) or "queued"
+            if entry.doubt and not entry.failed:
+                return line.append(f"{text} · {entry.doubt}", colours.warning)
             styles = {"done": colours.good, "faster": colours.good, "slower": colours.warning}
             return line.append(
                 text, colours.bad if entry.failed else styles.get(text.split(":")[0], colours.faint)

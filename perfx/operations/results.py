@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from perfx.core.experiment import View
-from perfx.core.records import Run
+from perfx.core.records import Finding, Run
+from perfx.core.text import counted
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Result
 from perfx.operations.compare import compare_hosts
 from perfx.render.comparison_text import comparison_blocks
 from perfx.render.document import Answer, Block, Results
-from perfx.stats.diagnosis import Finding, diagnose
+from perfx.stats.diagnosis import findings_of
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.loading import sheet_of_runs
@@ -56,6 +57,10 @@ def conclude(answer: Answer, result: Result, *, resumable: bool = False) -> Answ
     """Add the job's failures, notes and findings to the answer's messages, and set its outcome."""
     remarks = dict.fromkeys([*_failures(result), *_unread(result.runs), *result.notes])
     answer.messages = [*remarks, *answer.messages, *_findings(result.runs)]
+    if disturbed := sum(run.disturbed for run in result.runs):
+        answer.doubt = (
+            f"disturbed: other programs held up {disturbed:,} of {counted(len(result.runs), 'run')}"
+        )
     if result.cancelled:
         advice = ": run it again to resume." if resumable else "."
         answer.messages.append(f"Interrupted. The finished samples are kept{advice}")
@@ -106,7 +111,7 @@ def _findings(runs: Sequence[Run]) -> Iterator[str]:
     cases: dict[str, list[tuple[str, Finding]]] = {}
     for run in runs:
         if run.status == "ok":
-            for finding in diagnose(run):
+            for finding in findings_of(run):
                 cases.setdefault(finding.kind, []).append((run.uid[:8], finding))
     for found in cases.values():
         yield f"! {_and_more(list(dict(found)))}: {found[0][1]}"

@@ -85,6 +85,8 @@ class Answer:
         self.title = title
         self.messages = list(messages)
         self.outcome = outcome
+        self.doubt = ""
+        """A few words on why work that succeeded may still mislead. The messages say more."""
         self._blocks = blocks
         self._data = data
 

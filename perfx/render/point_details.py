@@ -10,6 +10,7 @@ from perfx.core.columns import Value, as_text
 from perfx.core.experiment import Experiment, Statistic, View
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
+from perfx.stats.diagnosis import findings_of
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.cells import show_value
@@ -55,6 +56,7 @@ def _entry_document(entry: Entry) -> dict[str, Any]:
         "change_within_noise": None if entry.change is None else entry.within_noise,
         "reference": entry.reference.id if entry.reference else None,
         "excluded": entry.run.excluded,
+        "disturbed": entry.run.disturbed,
         "twins": list(entry.twins),
     }
 
@@ -117,6 +119,8 @@ def entry_lines(entry: Entry) -> Iterator[str]:
         yield f"  the same binary as {named}" + (f" and {others:,} more" if others > 0 else "")
     for line in entry.run.details.message.splitlines():
         yield f"  {line}"
+    if entry.run.status == "ok":
+        yield from (f"  ! {finding}" for finding in findings_of(entry.run))
 
 
 def metric_lines(experiment: Experiment, run: Run, statistic: Statistic) -> Iterator[str]:

@@ -199,17 +199,28 @@ class Groups(Grouping):
 
     def _add_measured(self, dimension: Dimension) -> None:
         name = dimension.name
-        if shared := self.across_workloads:
-            one = 1 if is_change(dimension) else 0  # A change is a ratio less one.
-            self.add(
-                dimension, whole(lambda: shared.mean(self.segments(name).values + one, self.statistic) - one)
-            )
-            return
-        self.add(dimension, whole(lambda: self.segments(name).centre(self.statistic)))
-        if is_change(dimension):  # It lies around zero, so a spread as a share of it means nothing.
+        self.add(dimension, whole(lambda: self._summarised(dimension, self.segments(name).values)))
+        if self.table.companions.get(name) == ["change_within_noise"]:
+            self.add_companion(name, "within_noise", whole(partial(self._within_noise, dimension)))
+        # A change lies around zero, so a spread as a share of it means nothing.
+        if self.across_workloads or is_change(dimension):
             return
         self.add_companion(name, "spread", whole(lambda: self.segments(name).spread(self.statistic)))
         self.add_companion(name, "n", whole(lambda: self.segments(name).size()))
+
+    def _summarised(self, dimension: Dimension, values: Floats) -> Floats:
+        if not self.across_workloads:
+            return Segments(values, self.counts).centre(self.statistic)
+        one = 1 if is_change(dimension) else 0  # A change is a ratio less one.
+        return self.across_workloads.mean(values + one, self.statistic) - one
+
+    def _within_noise(self, change: Dimension) -> Coded:
+        """A group's change could be noise unless its members' clear changes make up half of it or more."""
+        noisy = coded(self.table.take("change_within_noise", self.grouped)).where(bool)
+        clear = self._summarised(change, np.where(noisy, 0, self.segments(change.name).values))
+        shown = self.numbers(change.name)
+        within_noise = (clear * shown <= 0) | (np.abs(clear) < np.abs(shown) / 2)
+        return Coded(np.where(np.isnan(shown), 2, within_noise).astype(np.uint8), [False, True, None])
 
     def _best(self) -> Floats:
         values = self.segments(self.main_metric).values

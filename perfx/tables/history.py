@@ -19,6 +19,8 @@ from perfx.tables.change import changes_of
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.table import MACHINE, Table
 
+_ROUNDING = 0.0005
+
 
 class Entry(NamedTuple):
     run: Run
@@ -32,6 +34,8 @@ class Entry(NamedTuple):
     reference_version: str = ""
     twins: tuple[str, ...] = ()
     """The UIDs of the other points that have this run's binary."""
+    corrected: bool = False
+    """Whether the change is not that of the two cells, since drift or waits for a core were taken off."""
 
     @property
     def stand_in(self) -> bool:
@@ -58,9 +62,11 @@ class Entry(NamedTuple):
             return outcome
         parts = [str(self.cell)]
         if self.change is not None:
-            parts.append(
-                f"{self.change:+.1%} (could be noise)" if self.within_noise else f"{self.change:+.1%}"
-            )
+            remarks = {"corrected for drift or waits": self.corrected, "could be noise": self.within_noise}
+            remark = ", ".join(text for text, applies in remarks.items() if applies)
+            parts.append(f"{self.change:+.1%} ({remark})" if remark else f"{self.change:+.1%}")
+        if self.run.disturbed:
+            parts.append("disturbed")
         if outcome != "ok":
             parts.append(outcome)
         return "  ".join(parts)
@@ -95,13 +101,15 @@ def entries_of(table: Table, runs: Sequence[Run], metric: str = "") -> list[Entr
     dimension = table.dimension(name) if name else STANDARD_METRICS["time"]
     own = RunTable.of(runs)
     rows = table.rows.part(own, showing=np.ones(len(own), bool))
-    changes = changes_of(rows, np.arange(len(rows)), dimension.name, table.statistic)
+    changes = changes_of(rows, np.arange(len(rows)), dimension, table.statistic)
     versions = [rows.versions.names[place] or "" for place in rows.version.tolist()]
     in_table = np.flatnonzero(table.uids == own.uid[0]).tolist()
     twins = {id_text(table.runs.id[table.rows.shown[row]]): table.twins(row) for row in in_table}
     entries = []
-    for place, (_, cell) in enumerate(run_cells(own, dimension, table.statistic)):
+    measured = run_cells(own, dimension, table.statistic)
+    for place, (centre, cell) in enumerate(measured):
         reference, change = int(rows.reference[place]), float(changes.shares[place])
+        before = measured[reference][0]
         entries.append(
             Entry(
                 runs[place],
@@ -112,6 +120,7 @@ def entries_of(table: Table, runs: Sequence[Run], metric: str = "") -> list[Entr
                 version=versions[place],
                 reference_version="" if reference == NO_RUN else versions[reference],
                 twins=tuple(twins.get(runs[place].id, ())),
+                corrected=abs(centre - before - change * abs(before)) > _ROUNDING * abs(before),
             )
         )
     return entries

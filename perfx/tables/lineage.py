@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from perfx.core.columns import Ints, Mask
-from perfx.core.records import OK
+from perfx.core.records import OK, STATUSES
 from perfx.core.run_table import RunTable
 from perfx.core.version import Version, version_names
 from perfx.stats.log_samples import batches_of
 
 NO_RUN = -1
+_INTERRUPTED = [STATUSES.index("cancelled"), STATUSES.index("lost")]
 
 
 class VersionOrder:
@@ -58,16 +59,28 @@ class Lineage:
         self._counted = ~runs.excluded[self.order]
         self._usable = self._counted & (runs.status[self.order] == OK)
         self._last_usable = self._last_marked(self._usable)
+        self._last_calm = self._last_marked(self._usable & ~runs.disturbed[self.order])
 
     def latest(self, firsts: Ints, lasts: Ints) -> Ints:
         """For each stretch of places, its newest version's latest run that is not excluded, if any is."""
         counted = self._last_marked(self._counted)[lasts]
         return np.where(counted >= firsts, counted, lasts)
 
-    def shown(self, latest: Ints) -> Ints:
-        """The latest successful run of the same version, or else the latest itself."""
-        usable = self._last_usable[latest]
-        return np.where(usable >= self.version_start[latest], usable, latest)
+    def shown(self, firsts: Ints, latest: Ints) -> Ints:
+        """For each stretch, its newest version's best run, or the latest if none succeeded.
+
+        A version whose runs were all interrupted says nothing of the program, so it takes no row.
+        """
+        finished = self._counted & ~np.isin(self._runs.status[self.order], _INTERRUPTED)
+        last = self._last_marked(finished)[latest]
+        last = np.where(last >= firsts, last, latest)
+        best = self._best_up_to(last)
+        return np.where(best >= self.version_start[last], best, last)
+
+    def _best_up_to(self, places: Ints) -> Ints:
+        """The latest successful run, unless it was disturbed and its version has one that was not."""
+        usable, calm = self._last_usable[places], self._last_calm[places]
+        return np.where((usable != NO_RUN) & (calm >= self.version_start[usable]), calm, usable)
 
     def references(self) -> Ints:
         """For each place, the position in `runs` of the successful run that it is a change against.
@@ -91,7 +104,7 @@ class Lineage:
 
     def _in_version_before(self) -> Ints:
         """The run of the same batch, whose rounds were interleaved with this one's, or else the latest."""
-        latest = np.r_[NO_RUN, self._last_usable][self.version_start]
+        latest = np.r_[NO_RUN, self._best_up_to(self._places)][self.version_start]
         exists = latest >= self.environment_start
         if not exists.any():
             return np.full(len(latest), NO_RUN)
@@ -104,7 +117,7 @@ class Lineage:
         return np.where(exists, np.where(interleaved == NO_RUN, latest, interleaved), NO_RUN)
 
     def _previous(self) -> Ints:
-        previous = np.r_[NO_RUN, self._last_usable[:-1]]
+        previous = np.r_[NO_RUN, self._best_up_to(self._places[:-1])]
         return np.where(previous >= self.version_start, previous, NO_RUN)
 
     def _last_marked(self, marked: Mask) -> Ints:

@@ -11,13 +11,14 @@ from perfx.tables.layout import default_layout
 from perfx.tables.table import Table
 
 BEST, NOISY, FAILED, RUNNING, STAND_IN, FOLLOWS, OLDER, BASELINE = "★!✗…◇↳+="
-OUTDATED, TWIN, EXCLUDED = "«≡⊘"
+OUTDATED, TWIN, EXCLUDED, DISTURBED = "«≡⊘≈"
 _SYSTEM = ("host", "cpu", "compiler")
 LEGEND = {
     BEST: "best in its environment",
-    NOISY: f"noisy: sd above {NOISY_SPREAD:.0%}",
+    NOISY: f"noisy: sd above {NOISY_SPREAD:.0%}, outliers included",
     FAILED: "its latest run did not succeed",
     RUNNING: "running",
+    DISTURBED: "disturbed: other programs held it up, so rerun it",
     STAND_IN: "stand-in: another program on another machine, not ranked",
     OUTDATED: "not measured in the newest version, so ranked apart",
     EXCLUDED: "excluded from every figure",
@@ -36,6 +37,7 @@ def marks(table: Table, rows: Ints) -> list[str]:
     signs = {
         RUNNING: running,
         FAILED: (latest != OK) & ~running,
+        DISTURBED: table.runs.disturbed[table.rows.shown[rows]],
         STAND_IN: table.rows.stand_in[rows],
         EXCLUDED: table.runs.excluded[table.rows.shown[rows]],
         OUTDATED: table.rows.outdated[rows],

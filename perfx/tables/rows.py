@@ -40,9 +40,9 @@ class Rows:
         """If so, row `i` is run `i`."""
 
         self.shown: Ints = np.arange(len(runs), dtype=np.int32)
-        """The latest successful run of the row's version, or else the latest."""
+        """The run that the row shows, by the rule of `Lineage.shown`."""
         self.latest: Ints = self.shown
-        """The latest run of the row's version."""
+        """The latest run of the newest version, whatever became of it."""
         self.run_count: Ints = np.broadcast_to(np.int32(1), len(runs))
         self.original: Ints = self.shown
         """The row of the same point in the environment where it was measured first."""
@@ -163,7 +163,7 @@ class Rows:
         firsts = np.flatnonzero(start == np.arange(len(start)))
         lasts = np.r_[firsts[1:], len(start)] - 1
         latest = lineage.latest(firsts, lasts)
-        shown = lineage.shown(latest)
+        shown = lineage.shown(firsts, latest)
 
         # A row keeps the place of its first run.
         kept = np.ones(len(self.runs), bool)

@@ -105,7 +105,7 @@ class Table(Frame):
         return Measurements(self.runs, metric, self._runs_at(rows))
 
     def noisy(self, rows: Ints | None = None) -> Mask:
-        return self.measurements(self.main_metric, rows).spread("median") > NOISY_SPREAD
+        return self.measurements(self.main_metric, rows).spread("mean") > NOISY_SPREAD
 
     @cached_property
     def telling_facts(self) -> list[str]:
@@ -265,11 +265,11 @@ class Table(Frame):
 
     def _change(self, rows: Ints | None) -> Floats:
         chosen = np.arange(len(self)) if rows is None else rows
-        return changes_of(self.rows, chosen, self.main_metric, self.statistic).shares
+        return changes_of(self.rows, chosen, self.dimension(self.main_metric), self.statistic).shares
 
     def _change_within_noise(self, rows: Ints | None) -> Coded:
         chosen = np.arange(len(self)) if rows is None else rows
-        shares, within_noise = changes_of(self.rows, chosen, self.main_metric, self.statistic)
+        shares, within_noise = changes_of(self.rows, chosen, self.dimension(self.main_metric), self.statistic)
         return Coded(np.where(np.isnan(shares), 2, within_noise).astype(np.uint8), [False, True, None])
 
     def _add_annotations(self) -> None:

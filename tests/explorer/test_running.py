@@ -93,7 +93,7 @@ async def test_r_after_an_edit_gives_the_verdict_and_the_row_shows_the_new_versi
     async with explore() as user:
         await user.press("r")
         await user.until("Changed: prog.sh")
-        assert "+6.0% … +6.0%  slower" in user.screen
+        assert "+5.0% … +7.0%  slower" in user.screen
         await user.press("escape")
         await user.until("slower: +6.0%")
         assert user.column("time") == [1.06]

@@ -38,6 +38,13 @@ def test_statistics_match_the_standard_library(series):
                 assert row["time_spread"] is None
             elif name == "min":
                 assert row["time_spread"] == pytest.approx((max(times) - min(times)) / min(times))
+            elif name == "median":
+                middle = centre(times)
+                reach = max(10 * centre([abs(time - middle) for time in times]), 0.1 * middle)
+                kept = [time for time in times if abs(time - middle) <= reach]
+                assert row["time_spread"] == pytest.approx(
+                    statistics.stdev(kept) / statistics.mean(kept), abs=1e-9
+                )
             else:
                 expected = statistics.stdev(times) / statistics.mean(times)
                 assert row["time_spread"] == pytest.approx(expected, abs=1e-9)
@@ -217,7 +224,7 @@ def test_a_pivot_sets_environments_side_by_side_but_pools_none():
 def test_a_group_s_change_has_no_relative_spread():
     runs = [run([t], started=when, x=x, y=1) for x, when, t in ((1, 1, 4), (1, 2, 5), (2, 1, 4), (2, 2, 3.1))]
     groups = make_sheet(table(runs), View(group_by=("y",))).frame
-    assert str(cells(groups, "change", np.array([0]))[0]) == "+1.3%"
+    assert str(cells(groups, "change", np.array([0]))[0]) == "+1.3% ~"
 
 
 def test_groups_show_no_best_time_beside_another_metric():
