@@ -78,6 +78,18 @@ def _either(*tests: Callable[[Source], bool]) -> Callable[[Source], bool]:
     return lambda source: any(test(source) for test in tests)
 
 
+def _is_custom_list(source: Source) -> bool:
+    """The action's JSON has these keys alone. Records with any other are a table."""
+    keys = set(re.findall(r'(?<!\\)"(\w+)"\s*:', source.head)) if _json("[", "unit")(source) else set()
+    return {"name", "unit", "value"} <= keys <= {"name", "unit", "value", "range", "extra"}
+
+
+def _is_bencher(source: Source) -> bool:
+    number = r'\s*"(?:lower_|upper_)?value"\s*:\s*[-+.\w]+\s*'
+    name = r'\s*"(?:[^"\\]|\\.)*"\s*:\s*'
+    return bool(re.match(rf"\s*\{{{name}\{{{name}\{{{number}(?:,{number})*\}}", source.head))
+
+
 def _is_go(source: Source) -> bool:
     """Results may come after any amount of other output."""
     if _json("{", "Action", "Package")(source):
@@ -142,6 +154,55 @@ FORMATS = (
             lambda source: bool(re.search(rb" Mode +Cnt +Score +Error +Units", source.data)),
         ),
     ),
+    Format(
+        "benchmarkdotnet",
+        "tools.benchmarkdotnet",
+        _either(
+            _json("{", "HostEnvironmentInfo", "Benchmarks"),
+            _lines(r'\A.{0,60}Method"?[,;\t].{0,60}Job"?[,;\t].*AnalyzeLaunchVariance'),
+            _log(b" Mean |", rb" Method +\|.{0,999} Mean \| +(Error|StdErr|StdDev) \|"),
+        ),
+    ),
+    Format(
+        "catch2",
+        "tools.catch2",
+        _either(
+            _lines("<Catch(2TestRun)? "), _log(b"benchmark name  ", rb"benchmark name +samples +iterations")
+        ),
+    ),
+    Format("vitest", "tools.vitest", _json("{", "files", "filepath", "groups")),
+    Format(
+        "asv", "tools.asv", _json("{", "commit_hash|result_columns", "results", "params", "python|env_name")
+    ),
+    Format(
+        "github-action-benchmark",
+        "tools.github_action",
+        _either(
+            _lines(r"\Awindow\.BENCHMARK_DATA *="), _json("{", "entries", "benches", "tool"), _is_custom_list
+        ),
+    ),
+    Format("bencher", "tools.bencher", _is_bencher),
+    Format("nvbench", "tools.nvbench", _json("{", "devices", "nvbench|sm_version")),
+    Format(
+        "llama-bench",
+        "tools.llama_bench",
+        _either(
+            _lines(r'.{0,9}"build_commit"', r'.*"avg_ts"'),
+            _lines(r'"?build_commit"?,.*avg_ts'),
+            _log(b" t/s |", rb"\| model +\|.{0,999} test +\| +t/s \|"),
+        ),
+    ),
+    Format("optuna", "tools.optuna", _lines(r"\A(?=.*\bnumber\b)(?=.*\bvalue)(?=.*\bparams_\w)[^{\[]")),
+    Format("phoronix", "tools.phoronix", _lines("<PhoronixTestSuite>")),
+    Format(
+        "reframe",
+        "tools.reframe",
+        _lines(r"\A(?:\w+[|,]){0,9}job_completion_time[|,]|[^|\n]{1,40}\|reframe \d.*\|jobid="),
+    ),
+    Format("osu", "tools.osu", _log(b"# OSU ", rb"# OSU .{1,99} (Test|Benchmark)")),
+    Format("imb", "tools.imb", _log(b" #repetitions ", rb"# Benchmarking \w")),
+    Format("nccl-tests", "tools.nccl", _log(b" busbw ", rb"# +size +count .{0,99}algbw +busbw")),
+    Format("perf-stat-text", "tools.perf_stat_text", _log(b"Performance counter stats for ")),
     Format("kernel-tuner", "tools.kernel_tuner", _json("{", "tune_params_keys")),
     Format("t4", "tools.t4", _json("{", "results", "configuration", "invalidity|measurements")),
     Format(

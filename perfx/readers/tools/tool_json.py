@@ -17,20 +17,22 @@ _KEPT_OR_NOT_A_NUMBER = re.compile(
 )
 
 
-def tool_json(source: Source, kind: type[_T]) -> _T:
+def tool_json(source: Source, kind: type[_T], not_a_number: bytes = b"null") -> _T:
     """A number may be in quotes, and NaN and Infinity, which JSON lacks, are unknown."""
-    return _loosely(source, source.data.removeprefix(b"\xef\xbb\xbf"), kind)
+    return _loosely(source, source.data.removeprefix(b"\xef\xbb\xbf"), kind, None, not_a_number)
 
 
 def tool_json_line(source: Source, text: str, kind: type[_T], line: int) -> _T:
     return _loosely(source, text.encode(), kind, line)
 
 
-def _loosely(source: Source, data: bytes, kind: type[_T], line: int | None = None) -> _T:
+def _loosely(
+    source: Source, data: bytes, kind: type[_T], line: int | None, not_a_number: bytes = b"null"
+) -> _T:
     try:
         return source.decode(data, kind, line, strict=False)
     except PerfxError:
-        data = _KEPT_OR_NOT_A_NUMBER.sub(lambda match: match[1] or b"null", data)
+        data = _KEPT_OR_NOT_A_NUMBER.sub(lambda match: match[1] or not_a_number, data)
         return source.decode(data, kind, line, strict=False)
 
 

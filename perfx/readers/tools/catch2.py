@@ -1,0 +1,129 @@
+"""Catch2's benchmarks, from its console and XML reporters."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from perfx.core.records import Summary
+from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.logs import log_lines
+from perfx.readers.tools.points import Figure, Point, Points
+from perfx.readers.tools.tool_units import tool_unit
+from perfx.readers.tools.tool_xml import tool_xml
+from perfx.readers.values import as_number
+
+_TIME = r"(-?\d[\d.]*(?:e[-+]?\d+)?) (ns|us|ms|s|m)"
+_FIRST_ROW = re.compile(rf"(.*?) +(\d{{1,15}}) +\d+ +{_TIME}")
+_NEXT_ROW = re.compile(rf"(.*?) +{_TIME} +{_TIME} +{_TIME}")
+_RULE = re.compile("-{40,}")
+_SUMMARY = re.compile("All tests passed|test cases: ")
+_FAILURE = re.compile(r".*: FAILED:")
+_USE_XML = "Run with `--reporter xml`, and import that."
+
+
+def read(source: Source, options: Options) -> Imported:
+    points = Points("Catch2", source)
+    if source.head.lstrip().startswith("<"):
+        for case in tool_xml(source).iter("TestCase"):
+            _read_case(points, case)
+    else:
+        _read_console(points)
+    return points.imported(options)
+
+
+def _read_case(points: Points, case: Element) -> None:
+    waiting = [(case, case.get("name", ""))]
+    while waiting:
+        element, place = waiting.pop()
+        if element.tag != "BenchmarkResults":
+            waiting += [
+                (e, f"{place} / {e.get('name')}"[:999] if e.tag == "Section" else place)
+                for e in reversed(element)
+            ]
+            continue
+        point = points.add(Point({"benchmark": element.get("name", "")}, context={"test_case": place}))
+        values = {child.tag: as_number(child.get("value")) for child in element}
+        if values.get("mean") is None:
+            reasons = (failed.get("message") for failed in element.iter("failed"))
+            point.status, point.message = "failed", next(reasons, None) or "It gave no result."
+            continue
+        # With --benchmark-no-analysis, the deviation is a 0 that was never computed.
+        count, deviation = (
+            int(as_number(element.get("samples")) or 0),
+            values.get("standardDeviation") or None,
+        )
+        point.figures = [Figure("time", Summary(count, mean=values["mean"], stdev=deviation), "ns", "lower")]
+
+
+def _read_console(points: Points) -> None:
+    lines = list(log_lines(points.source))
+    texts = [text for _, text in lines]
+    case, in_table, analysed, repeat, index = "", False, True, 0, 0
+    while index < len(lines):
+        number, text = lines[index]
+        index += 1
+        if text.startswith("benchmark name  "):
+            in_table, analysed = True, not text.endswith("mean")
+            index += 3 if analysed else 1
+        elif _RULE.fullmatch(text):
+            # A test case and its sections stand between two rules.
+            title = texts[index : index + 20]
+            end = next((place for place, line in enumerate(title) if _RULE.fullmatch(line)), 0)
+            case, in_table = " / ".join(line.strip() for line in title[:end]), False
+            index += end + 1
+        elif _SUMMARY.match(text):
+            in_table, repeat = False, repeat + 1
+        elif _FAILURE.fullmatch(text) or re.fullmatch(r"=+|\S+:\d+: \w+:|\S+\(\d+\): \w+:", text):
+            in_table = False
+        elif in_table and text:
+            end = next((i for i in range(index, len(texts)) if _ends_benchmark(texts[i])), len(texts))
+            if point := _benchmark(points.source, number, texts[index - 1 : end], analysed=analysed):
+                point.context, point.repeat = {"test_case": case}, repeat
+                points.add(point)
+            index = end
+    if not repeat:
+        points.messages.append("The output stops part-way, so later benchmarks may be missing.")
+
+
+def _ends_benchmark(text: str) -> bool:
+    return not text or bool(_RULE.fullmatch(text) or _FAILURE.fullmatch(text))
+
+
+def _benchmark(source: Source, number: int, rows: list[str], *, analysed: bool) -> Point | None:
+    """Read a benchmark's rows: its samples, its mean and its deviation. A long name runs down their left."""
+    name, failed, reason = " ".join(rows).partition("Benchmark failed (")
+    first = _FIRST_ROW.fullmatch(" ".join(rows[0].split()))
+    if failed:
+        name = first[1] if first else re.sub(rf" +\d+ +\d+ +{_TIME}", "", " ".join(name.split())[:999])
+        return Point({"benchmark": name}, status="failed", message=reason.removesuffix(")")) if name else None
+    if not first:
+        if not any(re.search(r"\d (ns|us|ms|s|m)\b", row) for row in rows):
+            return None  # The program printed this.
+        raise source.error(f"other output has mixed with this benchmark's figures. {_USE_XML}", number)
+    if not analysed:
+        time = Summary(int(first[2]), mean=_seconds(first[3], first[4]))
+        return Point({"benchmark": _joined([first[1], *rows[1:]])}, [Figure("time", time, "s", "lower")])
+    figures = [_NEXT_ROW.fullmatch(" " + " ".join(row.split())) for row in rows[1:3]]
+    if not any(re.search(_TIME, row) for row in rows[1:]):
+        return Point({"benchmark": first[1]}, status="failed", message="It began, but gave no result.")
+    if (
+        len(figures) < 2
+        or not figures[0]
+        or not figures[1]
+        or any(re.search(rf"{_TIME}$", row) for row in rows[3:])
+    ):
+        raise source.error(
+            f"this benchmark's figures are cut short or mixed with other output. {_USE_XML}", number
+        )
+    mean, deviation = figures[0], figures[1]
+    time = Summary(int(first[2]), mean=_seconds(mean[2], mean[3]), stdev=_seconds(deviation[2], deviation[3]))
+    name = _joined([first[1], mean[1], deviation[1], *rows[3:]])
+    return Point({"benchmark": name}, [Figure("time", time, "s", "lower")])
+
+
+def _joined(parts: list[str]) -> str:
+    return " ".join(" ".join(parts).split())
+
+
+def _seconds(number: str, unit: str) -> float | None:
+    amount = as_number(number)
+    return amount and tool_unit("min" if unit == "m" else unit).to_base(amount)
