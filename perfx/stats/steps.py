@@ -8,7 +8,7 @@ import numpy as np
 
 from perfx.core.columns import Floats
 from perfx.stats.comparison import TOLERANCE
-from perfx.stats.steps_levels import level_changes
+from perfx.stats.steps_levels import fitted_levels
 from perfx.stats.student import ALPHA, student_quantile
 
 FEWEST_VERSIONS = 5
@@ -18,7 +18,7 @@ SHORT = 10
 _NEAR = 40
 """A step's size comes from at most this many versions on each side, so that drift adds little to it."""
 _NEWEST = 4
-"""A level of up to this many versions at either end is too short for `level_changes` to be sure to find."""
+"""A level of up to this many versions at either end is too short for `fitted_levels` to be sure to find."""
 _PLAIN = 8
 """A change of this many deviations is reported even if it is below the tolerance."""
 _SMALL = 2.5
@@ -64,9 +64,11 @@ def find_steps(values: Floats, errors: Floats | None = None) -> Findings:
 
     deviation = _deviation(values, own_error)
     if len(values) < FEWEST_VERSIONS:
+        levels = values
         places = (np.flatnonzero(np.abs(np.diff(values)) > 4.5 * deviation) + 1).tolist()
     else:
-        places = level_changes(values, deviation)
+        levels = fitted_levels(values, deviation)
+        places = (np.flatnonzero(np.diff(levels)) + 1).tolist()
         places += _newest_change(values, places, deviation)
         if sampled:  # Without samples, an odd first value is too often a cold start.
             mirrored = [len(values) - place for place in reversed(places)]
@@ -76,7 +78,7 @@ def find_steps(values: Floats, errors: Floats | None = None) -> Findings:
     for start, place, end in zip(edges, places, edges[2:], strict=False):
         step = _sized(values, max(start, place - _NEAR), place, min(end, place + _NEAR), deviation, errors)
         matters = abs(step.shift) >= min(TOLERANCE, _PLAIN * deviation) and abs(step.shift) > step.reach
-        if matters and _is_abrupt(values[start:end], place - start, deviation):
+        if matters and _is_abrupt(values[start:end], levels[start:end], place - start, deviation):
             steps.append(step)
     return Findings(steps, deviation, _suspect(values, edges, deviation))
 
@@ -156,17 +158,22 @@ def _sized(values: Floats, start: int, place: int, end: int, deviation: float, e
     return Step(place, shift, float(reach), start, end)
 
 
-def _is_abrupt(values: Floats, place: int, deviation: float) -> bool:
+def _is_abrupt(values: Floats, levels: Floats, place: int, deviation: float) -> bool:
     """Whether two levels describe the values better than a slope does, which would be drift."""
-    if len(values) < SHORT:
+    jump = abs(levels[place] - levels[place - 1])
+    # Outliers and other modes say nothing either way.
+    usual = np.flatnonzero(np.abs(values - levels) <= 3 * deviation)
+    if len(usual) < SHORT or not jump:
         return True
-    levels = np.repeat([median(values[:place]), median(values[place:])], [place, len(values) - place])
-    residuals = np.clip(values - levels, -2.5 * deviation, 2.5 * deviation)
-    tamed, along = levels + residuals, np.arange(len(values)) - (len(values) - 1) / 2
-    degree = 3 if abs(levels[-1] - levels[0]) < _SMALL * deviation else 1
-    off_slope = np.linalg.lstsq(np.vander(along / len(along), degree + 1), tamed)[1][0]
-    off_levels = sum(side.var() * len(side) for side in (residuals[:place], residuals[place:]))
-    return bool(off_slope - off_levels > _MARGIN * max(deviation**2, off_levels / len(values)))
+    powers = np.vander(usual / len(values) - 0.5, 4 if jump < _SMALL * deviation else 2)
+    sides = np.column_stack([usual < place, usual >= place]).astype(float)
+    off_slope, off_levels = (_misfit(terms, values[usual] - levels[0]) for terms in (powers, sides))
+    return off_slope - off_levels > _MARGIN * off_levels / len(usual)
+
+
+def _misfit(terms: Floats, values: Floats) -> float:
+    residuals = values - terms @ np.linalg.lstsq(terms, values)[0]
+    return float(residuals @ residuals)
 
 
 def median(values: Floats) -> float:

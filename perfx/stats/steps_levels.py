@@ -29,8 +29,8 @@ _PRICE = 5.0
 _MOST_LIKENESS = 0.6
 
 
-def level_changes(values: Floats, deviation: float) -> list[int]:
-    """The place of the first value of each new level. `deviation` is the usual size of the noise."""
+def fitted_levels(values: Floats, deviation: float) -> Floats:
+    """The level of each value. `deviation` is the usual size of the noise."""
     cell = max(deviation / _CELLS_PER_DEVIATION, float(np.ptp(values)) * 1e-12)
     cells = np.rint((values - values[0]) / cell).astype(np.int64)
     levels = np.unique(_running_median(cells, 3))
@@ -42,8 +42,7 @@ def level_changes(values: Floats, deviation: float) -> list[int]:
     residuals = cells - levels[_cheapest_path(surprise.take(distances, mode="clip"), price * 1.5)]
     # A running median follows the noise a little. What a first, sparing path leaves shows the noise better.
     path = _cheapest_path(_surprise(residuals).take(distances, mode="clip"), price * _persistence(residuals))
-    changes: list[int] = (np.flatnonzero(np.diff(path)) + 1).tolist()
-    return changes
+    return np.asarray(values[0] + levels[path] * cell)
 
 
 def _running_median(values: Ints, window: int) -> Ints:
