@@ -41,7 +41,7 @@ async def test_the_remembered_place_survives_a_rename_while_closed(two, explore,
 async def test_a_deletion_hits_the_experiment_that_was_asked_about(two, explore, perfx, store):
     async with explore("mine") as user:
         await user.type(":delete this")
-        await user.until("4 points will be gone")
+        await user.until("4 points will be deleted")
         perfx("rename", "mine", "new")
         perfx("rename", "theirs", "mine")
         await user.press("y")
