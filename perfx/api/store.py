@@ -13,10 +13,11 @@ from perfx.api.experiment import Experiment
 from perfx.api.hosts import Hosts
 from perfx.api.measuring import Measuring
 from perfx.api.tuning import Tuning
+from perfx.api.undoing import Undoing
 from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import check_name
-from perfx.operations.experiments import add_missing_samples, delete_experiments, merge_experiments
+from perfx.operations.experiments import add_missing_samples, merge_experiments
 from perfx.operations.import_frame import import_frame
 from perfx.operations.import_results import ColumnRole, ImportOptions, import_results
 from perfx.operations.listing import list_experiments
@@ -29,7 +30,7 @@ def open_store(path: str | PathLike[str] | None = None) -> "Store":
     return Store(storage.Store(Path(path).expanduser() if path else None))
 
 
-class Store(Measuring, Comparing, Tuning, Hosts):
+class Store(Measuring, Comparing, Tuning, Hosts, Undoing):
     """Use it in the thread that opened it. Bad input raises `PerfxError` and leaves the store as it was."""
 
     def __init__(self, store: storage.Store) -> None:
@@ -141,7 +142,3 @@ class Store(Measuring, Comparing, Tuning, Hosts):
     def merge(self, *sources: str, into: str) -> Experiment:
         """Copy the runs of some experiments into another, which is created if need be."""
         return self[merge_experiments(self._store, sources, into).data["experiment"]]
-
-    def delete(self, name: str) -> None:
-        """Delete an experiment with all its runs, without asking."""
-        delete_experiments(self._store, [name])

@@ -11,8 +11,10 @@ from perfx.core.dimension import Dimension, Direction
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.text import counted, printable
 from perfx.core.version import version_names
+from perfx.operations.exclude import differing_exclusions
 from perfx.operations.filing import filed
 from perfx.operations.importing import Preview, keep, preview, unwatched
+from perfx.operations.undo import replacing
 from perfx.readers.corrections import fact_names
 from perfx.readers.source import ColumnRole, Imported, Options, Progress
 from perfx.render.document import Answer
@@ -54,7 +56,7 @@ class ImportOptions:
     merge: bool = False
     """Whether to add to an experiment even if its parameters or recipe differ."""
     replace: bool = False
-    """Whether to delete an experiment of the same name first."""
+    """Whether to set aside an experiment of the same name first."""
     dry_run: bool = False
 
     def corrections(self) -> Options:
@@ -98,11 +100,16 @@ def import_preview(store: Store, previewed: Preview, options: ImportOptions) -> 
     """The second half of an import. The data have an entry for each experiment."""
     previewed = filed(store, previewed, options.rev)
     outcomes: Sequence[Added | None] = [None for _ in previewed.imports]
+    notes: list[str] = []
     if not options.dry_run:
-        outcomes = keep(store, previewed, merge=options.merge, overwrite=options.replace)
+        with replacing(store, previewed.experiments if options.replace else ()) as notes:
+            outcomes = keep(store, previewed, merge=options.merge)
     pairs = list(zip(previewed.imports, outcomes, strict=True))
     messages = [line for imported, added in pairs for line in _report(imported, added)]
-    return Answer(data=[_summary(imported, added) for imported, added in pairs], messages=messages)
+    for imported, added in pairs:
+        if added and added.new_runs < len(imported.dataset.runs):
+            messages += differing_exclusions(store, added.experiment, imported.dataset.runs)
+    return Answer(data=[_summary(imported, added) for imported, added in pairs], messages=[*messages, *notes])
 
 
 def _summary(imported: Imported, added: Added | None) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from perfx.core.dataset import Dataset
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import check_name
 from perfx.core.run_table import RunTable
-from perfx.core.text import printable
+from perfx.core.text import printable, suggested
 from perfx.core.uid import count_distinct
 from perfx.core.version import joined_versions
 from perfx.operations.filing import put_in_order
@@ -195,12 +195,9 @@ def _together(parts: list[_Part], runs: RunTable) -> Dataset:
     return Dataset(experiment, runs, next((dataset.recipe for dataset in datasets if dataset.recipe), None))
 
 
-def keep(store: Store, previewed: Preview, *, merge: bool = False, overwrite: bool = False) -> list[Added]:
-    """Store it, all or nothing. `overwrite` first deletes the experiments of the same names."""
+def keep(store: Store, previewed: Preview, *, merge: bool = False) -> list[Added]:
+    """Store it, all or nothing."""
     with store.transaction():
-        for name in previewed.experiments:
-            if overwrite and name in store:
-                store.delete(name)
         return [_keep(store, name, parts, merge) for name, parts in previewed.experiments.items()]
 
 
@@ -229,7 +226,7 @@ def _keep(store: Store, name: str, parts: list[_Part], merge: bool) -> Added:
 def open_file(store: Store, path: str, progress: Progress = unwatched) -> tuple[str, tuple[str, ...]]:
     """The experiment that shows this file, and the messages of its import if it is new to the store."""
     if path.startswith("openml:"):
-        raise PerfxError(f"Opening never downloads. Run `perfx import {path}` first.")
+        raise PerfxError(f"Opening never downloads. Run `{suggested('import', path)}` first.")
     unread = _unread([path], None, progress)
     if len(unread.files) == 1 and (known := _holder(store, unread.files[0])):
         return known, ()

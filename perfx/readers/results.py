@@ -134,7 +134,8 @@ def check_values(source: Source, count: int) -> None:
 
 def _remarks(experiment: Experiment, runs: RunTable) -> Iterator[str]:
     if failed := int(np.count_nonzero(runs.status != OK)):
-        yield f"{counted(failed, 'point')} did not succeed, and will not be ranked."
+        noun = "run" if experiment.versions else "point"
+        yield f"{counted(failed, noun)} did not succeed, and will not be ranked."
     main = main_metric(experiment.dimensions)
     if main and not main.unit:
         correction = shlex.quote(f"{main.name}=UNIT")

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from perfx.core.errors import PerfxError
+from perfx.core.input_files import open_input
 from perfx.core.units import format_quantity
 from perfx.readers.folders import result_folders
 from perfx.readers.source import MOST_BYTES, MOST_FILES, Progress, Source
@@ -55,7 +56,7 @@ class Unpacker:
 
     def _read(self, path: Path) -> bytes:
         try:
-            with path.open("rb") as file:
+            with open_input(path) as file:
                 return self.drain(str(path), file, os.fstat(file.fileno()).st_size)
         except OSError as error:
             raise PerfxError(f"Cannot read {path}: {error.strerror}.") from error

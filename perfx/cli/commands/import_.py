@@ -25,8 +25,11 @@ def _by_column(_: click.Context, option: click.Parameter, given: tuple[str, ...]
 @click.option(
     "-e", "--experiment", "name", default="", help="Put everything into the experiment of this name."
 )
+@click.option(
+    "--rev", default="", metavar="REV", help="File the results under this commit, to make a history."
+)
 @click.option("--merge", is_flag=True, help="Add to the experiment even if its parameters or recipe differ.")
-@click.option("--replace", is_flag=True, help="First delete the experiment, with all its runs.")
+@click.option("--replace", is_flag=True, help="First set the experiment aside. `perfx undo` brings it back.")
 @click.option(
     "--role",
     "roles",
@@ -76,6 +79,7 @@ def command(paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
       perfx import results.csv --replace --unit wall=ms --role seed=ignore
       perfx import old.txt new.txt -e crc
       go test -bench . -count 10 | perfx import - -e crc
+      perfx import bench.json -e ci --rev HEAD
       perfx import target/criterion
       perfx import run.log --pattern 'n=(?P<size>[0-9]+) took (?P<time>[0-9.]+ ms)'
       perfx import openml:43871

@@ -2,18 +2,17 @@
 
 import re
 
+from perfx.core.dimension import Direction
 from perfx.readers.results import split_name
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.logs import log_lines
+from perfx.readers.tools.logs import log_lines, mark_crash
 from perfx.readers.tools.points import Figure, Point, Points, figure_by_unit
 from perfx.readers.tools.tool_json import tool_json_line
 from perfx.readers.values import as_number
 
 _RUNNING = re.compile(r" *Running (?:.*[ (/\\])?([\w-]+)-[0-9a-f]{16}(?:\.exe)?\b.*")
 _TEST = re.compile(r"test (.*?\S) +\.\.\.(?: (.*))?")
-_BENCH = re.compile(
-    r"bench: +(\d[\d,]*(?:\.\d+)?) (\S+)/iter \(\+/- *[\d,.]+\)(?: = (\d[\d,]*) MB/s)?(?!\S| =)"
-)
+_BENCH = re.compile(r"bench: +(\d[\d,]*(?:\.\d+)?) (\S+) \(\+/- *[\d,.]+\)(?: = (\d[\d,]*) MB/s)?(?!\S| =)")
 _ESTIMATE = re.compile(r"(.*?)(time|thrpt): +\[ *\S+ [^\s%]+ +([\d.]+) ([^\s%]+) +\S+ [^\s%]+\]")
 _STAGE = re.compile(r"Benchmarking (.*): (?:Warming up for|Collecting \d+ samples|Analyzing).*")
 
@@ -24,6 +23,7 @@ def read(source: Source, options: Options) -> Imported:
         output.read_line(number, line)
     output.end_binary()
     points = output.points
+    mark_crash(points)
     arguments = {name for point in points.found for name in point.parameters}
     return points.imported(options, arguments=arguments)
 
@@ -70,7 +70,8 @@ class _Output:
     def _outcome(self, number: int, text: str) -> None:
         """Read what follows a test's name. The test's own output may have pushed it to a later line."""
         if bench := _BENCH.search(text):
-            figures = [figure_by_unit(as_number(bench[1].replace(",", "")), bench[2], "lower")]
+            better: Direction = "higher" if bench[2].endswith("/s") else "lower"
+            figures = [figure_by_unit(as_number(bench[1].replace(",", "")), bench[2], better)]
             if bench[3]:
                 figures.append(Figure("throughput", as_number(bench[3].replace(",", "")), "MB/s", "higher"))
             self._add(self.begun, figures)

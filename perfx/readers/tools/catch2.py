@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from perfx.core.records import Summary
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.logs import log_lines
+from perfx.readers.tools.logs import log_lines, mark_crash
 from perfx.readers.tools.points import Figure, Point, Points
 from perfx.readers.tools.tool_units import tool_unit
 from perfx.readers.tools.tool_xml import tool_xml
@@ -27,6 +27,7 @@ def read(source: Source, options: Options) -> Imported:
             _read_case(points, case)
     else:
         _read_console(points)
+        mark_crash(points)
     return points.imported(options)
 
 

@@ -4,7 +4,7 @@ import re
 
 from perfx.core.columns import Value
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.logs import mpi_lines
+from perfx.readers.tools.logs import mark_crash, mpi_lines
 from perfx.readers.tools.points import Figure, Point, Points
 from perfx.readers.values import as_number
 
@@ -50,6 +50,7 @@ def read(source: Source, options: Options) -> Imported:
             point.repeat, point.features = start, {"calling_sequence": command}
     if not finished:
         points.messages.append("The output stops before MPI_Finalize, so later results may be missing.")
+    mark_crash(points)
     return points.imported(options, ["bytes", "processes", "groups"], units={"bytes": "B"})
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from perfx.core.columns import Value
 from perfx.core.records import Summary
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.logs import log_lines
+from perfx.readers.tools.logs import log_lines, mark_crash
 from perfx.readers.tools.points import Figure, Point, Points
 from perfx.readers.tools.tool_json import as_value, facts_at, tool_json, tool_json_line
 from perfx.readers.tools.tool_tables import csv_rows
@@ -24,6 +24,7 @@ def read(source: Source, options: Options) -> Imported:
     points = Points("llama-bench", source)
     if "avg_ts" not in source.head:
         _read_markdown(points)
+        mark_crash(points, "test")
         return points.imported(options, ["model", "test"])
     records = list(_records(source))
     # Of some thirty settings, those that are the same throughout are no columns.

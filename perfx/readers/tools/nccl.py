@@ -4,7 +4,7 @@ import re
 
 from perfx.core.columns import Value
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.logs import mpi_lines
+from perfx.readers.tools.logs import mark_crash, mpi_lines
 from perfx.readers.tools.points import Figure, Point, Points
 from perfx.readers.values import as_number
 
@@ -42,6 +42,7 @@ def read(source: Source, options: Options) -> Imported:
             point.repeat = number if point.parameters.get("size") == "0" else start
     if not finished:
         points.messages.append("The output stops before its summary, so later sizes may be missing.")
+    mark_crash(points, "collective")
     return points.imported(options, ["collective", "ranks", "type", "redop", "root"], units={"size": "B"})
 
 

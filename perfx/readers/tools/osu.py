@@ -4,7 +4,7 @@ import re
 
 from perfx.core.columns import Value
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.tools.logs import mpi_lines
+from perfx.readers.tools.logs import mark_crash, mpi_lines
 from perfx.readers.tools.points import Figure, Point, Points
 from perfx.readers.tools.tool_units import tool_unit
 from perfx.readers.values import as_number
@@ -45,6 +45,7 @@ def read(source: Source, options: Options) -> Imported:
             point = points.add(_point(source, number, settings, headings, line.split()))
             point.repeat, rows = start, rows + 1
     end_test()
+    mark_crash(points)
     return points.imported(options, ["Size", "datatype"], units={"Size": "B"})
 
 

@@ -12,12 +12,12 @@ from perfx.core.columns import Value
 from perfx.core.dimension import Dimension, Direction, Role, free_name
 from perfx.core.records import Details, Environment, Run, Status, Summary
 from perfx.core.units import Unit
-from perfx.core.version import Commit, Version
+from perfx.core.version import Version
 from perfx.readers.results import Numbers, Result, assemble
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_units import metric_name, tool_unit
 from perfx.readers.values import LATEST_MOMENT, as_number
-from perfx.readers.versions import oldest_first
+from perfx.readers.versions import commit_version, oldest_first
 
 
 class Figure(NamedTuple):
@@ -74,9 +74,7 @@ class Points:
         """Note a commit as a version, and return the version's id."""
         if not re.fullmatch("[0-9a-f]{4,64}", digits):
             raise self.source.error(f"{digits[:80]!r} is not the hash of a commit.")
-        version = Version(
-            id=digits[:16], program=digits[:16], date=_moment(date), commit=Commit(digits, subject)
-        )
+        version = commit_version(digits, subject, _moment(date))
         return self._versions.setdefault(version.id, version).id
 
     def imported(
