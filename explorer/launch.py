@@ -1,7 +1,10 @@
 """Starting the explorer."""
 
+import codecs
 import gc
+import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,11 +41,21 @@ def make_app(store: Store, name: str = "") -> "Explorer":
         return Explorer(store, memory, loading.result() if loading else None)
 
 
+def _tolerate_stray_bytes() -> None:
+    """Textual ends with a traceback when a typed byte is not UTF-8, and has no setting for that."""
+    if os.name == "posix":
+        from textual.drivers import linux_driver
+
+        decoder = partial(codecs.getincrementaldecoder("utf-8"), errors="replace")
+        vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
+
+
 def explore(store: Store, name: str = "", messages: tuple[str, ...] = ()) -> int:
     """Run the explorer, and return its exit status."""
     app = make_app(store, name)
     for message in messages:
         app.tell(message)
+    _tolerate_stray_bytes()
     gc.freeze()  # Modules are never garbage, and scanning them would stall a key press now and then.
     gc.enable()
     app.run()

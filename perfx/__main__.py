@@ -1,6 +1,6 @@
 """Where `perfx` starts. It imports next to nothing before Ctrl-C is looked after."""
 
-from perfx.cli.interruption import run_interruptibly
+from perfx.core.interruption import run_interruptibly
 
 
 def _command() -> None:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from perfx.cli.interruption import on_interruption
 from perfx.cli.output import can_prompt, say
 from perfx.core.errors import PerfxError
+from perfx.core.interruption import on_interruption
 from perfx.core.text import printable
 
 if TYPE_CHECKING:

@@ -28,7 +28,8 @@ def explaining_trouble() -> Iterator[None]:
 
 def _explanation(error: Exception) -> str:
     if isinstance(error, UnicodeEncodeError):
-        text = error.object[max(0, error.start - _CONTEXT_CHARACTERS) : error.end + _CONTEXT_CHARACTERS]
+        before = error.object[: error.start].rpartition("\n")[2][-_CONTEXT_CHARACTERS:]
+        text = before + error.object[error.start :].partition("\n")[0][:_CONTEXT_CHARACTERS]
         # Python reads each byte of a name or argument that is not UTF-8 as a lone surrogate.
         if "\udc80" <= error.object[error.start] <= "\udcff":
             return f"{printable(text)} is not UTF-8 text. Rename it, or type it in a UTF-8 terminal."

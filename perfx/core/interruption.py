@@ -2,11 +2,13 @@
 
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 STATUS = 130
-_pressed = False
+_GRACE_SECONDS = 2
+_pressed_at: float | None = None
 
 
 def run_interruptibly(command: Callable[[], None]) -> None:
@@ -18,11 +20,11 @@ def run_interruptibly(command: Callable[[], None]) -> None:
     try:
         command()
     except BaseException:
-        if not _pressed:
+        if _pressed_at is None:
             raise
     finally:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if _pressed:
+    if _pressed_at is not None:
         sys.exit(STATUS)
 
 
@@ -36,10 +38,15 @@ def on_interruption(action: Callable[[], None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
+def is_overdue() -> bool:
+    """Whether Ctrl-C was pressed so long ago that other threads should give up waiting."""
+    return _pressed_at is not None and time.monotonic() - _pressed_at > _GRACE_SECONDS
+
+
 def _handler(action: Callable[[], None]) -> Callable[..., None]:
     def handle(*_: object) -> None:
-        global _pressed
-        _pressed = True
+        global _pressed_at
+        _pressed_at = _pressed_at or time.monotonic()
         action()
 
     return handle
