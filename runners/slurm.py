@@ -77,8 +77,6 @@ class Task(Struct):
     """The cluster that sbatch named, if it did."""
     refusal: str = ""
     """Why Slurm will never take it."""
-    held: bool = False
-    """Whether it has ended with samples that cannot be stored, since its experiment is deleted."""
     way: str = ""
     """The point's `way_of_running`."""
 
@@ -95,10 +93,6 @@ class Submission(Struct):
     @property
     def whole(self) -> bool:
         return all(task.collected for task in self.tasks)
-
-    @property
-    def ended(self) -> bool:
-        return all(task.collected or task.held for task in self.tasks)
 
     @property
     def queue_state(self) -> str:

@@ -70,11 +70,8 @@ def cancel_job(store: Store, job: Submission, tracker: Tracker | None = None) ->
 
 
 def forget_job(store: Store, job: Submission) -> None:
-    """Give up the job's results. Nothing is cancelled, and its files are removed only if it has ended."""
+    """Give up the job's results, as for a cluster that is gone. Nothing there is cancelled or removed."""
     store.remove_job(job.id)
-    if job.ended:
-        with suppress(HostError), _reached(job) as machine:
-            slurm.remove(machine, job)
 
 
 def through_slurm(
@@ -139,7 +136,7 @@ def _follow(store: Store, machine: Machine, job: Submission, tracker: Tracker) -
             if not retries:
                 raise
             waiting = retries.pop(0)
-        if job.ended or machine.cancelled.wait(waiting):
+        if job.whole or machine.cancelled.wait(waiting):
             return Collected(job, runs)
 
 
@@ -160,8 +157,10 @@ def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) 
             stored = current.tasks[number]
             if stored.collected or (stored.array and not task.array):  # Another perfx has got further.
                 continue
-            current.tasks[number] = task
-            if number in ended and (trial := _settle(store, task, ended[number])):
+            current.tasks[number], task.collected = task, number in ended
+            # A deleted experiment may be brought back. Only one that was purged has no name.
+            if (trial := ended.get(number)) and (name := store.name_of(task.experiment, with_deleted=True)):
+                trial.experiment = name
                 trials.append(trial)
         with store.following({}):  # The names are those of this very moment.
             recorder = Recorder(store, Tracker())
@@ -182,19 +181,6 @@ def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) 
         with suppress(HostError):
             slurm.remove(machine, current)
     return Collected(current, runs)
-
-
-def _settle(store: Store, task: slurm.Task, trial: Trial | None) -> Trial | None:
-    """Mark an ended task as collected or held, and return its trial if that is to be stored."""
-    name = store.name_of(task.experiment)
-    task.held = bool(trial and trial.samples and not name)
-    task.collected = not task.held
-    if task.held:
-        task.state = "kept for a deleted experiment"
-    if not trial or not name:
-        return None
-    trial.experiment = name
-    return trial
 
 
 def _stored_runs(

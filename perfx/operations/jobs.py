@@ -23,11 +23,10 @@ def list_jobs(store: Store, *, wait: bool = False, cancel: str = "", forget: str
     ]
     errors = [result.error for result in results if result.error]
     unsuccessful = [run for result in results for run in result.runs if run.status != "ok"]
-    held = [
-        f"The experiment of job {job.id[:8]} is deleted. `perfx undo` brings it back for the job's results, "
-        f"and `perfx jobs --forget {job.id[:8]}` gives them up."
-        for job, _, _ in results
-        if any(task.held for task in job.tasks)
+    set_aside = [
+        f"Job {job.id[:8]} measures for a deleted experiment. `perfx undo` brings it back with these runs."
+        for job, runs, _ in results
+        if runs and not all(store.name_of(task.experiment) for task in job.tasks)
     ]
     failed = errors or any(run.status != "cancelled" for run in unsuccessful)
     return Answer(
@@ -35,7 +34,7 @@ def list_jobs(store: Store, *, wait: bool = False, cancel: str = "", forget: str
         data=list(map(_described, results)),
         messages=[
             *errors,
-            *held,
+            *set_aside,
             *(f"{run.uid[:8]}: {run.status}: {run.details.message}" for run in unsuccessful),
         ],
         outcome="failed" if failed else "ok",

@@ -98,13 +98,12 @@ def test_a_passing_fault_loses_nothing(perfx, recipe, tmp_path, runs, fault):
     assert outcomes(runs) == [("ok", 2)] and not job_folders(tmp_path)
 
 
-def test_results_wait_for_a_deleted_experiment_until_they_are_given_up(perfx, recipe, tmp_path, store):
+def test_results_come_back_with_a_deleted_experiment(perfx, recipe, runs, store):
     finished(perfx, recipe(SHARED, run="true"))
     perfx("delete", store.names()[0], "--yes")
     assert "perfx undo" in perfx("jobs", "--wait").err
-    assert list(tmp_path.glob("cache/*/jobs/*/0.events"))
-    perfx("jobs", "--forget", detached_jobs(store)[0].id)
-    assert not job_folders(tmp_path)
+    perfx("undo")
+    assert outcomes(runs) == [("ok", 2)]
 
 
 def test_giving_up_a_running_job_leaves_its_files_to_it(perfx, recipe, tmp_path, store, client):
