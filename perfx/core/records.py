@@ -120,6 +120,8 @@ class Details(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """The standard deviation between earlier runs of unchanged programs in this environment, as a share."""
     user_mode_counters: bool = False
     """Whether the kernel let the counters see only user mode."""
+    scaled_counters: dict[str, float] = {}
+    """The counts that are estimates, each with the least share of a sample for which it had a counter."""
     cleanup_failure: str = ""
     slurm: SlurmTask | None = None
     attachments: dict[str, str] = {}
