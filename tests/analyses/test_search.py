@@ -115,7 +115,7 @@ def test_flags_that_change_results_or_contradict_the_base_are_left_out():
     listing = "".join(f"  -f{name} \t\t[disabled]\n" for name in names.split()) + "  -fivopts \t[enabled]\n"
 
     def flags(**options):
-        choices = flag_choices("-O3 -fno-tracer -march=znver2", listing, "x86_64-linux-gnu", **options)
+        choices = flag_choices("-O3 -fno-tracer -march=znver2", listing, "#define __x86_64__ 1", **options)
         return {flag for choice in choices for flag in choice.flags}
 
     assert flags(unsafe=False) & {f"-f{name}" for name in names.split()} == {"-funroll-loops", "-ftree-pre"}

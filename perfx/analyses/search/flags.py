@@ -13,6 +13,9 @@ from perfx.core.template import split_words
 _POOL = 5000
 _RARELY, _SOMETIMES, _OFTEN = 0.02, 0.15, 0.4
 _SAME_ROUNDING = "-ffp-contract=off"
+_FUSES = re.compile(r"\b(__FP_FAST_FMA|__FMA__|__ARM_FEATURE_FMA)\b")
+_DECIDE_FUSING = ("expensive-optimizations",)
+"""GCC's pass that fuses multiplications with additions runs only under this switch."""
 _TAKES_A_WORD = ("-mllvm", "-Xclang", "-Xlinker", "-Xassembler", "-Xpreprocessor")
 
 # GCC lists switches of meaning, ABI and hardening among its optimizers. These families only switch passes.
@@ -102,18 +105,25 @@ def _gcc_choices(optimizers: str) -> list[Choice]:
     ]
 
 
-def flag_choices(base: str, optimizers: str | None, machine: str, *, unsafe: bool) -> list[Choice]:
-    """Return GCC's choices, or Clang's without `optimizers`, except for the flags that `base` sets."""
-    if re.match(r"x86_64|amd64|i\d86", machine):
-        # On x86 the native processor brings fused multiply-add, which rounds differently.
-        native = "-march=native" if unsafe else f"-march=native {_SAME_ROUNDING}"
-        widths = [Choice(("-mprefer-vector-width=128", "-mprefer-vector-width=512"), _SOMETIMES)]
-    else:
-        native, widths = "-mcpu=native", []
-    choices = [Choice((native,), _OFTEN), Choice(("-flto",), _OFTEN), *widths]
+def flag_choices(base: str, optimizers: str | None, macros: str, *, unsafe: bool) -> list[Choice]:
+    """Return GCC's choices, or Clang's without `optimizers`, except for the flags that `base` sets.
+
+    `macros` are those that the compiler defines under the base.
+    """
+    x86 = re.search(r"\b__(x86_64|i386)__\b", macros)
+    # Fused multiply-add rounds differently. Only on x86 and 32-bit Arm does the usual target lack it.
+    fuses = _FUSES.search(macros) or not (x86 or re.search(r"\b__arm__\b", macros))
+    native = "-march=native" if x86 else "-mcpu=native"
+    if not fuses and not unsafe:
+        native += f" {_SAME_ROUNDING}"
+    choices = [Choice((native,), _OFTEN), Choice(("-flto",), _OFTEN)]
+    if x86:
+        choices.append(Choice(("-mprefer-vector-width=128", "-mprefer-vector-width=512"), _SOMETIMES))
     choices += _CLANG if optimizers is None else _gcc_choices(optimizers)
     if unsafe:
         choices += _CHANGE_RESULTS
+    elif fuses:
+        choices = [choice for choice in choices if _subject(choice.flags[0]) not in _DECIDE_FUSING]
     settled = set(map(_subject, split_flags(base)))
     return [choice for choice in choices if _subject(choice.flags[0]) not in settled]
 
@@ -135,7 +145,7 @@ def split_flags(text: str) -> list[str]:
     flags: list[list[str]] = []
     for word in split_words(text):
         last = flags[-1][-1] if flags else None
-        guards = word == _SAME_ROUNDING and last == "-march=native"
+        guards = word == _SAME_ROUNDING and last in ("-march=native", "-mcpu=native")
         if last is not None and (not word.startswith("-") or last in _TAKES_A_WORD or guards):
             flags[-1].append(word)
         else:

@@ -73,8 +73,14 @@ def _compiler_choices(session: Session, tuning: Tuning) -> list[Choice]:
     # The base's other words may name files that only the build's folder has.
     levels = [flag for flag in split_flags(base) if flag.startswith(("-O", "-f", "-m"))]
     start = [compiler, *split_words(" ".join(levels))]
-    optimizers = None if "__clang__" in macros else call([*start, "-Q", "--help=optimizers"])[1]
-    choices = flag_choices(base, optimizers, call([compiler, "-dumpmachine"])[1], unsafe=tuning.flags.unsafe)
+    clang = "__clang__" in macros
+    # GCC translates the words "enabled" and "disabled".
+    optimizers = None if clang else call(["env", "LC_ALL=C", *start, "-Q", "--help=optimizers"])[1]
+    target = call([*start, "-dM", "-E", "-x", "c", os.devnull])[1]
+    choices = flag_choices(base, optimizers, target, unsafe=tuning.flags.unsafe)
+    # Clang compiles with -flto even where the linker lacks its plug-in.
+    if clang and not call([*start, "-flto", "-shared", "-x", "c", os.devnull, "-o", os.devnull])[0]:
+        choices = [choice for choice in choices if choice.flags != ("-flto",)]
 
     def compiles(flags: Sequence[str]) -> bool:
         empty = ["-Werror", "-c", "-x", "c", os.devnull, "-o", os.devnull]
