@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -45,7 +46,7 @@ def read(source: Source, options: Options) -> Imported:
         report = _Report(list(google_benchmark_csv(source)))
     # By benchmark, then by aggregate. Repetitions are under "".
     groups: dict[str, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
-    for index, row in enumerate(report.benchmarks):
+    for index, row in enumerate(_with_user_aggregates(report.benchmarks)):
         name, aggregate = row.get("run_name") or row.get("name"), str(row.get("aggregate_name") or "")
         unit = find_unit(str(row.get("time_unit", "ns")))
         if not isinstance(name, str) or not unit or unit.base != "s":
@@ -74,6 +75,27 @@ def read(source: Source, options: Options) -> Imported:
     return assemble(
         "Google Benchmark", source, options, results, dimensions + counters, messages, arguments=arguments
     )
+
+
+def _with_user_aggregates(rows: list[_Row]) -> Iterator[_Row]:
+    """Mark the aggregates that users add, such as `_max`, where the format gives only their names.
+
+    They follow the library's own aggregates, and like those have the number of repetitions as their
+    iterations. A benchmark whose name merely begins alike has a `_stddev` of its own, or other iterations.
+    """
+    names = {str(row.get("name")) for row in rows}
+    benchmark, repetitions = "", None
+    for row in rows:
+        name = str(row.get("name"))
+        own = _SUFFIX.fullmatch(name)
+        follows = benchmark and name.startswith(f"{benchmark}_") and row.get("iterations") == repetitions
+        if "run_type" in row:
+            yield row
+        elif follows and f"{own[1] if own else name}_stddev" not in names:
+            yield row | {"run_name": benchmark, "aggregate_name": name.removeprefix(f"{benchmark}_")}
+        else:
+            benchmark, repetitions = own[1] if own else "", row.get("iterations")
+            yield row
 
 
 def _result(name: str, rows: dict[str, list[_Row]], context: dict[str, Any]) -> Result:
