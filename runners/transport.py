@@ -73,9 +73,20 @@ def agent_command(host: Host) -> list[str]:
         words = ["sh", "-c", f'exec "$(command -v bash || echo sh)" -lc {script}']
     if not host.destination:
         return words
+    command = _for_any_shell(words) if host.setup else shlex.join(words)
     ssh = split_words(os.environ.get("PERFX_SSH") or "ssh")
     options = ["BatchMode=yes", f"ConnectTimeout={_CONNECT_SECONDS}", "RemoteCommand=none"]
-    return [*ssh, "-T", *(f"-o{option}" for option in options), host.destination, shlex.join(words)]
+    return [*ssh, "-T", *(f"-o{option}" for option in options), host.destination, command]
+
+
+def _for_any_shell(words: list[str]) -> str:
+    """The user's login shell reads the command first, and tcsh minds `!` and line breaks even within quotes.
+
+    So all but the plainest characters travel as octal escapes, which sh's printf undoes.
+    """
+    script = f"exec {shlex.join(words)}".encode()
+    escaped = re.sub(rb"[^\w ./=-]", lambda match: b"\\%03o" % match[0][0], script).decode()
+    return f"""sh -c 'eval "$(printf "{escaped}")"'"""
 
 
 def explain_silence(host: Host, stderr: str) -> str:

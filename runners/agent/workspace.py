@@ -9,11 +9,15 @@ import hashlib
 import os
 import re
 import shutil
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from typing import Iterator
 
+from .readings import read_text
+
 _KEPT_SECONDS = 14 * 24 * 3600
+_LOCAL_LOCKS = {"nolock", "local_lock=all", "local_lock=flock", "localflock"}
 
 
 class Workspace:
@@ -31,6 +35,22 @@ class Workspace:
         if shared and os.lstat(self.root).st_uid != os.geteuid():
             raise OSError(errno.EPERM, "The work folder belongs to another user", self.root)
         return self.root
+
+    def lock_reach(self, mounts: str = "/proc/mounts") -> str:
+        """Name those whom a lock here keeps out: nothing for everybody, or else this node or this process.
+
+        Only they may share a build. NFS and Lustre can be mounted with locks for each node alone, or none.
+        """
+        with tempfile.TemporaryFile(dir=self.claim()) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX)
+            except OSError:
+                return f"{_node()} {os.getpid()}"
+        place = f"{os.path.realpath(self.root)}/"
+        rows = [line.split() for line in read_text(mounts).splitlines()]
+        above = [row for row in reversed(rows) if place.startswith(f"{row[1].rstrip('/')}/")]
+        options = max(above, key=lambda row: len(row[1]))[3].split(",") if above else []
+        return _node() if _LOCAL_LOCKS.intersection(options) else ""
 
     def missing(self, digests: list[str]) -> list[str]:
         files = f"{self.claim()}/files"
