@@ -17,7 +17,7 @@ from typing import Iterator
 from .readings import read_text
 
 _KEPT_SECONDS = 14 * 24 * 3600
-_LOCAL_LOCKS = {"nolock", "local_lock=all", "local_lock=flock", "localflock"}
+_LOCAL_LOCKS = {"nolock", "local_lock=all", "local_lock=flock", "localflock", "localflocks"}
 
 
 class Workspace:

@@ -1,7 +1,5 @@
 """Aggregates that users add with ComputeStatistics, in the formats that give only their names."""
 
-from pathlib import Path
-
 import pytest
 
 OWN = [("mean", 4), ("median", 4), ("stddev", 1), ("max", 5), ("p90", 5), ("trimmed_mean", 4)]
@@ -17,8 +15,9 @@ CONSOLE = (f"{'-' * 50}\nBenchmark    Time    CPU   Iterations\n{'-' * 50}", "{0
 
 
 @pytest.mark.parametrize(("header", "layout"), [CSV, CONSOLE])
-def test_they_are_no_points(perfx, header, layout):
-    Path("sums.txt").write_text("\n".join([header, *(layout.format(*row) for row in ROWS), ""]))
-    perfx("import", "sums.txt")
+def test_they_are_no_points(perfx, tmp_path, header, layout):
+    path = tmp_path / "sums.txt"
+    path.write_text("\n".join([header, *(layout.format(*row) for row in ROWS), ""]))
+    perfx("import", path)
     rows = perfx("table", "sums", "--json").json
     assert sorted(row["time"] for row in rows) == pytest.approx([4e-9, 40e-9, 70e-9])
