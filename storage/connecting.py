@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from perfx.core import interruption
 from perfx.core.files import STORE_APPLICATION_ID
 
 BUSY_SECONDS = 60
@@ -53,7 +54,7 @@ def execute(connection: sqlite3.Connection, sql: str, values: Sequence[object] =
             return connection.execute(sql, values).fetchall()
         except sqlite3.OperationalError as error:
             passing = error.sqlite_errorcode in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
-            if not passing or time.monotonic() > deadline:
+            if not passing or time.monotonic() > deadline or interruption.is_overdue():
                 raise
             time.sleep(0.005)
 
