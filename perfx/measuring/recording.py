@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run, Sample
@@ -57,6 +59,15 @@ def adopt_recipe(store: Store, experiment: str, source: Source) -> None:
         store.put_recipe(experiment, packed)
     if source.origin:
         store.put_origin(experiment, "", source.origin)
+    # Only here, so that remeasuring an older version does not undo a corrected direction.
+    stated = {name: metric.better for name, metric in packed.recipe.metrics.items() if metric.better}
+    held = store.experiment(experiment)
+    dimensions = tuple(
+        replace(each, better=stated[each.name]) if each.measured and each.name in stated else each
+        for each in held.dimensions
+    )
+    if dimensions != held.dimensions:
+        store.put_experiment(replace(held, dimensions=dimensions))
 
 
 def _extend(store: Store, name: str, dimensions: Iterable[Dimension]) -> None:

@@ -58,9 +58,7 @@ def conclude(answer: Answer, result: Result, *, resumable: bool = False) -> Answ
     remarks = dict.fromkeys([*_failures(result), *_unread(result.runs), *result.notes])
     answer.messages = [*remarks, *answer.messages, *_findings(result.runs)]
     if disturbed := sum(run.disturbed for run in result.runs):
-        answer.doubt = (
-            f"disturbed: other programs held up {disturbed:,} of {counted(len(result.runs), 'run')}"
-        )
+        answer.doubt = f"{counted(disturbed, 'run')} disturbed"
     if result.cancelled:
         advice = ": run it again to resume." if resumable else "."
         answer.messages.append(f"Interrupted. The finished samples are kept{advice}")

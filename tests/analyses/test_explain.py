@@ -50,10 +50,11 @@ def test_ishigami_has_its_analytic_indices(design):
     assert data["pairs"][0]["share"] == pytest.approx(0.2437, abs=0.035)
 
 
-def test_the_plot_names_the_best_point_s_value_before_the_one_that_is_best_on_average():
+def test_the_plot_names_the_best_point_s_value_and_not_the_one_that_is_best_on_average():
     times = {(32, pad): 5 for pad in range(4)} | {(128, pad): 50 for pad in range(3)} | {(128, 3): 1}
     runs = [run([time, time * 1.01], tile=tile, pad=pad) for (tile, pad), time in times.items()]
-    assert "best 128 (on average 32)" in terminal_text(explain(None, selection(runs)))
+    text = terminal_text(explain(None, selection(runs)))
+    assert "best 128" in text and "best 32" not in text and "best on average" in text
 
 
 def test_a_parameter_that_only_borrows_has_no_total():

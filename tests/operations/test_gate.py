@@ -79,6 +79,14 @@ def test_a_direction_counts_on_either_side_and_two_must_agree(store):
         failures(store, "odd", "new")
 
 
+def test_a_direction_that_is_corrected_in_the_recipe_counts(perfx, store, tmp_path):
+    recipe = 'name="g"\nrun="echo gf {n}"\nruns=3\n[parameters]\nn=[1,9]\n[metrics.gf]\npattern="gf (.+)"\n'
+    for better in ("lower", "higher"):
+        (tmp_path / "g.toml").write_text(f'{recipe}better="{better}"')
+        perfx("run", tmp_path / "g.toml")
+        assert bool(failures(store, "g", by="n", metric="gf")) == (better == "lower")
+
+
 @pytest.mark.parametrize(
     ("ending", "failed"),
     [

@@ -64,8 +64,7 @@ def _best_text(effect: Effect) -> str:
     if effect.at_best_point is None:
         return f"best on average {level_text(effect.best)}"
     # Where parameters interact, the value that is best on average can be far from the best point's.
-    text = f"best {level_text(effect.at_best_point)}"
-    return text if effect.best == effect.at_best_point else f"{text} (on average {level_text(effect.best)})"
+    return f"best {level_text(effect.at_best_point)}"
 
 
 def level_figure(
