@@ -1,9 +1,9 @@
-"""The error of `perfx model` on unseen workloads of two public power data sets.
+"""The error of `perfx model` on unseen workloads of public power data sets.
 
-    python -m benchmarks.counter_model CORPUS/counters-power
+    python -m benchmarks.counter_model CORPUS/counters-power [MORE.csv…]
 
 Seed 0 deals the workloads into folds as the command does, and the others show how much the deal matters.
-The last two targets played no part in setting the method's constants.
+Further files are laid out like the GPUs', and show how the method does on machines that had no say in it.
 """
 
 import sys
@@ -21,14 +21,16 @@ from perfx.tables.table import Table
 _ODROID, _A15 = "odroid_a15_powmon.csv.xz", ["Average A15 *", "Frequency A15", "Voltage A15"]
 _TASKS = [
     (_ODROID, "Power A15", _A15, "Workload Name", 5),
-    ("v100_dvfs.csv", "power", [], "appName", 1),
+    *((f"{gpu}_dvfs.csv", "power", [], "appName", 1) for gpu in ("gtx1080ti", "p100", "v100")),
+    ("v100_dvfs.csv", "time", [], "appName", 1),
     (_ODROID, "Power A7", ["Average A7 *", "Voltage A7"], "Workload Name", 1),
     (_ODROID, "Average Temperature A15", _A15, "Workload Name", 1),
 ]
 
 
-def main(folder: str) -> None:
-    for file, target, inputs, hold_out, seeds in _TASKS:
+def main(folder: str, *more: str) -> None:
+    further = [(str(Path(file).absolute()), "power", [], "appName", 1) for file in more]
+    for file, target, inputs, hold_out, seeds in [*_TASKS, *further]:
         dataset = preview([str(Path(folder, file))]).imports[0].dataset
         table = Table(dataset.experiment, Rows(dataset.runs.identified(file)))
         scope = scope_of(make_sheet(table, View()), target)
@@ -36,7 +38,8 @@ def main(folder: str) -> None:
             start = time.perf_counter()
             trained = train(scope, inputs, hold_out, most, seed)
             print(
-                f"{target:24} seed {seed}  {len(trained.formula.sum.terms):2} terms  "
+                f"{Path(file).name[:14]:14} {target:24} seed {seed}  "
+                f"{len(trained.formula.sum.terms):2} terms  "
                 f"error {trained.formula.error:.2%} ± {trained.error_margin:.2%}  "
                 f"the mean's {trained.baseline_error:.1%}  {time.perf_counter() - start:.1f} s",
                 flush=True,

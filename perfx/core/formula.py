@@ -14,12 +14,16 @@ class Term(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
 
     powers: tuple[tuple[str, float], ...] = ()
     log: bool = False
+    limits: tuple[float, float] | None = None
+    """The product is held within these: the least and the greatest that it had in the training rows."""
 
     def values(self, inputs: Mapping[str, Floats], count: int) -> Floats:
         values = np.ones(count)
         with np.errstate(all="ignore"):
             for name, power in self.powers:
                 values = values * inputs[name] ** power
+            if self.limits:
+                values = values.clip(*self.limits)
             return np.log(values) if self.log else values
 
     def __str__(self) -> str:
@@ -37,16 +41,19 @@ class Sum(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Pairs of a coefficient and its term."""
     log: bool = False
     """Whether the terms add up to the target's logarithm."""
+    scale: Term = Term()
+    """What multiplies the whole sum: a power law of the frequencies."""
 
     @property
     def inputs(self) -> list[str]:
-        return list(dict.fromkeys(name for _, term in self.terms for name, _ in term.powers))
+        terms = (self.scale, *(term for _, term in self.terms))
+        return list(dict.fromkeys(name for term in terms for name, _ in term.powers))
 
     def values(self, inputs: Mapping[str, Floats], count: int) -> Floats:
         """The predicted values, with NaN where a term has none."""
         with np.errstate(all="ignore"):
             total = sum((weight * term.values(inputs, count) for weight, term in self.terms), np.zeros(count))
-            values = np.exp(total) if self.log else total
+            values = np.exp(total) if self.log else total * self.scale.values(inputs, count)
         return np.where(np.isfinite(total + values), values, np.nan)
 
     def lines(self, target: str) -> list[str]:
@@ -55,6 +62,8 @@ class Sum(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
         for weight, term in self.terms:
             coefficient = f"{'-' if weight < 0 else '+'} {format_number(abs(weight), 5)}"
             lines.append(f"{coefficient} * {term}" if term.powers else coefficient)
+        if self.scale.powers:
+            return [f"{lines[0]} {self.scale} * (", *lines[1:], ")"]
         return lines
 
 
@@ -75,6 +84,8 @@ class Formula(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """What the same method gave on parts of the training rows."""
     inputs: dict[str, Input] = {}
     frequency: str = ""
+    settings: tuple[str, ...] = ()
+    """The inputs that are no counters: frequencies, voltages, and the duration that makes rates."""
     error: float
     """The mean absolute relative error on held-out rows."""
     trained_on: str = ""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from perfx.analyses.counters.training import TrainedModel
-from perfx.analyses.counters.using import AppliedModel, WhatIf, apply, ranking, what_if
+from perfx.analyses.counters.using import AppliedModel, WhatIf, apply, parts, ranking, what_if
 from perfx.core.columns import Floats, Ints, Mask, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.formula import Formula
@@ -22,8 +22,11 @@ from perfx.tables.table import Table
 
 _MOST_LISTED = 12
 _TOO_GOOD = 0.005
-_DOUBT = "That is not clearly better, so the formula below should not be relied on."
-_TOO_LONG = "Many small terms predicted better than a few. --terms 12 asks for a shorter formula."
+_DOUBT = "That is not clearly better, so the model should not be relied on."
+_PARTS = (
+    "The base is what the least active rows would take. A part below zero is a counter that goes with less, "
+    "given the others."
+)
 _LEAK_WARNING = (
     "An error this small often means that some input is computed from the target. If so, leave it out."
 )
@@ -64,7 +67,6 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
     blocks += notes(
         [
             *trained.notes,
-            _TOO_LONG if len(formula.sum.terms) > _MOST_LISTED else "",
             *(f"Dropped as {reason}: {_listed(names)}." for reason, names in by_reason.items()),
             f"The error is the mean absolute relative error over {trained.groups:,} {held}, with its 95% "
             "interval. Counters and terms were chosen afresh in each fold, without the held-out rows.",
@@ -118,11 +120,22 @@ def _formula_parts(
     head, *lines = formula.sum.lines(formula.target)
     rows = [
         (r.name, f"{r.swing:.1%}", f"{r.elasticity / 10:+.2%}", f"{usage[r.name]:.0%}" if usage else "")
-        for r in ranks
+        for r in ranks[:_MOST_LISTED]
     ]
     headings = ("input", "typical effect", "if 10% more", "chosen in folds")
     blocks: list[Block] = [block for answer in asked for block in _what_if_blocks(answer, applied)]
-    blocks += [Grid.of(headings, rows, headings[1:]), Preformatted([head, *lines])]
+    if made_of := parts(applied):
+        shares = [(p.name, format_quantity(p.amount, formula.unit), f"{p.share:.0%}") for p in made_of]
+        titles = (f"what {formula.target} is made of", "mean", "share")
+        blocks += [Grid.of(titles, shares, titles[1:]), Paragraph(_PARTS, "faint")]
+    blocks.append(Grid.of(headings, rows, headings[1:]))
+    if len(formula.sum.terms) <= _MOST_LISTED:
+        blocks.append(Preformatted([head, *lines]))
+    else:
+        count = counted(len(formula.sum.terms), "small term")
+        blocks.append(
+            Paragraph(f"The formula has {count}: --json gives them, and --terms 12 fewer.", "faint")
+        )
     return blocks, {
         "experiment": table.experiment.name,
         "target": formula.target,
@@ -131,6 +144,9 @@ def _formula_parts(
         "intercept": sum(weight for weight, term in formula.sum.terms if not term.powers),
         "terms": [str(term) for _, term in formula.sum.terms if term.powers],
         "coefficients": [weight for weight, term in formula.sum.terms if term.powers],
+        "limits": [term.limits for _, term in formula.sum.terms if term.powers],
+        "scale": str(formula.sum.scale),
+        "parts": [part._asdict() for part in made_of],
         "ranking": [rank._asdict() for rank in ranks],
         "what_if": [
             {

@@ -62,6 +62,36 @@ def test_the_true_counters_are_found_and_the_useless_dropped():
     assert data["dropped"] == {"zero": "constant", "time": "constant", "misses_again": "repeats misses"}
 
 
+def test_the_parts_add_up_and_follow_the_true_costs():
+    data = modelled(board())
+    parts = {part["name"]: part["amount"] for part in data["parts"]}
+    rates = np.array([voltage(f) ** 2 * f * w[:2] for w in workloads() for f in (1e9, 1.5e9, 2e9)])
+    instructions, misses = (rates.mean(axis=0) - rates.min(axis=0)) * [2e-9, 3e-9]
+    assert (parts["instructions"], parts["misses"]) == pytest.approx((instructions, misses), rel=0.03)
+    assert sum(parts.values()) == pytest.approx(
+        np.mean([row["actual"] for row in data["held_out"]]), rel=0.01
+    )
+
+
+def test_a_workload_far_outside_the_training_range_is_not_predicted_wildly():
+    """Power saturates with every one of many counters, and one workload has a thousand times the counts."""
+    activity = np.random.default_rng(4).uniform(0, 1, (30, 16))
+    counts = activity * np.where(np.arange(30) == 0, 1000, 1)[:, None]
+    runs = [
+        run(
+            [1],
+            metrics={**dict(zip(COUNTERS, row, strict=True)), "power": f / 1e8 * (2 + np.sqrt(own).sum())},
+            app=f"w{number}",
+            frequency=f,
+        )
+        for number, (row, own) in enumerate(zip(counts.tolist(), activity, strict=True))
+        for f in (1e9, 2e9)
+    ]
+    data = modelled(runs)
+    assert max(row["predicted"] / row["actual"] for row in data["held_out"]) < 2
+    assert len(data["parts"]) == 10 and sum(part["share"] for part in data["parts"]) == pytest.approx(1)
+
+
 def test_a_held_out_workload_has_no_say_in_its_own_prediction():
     honest, spoiled = (modelled(board(power=lambda w, p, by=by: p * by if w == 0 else p)) for by in (1, 5))
     before, after = ([row["predicted"] for row in data["held_out"]] for data in (honest, spoiled))
@@ -158,9 +188,11 @@ def test_a_model_of_a_training_set_is_saved_travels_and_applies_elsewhere(perfx,
                 "--hold-out",
                 "Workload Name",
             ],
-            0.028,
+            0.024,
         ),
-        ("v100_dvfs.csv", ["power", "--hold-out", "appName"], 0.15),
+        ("gtx1080ti_dvfs.csv", ["power", "--hold-out", "appName"], 0.130),
+        ("p100_dvfs.csv", ["power", "--hold-out", "appName"], 0.134),
+        ("v100_dvfs.csv", ["power", "--hold-out", "appName"], 0.125),
     ],
 )
 def test_real_boards_beat_forward_selection(perfx, corpus, file, options, limit):

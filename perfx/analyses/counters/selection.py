@@ -8,21 +8,21 @@ import numpy as np
 
 from perfx.analyses.counters import solvers
 from perfx.analyses.counters.inputs import InputRoles, screen_inputs
-from perfx.analyses.counters.terms import TermLibrary, libraries
+from perfx.analyses.counters.terms import TermLibrary, curved_sums, plain_sums, power_laws, scaled_roots
 from perfx.core.columns import Floats, Ints, Mask
-from perfx.core.formula import Sum
+from perfx.core.formula import Sum, Term
 
 _FOLDS = 5
-_MOST_PICKED = 10
+_MOST_PICKED, _MOST_CURVED = 10, 32
 _WORTH_A_TERM, _WORTH_SHRINKING = 0.02, 0.05
 """The share by which the error must fall to justify one more term, or a formula of many shrunk terms."""
 _SHRUNK_COUNTS_AS = 5
-_DAMPING = 0.1
-"""Only products are damped, lest their factors cancel. A sum needs terms that are alike in order to bend."""
+_WORTH_SELECTING = 0.5
+"""Among many counters, a few fit by luck. So they must leave at most this share of the ridge's error."""
+_CURVED_PENALTY, _ROOTS_PENALTY = 0.007, 0.2
+"""Fixed, since a few dozen workloads choose between penalties no better than chance."""
 _LOST_IN_SHORTENING = 0.02
 """How far a shortened formula may stray from the full one, as a share of the full one's error."""
-
-Solver = Callable[[Floats, Floats, int], Floats]
 
 
 class Design:
@@ -30,28 +30,40 @@ class Design:
 
     def __init__(self, library: TermLibrary, inputs: Mapping[str, Floats], y: Floats) -> None:
         self.library = library
-        columns = np.array([term.values(inputs, len(y)) for term in library.terms]).T
+        self._values = np.array([term.values(inputs, len(y)) for term in library.terms]).T
         self.y = np.log(y) if library.log else np.ones(len(y))
+        self._scale = library.scale or Term()
         self._centre = np.zeros(len(library.terms))
-        if library.log:
-            self._centre[1:] = columns[:, 1:].mean(axis=0)
-            columns = columns - self._centre
-        else:
-            columns = columns / y[:, None]
+        if library.log or library.scale:
+            self._centre[1:] = self._values[:, 1:].mean(axis=0)
+        self._weights = np.ones(len(y)) if library.log else self._scale.values(inputs, len(y)) / y
+        columns = (self._values - self._centre) * self._weights[:, None]
         self._size = np.sqrt(np.mean(columns**2, axis=0)) + 1e-300
         self.columns = columns / self._size
+
+    def unseen(self, rows: Mask) -> Floats:
+        """The columns at these rows, with the limits that the other rows alone would have given the terms."""
+        if not self.library.scale:
+            return self.columns[rows]
+        values, others, free = self._values[rows], self._values[~rows], self.library.free
+        values[:, free:] = values[:, free:].clip(others[:, free:].min(axis=0), others[:, free:].max(axis=0))
+        return np.asarray((values - self._centre) * self._weights[rows, None] / self._size)
 
     def errors(self, fitted: Floats, rows: Mask) -> Floats:
         gaps = fitted - self.y[rows]
         return np.asarray(np.abs(np.expm1(gaps.clip(max=20)) if self.library.log else gaps))
 
-    def formula(self, chosen: list[int], fitted: Floats) -> Sum:
+    def nearest(self, chosen: list[int], fitted: Floats) -> Sum:
         """Return the formula of the chosen terms that comes nearest to the fitted values."""
         chosen = sorted(chosen)
-        weights = solvers.least_squares(self.columns[:, chosen], fitted) / self._size[chosen]
+        return self.formula(chosen, solvers.least_squares(self.columns[:, chosen], fitted))
+
+    def formula(self, chosen: list[int], solution: Floats) -> Sum:
+        """Return the formula with these coefficients of the chosen columns. The constant is first."""
+        weights = solution / self._size[chosen]
         weights[0] -= weights @ self._centre[chosen]
         terms = (self.library.terms[place] for place in chosen)
-        return Sum(tuple(zip(weights.tolist(), terms, strict=True)), self.library.log)
+        return Sum(tuple(zip(weights.tolist(), terms, strict=True)), self.library.log, self._scale)
 
 
 class Candidate(NamedTuple):
@@ -70,22 +82,35 @@ def select(
     most: int,
 ) -> Sum:
     """Choose up to `most` terms: a few selected ones, unless a ridge regression predicts clearly better."""
-    plain, curved, power_law, relative = (
-        Design(library, inputs, y) for library in libraries(screen_inputs(inputs, y, roles), roles, lowest)
-    )
+    kept = screen_inputs(inputs, y, roles)
     fold = np.unique(groups, return_inverse=True)[1] % _FOLDS
     tests = [fold == number for number in range(fold.max() + 1)]
     # A term needs a few rows to vouch for it.
     picked = max(1, min(most, _MOST_PICKED, len(y) // 4))
+    libraries = [plain_sums(kept, roles)]
+    if roles.timing:
+        libraries.append(power_laws(kept, lowest))
     candidates = [
-        *_selected_candidates(plain, tests, picked),
-        *_selected_candidates(power_law, tests, picked),
-        _ridge_candidate(curved, tests, most, solvers.ridge, solvers.robust_ridge),
-        _ridge_candidate(relative, tests, most, solvers.positive_ridge, solvers.positive_ridge),
+        c for library in libraries for c in _selected_candidates(Design(library, inputs, y), tests, picked)
     ]
     # As in Akaike's criterion, a term can gain about one part in the number of workloads by luck.
     price = 1 + max(_WORTH_A_TERM, 1 / len(np.unique(groups)))
-    return min(candidates, key=lambda one: (one.error + 1e-6) * price**one.terms).build()
+
+    def cost(candidate: Candidate) -> float:
+        return (candidate.error + 1e-6) * price**candidate.terms
+
+    few = min(candidates, key=cost)
+    if curved := curved_sums(kept, roles, lowest):
+        return min(
+            few,
+            _ridge_candidate(Design(curved, inputs, y), tests, min(most, _MOST_CURVED), _CURVED_PENALTY),
+            key=cost,
+        ).build()
+    if roles.timing:
+        return few.build()
+    roots = Design(scaled_roots(kept, roles, lowest, inputs, y), inputs, y)
+    many = _ridge_candidate(roots, tests, most, _ROOTS_PENALTY)
+    return (few if few.error <= _WORTH_SELECTING * many.error else many).build()
 
 
 def _selected_candidates(design: Design, tests: list[Mask], most: int) -> Iterator[Candidate]:
@@ -102,27 +127,25 @@ def _selected_candidates(design: Design, tests: list[Mask], most: int) -> Iterat
 def _selected_formula(design: Design, count: int) -> Sum:
     *_, chosen = solvers.forward_path(design.columns, design.y, count)
     chosen = solvers.exchange_terms(design.columns, design.y, chosen)
-    return design.formula(solvers.pruned(design.columns, design.y, chosen), design.y)
+    return design.nearest(solvers.pruned(design.columns, design.y, chosen), design.y)
 
 
-def _ridge_candidate(
-    design: Design, tests: list[Mask], most: int, solve: Solver, refine: Solver
-) -> Candidate:
-    """`solve` is quick, for validation, and `refine` gives the final fit."""
+def _ridge_candidate(design: Design, tests: list[Mask], most: int, penalty: float) -> Candidate:
     columns, y, free = design.columns, design.y, design.library.free
-    held_out = (design.errors(columns[test] @ solve(columns[~test], y[~test], free), test) for test in tests)
-    error = sum(float(errors.sum()) for errors in held_out) / len(y)
+    fits = ((test, solvers.ridge(columns[~test], y[~test], free, penalty)) for test in tests)
+    error = sum(float(design.errors(design.unseen(test) @ fit, test).sum()) for test, fit in fits) / len(y)
 
     def build() -> Sum:
         """Keep the fewest terms that reproduce the full fit, which is far less noisy than the rows."""
-        solution = refine(columns, y, free)
-        used = np.flatnonzero((solution != 0) | (np.arange(len(solution)) == 0))
-        damping = _DAMPING if design.library.log else 0
-        pool, fitted = columns[:, used], columns @ solution
-        for chosen in solvers.forward_path(pool, fitted, most, damping):
-            near = pool[:, chosen] @ solvers.least_squares(pool[:, chosen], fitted)
+        solve = solvers.ridge if design.library.scale else solvers.robust_ridge
+        solution = solve(columns, y, free, penalty)
+        if design.library.scale and len(solution) <= most:  # Fewer would lean on a few counters again.
+            return design.formula(list(range(len(solution))), solution)
+        fitted = columns @ solution
+        for chosen in solvers.forward_path(columns, fitted, most):
+            near = columns[:, chosen] @ solvers.least_squares(columns[:, chosen], fitted)
             if np.abs(near - fitted).mean() <= _LOST_IN_SHORTENING * error:
                 break
-        return design.formula(used[solvers.exchange_terms(pool, fitted, chosen, damping)].tolist(), fitted)
+        return design.nearest(solvers.exchange_terms(columns, fitted, chosen), fitted)
 
     return Candidate(error * (1 + _WORTH_SHRINKING), _SHRUNK_COUNTS_AS, build)

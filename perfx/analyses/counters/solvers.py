@@ -7,21 +7,19 @@ import numpy as np
 from perfx.core.columns import Floats
 
 _TINY = 1e-9
-_PENALTY, _POSITIVE_PENALTY = 0.007, 0.3
-"""Fixed, since a few dozen workloads choose between penalties no better than chance."""
 _ROBUST_ROUNDS = 3
 _ROBUST_FLOOR = 0.01
 """Errors below this count by their square, and larger ones by their size."""
 
 
-def forward_path(columns: Floats, y: Floats, most: int, damping: float = 0) -> Iterator[list[int]]:
+def forward_path(columns: Floats, y: Floats, most: int) -> Iterator[list[int]]:
     """Yield ever longer choices of columns: the first alone, and then with the one that helps most."""
     basis = np.zeros((0, len(y)))
     chosen: list[int] = []
     full = np.einsum("np,np->p", columns, columns)
     spare, along = full.copy(), y @ columns
     while len(chosen) < most:
-        gains = _gains(along, spare, full, damping)
+        gains = _gains(along, spare, full)
         best = int(gains.argmax()) if chosen else 0
         if chosen and gains[best] <= 1e-16 * (y @ y):
             return
@@ -33,7 +31,7 @@ def forward_path(columns: Floats, y: Floats, most: int, damping: float = 0) -> I
         yield chosen
 
 
-def exchange_terms(columns: Floats, y: Floats, chosen: list[int], damping: float = 0) -> list[int]:
+def exchange_terms(columns: Floats, y: Floats, chosen: list[int]) -> list[int]:
     """Make each choice except the first again, now that the later ones are known."""
     chosen = list(chosen)
     full, along = np.einsum("np,np->p", columns, columns), y @ columns
@@ -42,7 +40,7 @@ def exchange_terms(columns: Floats, y: Floats, chosen: list[int], damping: float
         rest, rows = np.delete(chosen, place), np.delete(overlaps, place, axis=0)
         solved = np.linalg.solve(rows[:, rest] + np.diag(full[rest] * _TINY), rows)
         spare, left = full - (rows * solved).sum(axis=0), along - along[rest] @ solved
-        best = int(_gains(left, spare, full, damping).argmax())
+        best = int(_gains(left, spare, full).argmax())
         if best != chosen[place]:
             chosen[place], overlaps[place] = best, columns[:, best] @ columns
     return chosen
@@ -63,9 +61,9 @@ def pruned(columns: Floats, y: Floats, chosen: list[int]) -> list[int]:
     return chosen
 
 
-def _gains(along: Floats, spare: Floats, full: Floats, damping: float) -> Floats:
-    """`damping` holds back a column that is nearly a mix of the chosen ones, and would only cancel them."""
-    return np.where(spare > 1e-7 * full, along**2 / np.maximum(spare + damping * full, 1e-300), 0)
+def _gains(along: Floats, spare: Floats, full: Floats) -> Floats:
+    """How much each column would explain. One that is a mix of the chosen ones explains nothing."""
+    return np.where(spare > 1e-7 * full, along**2 / np.maximum(spare, 1e-300), 0)
 
 
 def least_squares(columns: Floats, y: Floats) -> Floats:
@@ -73,42 +71,26 @@ def least_squares(columns: Floats, y: Floats) -> Floats:
     return np.asarray(np.linalg.solve(gram + np.diag(np.diag(gram) * 1e-12 + 1e-300), y @ columns))
 
 
-def ridge(columns: Floats, y: Floats, free: int) -> Floats:
+def ridge(columns: Floats, y: Floats, free: int, penalty: float) -> Floats:
     """The penalty spares the first `free` columns."""
     count, size = columns.shape
     if size <= count:
-        penalties = np.where(np.arange(size) < free, 1e-10, _PENALTY) * count
+        penalties = np.where(np.arange(size) < free, 1e-10, penalty) * count
         return np.asarray(np.linalg.solve(columns.T @ columns + np.diag(penalties), y @ columns))
     # With more columns than rows, the same solution comes from a smaller system.
     both = np.c_[columns[:, free:], y]
     removed = np.linalg.lstsq(columns[:, :free], both, rcond=_TINY)[0]
     both -= columns[:, :free] @ removed
     others = both[:, :-1]
-    shrunk = np.linalg.solve(others @ others.T + np.eye(count) * _PENALTY * count, both[:, -1]) @ others
+    shrunk = np.linalg.solve(others @ others.T + np.eye(count) * penalty * count, both[:, -1]) @ others
     return np.asarray(np.r_[removed[:, -1] - removed[:, :-1] @ shrunk, shrunk])
 
 
-def robust_ridge(columns: Floats, y: Floats, free: int) -> Floats:
+def robust_ridge(columns: Floats, y: Floats, free: int, penalty: float) -> Floats:
     """Reweight a ridge regression towards the least absolute error, which is the error that is reported."""
-    solution = ridge(columns, y, free)
+    solution = ridge(columns, y, free, penalty)
     for _ in range(_ROBUST_ROUNDS):
         weights = 1 / np.maximum(np.abs(columns @ solution - y), _ROBUST_FLOOR)
         roots = np.sqrt(weights / weights.mean())
-        solution = ridge(columns * roots[:, None], y * roots, free)
+        solution = ridge(columns * roots[:, None], y * roots, free, penalty)
     return solution
-
-
-def positive_ridge(columns: Floats, y: Floats, free: int) -> Floats:
-    """Fit so that no counter lowers the target, by an active-set method that moves many columns at a time."""
-    gram, side = columns.T @ columns / len(y), y @ columns / len(y)
-    bound = np.arange(len(side)) >= free
-    gram[np.diag_indices_from(gram)] += np.where(bound, _POSITIVE_PENALTY, _TINY)
-    active, solution = ~bound | (side > 0), np.zeros(len(side))
-    for _ in range(50):
-        solution = np.zeros(len(side))
-        solution[active] = np.linalg.solve(gram[np.ix_(active, active)], side[active])
-        wanted = ~bound | np.where(active, solution > 0, side - gram @ solution > _TINY)
-        if (wanted == active).all():
-            break
-        active = wanted
-    return np.where(bound, np.maximum(solution, 0), solution)

@@ -23,7 +23,7 @@ from perfx.stats.student import student_quantile
 from perfx.tables.scope import Scope
 
 FEWEST_ROWS = 12
-MOST_TERMS = 32
+MOST_TERMS = 200
 _MOST_FITTED_ROWS = 5000
 _MOST_FOLDS, _FOLDS_OF_ROWS = 30, 10
 _VARIANTS_KEPT = 8
@@ -96,6 +96,7 @@ def train(
             if name in needed
         },
         frequency=kept.frequency,
+        settings=tuple(filter(None, (*roles.frequencies, *roles.voltages, roles.duration))),
         error=float(errors.mean()),
         trained_on=f"{counted(len(y), 'point')} of {source}",
         host=table.where_measured(int(rows[0])),

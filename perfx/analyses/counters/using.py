@@ -1,6 +1,7 @@
 """Using a formula: on other rows, to rank its inputs, and to ask what a change would do."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from perfx.core.units import parse_quantity
 from perfx.tables.table import Table
 
 _CHANGE = re.compile(r"\s*`?(.+?)`?\s*=\s*(?:([-+]\d*\.?\d+)\s*%|(.+))\s*")
+_MOST_PARTS = 10
 _MARGIN = 0.02
 """How far past its training range, as a share of that range, an input still counts as inside."""
 
@@ -40,6 +42,12 @@ class InputRank(NamedTuple):
     """By what share the prediction typically moves when the input is replaced by its mean."""
     elasticity: float
     """The prediction's relative change for a small relative change of the input alone."""
+
+
+class Part(NamedTuple):
+    name: str
+    amount: float
+    share: float
 
 
 class WhatIf(NamedTuple):
@@ -99,6 +107,30 @@ def ranking(applied: AppliedModel) -> list[InputRank]:
         swing = np.median(np.abs(moved(name, np.full(len(values), values.mean()))))
         ranks.append(InputRank(name, float(swing), float(np.median(moved(name, values * 1.01))) * 100))
     return sorted(ranks, key=lambda rank: -rank.swing)
+
+
+def parts(applied: AppliedModel) -> list[Part]:
+    """What the mean prediction is made of, in parts that add up to it. A product of powers has none.
+
+    A counter's part is what its terms add beyond their least values in these rows, and the rest is the base.
+    """
+    formula, count = applied.formula, len(applied.rows)
+    if formula.sum.log:
+        return []
+    scale = formula.sum.scale.values(applied.inputs, count)
+    amounts: defaultdict[str, float] = defaultdict(float)
+    for weight, term in formula.sum.terms:
+        values = term.values(applied.inputs, count)
+        counters = [name for name, _ in term.powers if name not in (*formula.settings, formula.frequency)]
+        for name in counters:
+            amounts[name] += weight * float(np.mean(scale * (values - values.min()))) / len(counters)
+    ranked = sorted(amounts.items(), key=lambda item: -abs(item[1]))
+    if len(ranked) >= _MOST_PARTS:
+        ranked, rest = ranked[: _MOST_PARTS - 2], ranked[_MOST_PARTS - 2 :]
+        ranked.append((f"{len(rest)} other counters", sum(amount for _, amount in rest)))
+    total = float(applied.predicted.mean())
+    named = [("base", total - sum(amounts.values())), *ranked]
+    return [Part(name, amount, amount / total) for name, amount in named]
 
 
 def what_if(applied: AppliedModel, question: str, columns: Sequence[str]) -> WhatIf:

@@ -14,7 +14,7 @@ from perfx.cli.options import experiment_argument, open_store, split_names
     "--hold-out", default="", metavar="DIM", help="Test on unseen values of this, such as workloads."
 )
 @click.option("--train", default="", metavar="TAG", help="Train on the tagged points, and apply to the rest.")
-@click.option("--terms", type=int, help="The longest formula allowed. Default: 32.")
+@click.option("--terms", type=int, help="The longest formula allowed.")
 @click.option("--what-if", metavar="CHANGE", multiple=True, help="frequency=1.2GHz, or l2_misses=-20%.")
 @click.option("--save", default="", metavar="NAME", help="Keep the model in the experiment.")
 @click.option("--use", default="", metavar="[EXP:]NAME", help="Apply a saved model.")
