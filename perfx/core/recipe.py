@@ -69,6 +69,10 @@ class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             check_path(path)
 
 
+_NO_LAYOUT = Layout()
+"""Encoding omits a default only if it is this very object, and digests are taken of the encoding."""
+
+
 class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
     """docs/recipes.md describes every field."""
 
@@ -78,7 +82,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     stand_in: bool = False
     files: tuple[str, ...] = ()
     repository: bool = False
-    layout: Layout = Layout()
+    layout: Layout = _NO_LAYOUT
     directory: str = ""
     build: str = ""
     build_on: Literal["host", "local"] = "host"
@@ -118,12 +122,13 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     @property
     def essence(self) -> "Recipe":
         """All that decides what a point measures, but not which points there are, or how often."""
+        layout = replace(self.layout, untracked=())
         return replace(
             self,
             name="",
             description="",
             files=(),
-            layout=replace(self.layout, untracked=()),
+            layout=_NO_LAYOUT if layout == _NO_LAYOUT else layout,
             parameters={},
             constraints=(),
             workloads=None,
@@ -240,6 +245,8 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """The absolute path of its TOML file."""
     files: dict[str, str] = {}
     """For a recipe that perfx wrote itself: the absolute path of each of its files."""
+    folder: str = ""
+    """For such a recipe that takes a whole repository: the folder there in which it runs."""
 
 
 def check_path(path: str) -> None:
