@@ -54,6 +54,7 @@ class Steps(TypedDict, total=False):
     cpus: str
     counters: str | Sequence[str]
     gpu: bool
+    build: str
 
 
 class BenchOptions(Sampling, Steps, total=False):
@@ -75,12 +76,29 @@ class Measuring:
         set: Mapping[str, Value | Sequence[Value]] | None = None,
         experiment: str = "",
         merge: bool = False,
+        against: str | None = None,
+        tolerance: float = TOLERANCE,
+        fail_if_slower: float | None = None,
+        revs: str | None = None,
+        max_commits: int | None = None,
         dry_run: bool = False,
         **sampling: Unpack[Sampling],
     ) -> dict[str, Any]:
-        """Build and measure every point of a recipe."""
+        """Build and measure every point of a recipe: as it is, `against` a revision, or over `revs`."""
         path, options = Path(recipe).expanduser(), options_of(sampling)
-        job = run_recipe(self._store, path, options, values=texts_of(set), experiment=experiment, merge=merge)
+        job = run_recipe(
+            self._store,
+            path,
+            options,
+            values=texts_of(set),
+            experiment=experiment,
+            merge=merge,
+            against=against,
+            tolerance=tolerance,
+            fail_if_slower=fail_if_slower,
+            revisions=revs,
+            most_commits=max_commits,
+        )
         return finish(self._store, job, dry_run=dry_run)
 
     def rerun(
@@ -104,10 +122,11 @@ class Measuring:
         merge: bool = False,
         tolerance: float = TOLERANCE,
         fail_if_slower: float | None = None,
+        against: str | None = None,
         dry_run: bool = False,
         **options: Unpack[BenchOptions],
     ) -> dict[str, Any]:
-        """Time commands in shuffled rounds, and compare each with the first."""
+        """Time commands in shuffled rounds, and compare each with the first, or with itself at `against`."""
         given: dict[str, Any] = dict(options)
         steps = {name: given.pop(name) for name in Steps.__annotations__ if name in given}
         for name in ("setup", "prepare", "conclude", "cleanup", "counters"):
@@ -121,6 +140,7 @@ class Measuring:
             merge=merge,
             tolerance=tolerance,
             fail_if_slower=fail_if_slower,
+            against=against,
         )
         return finish(self._store, job, dry_run=dry_run)
 

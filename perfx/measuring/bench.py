@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -22,7 +23,8 @@ from perfx.measuring.sweep import plan_points
 from perfx.storage.store import Store
 
 _STEPS = ("setup", "prepare", "conclude", "cleanup")
-_OWN_COLUMNS = ("command", "name", "repeat", *_STEPS)
+_BUILD = "build_command"
+_OWN_COLUMNS = ("command", "name", "repeat", _BUILD, *_STEPS)
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,41 @@ class Bench:
     cpus: str = ""
     counters: tuple[str, ...] = ()
     gpu: bool = False
+    build: str = ""
+    """With it, the commands run in a built copy of the repository, and not in this folder."""
+
+    @property
+    def is_compared_by_values(self) -> bool:
+        """Whether each command is compared with the first that has the same values."""
+        return len(self.commands) > 1 and bool(self.parameters) and not self.reference
 
 
 def plan_bench(
     store: Store, bench: Bench, options: Options = DEFAULTS, *, experiment: str = "", merge: bool = False
 ) -> Plan:
+    source, points = bench_source(bench, options, whole_repository=bool(bench.build))
+    plan = plan_points(
+        store, source, points, options, experiment=experiment or fresh_name(store), merge=merge
+    )
+    if not bench.is_compared_by_values:
+        return plan
+    count = len(bench.commands)  # The commands vary fastest.
+    pairs = [(plan.points[n - n % count], point) for n, point in enumerate(plan.points) if n % count]
+    return replace(plan, pairs=tuple(pairs))
+
+
+def fresh_name(store: Store) -> str:
+    taken = set(store.names())
+    # Not a count, which two processes, or two people who share their results, would both arrive at.
+    return next(name for _ in itertools.count() if (name := f"bench-{new_id()[:5]}") not in taken)
+
+
+def bench_source(
+    bench: Bench, options: Options, *, whole_repository: bool
+) -> tuple[Source, list[dict[str, Value]]]:
+    """A recipe that stands for the commands, and its points."""
     points = _points(bench)
+    builds: list[Level] = list(dict.fromkeys(str(point[_BUILD]) for point in points if _BUILD in point))
     steps = {step: f"{{!{step}}}" if getattr(bench, step) else "" for step in _STEPS}
     recipe = Recipe(
         name="bench",
@@ -63,7 +94,9 @@ def plan_bench(
         prepare=steps["prepare"],
         conclude=steps["conclude"],
         cleanup=steps["cleanup"],
-        directory=_this_folder(),
+        build=f"{{!{_BUILD}}}" if builds else "",
+        parameters={_BUILD: builds} if builds else {},
+        directory="" if whole_repository else _this_folder(),
         shell=bench.shell,
         ignore_failure=bench.ignore_failure,
         interleave=bench.interleave,
@@ -76,17 +109,10 @@ def plan_bench(
         timeout=options.timeout,
     )
     check_recipe(recipe, points[0])
-    taken = set(store.names())
-    # Not a count, which two processes, or two people who share their results, would both arrive at.
-    fresh = next(name for _ in itertools.count() if (name := f"bench-{new_id()[:5]}") not in taken)
-    return plan_points(
-        store,
-        Source(PackedRecipe(recipe), Origin()),
-        points,
-        options,
-        experiment=experiment or fresh,
-        merge=merge,
-    )
+    if not whole_repository:
+        return Source(PackedRecipe(recipe), Origin()), points
+    here = Path.cwd()
+    return Source(PackedRecipe(recipe), Origin(folder=str(here))).with_repository(here, points), points
 
 
 def title_of(run: Run) -> str:
@@ -109,6 +135,8 @@ def _points(bench: Bench) -> list[dict[str, Value]]:
     steps = {step: texts for step in _STEPS if (texts := getattr(bench, step))}
     rest = _combinations(replace(bench, **{step: texts[1:] or texts for step, texts in steps.items()}))
     first: dict[str, Value] = {"command": bench.reference} | {step: texts[0] for step, texts in steps.items()}
+    if bench.build:
+        first[_BUILD] = bench.build
     if bench.names or bench.reference_name:
         first["name"], rest = bench.reference_name, [{"name": ""} | point for point in rest]
     return _told_apart([first, *rest])
@@ -132,6 +160,8 @@ def _combinations(bench: Bench) -> list[dict[str, Value]]:
         for step in _STEPS
         if getattr(bench, step)
     }
+    if bench.build:
+        texts[_BUILD] = [bench.build] * count
     # As in hyperfine, the commands vary fastest, and then the first parameter.
     lists = [*reversed([*bench.parameters.values()]), bench.commands]
     points: list[dict[str, Value]] = []
@@ -176,5 +206,5 @@ def _told_apart(points: list[dict[str, Value]]) -> list[dict[str, Value]]:
 
 def _this_folder() -> str:
     """From the home folder where it can be, so that it means something on another host and names no user."""
-    here, home = Path.cwd(), Path.home()
+    here, home = Path.cwd(), os.path.expanduser("~")
     return f"~/{here.relative_to(home).as_posix()}" if here.is_relative_to(home) else str(here)

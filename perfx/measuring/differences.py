@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from perfx.core.columns import as_text
 from perfx.core.recipe import Recipe
 from perfx.core.version import WRITTEN
+from perfx.measuring.source import PROGRAM_DIGITS
 from perfx.storage.store import Store
 
 
 def version_differences(store: Store, experiment: str, old_id: str, new_id: str) -> list[str]:
     """The files that differ, then those outside the recipe's `files`, then the recipe's settings and keys."""
-    recipes = {version.id: version.recipe for version in store.experiment(experiment).versions}
+    versions = {version.id: version for version in store.experiment(experiment).versions}
+    recipes = {key: version.recipe for key, version in versions.items()}
     if not (recipes[old_id] and recipes[new_id]):
         return ["unknown, since the store lacks one version's files"]
     old, old_files = store.contents.listed_recipe(recipes[old_id])
@@ -24,7 +26,11 @@ def version_differences(store: Store, experiment: str, old_id: str, new_id: str)
         differences += [
             path for path in _differing(before, after) if WRITTEN not in (before[path], after[path])
         ]
-    return list(dict.fromkeys(differences + _recipe_differences(old.essence, new.essence)))
+    differences += _recipe_differences(old.essence, new.essence)
+    programs = {versions[key].program[:PROGRAM_DIGITS] for key in (old_id, new_id)}
+    if not differences and new.directory and versions[new_id].commit and len(programs) > 1:
+        return ["files that git tracks"]
+    return list(dict.fromkeys(differences))
 
 
 def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:

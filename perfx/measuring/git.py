@@ -88,9 +88,14 @@ def commits_between(folder: Path, old: str, new: str, *, first_parent: bool) -> 
     return _commits(git(folder, "log", "--topo-order", "--reverse", *only, *_DESCRIBED, new, f"^{old}", "--"))
 
 
+def first_parents(folder: Path, commit: str) -> list[Commit]:
+    """The commit, after the line of first parents that leads to it."""
+    return _commits(git(folder, "log", "--first-parent", "--reverse", *_DESCRIBED, commit, "--"))
+
+
 def parents_between(folder: Path, old: str, new: str) -> dict[str, list[str]]:
-    """The parents of each commit that leads to `new` and that `old` lacks."""
-    lines = git(folder, "rev-list", "--parents", new, f"^{old}", "--").decode().splitlines()
+    """The parents of each commit that leads to `new` and that `old` lacks, newest first."""
+    lines = git(folder, "rev-list", "--topo-order", "--parents", new, f"^{old}", "--").decode().splitlines()
     return {commit: parents for commit, *parents in map(str.split, lines)}
 
 

@@ -1,6 +1,5 @@
 """Planning to measure stored points again: as they are on disk now, and as they were recorded."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,28 +13,27 @@ from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.recipe import Origin, PackedRecipe
 from perfx.core.recipe_check import check_recipe
 from perfx.core.space import allowed
+from perfx.core.text import suggested
 from perfx.core.uid import id_text, ids_from_text
 from perfx.core.version import Version, find_version, version_names
 from perfx.measuring.consent import is_trusted, trust_points
 from perfx.measuring.plan import DEFAULTS, Options, Plan
+from perfx.measuring.renewal import with_credentials_of
 from perfx.measuring.source import Source, is_on_disk
 from perfx.runners.point import Point
 from perfx.storage.adding import point_uids_for
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 
-_NO_ORIGIN = (
-    "The stored copy of the program is measured. To measure one that you edit: perfx attach {} recipe.toml"
-)
+_NO_ORIGIN = "The stored copy of the program is measured. To measure one that you edit: {}"
 
 
 class NoRecipeError(PerfxError):
     def __init__(self, address: Address) -> None:
-        name = shlex.quote(address.experiment)
         super().__init__(
             f"{address.experiment} has no recipe, so perfx does not know how to run its points. "
-            f"Write one with `perfx init --from {shlex.quote(str(address))}`, "
-            f"then bind it with `perfx attach {name} recipe.toml`."
+            f"Write one with `{suggested('init', '--from', address)}`, "
+            f"then bind it with `{suggested('attach', address.experiment, 'recipe.toml')}`."
         )
 
 
@@ -197,6 +195,10 @@ class _Planner:
             or old.packed.recipe.name != point.packed.recipe.name
         ):
             return [point]
+        renewed = with_credentials_of(old, point)
+        if renewed is not old and point in self.own and is_trusted(self._store, old):
+            self.own.add(renewed)
+        old = renewed
         self.baselines.add(old)
         return [old, point]
 
@@ -230,7 +232,7 @@ class _Planner:
                     f"{origin.recipe or 'A source file'} is gone, so the stored copy is measured."
                 )
             elif source.packed.files and not self._experiment.stand_in:
-                self.notes.append(_NO_ORIGIN.format(shlex.quote(self.name)))
+                self.notes.append(_NO_ORIGIN.format(suggested("attach", self.name, "recipe.toml")))
             check_recipe(source.packed.recipe, known)
             self.sources[place] = source
         return self.sources[place]

@@ -113,18 +113,31 @@ class Session:
     def build(self, plan: Plan) -> list[Built]:
         """On the plan's first host. Nothing is stored, and `measure` then finds the builds cached."""
         [machine], _ = self._connect(self._hosts(plan)[:1], plan)
-        points = {Trial(p.experiment, blank_run(p, {}), way_of_running(p)): p for p in plan.points}
-        rule = plan.options.rule(plan.points[0].packed.recipe, len(points))
         try:
-            Batch(machine, points, plan.options, rule, self._number, "", self._tracker).build()
-            machine.ask("unlock")
+            trials = self.build_on(machine, plan)
         except HostError:
             if not self._cancelled:
                 raise
-            return [Built(False, "Cancelled.")] * len(points)
+            return [Built(False, "Cancelled.")] * len(plan.points)
         return [
-            Built(not t.ended, t.message, t.details.binary_digest, t.record().fingerprint) for t in points
+            Built(not t.ended, t.message, t.details.binary_digest, t.record().fingerprint) for t in trials
         ]
+
+    def build_on(self, machine: Machine, plan: Plan) -> list[Trial]:
+        """Build the plan's points on one of its `machines`, and return a trial for each."""
+        points = {Trial(p.experiment, blank_run(p, {}), way_of_running(p)): p for p in plan.points}
+        rule = plan.options.rule(plan.points[0].packed.recipe, len(points))
+        Batch(machine, points, plan.options, rule, self._number, "", self._tracker).build()
+        machine.ask("unlock")
+        return list(points)
+
+    def machines(self, plan: Plan) -> list[Machine]:
+        """The plan's hosts that answer. Like `measure`, it refuses a plan that lacks consent."""
+        return self._connect(self._hosts(plan), plan)[0]
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled
 
     def call(self, plan: Plan, words: Sequence[str]) -> tuple[bool, str]:
         """Run a command, untimed, where the plan's first point is built. Gives its success and its output."""

@@ -25,10 +25,25 @@ def plan_sweep(
     store: Store, source: Source, options: Options = DEFAULTS, *, experiment: str = "", merge: bool = False
 ) -> Plan:
     """Every combination of the recipe's parameters that its constraints allow."""
-    points = all_points(source.packed.recipe)
-    return replace(
-        plan_points(store, source, points, options, experiment=experiment, merge=merge), sweep=True
-    )
+    plan = plan_points(store, *sweep_of(source), options, experiment=experiment, merge=merge)
+    return replace(plan, sweep=True)
+
+
+def sweep_of(source: Source) -> tuple[Source, list[dict[str, Value]]]:
+    """The source to measure, and its points.
+
+    `--set` chooses the points, but they are measured with the recipe's own lists. Those decide the compilers
+    that the environment names, which must be the same as in the whole sweep.
+    """
+    points = list(all_points(source.packed.recipe))
+    if source.before_set:
+        narrowed = source.packed.recipe.parameters
+        lists = {
+            name: [*levels, *(level for level in narrowed[name] if level not in levels)]
+            for name, levels in source.before_set.recipe.parameters.items()
+        }
+        source = source.with_fields(parameters=lists)
+    return source, points
 
 
 def plan_points(
@@ -64,6 +79,30 @@ def plan_points(
         merge=merge,
         own=frozenset(planned if source.origin else ()),
     ).checked()
+
+
+def plan_versions(
+    store: Store,
+    sources: Sequence[Source],
+    points: Sequence[Mapping[str, Value]],
+    options: Options = DEFAULTS,
+    *,
+    experiment: str = "",
+    merge: bool = False,
+) -> Plan:
+    """These points in each of several sources of one recipe. The versions of a point follow one another."""
+    plan = plan_points(store, sources[-1], points, options, experiment=experiment, merge=merge)
+    planned = [
+        replace(point, packed=source.packed, version=source.version)
+        for point in plan.points
+        for source in sources
+    ]
+    return replace(
+        plan,
+        points=planned,
+        sources={source.version: source for source in sources},
+        own=frozenset(planned if plan.own else ()),
+    )
 
 
 def parameter_dimension(

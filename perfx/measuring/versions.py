@@ -13,7 +13,7 @@ from itertools import count
 import msgspec
 
 from perfx.core.errors import PerfxError
-from perfx.core.version import WRITTEN, Inputs, Version, version_names
+from perfx.core.version import WRITTEN, Commit, Inputs, Version, version_names
 from perfx.measuring.git import descendants
 from perfx.measuring.plan import Plan
 from perfx.measuring.source import PROGRAM_DIGITS, Source
@@ -43,6 +43,9 @@ class Settled:
         name, held = self.experiment, store.experiment(self.experiment)
         if all(version.id != self.version.id for version in held.versions):
             place = _first_place(held.versions, self.later_commits)
+            if commit := self.source.revision:
+                edits = (n for n, other in enumerate(held.versions) if other.commit == _edited(commit))
+                place = min(place, next(edits, place))
             versions = (*held.versions[:place], self.version, *held.versions[place:])
             store.contents.put_recipe(self.source.packed)
             store.put_experiment(msgspec.structs.replace(held, versions=versions))
@@ -57,6 +60,7 @@ def settle(store: Store, plan: Plan, machines: Sequence[Machine]) -> tuple[Plan,
     A point that only serves to compare with is dropped if its version can no longer be measured.
     """
     settled: dict[tuple[str, Version | None], Settled | None] = {}
+    planned = {version.commit.hash for version in plan.sources if version.commit}
     notes = []
     for point in plan.points:
         key = point.experiment, point.version
@@ -64,8 +68,11 @@ def settle(store: Store, plan: Plan, machines: Sequence[Machine]) -> tuple[Plan,
             continue
         assert point.version
         history = _History(store, point.experiment, machines)
-        if not point.version.id:
-            settled[key] = history.version_of(plan.sources[point.version], same_commit=bool(plan.new))
+        source = None if point.version.id else plan.sources[point.version]
+        if source and source.revision:
+            settled[key] = history.version_at(source, planned)
+        elif source:
+            settled[key] = history.version_of(source, same_commit=bool(plan.new))
         elif changed := history.changed_inputs(point.version):
             name = version_names(history.versions)[point.version.id]
             reason = (
@@ -104,7 +111,16 @@ class _History:
 
     def changed_inputs(self, version: Version) -> list[str]:
         recorded = self._recorded(version)
-        return changed_paths(recorded, self._now([recorded]))
+        return changed_paths(recorded, self._now([recorded])) or self._changed_repository(version)
+
+    def _changed_repository(self, version: Version) -> list[str]:
+        """A version that ran in a `directory` of a repository can be measured only while it is unchanged."""
+        if not (version.commit and self._store.contents.listed_recipe(version.recipe)[0].directory):
+            return []
+        origin = self._store.origins(self._name).get(version.id)
+        now = Source(self._store.contents.recipe(version.recipe), origin).version
+        changed = now.commit and now.program != version.program[:PROGRAM_DIGITS]
+        return ["a file that git tracks"] if changed else []
 
     def version_of(self, source: Source, *, same_commit: bool) -> Settled:
         """What is on disk is the newest version, unless an older commit is checked out.
@@ -121,6 +137,27 @@ class _History:
                 return Settled(self._name, last, source)
         version = msgspec.structs.replace(version, id=self._free_id(version), date=time.time())
         return Settled(self._name, version, source, inputs, later)
+
+    def version_at(self, source: Source, planned: Iterable[str]) -> Settled:
+        """A commit's files are one version whenever they are measured, which stands where its ancestry says.
+
+        `planned` are the commits of the versions that are about to be stored with it.
+        """
+        assert source.revision and source.folder
+        program, inputs = self._program(source.version.program)
+        for held in reversed(self.versions):
+            if (
+                held.program == program
+                and held.commit
+                and not held.commit.dirty
+                and held.commit.hash == source.revision.hash
+            ):
+                return Settled(self._name, held, source)
+        others = {*planned, *(held.commit.hash for held in self.versions if held.commit)}
+        later = descendants(source.folder, source.revision.hash, others) | {source.precedes}
+        version = msgspec.structs.replace(source.version, program=program)
+        version = msgspec.structs.replace(version, id=self._free_id(version), date=time.time())
+        return Settled(self._name, version, source, inputs, frozenset(later))
 
     def _program(self, digest: str) -> tuple[str, Inputs]:
         """The program that this recipe and today's inputs make, and all that is known of those inputs."""
@@ -187,6 +224,10 @@ def _first_place(versions: Sequence[Version], commits: frozenset[str]) -> int:
     """The place of the first version of one of these commits, or else the end."""
     places = (place for place, held in enumerate(versions) if held.commit and held.commit.hash in commits)
     return next(places, len(versions))
+
+
+def _edited(commit: Commit) -> Commit:
+    return msgspec.structs.replace(commit, dirty=True)
 
 
 def _digest(parts: object) -> str:

@@ -8,11 +8,14 @@ from perfx.core.files import check_writable, write_whole
 from perfx.core.recipe import Level
 from perfx.core.recipe_file import number_range
 from perfx.core.records import Run
-from perfx.measuring.bench import Bench, plan_bench, title_of, varied_values
+from perfx.measuring.bench import Bench, bench_source, fresh_name, plan_bench, title_of, varied_values
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import typed
+from perfx.operations.against import Against, against_revision
 from perfx.operations.bench_comparisons import bench_reports
+from perfx.operations.exporting import read_dataset
 from perfx.operations.gate import apply_gate, check_limit
+from perfx.operations.handing_on import run_without_credentials, store_without_credentials
 from perfx.operations.job import Finished, Job, Options, Result, Session
 from perfx.operations.results import brief_table, first_point, measured_answer, result_sheets, tally
 from perfx.render.bench_text import run_summary
@@ -23,7 +26,6 @@ from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
 from perfx.runners.agent.events import metric_name
 from perfx.stats.comparison import TOLERANCE
 from perfx.storage.store import Store
-from perfx.tables.sheet import Sheet
 
 __all__ = ["TOLERANCE", "Bench", "bench", "listed_values", "scanned_values"]
 
@@ -50,15 +52,35 @@ def bench(
     tolerance: float = TOLERANCE,
     fail_if_slower: float | None = None,
     exports: Mapping[str, Path] | None = None,
+    against: str | None = None,
 ) -> Job:
-    """`exports` are files to write as well: `json` and `csv` in hyperfine's layouts, and `markdown`."""
+    """`exports` are files to write as well: `json` and `csv` in hyperfine's layouts, and `markdown`.
+
+    With `against`, each command is compared with itself at that revision, and not with the first.
+    """
     exports = exports or {}
     check_limit(tolerance, "tolerance")
     check_limit(fail_if_slower)
     for path in exports.values():
         check_writable(path)
-    plan = plan_bench(store, commands, options, experiment=experiment, merge=merge)
-    name = plan.points[0].experiment
+    name = experiment or fresh_name(store)
+
+    def export(store: Store, result: Result) -> None:
+        for format, path in exports.items():
+            if result.runs:
+                write_whole(path, _exported(format, store, name, result).encode())
+
+    if against is not None:
+        return against_revision(
+            store,
+            *bench_source(commands, options, whole_repository=True),
+            Against(against, tolerance, fail_if_slower),
+            options,
+            experiment=name,
+            merge=merge,
+            afterwards=export,
+        )
+    plan = plan_bench(store, commands, options, experiment=name, merge=merge)
     under_shell = [point.uid for point in plan.points if point.commands["run"].shell]
 
     def work(store: Store, session: Session) -> Finished:
@@ -77,9 +99,7 @@ def bench(
         data = {"experiment": name, "comparisons": comparisons, "under_shell": under_shell}
         answer = measured_answer(store, plan, result, sheets, blocks, data)
         apply_gate(answer, reports, fail_if_slower)
-        if result.runs:
-            for format, path in exports.items():
-                write_whole(path, _exported(format, result, sheets).encode())
+        export(store, result)
         return Finished(answer, tally(result), first_point(plan, result), bool(reports), result.notes)
 
     return Job(store, plan, work)
@@ -101,9 +121,11 @@ def _summaries(experiment: str, commands: Bench, runs: Sequence[Run]) -> Preform
     return Preformatted(lines)
 
 
-def _exported(format: str, result: Result, sheets: Sequence[Sheet]) -> str:
+def _exported(format: str, store: Store, name: str, result: Result) -> str:
     if format == "markdown":
-        return formatted(Answer(blocks=list(map(Results, sheets))), "markdown")
-    titled = zip(_titles(result.runs), result.runs, strict=True)
+        with store_without_credentials(store, read_dataset(store, name)) as clean:
+            return formatted(Answer(blocks=list(map(Results, result_sheets(clean, result)))), "markdown")
+    runs = list(map(run_without_credentials, result.runs))
+    titled = zip(_titles(runs), runs, strict=True)
     entries = [Entry(title, varied_values(run), run) for title, run in titled if run.status == "ok"]
     return hyperfine_json(entries) if format == "json" else hyperfine_csv(entries)

@@ -19,6 +19,7 @@ from .channel import Outbox, requests
 from .counters import Counters
 from .events import EVENTS, metric_name
 from .folders import Folders
+from .footprint import footprint
 from .launch import Launcher
 from .output import Capture
 from .processes import Groups, end_children, end_marked, fork_guardian
@@ -140,6 +141,11 @@ class Agent:
     def do_get(self, point: str, path: str) -> messages.Content:
         with open(f"{self._batch.builds[point]}/{path}", "rb") as file:
             return {"content": base64.b64encode(file.read()).decode()}
+
+    def do_footprint(
+        self, point: str, subfolder: str, commands: list[list[str]], names: list[str]
+    ) -> messages.Footprint:
+        return {"digest": footprint(self._batch.builds[point], subfolder, commands, names)}
 
     def do_clean(self) -> messages.Cleaned:
         return {"freed": self._workspace.clean()}

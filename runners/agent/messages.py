@@ -243,6 +243,10 @@ class Missing(TypedDict):
     digests: list[str]
 
 
+class Footprint(TypedDict):
+    digest: str
+
+
 class Content(TypedDict):
     content: str
     """In base 64."""

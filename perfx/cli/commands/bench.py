@@ -7,6 +7,7 @@ import click
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, split_names, store_option
+from perfx.cli.revision_options import against_option, format_option
 
 if TYPE_CHECKING:
     from perfx.core.recipe import Level
@@ -54,7 +55,7 @@ def _elsewhere(*names: str, advice: str, is_flag: bool = False) -> Callable[[_F]
 @click.option("--export-csv", type=_FILE, help="Also write the results, as hyperfine's CSV.")
 @click.option("--export-markdown", type=_FILE, help="Also write the table.")
 @click.option(
-    "--style", hidden=True, expose_value=False
+    "--style", "plain", hidden=True, expose_value=False
 )  # Scripts ask for plain text, which they get anyway.
 @_elsewhere("--show-output", is_flag=True, advice="Use --output FILE. A failure's output is shown anyway.")
 @_elsewhere("-u", "--time-unit", advice="Each time shows its unit; JSON and CSV are in seconds.")
@@ -65,17 +66,22 @@ def _elsewhere(*names: str, advice: str, is_flag: bool = False) -> Callable[[_F]
 @click.option("--cpus", default="", metavar="0-3,8", help="Pin the commands to these processors.")
 @click.option("--counters", metavar="A,B", help="Performance counters, such as cycles,instructions.")
 @click.option("--gpu", is_flag=True, help="Record NVIDIA GPUs' frequency and power.")
+@click.option("--build", default="", metavar="COMMAND", help="Build a copy of the repository, and run there.")
+@against_option
 @measuring.tolerance_option
 @measuring.gate_option
 @measuring.experiment_option
 @measuring.merge_option
 @measuring.measuring_options
 @measuring.dry_run_option
+@format_option
 @json_option
 @store_option
 def command(
     experiment: str,
     merge: bool,
+    against: str | None,
+    style: str,
     tolerance: float,
     limit: float | None,
     dry_run: bool,
@@ -92,6 +98,7 @@ def command(
       perfx bench -w 2 -P threads 1 8 'make -j {threads}' -p 'make clean'
       perfx bench -L level 1,6,9 'gzip -{level} -c big.txt' --json
       perfx bench ./old ./new --fail-if-slower 3%
+      perfx bench --build make --against main './app input.txt'
     """
     from perfx.operations.bench import bench
 
@@ -106,8 +113,11 @@ def command(
         tolerance=tolerance,
         fail_if_slower=limit,
         exports=exports,
+        against=against,
     )
-    print_answer(measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run)
+    print_answer(
+        measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run, "text" if dry_run else style
+    )
 
 
 def _bench(given: dict[str, Any]) -> "Bench":

@@ -6,6 +6,7 @@ import click
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, store_option
+from perfx.cli.revision_options import against_option, format_option
 
 
 @click.command("run")
@@ -13,15 +14,27 @@ from perfx.cli.options import json_option, open_store, store_option
 @click.option(
     "--set", "values", multiple=True, metavar="NAME=A,B", help="Replace a parameter's values, or a setting."
 )
+@against_option
+@measuring.tolerance_option
+@measuring.gate_option
+@click.option("--revs", "revisions", metavar="A..B", help="Measure the commits from A to B, for a history.")
+@click.option("--max-commits", type=measuring.COUNT, help="Of those, this many, evenly spaced. Default: 50.")
 @measuring.experiment_option
 @measuring.merge_option
 @measuring.measuring_options
 @measuring.dry_run_option
+@format_option
 @json_option
 @store_option
 def command(
     recipe: Path,
     values: tuple[str, ...],
+    against: str | None,
+    tolerance: float,
+    limit: float | None,
+    revisions: str | None,
+    max_commits: int | None,
+    style: str,
     experiment: str,
     merge: bool,
     dry_run: bool,
@@ -34,11 +47,27 @@ def command(
     Examples:
       perfx init && perfx run recipe.toml
       perfx run recipe.toml --runs 5 --set threads=1,2
+      perfx run recipe.toml --against main --fail-if-slower 3% --format markdown
+      perfx run recipe.toml --revs v1.0..main
       perfx run recipe.toml --on pi4,me@server
       perfx run recipe.toml --on slurm:short@login --detach
     """
     from perfx.operations.run import run_recipe
 
     store, options, chosen = open_store(), measuring.options_from(**given), measuring.assignments(values)
-    job = run_recipe(store, recipe, options, values=chosen, experiment=experiment, merge=merge)
-    print_answer(measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run)
+    job = run_recipe(
+        store,
+        recipe,
+        options,
+        values=chosen,
+        experiment=experiment,
+        merge=merge,
+        against=against,
+        tolerance=tolerance,
+        fail_if_slower=limit,
+        revisions=revisions,
+        most_commits=max_commits,
+    )
+    print_answer(
+        measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run, "text" if dry_run else style
+    )
