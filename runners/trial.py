@@ -106,7 +106,8 @@ class Trial:
         elif event["event"] == "details":
             self.unknown |= event.get("unknown", {})
             facts = {name: fact for name, fact in event.items() if name not in ("event", "point", "unknown")}
-            self.details = with_features(self.details, facts)
+            self.note(**{name: facts.pop(name) for name in Details.__struct_fields__ if name in facts})
+            self.details = with_features(self.details, facts)  # A Slurm task may be an older perfx's.
 
     def note(self, **fields: Any) -> None:
         """Set fields of the run's details."""

@@ -87,7 +87,7 @@ class Comparison:
 def compare_runs(
     baseline: Run,
     candidate: Run,
-    metric: Dimension | str = _TIME,
+    metric: Dimension = _TIME,
     better: Direction = "lower",
     tolerance: float = TOLERANCE,
 ) -> Comparison:
@@ -97,7 +97,7 @@ def compare_runs(
 def compare_with(
     baseline: Run,
     candidates: Sequence[Run],
-    metric: Dimension | str = _TIME,
+    metric: Dimension = _TIME,
     better: Direction = "lower",
     tolerance: float = TOLERANCE,
 ) -> list[Comparison]:
@@ -130,10 +130,7 @@ def verdict_of(ratio: float, low: float, high: float, better: Direction, toleran
 class Pairs:
     """Each run of one side against the run at its place in the other."""
 
-    def __init__(self, baseline: Side, candidate: Side, metric: Dimension | str) -> None:
-        """A metric that is given by name is a standard one, or has no unit."""
-        if isinstance(metric, str):
-            metric = STANDARD_METRICS.get(metric, Dimension(metric, "metric"))
+    def __init__(self, baseline: Side, candidate: Side, metric: Dimension) -> None:
         self._estimator = Estimator(baseline, candidate, metric)
 
     def each_alone(self) -> Ratios:

@@ -21,7 +21,7 @@ class Changes(NamedTuple):
     """Whether `perfx compare` calls the run neither faster nor slower."""
 
 
-def changes_of(rows: Rows, chosen: Ints, metric: Dimension | str, statistic: Statistic) -> Changes:
+def changes_of(rows: Rows, chosen: Ints, metric: Dimension, statistic: Statistic) -> Changes:
     """Under the median, a change is the very ratio that `perfx compare` gives for the two runs."""
     changes = Changes(np.full(len(chosen), np.nan), np.zeros(len(chosen), bool))
     compared = rows.reference[chosen] != NO_RUN
@@ -32,8 +32,7 @@ def changes_of(rows: Rows, chosen: Ints, metric: Dimension | str, statistic: Sta
     if statistic == "median":
         shown = np.where(np.isfinite(ratio), ratio, np.nan)
     else:
-        name = metric if isinstance(metric, str) else metric.name
-        before, after = (Measurements(rows.runs, name, runs).centre(statistic) for runs in (old, new))
+        before, after = (Measurements(rows.runs, metric.name, runs).centre(statistic) for runs in (old, new))
         shown = ratios(after, before)
     changes.shares[compared] = shown - 1
     changes.within_noise[compared] = ~np.isnan(shown) & ~differs(ratio, low, high)

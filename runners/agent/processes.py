@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import NamedTuple, Sequence
 
 from .output import Capture, tail
-from .sensors import read_text
+from .readings import read_text
 
 _PR_SET_CHILD_SUBREAPER = 36
 
