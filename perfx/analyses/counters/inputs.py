@@ -126,13 +126,20 @@ def held_out_groups(table: Table, rows: Ints, name: str) -> tuple[str, Ints]:
     return name, np.unique(coded(table.take(name, rows)).codes, return_inverse=True)[1]
 
 
+def _correlations(rows: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.asarray(np.nan_to_num(np.abs(np.atleast_2d(np.corrcoef(rows)))))
+
+
 def screen_inputs(inputs: Mapping[str, Floats], y: Floats, roles: InputRoles) -> ScreenedInputs:
     """Drop the constant inputs, and those that repeat an earlier one."""
     dropped = {name: "constant" for name, v in inputs.items() if np.ptp(v) <= 1e-9 * np.abs(v).max()}
     names = [name for name in inputs if name not in dropped]
-    with np.errstate(all="ignore"):
-        alike = np.nan_to_num(np.abs(np.atleast_2d(np.corrcoef([*map(inputs.__getitem__, names), y]))))
+    values = np.array([*map(inputs.__getitem__, names), y])
+    alike = _correlations(values)
     relevance = dict(zip(names, alike[-1].tolist(), strict=False))
+    # One huge workload makes any two counters correlate, but not their roots.
+    alike = np.minimum(alike, _correlations(np.sqrt(np.abs(values))))
     frequency, voltage = (
         max((name for name in group if name in relevance), key=relevance.__getitem__, default="")
         for group in (roles.frequencies, roles.voltages)

@@ -44,7 +44,7 @@ class Design:
     def unseen(self, rows: Mask) -> Floats:
         """The columns at these rows, with the limits that the other rows alone would have given the terms."""
         if not self.library.scale:
-            return self.columns[rows]
+            return np.asarray(self.columns[rows])
         values, others, free = self._values[rows], self._values[~rows], self.library.free
         values[:, free:] = values[:, free:].clip(others[:, free:].min(axis=0), others[:, free:].max(axis=0))
         return np.asarray((values - self._centre) * self._weights[rows, None] / self._size)
