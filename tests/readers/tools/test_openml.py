@@ -21,7 +21,8 @@ def server(monkeypatch):
                 "/api/v1/json/data/7": json.dumps({"data_set_description": about}).encode(),
                 "/rows": ROWS,
             }
-            body = pages.get(self.path, b'{"error": {"code": "111", "message": "Unknown dataset"}}')
+            code, message = ("107", "Database connection error. ") if "9" in self.path else ("111", "Unknown")
+            body = pages.get(self.path, json.dumps({"error": {"code": code, "message": message}}).encode())
             self.send_response(200 if self.path in pages else 412)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -62,6 +63,7 @@ def test_the_users_unit_counts(server, perfx):
     ("address", "change", "message"),
     [
         ("openml:8", {}, "no such public data set"),
+        ("openml:9", {}, "OpenML says: Database connection error."),
         ("openml:../7", {}, "Give its number"),
         ("openml:7", {"md5_checksum": "0"}, "checksum"),
         ("openml:7", {"url": (FILES / "table.arff").as_uri(), "md5_checksum": ""}, "unknown url type: file"),

@@ -17,6 +17,8 @@ from urllib.request import (
     UnknownHandler,
 )
 
+import msgspec
+
 from perfx.core.errors import PerfxError
 from perfx.readers.source import ROWS, Progress, Source
 from perfx.readers.tools.openml.description import described
@@ -24,6 +26,12 @@ from perfx.readers.unpack import Unpacker
 
 _SERVER = "https://www.openml.org"
 _TIMEOUT_SECONDS = 60
+_NO_SUCH_DATA_SET = ("111", "112")
+
+
+class _Fault(msgspec.Struct):
+    code: str | int
+    message: str
 
 
 def download(address: str, progress: Progress) -> Source:
@@ -51,9 +59,8 @@ def _fetch(address: str, url: str, unpacker: Unpacker) -> bytes:
             total = response.length or 0
             data = unpacker.drain(address, response, total)
     except HTTPError as error:
-        # OpenML answers 412 to a number that it does not know, or may not show.
-        reason = "there is no such public data set" if error.code == 412 else f"{url} answers {error}"
-        error.close()
+        with error:
+            reason = _refusal(error) or f"{url} answers {error}"
         raise PerfxError(f"Cannot download {address}: {reason}.") from error
     except (OSError, ValueError, HTTPException) as error:
         raise PerfxError(
@@ -64,3 +71,16 @@ def _fetch(address: str, url: str, unpacker: Unpacker) -> bytes:
             f"The download of {address} ended after {len(data):,} of {total:,} bytes. Try again."
         )
     return data
+
+
+def _refusal(error: HTTPError) -> str:
+    """OpenML answers 412 to all that goes wrong, even to an overload, and says which in the body."""
+    if error.code != 412:
+        return ""
+    try:
+        fault = msgspec.json.decode(error.read(2**16), type=dict[str, _Fault])["error"]
+    except (OSError, HTTPException, KeyError, msgspec.DecodeError):
+        return ""
+    if str(fault.code) in _NO_SUCH_DATA_SET:
+        return "there is no such public data set"
+    return f"OpenML says: {fault.message.strip('. ')}"
