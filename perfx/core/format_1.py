@@ -44,6 +44,7 @@ _FIELDS = {
         for name in (
             *("variables", "shell", "read_from_output", "seed", "sweep", "loops", "binary_digest"),
             *("output_digest", "same_binary_as", "ignored_exit_status", "precision", "busy_cores", "slurm"),
+            *("user_mode_counters", "scaled_counters"),
         )
     },
 }

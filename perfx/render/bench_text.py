@@ -42,7 +42,12 @@ def run_summary(title: str, run: Run, counters: list[str]) -> list[str]:
     ]
     lines.append(f"  {' · '.join(beside)}")
     lines += [f"  {name}: {run.details.unknown[name]}" for name in counters if name in run.details.unknown]
+    lines += [f"  {name}: {scaling_note(share)}" for name, share in run.details.scaled_counters.items()]
     return lines
+
+
+def scaling_note(share: float) -> str:
+    return f"an estimate, since it had a counter for as little as {share:.0%} of the time"
 
 
 def histogram(values: Floats) -> str:

@@ -10,6 +10,7 @@ from perfx.core.columns import Value, as_text
 from perfx.core.experiment import Experiment, Statistic, View
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
+from perfx.render.bench_text import scaling_note
 from perfx.stats.diagnosis import findings_of
 from perfx.storage.address import Address
 from perfx.storage.store import Store
@@ -131,7 +132,9 @@ def metric_lines(experiment: Experiment, run: Run, statistic: Statistic) -> Iter
             yield f"{metric.name}: unknown ({run.details.unknown[metric.name]})"
         elif metric.name in present and metric.measured and run.status == "ok":
             [(_, cell)] = run_cells(table, metric, statistic)
-            yield f"{metric.name}: {cell}" + (f"  [{metric.note}]" if metric.note else "")
+            share = run.details.scaled_counters.get(metric.name)
+            note = metric.note if share is None else scaling_note(share)
+            yield f"{metric.name}: {cell}" + (f"  [{note}]" if note else "")
 
 
 def report_lines(experiment: Experiment, entry: Entry, statistic: Statistic) -> Iterator[str]:

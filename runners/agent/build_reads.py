@@ -10,7 +10,7 @@ from typing import NamedTuple
 from . import facts
 from .build_steps import Compilation, Steps
 from .outside import absolute_paths, digest, stamp
-from .sensors import read_text
+from .readings import read_text
 
 _SYSTEM = re.compile(
     r"/(?:usr(?!/local|/src|/home)|bin|sbin|lib\w*|etc|System|Library|Applications)(?:/|$)"

@@ -10,7 +10,7 @@ from typing import NamedTuple, Sequence
 
 from .outside import names_in
 from .processes import Groups
-from .sensors import read_text
+from .readings import read_text
 
 _C_COMPILER = re.compile(r"(?:[\w.]+-)*(?:cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(?:-[\d.]+)?")
 _READS_ONLY_WHAT_IT_NAMES = re.compile(

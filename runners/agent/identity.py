@@ -9,7 +9,7 @@ import re
 import subprocess
 from contextlib import suppress
 
-from .sensors import read_text
+from .readings import read_text
 
 VARIABLE = "PERFX_MACHINE"
 """Machines on which this variable has one value count as one machine."""

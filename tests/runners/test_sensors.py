@@ -10,10 +10,16 @@ from subprocess import CompletedProcess
 
 import pytest
 
+from perfx.core.dimension import Dimension
+from perfx.core.experiment import Experiment
+from perfx.core.records import Run, Sample
 from perfx.measuring.doctor import noise_sources
+from perfx.render.bench_text import run_summary
+from perfx.render.point_details import metric_lines
 from perfx.runners.agent import counters, facts
 from perfx.runners.agent.events import event_code
 from perfx.runners.agent.sensors import Sensors
+from perfx.runners.trial import Trial
 
 CPU = "devices/system/cpu"
 
@@ -239,3 +245,12 @@ def test_the_doctor_names_a_governor_and_boost(perfx):
     write({f"{CPU}/cpu0/cpufreq/scaling_governor": "powersave", f"{CPU}/intel_pstate/no_turbo": 0})
     assert {"governor", "boost"} <= {finding.kind for finding in noise_sources(Path("sys", CPU))}
     assert "cpu_freq" in perfx("doctor").out
+
+
+def test_a_scaled_count_is_shown_as_an_estimate():
+    trial = Trial("", Run(uid="0" * 16, samples=[Sample({"time": 1, "cycles": 200})]))
+    trial.hear({"event": "details", "point": "", "scaled_counters": {"cycles": 0.5}})
+    run = Run(uid="0" * 16, samples=trial.samples, details=trial.details)
+    experiment = Experiment(name="e", first_name="e", dimensions=(Dimension("cycles", "counter"),))
+    for lines in (run_summary("", run, ["cycles"]), metric_lines(experiment, run, "median")):
+        assert "an estimate, since it had a counter for as little as 50%" in "\n".join(lines)
