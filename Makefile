@@ -20,7 +20,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 # docs/performance.md says what each needs. One alone: make bench-explorer
-BENCHMARKS := explorer stores exchange measuring remote explain scale counter_model tuning flags
+BENCHMARKS := explorer stores exchange measuring remote explain scale counter_model steps tuning transfer flags
 ARGUMENTS_explorer := $(SGEMM)
 ARGUMENTS_stores := $(CORPUS)/ck/rpi3-susan-corners-gcc4-300-rnd.tar.xz
 ARGUMENTS_exchange := $(SGEMM)
@@ -28,6 +28,8 @@ ARGUMENTS_measuring := --trials 20
 ARGUMENTS_explain := $(SGEMM)
 ARGUMENTS_scale := --functions 240 --peer $(PEERS)/bin/python $(CORPUS)/extrap
 ARGUMENTS_counter_model := $(CORPUS)/counters-power
+ARGUMENTS_steps := $(CORPUS)/more/histories
+ARGUMENTS_transfer := $(CORPUS)
 ARGUMENTS_tuning := $(CORPUS)
 
 .NOTPARALLEL:

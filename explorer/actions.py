@@ -135,6 +135,7 @@ SECTIONS: dict[str, list[Action]] = {
             footer="what matters",
         ),
         Action("W", "How it scales: speed-up, law and predictions", "scaling:scale"),
+        Action("O", "Steps over the versions, by commit; b there bisects one", "history:overview"),
         Action("B", "Score the benchmark suite, or compare two systems", "scoring:score"),
         Action("M", "Model a metric from counters, on the selection or all rows", "modelling:train"),
         Action("", "Apply a saved model to these rows", "modelling:use"),
