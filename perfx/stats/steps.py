@@ -15,8 +15,8 @@ FEWEST_VERSIONS = 5
 """Fewer values, with no samples behind them, say too little of their own noise."""
 SHORT = 10
 """A history of fewer versions shows little of how much whole runs differ."""
-_NEAR = 40
-"""A step's size comes from at most this many versions on each side, so that drift adds little to it."""
+_NEAR, _NEAREST = 40, 8
+"""A step's size comes from at most this many versions on each side: the fewer where the level drifts."""
 _NEWEST = 4
 """A level of up to this many versions at either end is too short for `fitted_levels` to be sure to find."""
 _PLAIN = 8
@@ -79,7 +79,7 @@ def find_steps(values: Floats, errors: Floats | None = None) -> Findings:
         step = _sized(values, max(start, place - _NEAR), place, min(end, place + _NEAR), deviation, errors)
         matters = abs(step.shift) >= min(TOLERANCE, _PLAIN * deviation) and abs(step.shift) > step.reach
         if matters and _is_abrupt(values[start:end], levels[start:end], place - start, deviation):
-            steps.append(step)
+            steps.append(_without_drift(step, values, deviation, errors))
     return Findings(steps, deviation, _suspect(values, edges, deviation))
 
 
@@ -138,6 +138,27 @@ def _suspect(values: Floats, edges: list[int], deviation: float) -> float:
     strays = np.concatenate([values[a:b] - median(values[a:b]) for a, b in pairwise(edges)])[:-1]
     as_far = np.count_nonzero(strays / away > 0.8)
     return away if as_far <= len(values) // 200 else 0.0
+
+
+def _without_drift(step: Step, values: Floats, deviation: float, errors: Floats | None) -> Step:
+    """Where a level drifts, the step is sized on its nearest versions, if those are enough to show it."""
+    start, place, end = step.start, step.place, step.end
+    if not (_drifts(values[start:place], deviation) or _drifts(values[place:end], deviation)):
+        return step
+    near = _sized(values, max(start, place - _NEAREST), place, min(end, place + _NEAREST), deviation, errors)
+    return near if near.shift * step.shift > 0 and abs(near.shift) > near.reach else step
+
+
+def _drifts(level: Floats, deviation: float) -> bool:
+    """Whether the two halves of a level are further apart than noise would set them."""
+    if len(level) <= _NEAREST:
+        return False
+    centre = median(level)
+    usual = level[np.abs(level - centre) <= 3 * deviation]
+    half = len(usual) // 2
+    return bool(
+        half and abs(usual[:half].mean() - usual[half:].mean()) > 2.5 * deviation * math.sqrt(2 / half)
+    )
 
 
 def _sized(values: Floats, start: int, place: int, end: int, deviation: float, errors: Floats | None) -> Step:

@@ -31,8 +31,14 @@ def history(request: Request) -> Figure:
 
 
 def timeline_figure(
-    timelines: Timelines, timeline: Timeline, point: str = "", *, log: bool | None = None
+    timelines: Timelines,
+    timeline: Timeline,
+    point: str = "",
+    *,
+    log: bool | None = None,
+    chosen: LevelChange | None = None,
 ) -> Figure:
+    """The `chosen` step is marked as the cursor is, and named first."""
     values, places = timeline.values, np.arange(float(len(timeline.values)))
     series = _spread(timeline)
     for start, end in pairwise([0, *(change.index for change in timeline.changes), len(values)]):
@@ -41,11 +47,13 @@ def timeline_figure(
                 Series(np.array([start, end - 1.0]), np.full(2, median(values[start:end])), "guide", "", "1")
             )
     series.append(Series(places, values, "dots"))
-    ranked = sorted(timeline.changes, key=importance)
+    ranked = sorted(timeline.changes, key=lambda change: (change is chosen, importance(change)))
     for rank, change in enumerate(ranked):
         label = _label(timelines, timeline, change) if rank >= len(ranked) - _MOST_NAMED else ""
         at = slice(change.index, change.index + 1)
-        series.append(Series(places[at], values[at], "marks", label, _colour(change)))
+        series.append(
+            Series(places[at], values[at], "marks", label, "cursor" if change is chosen else _colour(change))
+        )
     ticks = {float(i): timelines.names[place] or "" for i, place in enumerate(timeline.versions.tolist())}
     if log is None:
         log = bool(values.max() > 20 * values.min() > 0)
