@@ -1,5 +1,11 @@
-"""Make the bundles of the three published samples: `python scripts/make_samples.py CORPUS_FOLDER`."""
+"""Make the bundles of the samples.
 
+python -m scripts.make_samples CORPUS_FOLDER    the three published ones
+python -m scripts.make_samples wordcount        measure that history again, on a quiet machine
+"""
+
+import os
+import subprocess
 import sys
 import tempfile
 from dataclasses import replace
@@ -9,12 +15,14 @@ from typing import Any
 import msgspec
 
 from perfx.core.dataset import Dataset
+from perfx.core.experiment import View
 from perfx.operations.exporting import export
 from perfx.operations.importing import preview
 from perfx.readers.ck.columns import COLUMNS
 from perfx.readers.source import Options
 from perfx.storage.adding import add_dataset
 from perfx.storage.store import Store
+from scripts.wordcount_repository import build_repository
 
 BUNDLES = Path(__file__).parents[1] / "sample_data" / "bundles"
 
@@ -60,6 +68,24 @@ def spec(corpus: Path) -> Dataset:
     )
 
 
+def wordcount() -> None:
+    notes = (
+        "A word counter over 29 commits, measured with `perfx run recipe.toml --revs main` on a virtual "
+        "machine with 2 cores. The commits were written for this sample, and most change nothing that matters."
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        repository, path = Path(scratch) / "wordcount", Path(scratch) / "store.sqlite"
+        build_repository(repository)
+        command = [sys.executable, "-m", "perfx", "run", "recipe.toml", "--revs", "main", "--runs", "15"]
+        variables = {**os.environ, "PERFX_STORE": str(path), "PERFX_MACHINE": "samples"}
+        subprocess.run(command, cwd=repository, env=variables, check=True)
+        with Store(path) as store:
+            measured = store.experiment("wordcount")
+            views = {"basic": View(plot="history")}
+            store.put_experiment(msgspec.structs.replace(measured, notes=notes, views=views))
+            export(store, "wordcount", BUNDLES / "wordcount.json.gz")
+
+
 def main(corpus: Path) -> None:
     BUNDLES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, Store(Path(scratch) / "store.sqlite") as store:
@@ -71,4 +97,7 @@ def main(corpus: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    if sys.argv[1] == "wordcount":
+        wordcount()
+    else:
+        main(Path(sys.argv[1]))

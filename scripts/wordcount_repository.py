@@ -45,6 +45,12 @@ _COMMITS = [
         "entry && strcmp(entry->word, word)",
         "entry && (entry->hash != hash || strcmp(entry->word, word))",
     ),
+    (
+        "Write digits without snprintf",
+        '    snprintf(word, MAX, "Word%u", number);',
+        """    word = stpcpy(word, "Word");\n    do *word++ = '0' + number % 10; while (number /= 10);\n"""
+        "    *word = 0;",
+    ),
     ("Rename fnv to hash_of", "fnv", "hash_of"),
     ("Rename seed to state", "seed", "state"),
     ("Rename MAX to LONGEST", "MAX", "LONGEST"),
@@ -65,7 +71,7 @@ def sources() -> list[str]:
 
 def build_repository(folder: Path) -> None:
     """Names and dates are fixed, so that the commits have the same hashes wherever they are made."""
-    folder.mkdir()
+    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
     shutil.copy(SHIPPED / "recipe.toml", folder)
     subjects = ["Count words", *(subject for subject, _, _ in _COMMITS)]
     for day, (subject, text) in enumerate(zip(subjects, sources(), strict=True)):
@@ -75,5 +81,5 @@ def build_repository(folder: Path) -> None:
             f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in author.items()
         }
         variables |= {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-        for words in (["init", "-q", "-b", "main"], ["add", "."], ["commit", "-q", "-m", subject]):
+        for words in (["add", "."], ["commit", "-q", "-m", subject]):
             subprocess.run(["git", *words], cwd=folder, env=variables, check=True)

@@ -78,8 +78,9 @@ class StepsOverview(Dialog[StepChoice]):
             items.append(Item(None, Text(printable(title), "bold"), heading=True))
             for timeline, change in group:
                 alarming = change.stands and change.verdict == "slower"
+                point = fit(printable(names[timeline.row]), width)
                 line = Text.assemble(
-                    f" {fit(printable(names[timeline.row]), width)} {change_text(change, timelines.metric):>8}  ",
+                    f" {point} {change_text(change, timelines.metric):>8}  ",
                     (f"{interval_text(change):20} ", colours.faint),
                     (state_text(change, timelines.metric), colours.plot["warning" if alarming else "plain"]),
                     (f"  {printable(change.caveat)}", colours.faint),
