@@ -71,7 +71,7 @@ def spec(corpus: Path) -> Dataset:
 def wordcount() -> None:
     notes = (
         "A word counter over 29 commits, measured with `perfx run recipe.toml --revs main` on a virtual "
-        "machine with 2 cores. The commits were written for this sample, and most change nothing that matters."
+        "machine with 2 cores. The commits were written for this sample, and most change little."
     )
     with tempfile.TemporaryDirectory() as scratch:
         repository, path = Path(scratch) / "wordcount", Path(scratch) / "store.sqlite"

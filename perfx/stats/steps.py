@@ -24,8 +24,9 @@ _PLAIN = 8
 _SMALL = 2.5
 """A change of fewer deviations may be a slow wave, so it must fit better than a curve does."""
 _SUSPECT = 3.5
-_MARGIN = 2.0
-"""By how many variances two levels must fit better than drift does."""
+_MARGIN, _MARGIN_ON_SLOPE = 2.0, 16.0
+"""By how many variances a step must fit better than drift does: more where the levels themselves slope."""
+_SLOPED = 3.0
 _MEDIAN_JUMP = 0.6745 * math.sqrt(2)
 _FIFTH_JUMP = 0.2533 * math.sqrt(2)
 """A fifth of the differences between two values of normal noise are below this many deviations."""
@@ -189,7 +190,12 @@ def _is_abrupt(values: Floats, levels: Floats, place: int, deviation: float) -> 
     powers = np.vander(usual / len(values) - 0.5, 4 if jump < _SMALL * deviation else 2)
     sides = np.column_stack([usual < place, usual >= place]).astype(float)
     off_slope, off_levels = (_misfit(terms, values[usual] - levels[0]) for terms in (powers, sides))
-    return off_slope - off_levels > _MARGIN * off_levels / len(usual)
+    off_both = _misfit(np.column_stack([sides, powers[:, -2]]), values[usual] - levels[0])
+    variance = off_both / len(usual)
+    sloped = off_levels - off_both > _SLOPED * variance
+    return off_slope - off_levels > _MARGIN * variance and (
+        not sloped or off_slope - off_both > _MARGIN_ON_SLOPE * variance
+    )
 
 
 def _misfit(terms: Floats, values: Floats) -> float:

@@ -22,7 +22,9 @@ static void next_word(char *word, uint32_t vocabulary) {
     static uint64_t state = 1;
     state = state * 6364136223846793005u + 1442695040888963407u;
     uint32_t number = (uint32_t)(state >> 33) % vocabulary;
-    snprintf(word, LONGEST, "Word%u", number);
+    word = stpcpy(word, "Word");
+    do *word++ = '0' + number % 10; while (number /= 10);
+    *word = 0;
 }
 
 static void fold_case(char *word) {

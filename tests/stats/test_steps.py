@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.histories import made_up, mistakes, planted, real
+from perfx.stats.steps import find_steps
+
+
+def places(values, errors=None):
+    return [step.place for step in find_steps(np.log(values), errors).steps]
+
+
+def noisy(levels, seed=0, deviation=0.01):
+    return np.array(levels, float) * np.exp(np.random.default_rng(seed).normal(0, deviation, len(levels)))
+
+
+def test_a_step_has_its_place_and_an_interval_around_its_size():
+    [step] = find_steps(np.log(noisy([1] * 30 + [1.1] * 20))).steps
+    assert step.place == 30
+    assert abs(step.shift - np.log(1.1)) < step.reach < 0.015
+
+
+@pytest.mark.parametrize(
+    "kind", ["normal", "heavy tails", "outliers", "wandering", "slow drift", "ties", "exact", "12 versions"]
+)
+def test_noise_of_many_kinds_costs_few_mistakes(kind):
+    random = np.random.default_rng(7)
+    histories = [made_up(kind, random) for _ in range(60)]
+    assert sum(sum(mistakes(history.places, places(history.values))) for history in histories) <= 6
+
+
+def test_a_streak_is_a_step_only_where_slow_results_are_rare():
+    levels = np.where(np.random.default_rng(1).random(200) < 0.35, 1.3, 1.0)
+    levels[100:106] = 1.3
+    assert places(noisy(levels)) == []
+    assert places(noisy([1] * 100 + [1.3] * 6 + [1] * 94)) == [100, 106]
+
+
+def test_a_steady_slope_is_no_step():
+    assert places(noisy(np.linspace(1, 1.3, 200))) == []
+
+
+def test_an_exact_metric_shows_every_change_and_a_flickering_clock_none():
+    assert places([5000.0] * 9 + [5001.0] + [5016.0] * 5) == [9, 10]
+    assert places([12.0] * 20 + [13.0] + [12.0] * 9 + [13.0] + [12.0] * 20) == []
+
+
+def test_the_newest_version_is_a_step_only_if_nothing_strayed_as_far_before():
+    assert places(noisy([1] * 60 + [1.3])) == [60]
+    spiky = find_steps(np.log(noisy([1] * 20 + [1.3] + [1] * 39 + [1.3])))
+    assert (spiky.steps, spiky.suspect) == ([], 0)
+    doubtful = find_steps(np.log(noisy([1] * 20 + [1.2] + [1] * 39 + [1.3])))
+    assert doubtful.steps == []
+    assert doubtful.suspect == pytest.approx(np.log(1.3), abs=0.03)
+
+
+def test_two_versions_are_enough_with_samples_and_too_few_without():
+    values = np.log([1.0, 1.1])
+    assert [step.place for step in find_steps(values, np.full(2, 0.005)).steps] == [1]
+    assert find_steps(values, np.full(2, 0.05)).steps == []
+    assert find_steps(values).deviation is None
+
+
+@given(st.lists(st.sampled_from([0.0, 1e-12, 0.5, 1.0]) | st.floats(-700, 700), max_size=60), st.booleans())
+def test_any_values_give_ordered_steps_that_are_clear_of_zero(values, sampled):
+    steps = find_steps(np.array(values), np.full(len(values), 0.01) if sampled else None).steps
+    assert [step.place for step in steps] == sorted({step.place for step in steps})
+    assert all(0 < step.place < len(values) and abs(step.shift) > step.reach for step in steps)
+
+
+def test_the_planted_file_costs_at_most_ten_errors(corpus):
+    histories = planted(corpus / "more" / "histories")
+    assert sum(sum(mistakes(history.places, places(history.values))) for history in histories) <= 10
+
+
+def test_real_series_have_the_steps_that_their_projects_report(corpus):
+    for history in real(corpus / "more" / "histories").values():
+        assert mistakes(history.places, places(history.values))[0] == 0
