@@ -96,6 +96,8 @@ class Catalogue:
         check_name(new_name)
         with self.transaction():
             key = self._touch(name)
+            if self.name_of(key) is None:
+                raise PerfxError(f"{name} lies deleted: `perfx undo` or `perfx delete --purge` can take it.")
             if new_name in self.names(with_deleted=True):
                 raise PerfxError(f"There is already an experiment called {new_name}.")
             self._query("UPDATE experiments SET name = ? WHERE id = ?", new_name, key)
@@ -104,8 +106,6 @@ class Catalogue:
         """Hide the experiment and free its name. It stays whole, under another name. Returns its id."""
         with self.transaction():
             key = self.id_of(name)
-            if self.name_of(key) is None:
-                raise PerfxError(f"{name} is deleted already. Add --purge to delete it for good.")
             self.rename(name, self.free_name(name, "deleted"))
             self._query("UPDATE experiments SET deleted = 1 WHERE id = ?", key)
         return key

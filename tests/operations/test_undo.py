@@ -124,6 +124,7 @@ def test_a_failed_replacement_sets_nothing_aside(perfx, store, measured, tmp_pat
 
 def test_a_name_that_is_taken_again_must_first_be_freed(perfx, store, two):
     perfx("delete", "a", "--yes")
+    assert "lies deleted" in perfx("rename", "a (deleted)", "hidden", status=2).err
     perfx("rename", "b", "a")
     assert "perfx rename a a-new" in perfx("undo", status=2).err
     perfx("rename", "a", "a-new")
