@@ -14,6 +14,7 @@ COUNTERPARTS = {
     "annotate": ("Experiment.annotate", "selecting:annotate"),
     "attach": ("Store.attach", "running:attach_recipe"),
     "bench": ("Store.bench", "running:bench"),
+    "bisect": ("Store.bisect", "revisions:bisect"),
     "compare": ("Store.compare", "comparing:compare"),
     "delete": ("Store.delete", "experiments:delete"),
     "doctor": ("Store.doctor", "hosts:examine"),

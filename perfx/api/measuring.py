@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -10,6 +11,7 @@ from perfx.core.columns import Value, as_text
 from perfx.core.recipe import Level
 from perfx.operations import recipes
 from perfx.operations.bench import TOLERANCE, Bench, bench
+from perfx.operations.bisect import bisect
 from perfx.operations.job import Job, Options
 from perfx.operations.jobs import list_jobs
 from perfx.operations.rerun import rerun
@@ -143,6 +145,34 @@ class Measuring:
             against=against,
         )
         return finish(self._store, job, dry_run=dry_run)
+
+    def bisect(
+        self,
+        target: str | PathLike[str],
+        good: str,
+        bad: str,
+        *,
+        metric: str = "",
+        tolerance: float = TOLERANCE,
+        set: Mapping[str, Value] | None = None,
+        experiment: str = "",
+        trust: bool = False,
+        dry_run: bool = False,
+        **sampling: Unpack[Sampling],
+    ) -> dict[str, Any]:
+        """Find the commit between two revisions that changed a metric. `target` is a recipe or a UID."""
+        job = bisect(
+            self._store,
+            expanduser(target),
+            good,
+            bad,
+            options_of(sampling),
+            metric=metric,
+            tolerance=tolerance,
+            values=texts_of(set),
+            experiment=experiment,
+        )
+        return finish(self._store, job, trust=trust, dry_run=dry_run)
 
     def init(self, path: str | PathLike[str] = "recipe.toml", *, like: str = "") -> None:
         """Write a commented recipe, with the parameters of the point whose UID is `like`."""

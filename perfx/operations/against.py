@@ -29,6 +29,7 @@ from perfx.stats.comparison_report import Mean, Report
 from perfx.stats.log_samples import Side
 from perfx.storage.store import Store
 
+_TIME = STANDARD_METRICS["time"]
 _WORKING_TREE = "the working tree"
 
 
@@ -144,7 +145,7 @@ def _report(
     mean = None
     if good:
         table, rows = RunTable.of([run for pair in good for run in pair]), 2 * np.arange(len(good))
-        measured = Pairs(Side(table, rows), Side(table, rows + 1), "time")
+        measured = Pairs(Side(table, rows), Side(table, rows + 1), _TIME)
         comparisons += measured.comparisons("lower", against.tolerance)
         mean = measured.geometric_mean("lower", against.tolerance)
     places = {uid: place for place, uid in enumerate(labels)}
@@ -158,8 +159,7 @@ def _report(
         f"{labels[old.uid]} at {against.revision} ({old.status})" for old, _ in pairs if old.status != "ok"
     ]
     baseline = f"{baseline} @ {host}" if host else baseline
-    time = STANDARD_METRICS["time"]
-    return Report(baseline, _WORKING_TREE, time, against.tolerance, comparisons, names, means, failed=failed)
+    return Report(baseline, _WORKING_TREE, _TIME, against.tolerance, comparisons, names, means, failed=failed)
 
 
 def _diluted(mean: Comparison, share: float, tolerance: float) -> Comparison:

@@ -45,18 +45,18 @@ def subjects(store, name="demo"):
 
 
 def test_both_sides_are_interleaved_and_the_repository_is_untouched(perfx, repo, runs, store):
-    first = repo.takes(2, "Old")
+    first = repo.takes(2.002, "Old")
     repo.git("checkout", "-qb", "work")
     repo.write({"prog.sh": "echo took 9"})
     repo.git("stash", "-q")
     repo.write({"prog.sh": "echo took 7"})
     repo.git("add", "prog.sh")
-    repo.write({"prog.sh": "echo took 3"})
+    repo.write({"prog.sh": "echo took 3.003"})
     path, before = repo.recipe("runs = 6", "[parameters]\nn = [1, 2]"), repo.state()
     output = perfx("run", path, "--against", "main", "--fail-if-slower", "10%", "--json", status=1)
     assert repo.state() == before
     assert ratios(output) == [(1.5, "slower")] * 2 and len(output.json["gate_failures"]) == 2
-    assert [row["time"] for row in output.json["points"]] == [3, 3]
+    assert [row["time"] for row in output.json["points"]] == [3.003, 3.003]
     assert len({run.details.batch for run in runs()}) == 1 and len(runs()) == 4
     commits = [version.commit for version in store.experiment("demo").versions]
     assert [(c.hash, c.subject, c.dirty) for c in commits] == [(first, "Old", False), (first, "Old", True)]
@@ -156,10 +156,10 @@ def test_an_identical_binary_is_measured_if_its_shared_library_differs(perfx, c_
 @pytest.mark.parametrize("taken", ["repository = true", 'files = ["lib"]', 'directory = "."'])
 def test_a_submodule_is_taken_as_the_commit_had_it(perfx, repo, tmp_path, taken):
     library = Repository(tmp_path / "library")
-    library.takes(2)
+    library.takes(2.002)
     repo.git("submodule", "add", "-q", str(library.folder), "lib")
     repo.git("commit", "-qm", "Add")
-    library.takes(3)
+    library.takes(3.003)
     repo.git("-C", "lib", "pull", "-q")
     repo.write({"r.toml": f'name = "demo"\n{taken}\nrun = "sh lib/prog.sh"\nruns = 6\n{PRINTED}'})
     before = repo.state()

@@ -266,9 +266,8 @@ class _Search:
         return bool(one) and one == other
 
     def _sample(self, commits: Sequence[str], rounds: int) -> Floats:
-        samples = self._bench.sample(commits, rounds)
         self._looks += 1
-        return samples
+        return self._bench.sample(commits, rounds)
 
 
 def _agree(found: Difference, expected: Difference) -> bool:
