@@ -3,15 +3,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CORPUS ?= ../shared/corpus
 PEERS := .venv-peers
+LOWEST := .venv-lowest
 SGEMM := $(CORPUS)/sgemm/sgemm_product.csv.xz
 
-.PHONY: run test lint bench
+.PHONY: run test test-lowest lint bench
 
 run: $(VENV)/.run
 	$(BIN)/perfx
 
 test: $(VENV)/.test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The quick tests, on the lowest versions that pyproject.toml allows. An older msgspec orders the schema otherwise.
+test-lowest: $(LOWEST)/.ready
+	PERFX_CORPUS=none $(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 -k 'not committed_schema' \
+		$(addprefix tests/,analyses api cli core operations readers render stats storage tables) \
+		tests/test_version_*.py tests/explorer/test_table.py
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -37,6 +44,12 @@ bench: $(BENCHMARKS:%=bench-%)
 
 bench-%: $(VENV)/.test $(VENV)/.bench $(PEERS)/.ready
 	PATH="$(abspath $(BIN)):$$PATH:$(abspath $(PEERS))/bin" python -m benchmarks.$* $(ARGUMENTS_$*)
+
+$(LOWEST)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) scripts/lowest_versions.py >$(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[test]'
+	@touch $@
 
 $(PEERS)/.ready:
 	$(PYTHON) -m venv $(PEERS)

@@ -52,6 +52,10 @@ SECTIONS: dict[str, list[Action]] = {
         Action("E", "Edit this point's parameters and run the variant", "running:run_variant"),
         Action("", "Run a recipe", "running:run_recipe", pane="anywhere"),
         Action("", "Bench commands", "running:bench", pane="anywhere"),
+        Action("", "Bench a command against a git revision", "revisions:bench_against", pane="anywhere"),
+        Action("", "Run a recipe against a git revision", "revisions:run_against", pane="anywhere"),
+        Action("", "Run a recipe over a range of commits", "revisions:run_range", pane="anywhere"),
+        Action("", "Bisect this point between two revisions", "revisions:bisect"),
         Action("", "Attach a recipe to this experiment", "running:attach_recipe"),
         Action(
             "T", "Tune: search a recipe's parameters, or a C program's flags", "tuning:tune", pane="anywhere"
