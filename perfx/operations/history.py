@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from perfx.core.columns import values_of
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
@@ -178,7 +180,7 @@ def history(store: Store, selection: Selection, options: HistoryOptions) -> Hist
     since = 0
     if options.since:
         since = table.rows.versions.ids.index(find_version(table.experiment.versions, options.since).id)
-    series = timelines.of_rows(sheet.points)
+    series = timelines.of_rows(np.sort(sheet.points))
     if not series:
         raise PerfxError(f"No point of {name} that has a version matches.")
     return History(timelines, series, since, options)

@@ -24,7 +24,7 @@ _PLAIN = 8
 _SMALL = 2.5
 """A change of fewer deviations may be a slow wave, so it must fit better than a curve does."""
 _SUSPECT = 3.5
-_MARGIN, _MARGIN_ON_SLOPE = 2.0, 16.0
+_MARGIN, _MARGIN_ON_SLOPE = 2.0, 25.0
 """By how many variances a step must fit better than drift does: more where the levels themselves slope."""
 _SLOPED = 3.0
 _MEDIAN_JUMP = 0.6745 * math.sqrt(2)

@@ -8,11 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Floats, Ints
-from perfx.stats.steps import Step, median
+from perfx.stats.comparison import TOLERANCE
+from perfx.stats.steps import FEWEST_VERSIONS, Step, median
 from perfx.stats.student import ALPHA, student_quantile
 
 NO_BATCH = -1
 _FREEDOM = 10
+_SMALL_BATCH = 5
+_QUARTILE = 0.6745
+_PLAIN = 5
+"""A single pair of runs shows a step if they lie this many standard errors apart."""
 _SURE = 1.5
 """A step must clear its interval by this factor, since it was picked as the likeliest of many places."""
 
@@ -86,3 +91,28 @@ def within_batches(step: Step, runs: Measured, deviation: float) -> tuple[Step |
     reach = float(student_quantile(_FREEDOM, ALPHA)) * deviation / math.sqrt(sum(weights))
     holds = shift * step.shift > 0 and abs(shift) > _SURE * reach
     return (step._replace(shift=shift, reach=reach) if holds else None), True
+
+
+def paired_steps(runs: Measured) -> list[Step]:
+    """The steps between neighbouring versions that small batches measured together, as CI jobs do.
+
+    A chain of such batches wanders, and that can hide a step that the batch across it shows plainly.
+    """
+    if runs.place[-1] + 1 == len(runs.place):
+        return []
+    order = np.lexsort((runs.place, runs.batch))
+    place, batch, value, error = (column[order] for column in runs)
+    _, number, sizes = np.unique(batch, return_inverse=True, return_counts=True)
+    small = (batch != NO_BATCH) & (sizes[number] <= _SMALL_BATCH)
+    later = np.flatnonzero(small[1:] & (np.diff(batch) == 0) & (np.diff(place) == 1)) + 1
+    if len(later) < FEWEST_VERSIONS:
+        return []
+    jumps = value[later] - value[later - 1]
+    errors = np.fmax(np.hypot(error[later], error[later - 1]), median(np.abs(jumps)) / _QUARTILE)
+    steps = []
+    for at in np.unique(place[later][np.abs(jumps) > _PLAIN * errors]).tolist():
+        here = place[later] == at
+        shift, doubt = median(jumps[here]), median(errors[here])
+        if abs(shift) > max(_PLAIN * doubt, TOLERANCE):
+            steps.append(Step(at, shift, float(student_quantile(_FREEDOM, ALPHA)) * doubt, at - 1, at + 1))
+    return steps

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from perfx.core.columns import Floats, Ints
 
-_WINDOW = 15
+_WINDOW = 7
 _CELLS_PER_DEVIATION = 4
 _REACH = 400
 """Distances of more cells than this are all alike."""

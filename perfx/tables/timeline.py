@@ -17,7 +17,7 @@ from perfx.stats.log_samples import batches_of
 from perfx.stats.measurements import Measurements, Segments
 from perfx.stats.run_spread import DEFAULT_RUN_SPREAD
 from perfx.stats.steps import SHORT, Findings, Step, find_steps, median
-from perfx.stats.steps_batches import NO_BATCH, Measured, batch_offsets, within_batches
+from perfx.stats.steps_batches import NO_BATCH, Measured, batch_offsets, paired_steps, within_batches
 from perfx.tables.machine_kinds import IDENTITY, describe_kind, machine_kinds
 from perfx.tables.table import Table
 
@@ -147,6 +147,10 @@ class Timelines:
             errors = np.hypot(errors, DEFAULT_RUN_SPREAD)
         findings = find_steps(scale.working(values), errors)
         steps = list(self._confirmed(findings, measured, codes[known]))
+        if len(value):
+            places = {step.place for step, _ in steps}
+            steps += [(step, "") for step in paired_steps(measured) if step.place not in places]
+            steps.sort()
         parameters = {name: column.at(runs[0]) for name, column in self.table.runs.parameters.items()}
         where, machines = self._described(tuple(dict.fromkeys(codes.tolist())))
         return Timeline(

@@ -118,7 +118,7 @@ def test_drift_between_batches_is_no_step_and_hides_none(perfx, store, new_level
     )
     [one] = series(perfx)
     assert indices(one) == steps
-    assert one["versions"][-1]["value"] == pytest.approx(new_level, rel=0.02)
+    assert one["versions"][-1]["value"] / one["versions"][0]["value"] == pytest.approx(new_level, rel=0.02)
 
 
 def test_jobs_that_each_measure_a_commit_and_its_parent_show_a_step_below_their_machines_differences(
