@@ -23,6 +23,18 @@ def private_folders(tmp_path, monkeypatch):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / name.lower()))
 
 
+@pytest.fixture(autouse=True)
+def undisturbed(request, monkeypatch):
+    """Tests run side by side, so their runs would be disturbed at random, and then take no row."""
+    if "sees_disturbance" not in request.fixturenames:
+        monkeypatch.setattr("perfx.stats.diagnosis.disturbance", lambda run: "")
+
+
+@pytest.fixture
+def sees_disturbance():
+    """For a test whose runs may be found disturbed."""
+
+
 @pytest.fixture
 def store():
     with Store() as opened:

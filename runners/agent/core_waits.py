@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
+SHORTEST_SECONDS = 0.001
+"""A shorter execution sat out nobody's time slice, and asking would add a tenth to its cost."""
 _LEAST_SECONDS = 0.00025
 """Waking an idle core takes nearly this long, so a shorter wait is no sign of other work."""
 _OTHER_THREADS_SHARE = 0.02

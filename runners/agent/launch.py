@@ -13,7 +13,7 @@ from contextlib import suppress
 from time import perf_counter
 from typing import Any, Iterable, NamedTuple
 
-from .core_waits import OwnWaits, core_wait, thread_times
+from .core_waits import SHORTEST_SECONDS, OwnWaits, core_wait, thread_times
 from .counters import Counters
 from .leftovers import GRACE_SECONDS, Left, Orphans
 from .processes import Groups, adopt_orphans
@@ -108,16 +108,7 @@ class Launcher:
     def _wait(self, started: _Started, program: Program, sensors: Sensors) -> Execution:
         pid, group = started.pid, started.group
         self._groups.add(group, program.timeout, pid)
-        if self._can_gate:  # Reaping it would take its scheduler statistics away.
-            own_wait = -self._own_waits.seconds()
-            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
-            ended = perf_counter()
-            own_wait += self._own_waits.seconds()
-            scheduled = thread_times(pid)
-            _, status, usage = os.wait4(pid, 0)
-        else:
-            _, status, usage = os.wait4(pid, 0)
-            ended, own_wait, scheduled = perf_counter(), 0.0, None
+        ended, status, usage, scheduled = self._exit_of(started)
         code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
         left = Left()
         if code >= 0:
@@ -132,14 +123,33 @@ class Launcher:
             "major_faults": usage.ru_majflt,
             **sensors.end(seconds),
         }
-        # If it waits for a server of the recipe's own, that is no disturbance.
-        if scheduled and not left.ended and not started.orphans.serving:
+        if seconds < SHORTEST_SECONDS and self._can_gate:
+            metrics["cpu_wait"] = 0.0
+        elif scheduled and not left.ended and not started.orphans.serving:
+            # Beside a server of the recipe's own, a wait need be no disturbance, so it stays unknown.
             cpu_seconds = metrics["user_time"] + metrics["system_time"] - started.ran
-            ran, waited = scheduled[0] - started.ran, scheduled[1] - started.waited + own_wait
-            if (wait := core_wait(seconds, cpu_seconds, ran, waited)) is not None:
+            if (wait := core_wait(seconds, cpu_seconds, *scheduled)) is not None:
                 metrics["cpu_wait"] = wait
         self._groups.kill(group)  # What it left in the background would disturb the next sample.
         return Execution(code, self._groups.remove(group) or seconds > program.timeout, metrics, left)
+
+    def _exit_of(
+        self, started: _Started
+    ) -> tuple[float, int, resource.struct_rusage, tuple[float, float] | None]:
+        """Reap it. Returns the clock at its exit, its status and usage, and how long it ran and waited."""
+        if not self._can_gate:
+            _, status, usage = os.wait4(started.pid, 0)
+            return perf_counter(), status, usage, None
+        # Reading our own waits could delay a very short command, and those skip the gate.
+        own_before = self._own_waits.seconds() if started.pid != started.group else None
+        os.waitid(os.P_PID, started.pid, os.WEXITED | os.WNOWAIT)  # Reaping takes its statistics away.
+        ended, scheduled = perf_counter(), None
+        if ended - started.clock >= SHORTEST_SECONDS:
+            own_wait = 0.0 if own_before is None else self._own_waits.seconds() - own_before
+            if times := thread_times(started.pid):
+                scheduled = times[0] - started.ran, times[1] - started.waited + own_wait
+        _, status, usage = os.wait4(started.pid, 0)
+        return ended, status, usage, scheduled
 
 
 def gate_shell(path: str, variables: Iterable[str]) -> list[str]:

@@ -22,7 +22,7 @@ from .streams import open_stream
 
 _MOST_LOOPS = 2**31 - 1
 _NOT_PER_LOOP = re.compile("max_rss|wall_time|.*_freq|.*_per_cycle|(gpu_)?power.*")
-_ITERATION = "HYPERFINE_ITERATION"
+_ITERATION = b"HYPERFINE_ITERATION"
 _IN_BACKGROUND = (
     "`run` exited but left {}, so its time is not that of its work. "
     "End it with `wait`, or start a server in `setup`."
@@ -170,10 +170,12 @@ class Point:
 
     def _launch(self, program: Program, gated: bool) -> Execution:
         """Its input and output are opened before the clock starts, but within the timeout."""
+        program.variables[_ITERATION] = self._iteration.encode()
+        if not self.spec["input"] and not self.spec["output"]:
+            return self._tools.launcher.execute(program, self._tools.sensors, gated)
         streams = {0: (self.spec["input"], os.O_RDONLY)}
         if not self._reads_output:
             streams[1] = (self.spec["output"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-        program.variables[_ITERATION.encode()] = self._iteration.encode()
         redirections = list(program.redirections)
         with ExitStack() as opened:
             for number, (path, flags) in streams.items():

@@ -3,8 +3,6 @@
 
 def test_a_rerun_says_whether_it_reproduced(perfx, recipe, runs, monkeypatch):
     """The program prints its time, which follows a variable that perfx does not track."""
-    # On a busy machine the run counts as disturbed, and then nothing bounds a printed time.
-    monkeypatch.setattr("perfx.stats.diagnosis.disturbance", lambda run: "")
     path = recipe("[metrics.time]\npattern = '(.+)'", run="echo $LEVEL.0$HYPERFINE_ITERATION", shell=True)
     monkeypatch.setenv("LEVEL", "100")
     uid = perfx("run", path, "-r", 5, "--json").json["points"][0]["uid"]

@@ -10,6 +10,8 @@ from perfx.stats.diagnosis import with_findings
 from perfx.stats.run_spread import learnt_spread
 from perfx.stats.stopping import Rule, Series, next_rounds
 
+pytestmark = pytest.mark.usefixtures("sees_disturbance")
+
 
 def working(seconds):
     """Each program turns noise and a wait per second of work into its wall time and its whole wait."""

@@ -14,6 +14,8 @@ from perfx.stats.diagnosis import with_findings
 from perfx.stats.log_samples import Side
 from perfx.stats.run_spread import DEFAULT_RUN_SPREAD, learnt_spread
 
+pytestmark = pytest.mark.usefixtures("sees_disturbance")
+
 TIME, SIZE = STANDARD_METRICS["time"], STANDARD_METRICS["binary_size"]
 ALLOCATIONS, SCORE = Dimension("allocs_per_op", "metric"), Dimension("score", "metric")
 NOISE = np.array([1, 1.002, 0.998, 1.001, 0.999, 1.003, 1.0005, 0.9985])
