@@ -17,6 +17,7 @@ _NEXT_ROW = re.compile(rf"(.*?) +{_TIME} +{_TIME} +{_TIME}")
 _RULE = re.compile("-{40,}")
 _SUMMARY = re.compile("All tests passed|test cases: ")
 _FAILURE = re.compile(r".*: FAILED:")
+_NAME_WIDTH = 35
 _USE_XML = "Run with `--reporter xml`, and import that."
 
 
@@ -91,38 +92,43 @@ def _ends_benchmark(text: str) -> bool:
 
 def _benchmark(source: Source, number: int, rows: list[str], *, analysed: bool) -> Point | None:
     """Read a benchmark's rows: its samples, its mean and its deviation. A long name runs down their left."""
-    name, failed, reason = " ".join(rows).partition("Benchmark failed (")
-    first = _FIRST_ROW.fullmatch(" ".join(rows[0].split()))
-    if failed:
-        name = first[1] if first else re.sub(rf" +\d+ +\d+ +{_TIME}", "", " ".join(name.split())[:999])
-        return Point({"benchmark": name}, status="failed", message=reason.removesuffix(")")) if name else None
+    rows = [" ".join(row.split()) for row in rows]
+    before, failed, reason = "\n".join(rows).partition("Benchmark failed (")
+    start = next((place for place, row in enumerate(rows) if _FIRST_ROW.fullmatch(row)), len(rows))
+    first = _FIRST_ROW.fullmatch(rows[start]) if start < len(rows) else None
     if not first:
-        if not any(re.search(r"\d (ns|us|ms|s|m)\b", row) for row in rows):
-            return None  # The program printed this.
-        raise source.error(f"other output has mixed with this benchmark's figures. {_USE_XML}", number)
+        if failed and before:
+            return _failure(before.split("\n"), reason.removesuffix(")"))
+        if any(re.search(r"\d (ns|us|ms|s|m)\b", row) for row in rows):
+            raise source.error(f"other output has mixed with this benchmark's figures. {_USE_XML}", number)
+        return None  # The program printed this.
+    name, below = [*rows[:start], first[1]], rows[start + 1 :]
     if not analysed:
         time = Summary(int(first[2]), mean=_seconds(first[3], first[4]))
-        return Point({"benchmark": _joined([first[1], *rows[1:]])}, [Figure("time", time, "s", "lower")])
-    figures = [_NEXT_ROW.fullmatch(" " + " ".join(row.split())) for row in rows[1:3]]
-    if not any(re.search(_TIME, row) for row in rows[1:]):
-        return Point({"benchmark": first[1]}, status="failed", message="It began, but gave no result.")
-    if (
-        len(figures) < 2
-        or not figures[0]
-        or not figures[1]
-        or any(re.search(rf"{_TIME}$", row) for row in rows[3:])
-    ):
+        return Point({"benchmark": _joined(name)}, [Figure("time", time, "s", "lower")])
+    timed = [row for row in below if re.search(rf"\b{_TIME}\b", row)]
+    if failed or not timed:
+        return _failure(name, reason.removesuffix(")") or "It began, but gave no result.")
+    figures = [match for row in timed if (match := _NEXT_ROW.fullmatch(f" {row}"))]
+    if len(timed) != 2 or len(figures) != 2:
         raise source.error(
             f"this benchmark's figures are cut short or mixed with other output. {_USE_XML}", number
         )
-    mean, deviation = figures[0], figures[1]
+    mean, deviation = figures
     time = Summary(int(first[2]), mean=_seconds(mean[2], mean[3]), stdev=_seconds(deviation[2], deviation[3]))
-    name = _joined([first[1], mean[1], deviation[1], *rows[3:]])
-    return Point({"benchmark": name}, [Figure("time", time, "s", "lower")])
+    return Point({"benchmark": _joined([*name, mean[1], deviation[1]])}, [Figure("time", time, "s", "lower")])
 
 
-def _joined(parts: list[str]) -> str:
-    return " ".join(" ".join(parts).split())
+def _failure(name: list[str], message: str) -> Point:
+    return Point({"benchmark": _joined(name)}, status="failed", message=message)
+
+
+def _joined(rows: list[str]) -> str:
+    """Join a name's rows. Catch2 breaks a word that fills the column with a hyphen."""
+    name = ""
+    for row in filter(None, map(str.strip, rows)):
+        name += row[:-1] if len(row) == _NAME_WIDTH and row.endswith("-") else f"{row} "
+    return name.strip()
 
 
 def _seconds(number: str, unit: str) -> float | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from perfx.core.dimension import STANDARD_METRICS, free_name
 from perfx.core.records import Summary
-from perfx.readers.source import Imported, Options, Source
+from perfx.readers.source import MOST_COLUMNS, Imported, Options, Source
 from perfx.readers.tools.logs import log_lines
 from perfx.readers.tools.points import Figure, Point, Points
 from perfx.readers.values import as_number
@@ -70,14 +70,17 @@ def _time(match: re.Match[str], runs: int) -> float | Summary | None:
 
 def _counts(points: Points, lines: list[tuple[int, str]], mark: str, runs: int) -> list[Figure]:
     figures: dict[str, Figure] = {}
-    uncounted, scaled = [], []
+    uncounted, scaled, taken = [], [], set(STANDARD_METRICS)
     for number, line in lines:
         if not re.match(r" *([\d<]|(CPU|S|N)\d)", line) or _NO_COUNT.match(line):
             continue
         if not (count := _COUNT.fullmatch(line)):
             raise points.source.error("this is not a plain count. Measure with `perf stat -x,`.", number)
         event = " ".join(filter(None, count.group("event", "cgroup")))
-        name = free_name(event, figures.keys() | STANDARD_METRICS.keys())
+        name = free_name(event, taken)
+        taken.add(name)
+        if len(taken) > MOST_COLUMNS:
+            raise points.source.error(f"this report has more than {MOST_COLUMNS:,} events.", number)
         value = as_number(re.sub(rf"[^\d{mark}]", "", count["value"]).replace(",", "."))
         if value is None:
             uncounted.append(name)

@@ -12,7 +12,7 @@ from perfx.readers.values import as_number, timestamp
 _INFO = re.compile(
     r"(.+?)(?: /[0-9a-f]{8})? (?:@([^:\s]+)(?::([^+\s]+))?(?:\+(\S+))?|on ([^:\s]+):(\S+) using (\S+))"
 )
-_OLD_LINE = re.compile(r"[^|]*\|reframe [^|]*\|([^|]*)\|jobid=([^|]*)\|(.*)")
+_OLD_LINE = re.compile(r"[^|]*\|reframe [^|]*\|([^|]*)\|(?:jobid=([^|]*)\|)?(.*)")
 _SETTINGS = (
     "num_tasks",
     "num_tasks_per_node",
@@ -49,7 +49,7 @@ def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
             continue
         if re.search(r"(?:^|[|,])job_completion_time[|,]", line):
             separator = "|" if "|" in line else ","
-            headings = line.strip().split(separator)
+            headings = [] if "perf_var=" in line else line.strip().split(separator)
         elif headings:
             cells = line.strip().split(separator)
             if len(cells) != len(headings):
@@ -75,7 +75,7 @@ def _old_row(source: Source, number: int, line: str) -> dict[str, str]:
     return row | {
         "job_completion_time": line.partition("|")[0],
         "info": match[1],
-        "jobid": match[2],
+        "jobid": match[2] or "",
         "perf_var": name,
         "perf_value": value,
         "perf_unit": units[0],
