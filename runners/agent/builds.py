@@ -17,7 +17,7 @@ from .build_steps import Steps
 from .messages import BuildResult, BuildSpec
 from .outside import stamp
 from .processes import Groups
-from .sensors import read_text
+from .readings import read_text
 from .trees import tree_stamp
 from .workspace import Workspace, locked, remove_build
 

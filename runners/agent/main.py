@@ -23,8 +23,9 @@ from .footprint import footprint
 from .launch import Launcher
 from .output import Capture
 from .processes import Groups, end_children, end_marked, fork_guardian
+from .readings import read_text
 from .sampler import Tools
-from .sensors import Sensors, read_text
+from .sensors import Sensors
 from .slurm import Cluster, identify_cluster
 from .workspace import Workspace
 
@@ -127,7 +128,7 @@ class Agent:
             "load": os.getloadavg()[0],
             "domains": sensors.domains,
             "counters": [event for event in EVENTS if metric_name(event) not in counters.unknown],
-            "unknown": {**sensors.unknown, **counters.unknown},
+            "unknown": {**sensors.missing, **counters.unknown},
         }
 
     def do_missing(self, digests: list[str]) -> messages.Missing:
@@ -169,7 +170,7 @@ class Agent:
         self._outbox.credentials.add({pair for spec in points.values() for pair in spec["variables"].items()})
         self._folders.end_batch()
         self._batch = Batch(self._outbox, self._tools, self._folders, points)
-        machine = [facts.machine(), self._machine]
+        machine = [facts.machine(), self._machine, self._workspace.lock_reach()]
         known: dict[str, object] = {
             key: [machine, self.do_versions(**spec["compilers"])] for key, spec in points.items()
         }

@@ -156,6 +156,7 @@ class PointDetails(TypedDict, total=False):
     loops: int
     output_digest: str
     user_mode_counters: bool
+    scaled_counters: dict[str, float]
     ignored_exit_status: int
     cleanup_failure: str
 
@@ -254,23 +255,3 @@ class Content(TypedDict):
 
 class Cleaned(TypedDict):
     freed: int
-
-
-class SlurmLimits(TypedDict):
-    array: int
-    """How many tasks the site allows in one array."""
-
-
-class SlurmReceipt(TypedDict):
-    array: str
-    count: int
-
-
-class SlurmStates(TypedDict):
-    states: dict[str, tuple[str, str]]
-    """Each task's state and Slurm's reason for it, by `ARRAY_INDEX`."""
-
-
-class SlurmFiles(TypedDict):
-    events: str
-    log: str
