@@ -52,7 +52,7 @@ class Steps(TypedDict, total=False):
     ignore_failure: bool
     interleave: bool
     input: str
-    output: str
+    output: str | Sequence[str]
     cpus: str
     counters: str | Sequence[str]
     gpu: bool
@@ -131,7 +131,7 @@ class Measuring:
         """Time commands in shuffled rounds, and compare each with the first, or with itself at `against`."""
         given: dict[str, Any] = dict(options)
         steps = {name: given.pop(name) for name in Steps.__annotations__ if name in given}
-        for name in ("setup", "prepare", "conclude", "cleanup", "counters"):
+        for name in ("setup", "prepare", "conclude", "cleanup", "output", "counters"):
             if name in steps:
                 steps[name] = _several(steps[name])
         job = bench(

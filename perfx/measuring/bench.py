@@ -7,9 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from pathlib import Path
 
-from perfx.core.columns import Value, as_text
+from perfx.core.columns import Value, as_text, canonical
 from perfx.core.dimension import STANDARD_METRICS, free_name
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import Level, Origin, PackedRecipe, Recipe
@@ -24,13 +25,14 @@ from perfx.storage.store import Store
 
 _STEPS = ("setup", "prepare", "conclude", "cleanup")
 _BUILD = "build_command"
-_OWN_COLUMNS = ("command", "name", "repeat", _BUILD, *_STEPS)
+_OUTPUT = "command_output"
+_OWN_COLUMNS = ("command", "name", "repeat", _BUILD, _OUTPUT, *_STEPS)
 
 
 @dataclass(frozen=True)
 class Bench:
     commands: Sequence[str]
-    parameters: Mapping[str, Sequence[Level]] = field(default_factory=dict)
+    parameters: Mapping[str, Sequence[Level | Decimal]] = field(default_factory=dict)
     """Each `{name}` in a command, name or step is replaced by the value's text, as it stands."""
     names: Sequence[str] = ()
     reference: str = ""
@@ -46,8 +48,8 @@ class Bench:
     ignore_failure: bool = False
     interleave: bool | None = None
     input: str = ""
-    output: str = ""
-    """Where standard output goes: nowhere, "pipe" or a file."""
+    output: Sequence[str] = ()
+    """Where standard output goes, for all the commands or for each: nowhere (""), "pipe" or a file."""
     cpus: str = ""
     counters: tuple[str, ...] = ()
     gpu: bool = False
@@ -101,7 +103,7 @@ def bench_source(
         ignore_failure=bench.ignore_failure,
         interleave=bench.interleave,
         input=_literal(bench.input),
-        output=_literal(bench.output),
+        output=f"{{{_OUTPUT}}}" if _OUTPUT in points[0] else _literal("".join(bench.output)),
         cpus=bench.cpus,
         counters=bench.counters,
         gpu=bench.gpu,
@@ -130,7 +132,7 @@ def varied_values(run: Run) -> dict[str, str]:
 
 def _points(bench: Bench) -> list[dict[str, Value]]:
     if not bench.reference:
-        return _told_apart(_combinations(bench))
+        return _told_apart(_with_outputs(_combinations(bench), bench))
     # A step that is given more than once is given first for the reference.
     steps = {step: texts for step in _STEPS if (texts := getattr(bench, step))}
     rest = _combinations(replace(bench, **{step: texts[1:] or texts for step, texts in steps.items()}))
@@ -139,7 +141,15 @@ def _points(bench: Bench) -> list[dict[str, Value]]:
         first[_BUILD] = bench.build
     if bench.names or bench.reference_name:
         first["name"], rest = bench.reference_name, [{"name": ""} | point for point in rest]
-    return _told_apart([first, *rest])
+    return _told_apart(_with_outputs([first, *rest], bench))
+
+
+def _with_outputs(points: list[dict[str, Value]], bench: Bench) -> list[dict[str, Value]]:
+    if len(bench.output) < 2:
+        return points
+    first = 1 if bench.reference else 0
+    outputs = [*bench.output[:first], *_spread("--output", bench.output[first:], bench, len(points) - first)]
+    return [point | {_OUTPUT: output} for point, output in zip(points, outputs, strict=True)]
 
 
 def _combinations(bench: Bench) -> list[dict[str, Value]]:
@@ -170,7 +180,7 @@ def _combinations(bench: Bench) -> list[dict[str, Value]]:
         filled = {key: _substituted(each[place], values) for key, each in texts.items()}
         if not filled["command"].strip():
             raise PerfxError("A command is empty.")
-        points.append({**filled, **{columns[name]: value for name, value in values.items()}})
+        points.append({**filled, **{columns[name]: _as_level(value) for name, value in values.items()}})
     return points
 
 
@@ -182,8 +192,14 @@ def _spread(option: str, texts: Sequence[str], bench: Bench, count: int) -> list
     return [*texts] * (count // len(texts))
 
 
-def _substituted(text: str, values: Mapping[str, Level]) -> str:
-    return re.sub(r"\{([^{}]+)\}", lambda match: as_text(values.get(match[1], match[0])), text)
+def _as_level(value: Level | Decimal) -> Value:
+    return canonical(float(value)) if isinstance(value, Decimal) else value
+
+
+def _substituted(text: str, values: Mapping[str, Level | Decimal]) -> str:
+    """A decimal keeps its zeros, since `1.0` may name a file or a version."""
+    texts = {name: f"{v:f}" if isinstance(v, Decimal) else as_text(v) for name, v in values.items()}
+    return re.sub(r"\{([^{}]+)\}", lambda match: texts.get(match[1], match[0]), text)
 
 
 def _literal(text: str) -> str:

@@ -1,6 +1,7 @@
 """`bench`: time commands with no recipe, and compare each with the first."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from perfx.core.errors import PerfxError
@@ -32,13 +33,14 @@ __all__ = ["TOLERANCE", "Bench", "bench", "listed_values", "scanned_values"]
 _MOST_SUMMARIES = 8
 
 
-def scanned_values(first: str, last: str, step: str | None) -> list[Level]:
+def scanned_values(first: str, last: str, step: str | None) -> list[Level | Decimal]:
     if not step and "." in first + last:
         raise PerfxError("A scan over decimal numbers needs its step: add -D DELTA.")
-    return number_range(first, last, step or 1)
+    count = len(number_range(first, last, step or 1))
+    return [Decimal(first), *(Decimal(first) + Decimal(step or 1) * n for n in range(1, count))]
 
 
-def listed_values(texts: Sequence[str]) -> list[Level]:
+def listed_values(texts: Sequence[str]) -> list[Level | Decimal]:
     return list(map(typed, texts))
 
 

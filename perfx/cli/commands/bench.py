@@ -1,4 +1,6 @@
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +12,8 @@ from perfx.cli.options import json_option, open_store, split_names, store_option
 from perfx.cli.revision_options import against_option, format_option
 
 if TYPE_CHECKING:
+    from decimal import Decimal
+
     from perfx.core.recipe import Level
     from perfx.operations.bench import Bench
 
@@ -50,8 +54,15 @@ def _elsewhere(*names: str, advice: str, is_flag: bool = False) -> Callable[[_F]
 @click.option("-N", "no_shell", is_flag=True, help="The same as --shell=none.")
 @click.option("-S", "--shell", help="Run every command under this shell, or under none.")
 @click.option("--input", default="", metavar="FILE", help="The commands' standard input.")
-@click.option("--output", default="", metavar="WHERE", help="Their standard output: null, pipe or a file.")
-@click.option("--export-json", type=_FILE, help="Also write the results, in hyperfine's layout.")
+@click.option(
+    "--output",
+    multiple=True,
+    metavar="WHERE",
+    help="Standard output, of all or of each: null, pipe or a file.",
+)
+@click.option(
+    "--export-json", type=_FILE, help="Also write the results, in hyperfine's layout; - is standard output."
+)
 @click.option("--export-csv", type=_FILE, help="Also write the results, as hyperfine's CSV.")
 @click.option("--export-markdown", type=_FILE, help="Also write the table.")
 @click.option(
@@ -103,6 +114,10 @@ def command(
     from perfx.operations.bench import bench
 
     exports = {format: path for format in _EXPORTS if (path := given.pop(f"export_{format}"))}
+    piped = [format for format, path in exports.items() if path == Path("-")]
+    if len(piped) + as_json > 1:
+        raise click.UsageError("Standard output takes only one of --json and the exports to -.")
+    exports |= dict.fromkeys(piped, Path("/dev/stdout"))
     commands, store = _bench(given), open_store()
     job = bench(
         store,
@@ -115,9 +130,9 @@ def command(
         exports=exports,
         against=against,
     )
-    print_answer(
-        measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run, "text" if dry_run else style
-    )
+    answer = measuring.run_job(store, job, dry_run=dry_run)
+    with redirect_stdout(sys.stderr if piped else sys.stdout):
+        print_answer(answer, as_json and not dry_run, "text" if dry_run else style)
 
 
 def _bench(given: dict[str, Any]) -> "Bench":
@@ -129,16 +144,17 @@ def _bench(given: dict[str, Any]) -> "Bench":
     shell = "none" if given.pop("no_shell") else given["shell"]
     given["shell"] = {"none": False, "default": True}.get(shell, shell)
     given["parameters"] = _parameters(given.pop("scans"), given.pop("step"), given.pop("lists"))
-    if given["output"] == "inherit":
+    if "inherit" in given["output"]:
         raise click.UsageError("perfx does not show output while it measures. Use --output FILE.")
-    given |= {stream: "" for stream in ("input", "output") if given[stream] == "null"}
+    given["input"] = "" if given["input"] == "null" else given["input"]
+    given["output"] = ["" if place == "null" else place for place in given["output"]]
     given["counters"] = split_names(given["counters"])
     return Bench(**{field.name: given.pop(field.name) for field in fields(Bench)})
 
 
 def _parameters(
     scans: list[tuple[str, str, str]], step: str | None, lists: list[tuple[str, str]]
-) -> dict[str, list["Level"]]:
+) -> dict[str, list["Level | Decimal"]]:
     import re
 
     from perfx.operations.bench import listed_values, scanned_values
