@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from .frequency import Frequency
 from .gpu import Gpu
-from .readings import Mean, needs_seconds, read_number
-from .readings import read_text as read_text
+from .readings import Mean, needs_seconds, read_number, read_text
 
 _RAPL_STEP_SECONDS = 0.001
 _FEWEST_STEPS = 10
