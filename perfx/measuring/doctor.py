@@ -14,7 +14,7 @@ from msgspec import Struct
 from perfx.core.errors import PerfxError
 from perfx.core.records import Environment
 from perfx.core.units import format_quantity
-from perfx.runners.agent.sensors import read_text
+from perfx.runners.agent.readings import read_text
 from perfx.runners.host import Host
 from perfx.runners.machine import Machine
 from perfx.stats.diagnosis import Finding
