@@ -8,11 +8,13 @@ printed is one further interleaved batch of -O3 and the two winners.
 
 import argparse
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from perfx.analyses.search.space import Space
 from perfx.analyses.search.strategy import Search
+from perfx.analyses.search.transfer import Recorded
 from perfx.core.columns import Ints
 from perfx.measuring.plan import Options
 from perfx.measuring.session import Session
@@ -39,7 +41,7 @@ class RandomSearch(Search):
 
 
 class RandomTuner(Tuner):
-    def strategy(self, space: Space, seed: int) -> Search:
+    def strategy(self, space: Space, seed: int, sources: Sequence[Recorded]) -> Search:
         return RandomSearch(space, seed)
 
 

@@ -10,13 +10,14 @@ import argparse
 import itertools
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from perfx.analyses.search.space import Space, listed_space
 from perfx.analyses.search.strategy import Search
+from perfx.analyses.search.transfer import Recorded
 from perfx.core.columns import Coded, Floats, coded
 from perfx.operations.importing import preview
 from perfx.tables.rows import Rows
@@ -79,8 +80,8 @@ def shuffled(space: Space, times: Floats, random: np.random.Generator) -> Proble
     return listed_space(columns, len(rows)), times[rows]
 
 
-def perfx_rows(space: Space, times: Floats, seed: int) -> Iterator[int]:
-    search = Search(space, seed)
+def perfx_rows(space: Space, times: Floats, seed: int, sources: Sequence[Recorded] = ()) -> Iterator[int]:
+    search = Search(space, seed, sources)
     while (point := search.ask()) is not None:
         yield (row := int(np.argmax(space.pool_keys == space.keys(point[None]))))
         search.tell(point, times[[row]])

@@ -61,6 +61,7 @@ SECTIONS: dict[str, list[Action]] = {
             "T", "Tune: search a recipe's parameters, or a C program's flags", "tuning:tune", pane="anywhere"
         ),
         Action("", "Reduce this point's flags to those that matter", "tuning:reduce"),
+        Action("", "Replay a search on these recorded rows", "tuning:replay"),
         Action("H", "Hosts: add, group, check, clean", "hosts:manage", pane="anywhere"),
         Action(
             "",

@@ -13,11 +13,13 @@ from perfx.explorer.screens.prompt import Form
 from perfx.operations import tune as tuning
 from perfx.operations.job import Finished, Job, Options
 from perfx.operations.tune import DEFAULT_BASE, DEFAULT_BUDGET, Subject, goal_of
+from perfx.storage.address import Address
 from perfx.storage.store import Store
 
 _BUDGET = "Budget: evaluations, or a time such as 10min"
 _OBJECTIVES = "Objectives: several, as in time,binary_size, give a frontier"
 _HOSTS = "Hosts: local, user@host, a saved group or slurm"
+_LEARN = "Learn from these experiments too (optional)"
 _BASE, _ARGUMENTS = "Base flags", "The program's arguments"
 _LOOK_SECONDS = 0.2
 
@@ -29,9 +31,11 @@ async def tune(app: Explorer) -> None:
     def accept(texts: dict[str, str]) -> tuple[Callable[[Store], Job], str]:
         goal, options = goal_of(texts[_BUDGET], [texts[_OBJECTIVES]]), Options(on=(texts[_HOSTS],))
         first = goal.objectives[0].partition(":")[0] if goal.objectives else "time"
-        return checked(app, lambda store: tuning.tune(store, subject, goal, options)), first
+        return checked(
+            app, lambda store: tuning.tune(store, subject, goal, options, learn_from=_names(texts[_LEARN]))
+        ), first
 
-    fields = {_BUDGET: DEFAULT_BUDGET, _OBJECTIVES: "time", _HOSTS: "local"}
+    fields = {_BUDGET: DEFAULT_BUDGET, _OBJECTIVES: "time", _HOSTS: "local", _LEARN: ""}
     if asked := await app.ask(Form(f"Tune {Path(subject.names[0]).name}", fields, accept)):
         make, objective = asked
         if job := await start(app, make, partial(_show_result, app, "Tuned")):
@@ -72,6 +76,23 @@ async def _follow(app: Explorer, job: Job, objective: str) -> None:
     app.opened.show_plot("search")
     app.plot.choices.update({"y": "" if objective == "time" else objective})
     app.sync()
+
+
+async def replay(app: Explorer) -> None:
+    """Search the matching rows as if each had to be measured."""
+    name, where = app.opened.name, app.opened.view.where
+    fields = {_BUDGET: DEFAULT_BUDGET, _OBJECTIVES: app.opened.table.main_metric, _LEARN: ""}
+    if texts := await app.ask(Form(f"Replay a search of {name}", fields, dict)):
+        goal, sources = goal_of(texts[_BUDGET], [texts[_OBJECTIVES]]), _names(texts[_LEARN])
+        answer = await app.with_store(
+            lambda store: tuning.tune_recorded(store, name, goal, where, learn_from=sources)
+        )
+        best = answer.data["best"]
+        _show_result(app, "Replayed", Finished(answer, focus=best and Address(name, best["uid"]), show=True))
+
+
+def _names(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, text.split(","))))
 
 
 async def reduce(app: Explorer) -> None:

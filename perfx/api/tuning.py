@@ -43,6 +43,7 @@ class Tuning:
         input: str = "",
         link: str = "",
         confirm: int | None = None,
+        learn_from: str | Sequence[str] = (),
         experiment: str = "",
         merge: bool = False,
         trust: bool = False,
@@ -59,6 +60,7 @@ class Tuning:
             experiment=experiment,
             merge=merge,
             confirm_runs=confirm,
+            learn_from=[learn_from] if isinstance(learn_from, str) else learn_from,
         )
         return finish(self._store, job, trust=trust, dry_run=dry_run)
 
@@ -71,11 +73,13 @@ class Tuning:
         target: float | str = "",
         seed: int | None = None,
         where: str = "",
+        learn_from: str | Sequence[str] = (),
+        fresh: bool = False,
     ) -> dict[str, Any]:
         """Search an experiment's recorded points, as `perfx tune --replay` does. Nothing runs."""
-        return dict(
-            tune_recorded(self._store, experiment, _goal(budget, objective, target, seed), where).data
-        )
+        goal = _goal(budget, objective, target, seed)
+        sources = [learn_from] if isinstance(learn_from, str) else learn_from
+        return dict(tune_recorded(self._store, experiment, goal, where, learn_from=sources, fresh=fresh).data)
 
     def reduce(
         self,

@@ -10,6 +10,7 @@ from perfx.core.experiment import View
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import Source
 from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal, Outcome
+from perfx.measuring.tuning.learning import Learning
 from perfx.measuring.tuning.plan import Flags, has_flags, plan_tuning, stored_source
 from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_source
 from perfx.measuring.tuning.reducer import Reducer, plan_reduction
@@ -83,6 +84,7 @@ def tune(
     experiment: str = "",
     merge: bool = False,
     confirm_runs: int | None = None,
+    learn_from: Sequence[str] = (),
 ) -> Job:
     source, own_experiment = _source(store, subject)
     flags = Flags(subject.base, subject.unsafe_flags, subject.any_output)
@@ -95,6 +97,7 @@ def tune(
         experiment=experiment or own_experiment,
         merge=merge,
         confirm_runs=confirm_runs,
+        learn_from=tuple(learn_from),
     )
 
     def work(store: Store, session: Session) -> Finished:
@@ -105,9 +108,18 @@ def tune(
     return Job(store, tuning.plan, work, f"tuning {tuning.experiment}")
 
 
-def tune_recorded(store: Store, experiment: str, goal: Goal, where: str = "") -> Answer:
+def tune_recorded(
+    store: Store,
+    experiment: str,
+    goal: Goal,
+    where: str = "",
+    *,
+    learn_from: Sequence[str] = (),
+    fresh: bool = False,
+) -> Answer:
     """Search an experiment's recorded points. Nothing runs, and nothing is stored."""
-    return _tuned(replay(open_sheet(store, experiment, View(where=where)), goal), goal)
+    sheet = open_sheet(store, experiment, View(where=where))
+    return _tuned(replay(store, sheet, goal, Learning(not fresh, tuple(learn_from))), goal)
 
 
 def reduce(

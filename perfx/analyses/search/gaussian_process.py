@@ -18,6 +18,8 @@ _NOISE, _NOISE_SPREAD, _LEAST_NOISE = -4.0, 1.5, 1e-5
 _RATE, _LONGEST_STEP = 0.15, 0.7
 _JITTER = 0.3
 """At 1 the weights sample their posterior, and at 0 they climb to its peak."""
+_MOST_MODELLED = 160
+"""The model's cost grows with the cube of its points."""
 
 
 class _Fit(NamedTuple):
@@ -47,7 +49,14 @@ class GaussianProcess:
         self._steepness = np.ones(len(self._prior))
 
     def fit(self, points: Ints, values: Floats, steps: int) -> None:
-        """The values have a deviation of about 1. Each step is one of preconditioned Langevin dynamics."""
+        """The values have a deviation of about 1. Each step is one of preconditioned Langevin dynamics.
+
+        Where there are too many points, half the room is filled with the lowest and the rest at random.
+        """
+        if len(points) > _MOST_MODELLED:
+            order = np.lexsort((self._random.random(len(values)), values))
+            self._random.shuffle(order[_MOST_MODELLED // 2 :])
+            points, values = points[order[:_MOST_MODELLED]], values[order[:_MOST_MODELLED]]
         coordinates = self._features.of(points).astype(float)
         for _ in range(steps):
             slope = self._condition(coordinates, values) - (self._logs - self._prior) / self._spread**2

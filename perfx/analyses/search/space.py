@@ -1,6 +1,6 @@
 """What a search may propose. A point is a row of codes: per parameter, a position in its levels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -70,6 +70,22 @@ class Space:
             doubling = [sign * 2**power for power in range(size.bit_length() - 1) for sign in (1, -1)]
             moves += [(parameter, s, size) for s in (range(1, size) if size <= _MOST_STEPS else doubling)]
         return np.array(moves, int).reshape(-1, 3).T
+
+
+def point_finder(space: Space, names: Sequence[str]) -> Callable[[Mapping[str, Value]], Ints | None]:
+    """Finds a point by its values. `names` are the space's first parameters, and any others take level 0."""
+    # As keys, True and 1 would be one.
+    places = [{repr(level): code for code, level in enumerate(levels)} for levels in space.levels]
+    others = [0] * (len(places) - len(names))
+
+    def point(parameters: Mapping[str, Value]) -> Ints | None:
+        codes = [at.get(repr(parameters.get(name))) for name, at in zip(names, places, strict=False)]
+        if None in codes or parameters.keys() - set(names):
+            return None
+        found = np.array(codes + others, space.pool.dtype)
+        return found if space.holds(found[None])[0] else None
+
+    return point
 
 
 def listed_space(columns: Sequence[Coded], length: int) -> Space:

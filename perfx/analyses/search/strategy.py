@@ -1,16 +1,18 @@
 """The search: ask for a point, and tell what it cost."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 from threadpoolctl import ThreadpoolController
 
 from perfx.analyses.search.features import Features
 from perfx.analyses.search.gaussian_process import GaussianProcess
+from perfx.analyses.search.scores import standardised, transformed_costs
 from perfx.analyses.search.space import Space
+from perfx.analyses.search.transfer import Recorded, Transfer
 from perfx.core.columns import Floats, Ints, Mask
 
 _FIRST_RANDOM, _PARAMETERS_PER_RANDOM = 3, 16
@@ -20,15 +22,17 @@ _CLIMBS, _CLIMBERS = 3, 4
 _PATIENCE = 10
 _SHUN_AFTER, _SHUNNED = 25, 12
 _TRUST_IN_ODDS = 0.1
-_MOST_MODELLED = 160
-"""The model's cost grows with the cube of its points."""
+_MOST_SUGGESTED = 3
 
 
 class Search:
     """Bayesian optimisation by expected improvement. No point is proposed twice, or after it was told."""
 
-    def __init__(self, space: Space, seed: int) -> None:
+    def __init__(self, space: Space, seed: int, sources: Sequence[Recorded] = ()) -> None:
+        """`sources` are results of the first objective from elsewhere."""
         self._space, self._random = space, np.random.default_rng(seed)
+        self._transfer = Transfer(space, sources, self._random) if sources else None
+        self._suggested: list[Ints] = []
         self._taken: set[int] = set()
         self._pending: dict[int, Ints] = {}
         self._succeeded: list[Ints] = []
@@ -53,11 +57,10 @@ class Search:
         if not len(candidates := self._random_points()):
             return None
         point: Ints = candidates[0]
-        if (
-            self._succeeded
-            and len(self._succeeded) + len(self._failed) >= self._first_random
-            and len(candidates) > 1
-        ):
+        told = len(self._succeeded) + len(self._failed)
+        if (suggested := self._suggestion()) is not None:
+            point = suggested
+        elif self._succeeded and told >= self._first_random and len(candidates) > 1:
             # More threads are slower on matrices this small, and would still spin while the point runs.
             with self._threads.limit(limits=1):
                 point = self.choose(candidates)
@@ -68,6 +71,22 @@ class Search:
 
     def exhausted(self) -> bool:
         return not len(self._random_points())
+
+    def _suggestion(self) -> Ints | None:
+        """The sources' best point at first, and the next few once a suggestion has beaten other points."""
+        if not self._transfer or len(self._suggested) >= _MOST_SUGGESTED:
+            return None
+        if self._suggested:
+            if len(self._succeeded) + len(self._failed) <= len(self._suggested) or not self._succeeded:
+                return None
+            best = self._succeeded[int(np.argmin([costs[0] for costs in self._costs]))]
+            if not any((best == point).all() for point in self._suggested):
+                return None
+            self._first_random += 1  # Suggestions are alike, so only the first stands for a random point.
+        if not len(favourites := self._untaken(self._transfer.favourites)):
+            return None
+        self._suggested.append(favourites[self._transfer.predict(favourites).argmin()])
+        return self._suggested[-1]
 
     @cached_property
     def _models(self) -> tuple[GaussianProcess, GaussianProcess]:
@@ -98,6 +117,8 @@ class Search:
         succeeded, scores = np.array(self._succeeded), self._scores()
         acquisition = self._acquisition(succeeded, scores)
         nearby = self._space.neighbours(self._leaders(succeeded[np.argsort(scores, kind="stable")]))
+        if self._transfer and self._transfer.trust(succeeded, scores).any():
+            nearby = np.concatenate([nearby, self._transfer.favourites])
         candidates = np.concatenate([candidates, self._untaken(nearby)])
         gains = acquisition(candidates)
         for _ in range(_CLIMBS):
@@ -117,10 +138,10 @@ class Search:
 
     def _scores(self) -> Floats:
         """Several objectives are weighed anew each time, as in Knowles's ParEGO, which walks the frontier."""
-        scores = np.array([_transformed_costs(costs) for costs in np.array(self._costs).T])
+        scores = np.array([transformed_costs(costs) for costs in np.array(self._costs).T])
         weights = self._random.dirichlet(np.ones(len(scores)))
         weighted = (scores - scores.min(axis=1, keepdims=True)) * weights[:, None]
-        return _standardised(weighted.max(axis=0) + 0.05 * weighted.sum(axis=0))
+        return standardised(weighted.max(axis=0) + 0.05 * weighted.sum(axis=0))
 
     def _detour(self, succeeded: Ints, scores: Floats) -> tuple[int, int] | None:
         """Every other step of a stalled search must give some parameter a level that the best point lacks.
@@ -135,13 +156,22 @@ class Search:
         step = 1 + int(self._random.integers(others[parameter]))
         return parameter, (int(succeeded[best, parameter]) + step) % int(others[parameter] + 1)
 
+    def _trend(self, succeeded: Ints, scores: Floats) -> Callable[[Ints], Floats | float]:
+        """What the trusted sources predict of the scores. The model learns only what they leave over."""
+        transfer = self._transfer
+        if not transfer or not (weights := transfer.trust(succeeded, scores)).any():
+            return lambda points: 0.0
+        slope, level = np.polyfit(transfer.predict(succeeded, weights), scores, 1).tolist()
+        return lambda points: level + max(slope, 0) * transfer.predict(points, weights)
+
     def _acquisition(self, succeeded: Ints, scores: Floats) -> Callable[[Ints], Floats]:
         """Return the expected improvement, lowered where failure is likely or a like point is pending."""
         cost, failure = self._models
-        self._fit(cost, succeeded, scores)
+        trend = self._trend(succeeded, scores)
+        cost.fit(succeeded, scores - trend(succeeded), _steps(len(succeeded)))
         if self._failed:
             outcomes = np.r_[np.ones(len(self._failed)), -np.ones(len(succeeded))]
-            self._fit(failure, np.concatenate([self._failed, succeeded]), outcomes)
+            failure.fit(np.concatenate([self._failed, succeeded]), outcomes, _steps(len(outcomes)))
         detour = self._detour(succeeded, scores)
         # The steps between detours keep their distance from the best points, to look for another valley.
         shunning = len(succeeded) > _SHUN_AFTER and len(self._taken) % 2
@@ -149,7 +179,7 @@ class Search:
 
         def acquisition(points: Ints) -> Floats:
             mean, deviation = cost.predict(points)
-            lead = (scores.min() - mean) / deviation
+            lead = (scores.min() - mean - trend(points)) / deviation
             gain: Floats = deviation * (lead * ndtr(lead) + np.exp(-(lead**2) / 2) / math.sqrt(2 * math.pi))
             if self._failed:
                 mean, deviation = failure.predict(points)
@@ -170,26 +200,7 @@ class Search:
 
         return acquisition
 
-    def _fit(self, model: GaussianProcess, points: Ints, values: Floats) -> None:
-        """Where there are too many points, fill half the room with the best and the rest at random."""
-        if len(points) > _MOST_MODELLED:
-            order = np.lexsort((self._random.random(len(values)), values))
-            self._random.shuffle(order[_MOST_MODELLED // 2 :])
-            points, values = points[order[:_MOST_MODELLED]], values[order[:_MOST_MODELLED]]
-        model.fit(points, values, steps=4 if len(points) < 30 else 2 if len(points) < 60 else 1)
 
-
-def _transformed_costs(costs: Floats) -> Floats:
-    """Mix the costs' ranks and logarithms equally, with the logarithms of the worst quarter made equal.
-
-    Ranks keep very slow points from drowning the rest, and the logarithm keeps near ties from looking large.
-    """
-    ordered = np.sort(costs)
-    shares = (np.searchsorted(ordered, costs) + np.searchsorted(ordered, costs, "right")) / (2 * len(costs))
-    sizes = np.sign(costs) * np.log(np.abs(costs)) if ordered[0] > 0 or ordered[-1] < 0 else costs
-    return _standardised(ndtri(shares) + _standardised(np.minimum(sizes, np.quantile(sizes, 0.75))))
-
-
-def _standardised(values: Floats) -> Floats:
-    standard: Floats = (values - values.mean()) / (values.std() + 1e-12 * np.abs(values).max() or 1)
-    return standard
+def _steps(points: int) -> int:
+    """How many steps a model takes at each fit. They cost more, and matter less, as the points grow."""
+    return 4 if points < 30 else 2 if points < 60 else 1

@@ -47,7 +47,14 @@ _OF_MEASURING = ("on", "runs", "warmup", "timeout", "jobs", "fresh")
 @click.option("--timeout", type=measuring.time, help="Stop an execution after this long.")
 @click.option("--on", multiple=True, metavar="HOST,…", help="Hosts that share the candidates, or slurm.")
 @click.option("-j", "--jobs", type=click.IntRange(1, 1000), help="Candidates at a time, per host.")
-@click.option("--fresh", is_flag=True, help="Ignore the points already stored.")
+@click.option(
+    "--learn-from",
+    multiple=True,
+    metavar="EXPERIMENT",
+    shell_complete=complete_experiment,
+    help="Start from what it showed. Other hosts and versions count anyway.",
+)
+@click.option("--fresh", is_flag=True, help="Ignore the experiment's stored points, hosts and versions.")
 @measuring.experiment_option
 @measuring.merge_option
 @measuring.trust_option
@@ -62,6 +69,7 @@ def command(
     objectives: tuple[str, ...],
     target: str,
     seed: int | None,
+    learn_from: tuple[str, ...],
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -84,9 +92,10 @@ def command(
     store, goal = open_store(), goal_of(budget, objectives, target, seed)
     if replay:
         for option in command.params:
-            if given.get(option.name or ""):
+            if option.name != "fresh" and given.get(option.name or ""):
                 raise click.UsageError(f"--replay runs nothing, so {option.opts[-1]} does not apply.")
-        print_answer(tune_recorded(store, replay, goal, where), as_json)
+        answer = tune_recorded(store, replay, goal, where, learn_from=learn_from, fresh=given["fresh"])
+        print_answer(answer, as_json)
         return
     if where:
         raise click.UsageError("--where goes with --replay. Narrow a recipe with --set or a constraint.")
@@ -98,6 +107,7 @@ def command(
         experiment=given["experiment"],
         merge=given["merge"],
         confirm_runs=given["confirm"],
+        learn_from=learn_from,
     )
     answer = measuring.run_job(store, job, trust=given["trust"], dry_run=given["dry_run"])
     print_answer(answer, as_json and not given["dry_run"])

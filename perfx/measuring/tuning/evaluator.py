@@ -59,6 +59,8 @@ class Evaluator:
         self._runs = tuning.plan.options.runs or (1 if names <= {*OF_THE_BUILD} else recipe.runs or _RUNS)
         self._by_binary: dict[str, str] = {}
         self._costs: dict[str, list[float]] = {}
+        self.environments: set[str] = set()
+        """Where the baseline was measured, as `environment_key` gives it."""
         self._hosts = 1
         self._version = ""
         self._expected_output = ""
@@ -73,12 +75,12 @@ class Evaluator:
         if checking:
             self._learn_output([*firsts, *self.measure(baseline, runs=1, digest_output=True)])
         self._hosts, self._baseline_scale = len(firsts), BaselineScale(self._objectives, firsts)
-        keys = {environment_key(run.environment) for run in firsts}
+        self.environments = {environment_key(run.environment) for run in firsts}
         self._version = firsts[0].version
         versions = self._store.experiment(self._tuning.experiment).versions
         programs = {version.id: version.program for version in versions}
         usable = stored.version.where(lambda version: programs.get(version) == programs[self._version])
-        usable &= stored.environment.where(keys.__contains__) & ~stored.excluded
+        usable &= stored.environment.where(self.environments.__contains__) & ~stored.excluded
         alike = stored.take(stored.in_time_order(np.flatnonzero(usable)))
         for row in np.flatnonzero(starts_with(alike.uid, firsts[0].uid)).tolist():
             self._baseline_scale.note(alike.run(row))

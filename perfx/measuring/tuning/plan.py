@@ -14,6 +14,7 @@ from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source, is_on_disk
 from perfx.measuring.sweep import parameter_dimension, plan_points
 from perfx.measuring.tuning.goal import Goal, SearchProgress
+from perfx.measuring.tuning.learning import check_learning
 from perfx.runners.agent.events import metric_name
 from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
 from perfx.runners.point import Point
@@ -44,6 +45,7 @@ class Tuning:
     flags: Flags | None = None
     confirm_runs: int | None = None
     """None samples until the comparison is precise, and 0 confirms nothing."""
+    learn_from: tuple[str, ...] = ()
 
     @property
     def baseline(self) -> Point:
@@ -71,6 +73,7 @@ def plan_tuning(
     experiment: str = "",
     merge: bool = False,
     confirm_runs: int | None = None,
+    learn_from: tuple[str, ...] = (),
 ) -> Tuning:
     recipe = source.packed.recipe
     if flags and not has_flags(recipe):
@@ -84,8 +87,10 @@ def plan_tuning(
     space = recipe_space(source.packed.recipe, goal.seed)
     baseline = parameters_at(source.packed.recipe, space, _first_point(space))
     plan = plan_points(store, source, [baseline], options, experiment=experiment, merge=merge)
-    tuning = Tuning(replace(plan, searches=True, notes=notes), source, goal, space, flags, confirm_runs)
-    tuning.search_progress()
+    tuning = Tuning(
+        replace(plan, searches=True, notes=notes), source, goal, space, flags, confirm_runs, learn_from
+    )
+    check_learning(store, learn_from, tuning.search_progress().objectives[0])
     return tuning
 
 

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from perfx.analyses.search.space import listed_space
+from perfx.analyses.search.space import listed_space, point_finder
 from perfx.analyses.search.strategy import Search
 from perfx.core.columns import Coded, coded, combine
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.measuring.tuning.goal import Goal, Outcome, SearchProgress, signs
+from perfx.measuring.tuning.learning import Learning, Searched, check_learning, sources_for
+from perfx.storage.store import Store
 from perfx.tables.pareto import undominated
 from perfx.tables.scope import scope_of
 from perfx.tables.sheet import Sheet, records
 
 
-def replay(sheet: Sheet, goal: Goal) -> Outcome:
+def replay(store: Store, sheet: Sheet, goal: Goal, learning: Learning) -> Outcome:
     """The strategy is given the points' parameters, and a point's metrics once it has asked for it."""
     experiment = sheet.table.experiment
     if not sheet.table.main_metric:
@@ -24,7 +26,12 @@ def replay(sheet: Sheet, goal: Goal) -> Outcome:
     costs = values * signs(progress.objectives)
     columns = [coded(table.take(name, rows)) for name in experiment.parameter_names]
     space = listed_space([*columns, _occurrences(columns, len(rows))], len(rows))
-    search, tried = Search(space, goal.seed), []
+    objective, names, first = progress.objectives[0], experiment.parameter_names, table.rows.shown[rows[0]]
+    check_learning(store, learning.experiments, objective)
+    environment, version = table.runs.environment.at(first), str(table.runs.version.at(first))
+    searched = Searched(experiment.name, [environment], version, names, point_finder(space, names))
+    sources, learnt = sources_for(store, learning, searched, objective)
+    search, tried = Search(space, goal.seed, sources), []
     while progress.room(1) and (point := search.ask()) is not None:
         place = int(np.argmax(space.pool_keys == space.keys(point[None])))
         search.tell(point, costs[place])
@@ -41,7 +48,7 @@ def replay(sheet: Sheet, goal: Goal) -> Outcome:
         progress.ending(exhausted=len(tried) == len(rows)),
         frontier[0] if frontier else None,
         frontier if len(progress.objectives) > 1 else [],
-        notes=notes,
+        notes=[*notes, *learnt],
     )
 
 

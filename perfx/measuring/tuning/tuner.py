@@ -18,6 +18,7 @@ from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Evaluator, Interrupted
 from perfx.measuring.tuning.goal import Ending, Outcome, signs
 from perfx.measuring.tuning.judging import OF_THE_BUILD, judge, precise_sampling, value_of
+from perfx.measuring.tuning.learning import Learning, Searched, sources_for
 from perfx.measuring.tuning.plan import FLAGS, Tuning
 from perfx.measuring.tuning.problem import Problem, flags_problem, recipe_problem
 from perfx.stats.comparison_report import Report
@@ -28,6 +29,7 @@ from perfx.tables.pareto import undominated
 
 if TYPE_CHECKING:
     from perfx.analyses.search.strategy import Search
+    from perfx.analyses.search.transfer import Recorded
 
 _AT_ONCE_WITH_SLURM = 8
 _FLAG_SETS_AT_ONCE = 4
@@ -59,10 +61,10 @@ class Tuner:
             store.put_search_trace(self._tuning.experiment, [])
         return self._outcome(store, evaluator, ending, baseline, confirmation)
 
-    def strategy(self, space: Space, seed: int) -> "Search":
+    def strategy(self, space: Space, seed: int, sources: Sequence["Recorded"]) -> "Search":
         from perfx.analyses.search.strategy import Search  # Here, so that no screen waits for scipy.
 
-        return Search(space, seed)
+        return Search(space, seed, sources)
 
     def _progress(self, step: Progress) -> Progress:
         """The search's progress in evaluations, or in seconds where the budget is a time."""
@@ -81,7 +83,12 @@ class Tuner:
         before = store.runs(tuning.experiment, details=True) if known else RunTable.of([])
         first, earlier = evaluator.start(before)
         problem = flags_problem(self._session, tuning) if tuning.flags else recipe_problem(tuning)
-        search = self.strategy(problem.space, tuning.goal.seed)
+        names = list(tuning.packed.recipe.parameters)
+        searched = Searched(tuning.experiment, evaluator.environments, first.version, names, problem.point)
+        learning = Learning(not tuning.plan.options.fresh, tuning.learn_from)
+        sources, notes = sources_for(store, learning, searched, self._objective)
+        self._notes += notes
+        search = self.strategy(problem.space, tuning.goal.seed, sources)
         stored = self._resume(store, earlier, problem)
         runs = list((stored | {first.uid: first}).values())
         evaluator.remember(runs)
