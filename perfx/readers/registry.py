@@ -143,12 +143,16 @@ FORMATS = (
         "llama-bench",
         "tools.llama_bench",
         either(
-            lines(r'.{0,9}"build_commit"', r'.*"avg_ts"'),
+            lines(r'.{0,9}"build_commit": "', r'.*"avg_ts": \d'),
             lines(r'"?build_commit"?,.*avg_ts'),
             log(b" t/s |", rb"\| model +\|.{0,999} test +\| +t/s \|"),
         ),
     ),
-    Format("optuna", "tools.optuna", lines(r"\A(?=.*\bnumber\b)(?=.*\bvalue)(?=.*\bparams_\w)[^{\[]")),
+    Format(
+        "optuna",
+        "tools.optuna",
+        lines(r"(?=.*\bparams_\w)(?=.*\bnumber\b)(?=.*\bvalue)(?![^\n]*[{:(])[^\s|].*[,;\t]"),
+    ),
     Format("phoronix", "tools.phoronix", lines("<PhoronixTestSuite>")),
     Format(
         "reframe",

@@ -20,6 +20,8 @@ from perfx.readers.tools.tool_units import tool_unit
 from perfx.readers.values import as_number
 
 _FAILED = "BenchmarkDotNet has no result for it."
+_RANDOM_JOB = "Job-[A-Z]{6}"
+"""A job without a name gets one like this, which differs from run to run."""
 _JOB_COLUMNS = re.compile(
     "Job|Runtime|Jit|Platform|Toolchain|Server|Concurrent|Force|Affinity|EnvironmentVariables|Arguments|Clock"
     "|BuildConfiguration|NuGetReferences|PowerPlanMode|RunStrategy|UnrollFactor|OutlierMode|IterationTime"
@@ -63,7 +65,8 @@ def read(source: Source, options: Options) -> Imported:
     else:
         rows = list(_printed_rows(source)) or list(csv_rows(source))
         _add_rows(points, rows)
-        compared = any("Ratio" in row for _, row in rows)
+        is_one_table = len(re.findall(r" Mean +\|", source.text)) < 2
+        compared = is_one_table and any("Ratio" in row for _, row in rows)
     names = {name for point in points.found for name in point.parameters}
     arguments = {name for name in names if not _JOB_COLUMNS.fullmatch(name)}
     # Methods are ways of doing one job only where the report compares them with a baseline.
@@ -75,7 +78,7 @@ def _from_json(benchmark: _Benchmark, host: dict[str, Any]) -> Point:
     own: dict[str, Value] = {"Type": benchmark.type or None, "Method": benchmark.method}
     # The job stands between the name and the parameters: `Type.Method: Job(Runtime=.NET 8.0) [N=10]`.
     if job := benchmark.display_info.partition(": ")[2].partition(" [")[0]:
-        own["Job"] = re.sub(r"^Job-[A-Z]{6}\((.*)\)$", r"\1", job)  # Such a name is random.
+        own["Job"] = re.sub(rf"^{_RANDOM_JOB}\((.*)\)$", r"\1", job)
     point = Point(
         joined_parameters(own, {name: value for name, _, value in pairs}),
         context={"Namespace": benchmark.namespace},
@@ -136,6 +139,8 @@ def _add_rows(points: Points, rows: list[tuple[int, dict[str, str]]]) -> None:
         else []
     )
     kept = [name for name in names if name not in settings or len(values[name]) > 1]
+    if "Job" in kept and all(re.fullmatch(_RANDOM_JOB, job) for job in values["Job"]):
+        kept.remove("Job")
     mark = _decimal_mark(
         points.source, [row.get(key, "") for _, row in rows for key in ("Mean", "Error", "StdDev")]
     )

@@ -14,6 +14,7 @@ from perfx.readers.tools.tool_tables import csv_rows
 from perfx.readers.values import as_number, timestamp
 
 _JOB = ("model_type", "n_prompt", "n_gen", "n_depth")
+_MAIN_SETTINGS = ("n_threads", "n_gpu_layers", "n_batch", "n_ubatch", "type_k", "type_v", "flash_attn")
 _NO_SETTING = re.compile(
     r"(avg|stddev|samples)_[nt]s|test_time|[cg]pu_info|build_number|model_(size|n_params)"
 )
@@ -27,7 +28,7 @@ def read(source: Source, options: Options) -> Imported:
         mark_crash(points, "test")
         return points.imported(options, ["model", "test"])
     records = list(_records(source))
-    # Of some thirty settings, those that are the same throughout are no columns.
+    # Of some thirty settings, the minor ones are columns only where they vary.
     keys = dict.fromkeys(key for record in records for key in record if not _NO_SETTING.fullmatch(key))
     varied = [key for key in keys if key not in _JOB and len({as_value(r.get(key)) for r in records}) > 1]
     for index, record in enumerate(records):
@@ -38,7 +39,10 @@ def read(source: Source, options: Options) -> Imported:
             Figure("avg_ts", _measured(record, "ts"), "tokens/s", "higher"),
         ]
         point = points.add(
-            Point({key: as_value(record.get(key)) for key in (*_JOB, *varied) if key in keys}, figures)
+            Point(
+                {key: as_value(record.get(key)) for key in (*_JOB, *_MAIN_SETTINGS, *varied) if key in keys},
+                figures,
+            )
         )
         point.environment = facts_at(record, cpu="cpu_info", gpu="gpu_info")
         point.started, point.repeat = timestamp(record.get("test_time")), index

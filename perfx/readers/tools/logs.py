@@ -21,7 +21,7 @@ _LONGEST = 2000
 def log_lines(source: Source) -> Iterator[tuple[int, str]]:
     """Yield each line with its number."""
     for number, line in enumerate(source.lines(), 1):
-        yield number, _CI_TIME.sub("", ESCAPE.sub("", line))[:_LONGEST].rstrip()
+        yield number, _CI_TIME.sub("", ESCAPE.sub("", line))[:_LONGEST].replace("\xa0", " ").rstrip()
 
 
 def mark_crash(points: Points, parameter: str = "benchmark") -> None:

@@ -6,7 +6,7 @@ from perfx.core.columns import Value
 from perfx.core.records import Status
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.points import Figure, Point, Points
-from perfx.readers.tools.tool_tables import csv_rows
+from perfx.readers.tools.tool_tables import csv_rows, local_number
 from perfx.readers.values import as_number, timestamp
 
 _STATUSES: dict[str, Status] = {
@@ -27,7 +27,7 @@ def read(source: Source, options: Options) -> Imported:
             raise source.error(f"{state!r} is not the state of a trial.", line)
         # A pruned trial's value is from part of its work, and cannot be compared with the others.
         objectives = [key for key in row if re.fullmatch("value|values_.+", key) and state == "COMPLETE"]
-        if unread := [key for key in objectives if as_number(row[key]) is None and "inf" not in row[key]]:
+        if unread := [key for key in objectives if local_number(row[key]) is None and "inf" not in row[key]]:
             raise source.error(f"this trial is complete, but its {unread[0]} is not a number.", line)
         own = {
             key.removeprefix("user_attrs_"): cell
@@ -38,8 +38,8 @@ def read(source: Source, options: Options) -> Imported:
             "number": as_number(row.get("number"))
         }
         figures = [
-            *(Figure(key, as_number(row[key])) for key in objectives),
-            Figure("duration", _seconds(row.get("duration", "")), "s", role="counter"),
+            *(Figure(key, local_number(row[key])) for key in objectives),
+            Figure("duration", _seconds(source, line, row.get("duration", "")), "s", role="counter"),
             *(
                 Figure(key, number, role="counter")
                 for key, number in counters.items()
@@ -67,7 +67,9 @@ def _value(cell: str) -> Value:
     return number
 
 
-def _seconds(duration: str) -> float | None:
-    if not (match := _DURATION.fullmatch(duration)):
+def _seconds(source: Source, line: int, duration: str) -> float | None:
+    if not duration:
         return None
+    if not (match := _DURATION.fullmatch(" ".join(duration.split()))):
+        raise source.error("this duration is not like `0 days 00:01:02`. Try --format table.", line)
     return int(match[1]) * 86400 + int(match[2]) * 3600 + int(match[3]) * 60 + float(match[4])

@@ -217,6 +217,22 @@ def test_colours_and_a_ci_services_times_change_nothing(read_text):
     assert read["time"] == Read("criterion.txt")["time"]
 
 
+def test_no_break_spaces_change_nothing(read_text):
+    text = text_of("osu.txt").replace("OSU MPI Multiple", "OSU\xa0MPI Multiple")
+    assert read_text(text)["benchmark"] == Read("osu.txt")["benchmark"]
+
+
+def test_optuna_is_read_below_a_title_and_refuses_a_duration_without_a_unit(read_text):
+    assert read_text(f"My study\n\n{text_of('optuna.csv')}")["lr"] == [1e-5, 0.01, 0.1]
+    with pytest.raises(PerfxError, match="line 2: this duration"):
+        read_text(text_of("optuna.csv").replace("0 days 00:01:01.500000", "61.5"))
+
+
+def test_benchmarkdotnet_ranks_no_methods_across_tables(read_text):
+    table = text_of("benchmarkdotnet.md")
+    assert read_text(f"{table}\n{table.replace('Merge', 'Parse')}").dimensions["Method"].is_workload
+
+
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(content))
