@@ -71,7 +71,8 @@ def number_range(first: object, last: object, step: object = 1, times: object = 
         raise PerfxError(f"A range needs numbers, not {first}, {last} and {times or step}.") from error
     values: list[Any] = []
     while value <= end:
-        values.append(canonical(float(value)))
+        is_whole = value == value.to_integral_value() and abs(value) < 2**63
+        values.append(int(value) if is_whole else canonical(float(value)))
         value = value * change if times else value + change
         if len(values) > MOST_POINTS:
             raise PerfxError(f"A range may have at most {MOST_POINTS:,} values.")

@@ -100,3 +100,8 @@ def test_a_digest_covers_ordinary_variables_and_not_the_values_of_credentials():
     for old, new in [(MADE_UP, MADE_UP[::-1]), ("abc", MADE_UP)]:
         assert packed(A_TOKEN=old).digest == packed(A_TOKEN=new).digest
         assert packed(A_TOKEN=old).exact_digest != packed(A_TOKEN=new).exact_digest
+
+
+def test_an_ordinary_recipe_has_the_digest_that_format_1_recorded():
+    packed = PackedRecipe(Recipe(name="a", run="b", env={"KEY_SIZE": 128}), {"a": File(b"x")})
+    assert packed.digest == "d4b8d26c21b6012fb352c14f7a89ed7b899ac9b385f91097d3a8ae880061883d"
