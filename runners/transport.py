@@ -9,6 +9,7 @@ from importlib.resources import files
 
 from perfx.core.errors import PerfxError
 from perfx.core.template import split_words
+from perfx.core.trouble import FOLDER_GONE, working_folder_is_gone
 from perfx.runners.host import Host
 
 _CONNECT_SECONDS = 6
@@ -63,6 +64,8 @@ def agent_command(host: Host) -> list[str]:
     """The agent's source must be the first thing on this command's input."""
     if not host.destination and os.name != "posix":
         raise PerfxError("Programs cannot be measured on Windows itself. Use perfx in WSL, or --on HOST.")
+    if not host.destination and working_folder_is_gone():
+        raise PerfxError(FOLDER_GONE)
     # `python3 -` would read to the end of the input, where the requests follow.
     stub = f"import sys; exec(sys.stdin.buffer.read({len(agent_source())}))"
     words = ["python3" if host.destination else sys.executable, "-I", "-S", "-c", stub]
