@@ -77,7 +77,7 @@ class Search:
         if not self._transfer or len(self._suggested) >= _MOST_SUGGESTED:
             return None
         if self._suggested:
-            if len(self._succeeded) + len(self._failed) <= len(self._suggested) or not self._succeeded:
+            if len(self._succeeded) + len(self._failed) < self._first_random or not self._succeeded:
                 return None
             best = self._succeeded[int(np.argmin([costs[0] for costs in self._costs]))]
             if not any((best == point).all() for point in self._suggested):
