@@ -58,7 +58,7 @@ def test_hopeless_candidates_get_one_sample_or_are_stopped(perfx, recipe, formul
 
 
 def test_failures_are_kept_and_never_win(perfx, formula, runs):
-    path = formula("{x}", "x = [1, 2, 3, 4]", build="test {x} != 1", check="test {x} != 2")
+    path = formula("{x} * 101", "x = [1, 2, 3, 4]", build="test {x} != 1", check="test {x} != 2")
     assert tune(perfx, path, "--confirm", 3)["best"]["x"] == 3
     assert {run.status for run in runs()} == {"build-failed", "wrong-output", "ok"}
     assert tune(perfx, path, "--set", "x=1,2", status=1)["best"] is None
