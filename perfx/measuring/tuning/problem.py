@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.analyses.search.flags import Choice, flag_choices, flag_space, split_flags
-from perfx.analyses.search.space import Space
+from perfx.analyses.search.space import Space, point_finder
 from perfx.core.columns import Ints, Value, as_text
 from perfx.core.errors import PerfxError
 from perfx.core.template import split_words
@@ -25,19 +25,7 @@ class Problem(NamedTuple):
 
 def recipe_problem(tuning: Tuning) -> Problem:
     recipe, space = tuning.packed.recipe, tuning.space
-    # As keys, True and 1 would be one.
-    places = [{repr(level): code for code, level in enumerate(levels)} for levels in space.levels]
-
-    def point(parameters: Mapping[str, Value]) -> Ints | None:
-        codes = [
-            at.get(repr(parameters.get(name))) for name, at in zip(recipe.parameters, places, strict=True)
-        ]
-        if None in codes or len(parameters) != len(codes):
-            return None
-        found = np.array(codes, space.pool.dtype)
-        return found if space.holds(found[None])[0] else None
-
-    return Problem(space, partial(parameters_at, recipe, space), point)
+    return Problem(space, partial(parameters_at, recipe, space), point_finder(space, list(recipe.parameters)))
 
 
 def flags_problem(session: Session, tuning: Tuning) -> Problem:
