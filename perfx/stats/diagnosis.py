@@ -27,9 +27,9 @@ def with_findings(run: Run) -> Run:
     return replace(run, disturbed=disturbed, details=replace(run.details, findings=findings))
 
 
-def findings_of(run: Run) -> list[Finding]:
+def findings_of(run: Run, unit: str = "s") -> list[Finding]:
     """The findings that are stored with the run. Those of an imported run are worked out now."""
-    return list(run.details.findings) or diagnose(run)
+    return list(run.details.findings) or diagnose(run, unit=unit)
 
 
 def diagnose(run: Run, metric: str = "time", unit: str = "s") -> list[Finding]:

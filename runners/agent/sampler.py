@@ -150,6 +150,9 @@ class Point:
             metrics.update(counters.read())
             self.details["unknown"].update(counters.unknown)
             self.details["user_mode_counters"] = counters.user_mode_only
+            for name, share in counters.scaled.items():
+                scaled = self.details.setdefault("scaled_counters", {})
+                scaled[name] = min(share, scaled.get(name, 1))
         # A daemon that one execution starts serves the next. If each starts one, that is its work.
         abandoned = left.running or (left.daemon and self._left_daemon)
         self._left_daemon = left.daemon
