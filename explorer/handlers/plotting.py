@@ -22,8 +22,8 @@ def show(app: Explorer, kind: str) -> None:
 
 
 def step(app: Explorer, by: int) -> None:
-    kinds = list(TABS)
-    show(app, kinds[(kinds.index(app.plot.kind) + by) % len(kinds)])
+    app.require_experiment()
+    app.plot.step(by)
 
 
 def zoom(app: Explorer) -> None:

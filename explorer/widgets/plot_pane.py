@@ -17,6 +17,7 @@ from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
+from perfx.render.plots.suitable import suitable_kinds
 
 POINT = "point"
 TABS = {name: kind.title for name, kind in KINDS.items() if kind.tab} | {POINT: "Point"}
@@ -24,19 +25,48 @@ _SETTLE_SECONDS = 0.04  # Longer than a held key's repeat, so that paging is not
 
 
 class PlotPane(Lines):
-    def __init__(self) -> None:
-        super().__init__(id="plot", classes="pane")
-        self.axes: dict[tuple[int, str], dict[str, Any]] = {}
+    def __init__(self, beside: "PlotPane | None" = None) -> None:
+        """A pane `beside` another shows the view's second plot."""
+        super().__init__(id="second-plot" if beside else "plot", classes="pane plot")
+        self._beside = beside
+        self.axes: dict[tuple[int, str], dict[str, Any]] = beside.axes if beside else {}
         """The user's choices, by the experiment's id and the kind of plot."""
         self._wanted: tuple[str, Request, object] | None = None
         self._drawing: Worker[None] | None = None
         self._tabs: list[tuple[int, str]] = []
+        self._second = ""
         self.is_current = True
 
     @property
     def kind(self) -> str:
+        """The kind that the user chose, or else the one that suits the experiment best."""
         workspace = explorer_of(self).workspace
-        return workspace.view.plot if workspace and workspace.view.plot in TABS else next(iter(TABS))
+        if not workspace:
+            return next(iter(TABS))
+        chosen = self._second if self._beside else workspace.view.plot
+        taken = self._beside.kind if self._beside else ""
+        if chosen in TABS and chosen != taken:
+            return chosen
+        return next(kind for kind in (*suitable_kinds(workspace.sheet), POINT, "variance") if kind != taken)
+
+    @property
+    def offered(self) -> list[str]:
+        """The tabs: the kinds that apply, and the one that is shown."""
+        workspace = explorer_of(self).workspace
+        applying = {*(suitable_kinds(workspace.sheet) if workspace else ()), POINT}
+        if self._beside:
+            applying.discard(self._beside.kind)
+        return [kind for kind in TABS if kind in applying or kind == self.kind]
+
+    def show_kind(self, kind: str) -> None:
+        if self._beside:
+            self._second = kind
+        else:
+            explorer_of(self).opened.show_plot(kind)
+
+    def step(self, by: int) -> None:
+        kinds = self.offered
+        self.show_kind(kinds[(kinds.index(self.kind) + by) % len(kinds)])
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -76,14 +106,14 @@ class PlotPane(Lines):
             at_once = False
 
     def _show_tabs(self) -> None:
-        names, room = list(TABS), self.size.width - 6
+        names, room = self.offered, self.size.width - 6
         while len(names) > 1 and len(" │ ".join(TABS[name] for name in names)) > room:
             names.pop(0 if names.index(self.kind) * 2 >= len(names) else -1)
         parts = [
             Content.styled(TABS[name], "bold $text-accent underline" if name == self.kind else "")
             for name in names
         ]
-        set_titles(self, Content(" │ ").join(parts), "p next plot · z zoom")
+        set_titles(self, Content(" │ ").join(parts), "" if self._beside else "p next plot · z zoom")
         self._tabs, left = [], 2
         for name in names:
             self._tabs.append((left, name))
@@ -93,7 +123,7 @@ class PlotPane(Lines):
         app = explorer_of(self)
         clicked = [name for left, name in self._tabs if left <= event.x]
         if app.workspace and event.y == 0 and clicked:
-            app.workspace.show_plot(clicked[-1])
+            self.show_kind(clicked[-1])
             app.sync()
         elif event.chain == 2:
             app.simulate_key("z")

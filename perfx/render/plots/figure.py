@@ -1,17 +1,32 @@
 """What a plot shows, apart from how it is drawn. The terminal and SVG draw the same figures."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from perfx.core.columns import Floats
+from perfx.core.columns import Floats, Ints
 
-Colour: TypeAlias = Literal[
-    "plain", "faint", "cursor", "good", "warning", "0", "1", "2", "3", "4", "5", "6", "7", "8", "9"
-]
+SHADES = 12
+
+
+class Shade(NamedTuple):
+    """A step of a colour scale.
+
+    `cell` is a background with text on it, `fill` is solid whatever its text, and `dot` is ink. `density`
+    is ink too, on a scale from faint to strong.
+    """
+
+    use: Literal["cell", "fill", "dot", "density"]
+    step: int
+
+
+Colour: TypeAlias = (
+    Literal["plain", "faint", "strong", "heading", "cursor", "good", "warning", "bad"]
+    | Literal["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
+    | Shade
+)
 """A colour's job. The digits tell series apart; each front end takes the colours from its theme."""
 SERIES_COLOURS: tuple[Colour, ...] = ("0", "1", "2", "3", "4")
 ALL_SERIES_COLOURS: tuple[Colour, ...] = (*SERIES_COLOURS, "5", "6", "7", "8", "9")
-"""A theme has five colours to spare, so on the screen the later ones differ in shape only."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,10 @@ class Axis:
     from_zero: bool = False
     ticks: dict[float, str] = field(default_factory=dict)
     """Fixed ticks, for categories or a parameter's few values. Without them, round numbers are chosen."""
+    whole: bool = False
+    """Whether the axis counts things, so that its ticks are whole numbers."""
+    numbered: bool = True
+    """Whether it has ticks at all."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,14 @@ class Series:
     """`dots` may be millions; `line` marks its points and `guide` does not; `marks` stand out."""
     label: str = ""
     colour: Colour = "0"
+    rows: Ints | None = None
+    """The row of the sheet's table behind each point, to which a click on it leads."""
+    errors: Floats | None = None
+    """How far each point's error bar reaches up, and as far down."""
+    names: list[str] = field(default_factory=list)
+    """A text for each point, written beside it where there is room."""
+    tints: Floats | None = None
+    """For dots, the values that colour them on the chart's `key`."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +67,8 @@ class Chart:
     y: Axis
     series: list[Series]
     """Later series are drawn on top."""
+    key: Axis | None = None
+    """The colour scale of the series' `tints`."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +80,9 @@ class Strip:
     text: str
     colour: Colour = "0"
     extent: tuple[float, float] | None = None
-    """An interval to draw where there are no samples."""
+    """An interval to draw where there are no samples. An infinite end is drawn as an arrow."""
+    row: int | None = None
+    """The row of the sheet's table to which a click on the strip leads."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +92,8 @@ class Strips:
     axis: Axis
     strips: list[Strip]
     bars: bool = False
+    reference: float | None = None
+    """A value to draw a line at, through all the strips."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +107,8 @@ class HeatMap:
     higher_is_better: bool = False
     cursor: tuple[int, int] | None = None
     """The row and the column of the cursor's cell."""
+    rows: Ints | None = None
+    """The table row of each cell's best point, to which a click leads, or -1."""
 
 
 Panel: TypeAlias = Chart | Strips | HeatMap

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from perfx.core.columns import Floats
+from perfx.core.columns import Floats, Ints
 from perfx.core.text import printable
 from perfx.core.units import display_scale, format_number
 from perfx.render.plots.figure import Axis, Chart, HeatMap, Strips
@@ -40,6 +40,13 @@ class Scale:
         if self.log:
             low, high, array = math.log(low), math.log(high), np.log(array)
         return np.asarray((array - low) / (high - low))
+
+    def bins(self, values: Floats, count: int) -> Ints:
+        """Return which of `count` equal parts of the axis each value lies in."""
+        return np.asarray((self.place(values) * count).astype(np.int32).clip(0, count - 1))
+
+    def edges(self, count: int) -> Floats:
+        return np.asarray((np.geomspace if self.log else np.linspace)(self.low, self.high, count + 1))
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """Return the place and the label of at most `most` ticks."""
@@ -77,8 +84,10 @@ def chart_scales(chart: Chart) -> tuple[Scale, Scale]:
 
 
 def strip_scale(panel: Strips) -> Scale:
-    ends = [np.array([strip.centre, *(strip.extent or ())]) for strip in panel.strips]
-    return Scale(panel.axis, [*ends, *(strip.samples for strip in panel.strips)])
+    ends = np.array([end for strip in panel.strips for end in (strip.centre, *(strip.extent or ()))])
+    if panel.reference is not None:
+        ends = np.r_[ends, panel.reference]
+    return Scale(panel.axis, [ends[np.isfinite(ends)], *(strip.samples for strip in panel.strips)])
 
 
 def merit(panel: HeatMap) -> Floats:

@@ -18,6 +18,9 @@ _WIDTH, _CHART_HEIGHT, _LINE = 960, 340, 20
 _COLOURS: dict[Colour, str] = {
     "plain": "#222",
     "faint": "#777",
+    "strong": "#000",
+    "heading": "#0072b2",
+    "bad": "#c0271b",
     "cursor": "#d55e00",
     "good": "#009e73",
     "warning": "#e69f00",

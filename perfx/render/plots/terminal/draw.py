@@ -16,6 +16,9 @@ from perfx.render.plots.terminal.strips import strip_lines
 ANSI_COLOURS: dict[Colour, Style | str] = {
     "plain": "",
     "faint": "dim",
+    "strong": "bold",
+    "heading": "bold cyan",
+    "bad": "red",
     "cursor": "bold magenta",
     "good": "green",
     "warning": "yellow",

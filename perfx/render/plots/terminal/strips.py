@@ -36,7 +36,7 @@ def strip_lines(panel: Strips, width: int) -> list[Line]:
 
 def _cells(values: Floats | float, scale: Scale, width: int) -> list[int]:
     return np.flatnonzero(
-        np.bincount(np.rint(scale.place(values) * (width - 1)).astype(int).ravel())
+        np.bincount(np.rint(scale.place(values).clip(0, 1) * (width - 1)).astype(int).ravel())
     ).tolist()
 
 

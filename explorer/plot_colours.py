@@ -1,0 +1,60 @@
+"""The colours of plots and documents, taken from the theme."""
+
+import math
+from collections.abc import Mapping
+
+from rich.style import Style
+from textual.color import Color
+
+from perfx.render.plots.figure import ALL_SERIES_COLOURS, Colour
+from perfx.render.plots.shades import shade_colours
+
+_VARIABLES: dict[Colour, str] = {
+    "heading": "text-primary",
+    "cursor": "text-accent",
+    "good": "text-success",
+    "warning": "text-warning",
+    "bad": "text-error",
+}
+_SERIES_VARIABLES = ("text-secondary", "text-primary", "text-success", "text-error", "text-warning")
+_HUES = 24
+
+
+def plot_colours(variables: Mapping[str, str]) -> dict[Colour, Style]:
+    """Return a style for each colour's job, given the theme's variables."""
+
+    def themed(name: str) -> Color:
+        return Color.parse(variables[name])
+
+    styles: dict[Colour, Style] = {"plain": Style(), "faint": Style(dim=True), "strong": Style(bold=True)}
+    for colour, name in _VARIABLES.items():
+        styles[colour] = Style(color=themed(name).rich_color, bold=colour in ("cursor", "heading") or None)
+    series, background = [themed(name) for name in _SERIES_VARIABLES], themed("background")
+    if background.ansi is not None:  # The terminal's own colours are not known, so they cannot be mixed.
+        series, shades = series * 2, shade_colours()
+    else:
+        series = _far_apart(series[0], themed("text-accent"), dark=background.brightness < 0.5)
+        first, text, best = series[0], themed("foreground"), themed("text-success")
+        middle = background.blend(first, 0.6)
+        stops = [background.blend(first, 0.12), middle, best.blend(text, 0.1)]
+        densities = [background.blend(first, 0.45), first, first.blend(background.inverse, 0.85)]
+        shades = shade_colours([stop.rgb for stop in stops], [stop.rgb for stop in densities])
+    for colour, own in zip(ALL_SERIES_COLOURS, series, strict=True):
+        styles[colour] = Style(color=own.rich_color)
+    for shade, (ink, ground) in shades.items():
+        styles[shade] = Style(color=ink, bgcolor=ground)
+    return styles
+
+
+def _far_apart(first: Color, cursor: Color, *, dark: bool) -> list[Color]:
+    """Turn the theme's colour through the hues, taking each time the one farthest from those in use.
+
+    A theme's own colours often lie so close that six series would look like two.
+    """
+    hue, saturation, _ = first.hsl
+    saturation, lightness = min(max(saturation, 0.55), 0.8), 0.68 if dark else 0.36
+    hues = [hue, cursor.hsl.h]
+    while len(hues) <= len(ALL_SERIES_COLOURS):
+        turns = (hue + step / _HUES for step in range(_HUES))
+        hues.append(max(turns, key=lambda turn: min(abs(math.remainder(turn - used, 1)) for used in hues)))
+    return [Color.from_hsl(turn % 1, saturation, lightness) for turn in (hue, *hues[2:])]
