@@ -70,9 +70,13 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
         for new in dimensions:
             old = merged.setdefault(new.name, new)
             if (old.measured, old.unit) != (new.measured, new.unit):
+                advice = "Rename it"
+                if old.measured == new.measured and not (old.unit and new.unit):
+                    advice = f"Import the file that lacks the unit again with --unit {new.name}=UNIT"
+                    advice += "" if old.unit else " --replace"
                 raise PerfxError(
                     f"{new.name} is {_kind(old)} in {self.name}, but {_kind(new)} in the new results. "
-                    "Rename it, or give them an experiment of their own with -e NAME."
+                    f"{advice}, or give them an experiment of their own with -e NAME."
                 )
         return replace(self, dimensions=tuple(merged.values()))
 

@@ -92,6 +92,11 @@ def _benchmark_column(table: Table) -> str:
         raise PerfxError(
             f"To be scored, {table.experiment.name} needs times, and a parameter that names them."
         )
+    if table.unit("time") != "s":
+        raise PerfxError(
+            f"To be scored, {table.experiment.name} needs the unit of its times. "
+            "Import it again with --unit time=UNIT --replace."
+        )
     return (
         "benchmark"
         if "benchmark" in names

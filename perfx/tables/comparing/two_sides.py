@@ -109,8 +109,9 @@ def _metric(a: Selection, b: Selection, name: str, better: Direction | None) -> 
     if not (first.measured and second.measured):
         raise PerfxError(f"{name} is not measured, so it cannot be compared. Choose a metric.")
     if first.unit != second.unit:
+        advice = "" if first.unit and second.unit else f" Import it again with --unit {name}=UNIT --replace."
         raise PerfxError(
-            f"{name} is in {first.unit or 'no unit'} on one side, but in {second.unit or 'no unit'}."
+            f"{name} is in {first.unit or 'no unit'} on one side, but in {second.unit or 'no unit'}.{advice}"
         )
     if not better and first.better and second.better and first.better != second.better:
         raise PerfxError(
