@@ -19,10 +19,10 @@ from perfx.core.recipe import PackedRecipe
 from perfx.core.records import OK, STATUSES, Run, Status, Summary
 from perfx.core.run_table import RunTable, environment_key, environment_of
 from perfx.core.text import counted
+from perfx.core.value_order import are_release_numbers
 from perfx.readers.corrections import corrected
 from perfx.readers.pooling import pooled, sample_rounds
 from perfx.readers.source import MOST_COLUMNS, MOST_SAMPLES, Imported, Options, Source
-from perfx.readers.values import are_release_numbers
 from perfx.readers.workloads import with_default_workloads
 
 Numbers: TypeAlias = Sequence[float | None] | Floats

@@ -1,7 +1,5 @@
 """Numbers and dates in a source's text, read alike in every format."""
 
-import re
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -37,9 +35,3 @@ def timestamp(text: object) -> float | None:
     except (ValueError, OverflowError):
         return None
     return seconds if 0 <= seconds < LATEST_MOMENT else None
-
-
-def are_release_numbers(texts: Iterable[str]) -> bool:
-    """Tell whether numbers are releases, which must stay text: `3.10` beside `3.9` is not 3.1."""
-    fractions = [text.partition(".")[2] for text in texts if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text)]
-    return any(re.fullmatch("[1-9]0", digits) for digits in fractions) and min(map(len, fractions)) < 2

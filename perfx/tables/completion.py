@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from perfx.core.columns import Coded
 from perfx.core.expression.syntax import quote_name, quote_value
+from perfx.core.value_order import order_of
 from perfx.tables.frame import Frame
-from perfx.tables.ordering import natural_key
 
 _MOST = 40
 _VALUE = re.compile(r"""(`[^`]+`|[\w.]+)\s*(?:[=!<>]=|[=<>])\s*("[^"]*|'[^']*|[^\s"'=()]*)$""")
@@ -26,7 +26,7 @@ def complete(text: str, frame: Frame) -> Completion:
         column = frame.column(names[0]) if names and not frame.dimension(names[0]).measured else None
         levels = column.pruned().levels[:5000] if isinstance(column, Coded) else []
         typed = match[2].lstrip("\"'").lower()
-        values = (quote_value(level) for level in sorted(levels, key=natural_key))
+        values = (quote_value(level) for level in sorted(levels, key=order_of(levels)))
         return Completion(
             match.start(2), [v for v in values if v.lstrip('"').lower().startswith(typed)][:_MOST]
         )

@@ -1,23 +1,14 @@
 """Stable sorting of rows by a column. Unknown values come last in either direction."""
 
-import re
-
 import numpy as np
 
-from perfx.core.columns import Coded, Column, Floats, Ints, Value
-
-
-def natural_key(value: Value) -> tuple[int, float, list[str]]:
-    """Numbers by size, then text with its digits read as numbers (`t9` before `t10`), then unknown."""
-    if isinstance(value, str):
-        parts = re.split(r"(\d+)", value.casefold())
-        return 1, 0, [*(part.zfill(24) if i % 2 else part for i, part in enumerate(parts)), "", value]
-    return (2, 0, []) if value is None else (0, value, [])
+from perfx.core.columns import Coded, Column, Floats, Ints
+from perfx.core.value_order import order_of
 
 
 def level_ranks(column: Coded, *, descending: bool = False) -> Ints:
-    levels = column.levels
-    order = sorted(range(len(levels)), key=lambda code: natural_key(levels[code]), reverse=descending)
+    levels, key = column.levels, order_of(column.levels)
+    order = sorted(range(len(levels)), key=lambda code: key(levels[code]), reverse=descending)
     order.sort(key=lambda code: levels[code] is None)
     return np.argsort(order).astype(np.min_scalar_type(len(levels)))
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from perfx.core.columns import Coded, Column, Floats, Mask, Value, as_text, coded, combine, numbers_of
 from perfx.core.errors import did_you_mean
-from perfx.core.expression.syntax import COMPARISONS, ExpressionError, Node, parse
+from perfx.core.expression.syntax import COMPARISONS, ExpressionError, Node, names_in, parse
 from perfx.core.uid import starts_with
 from perfx.core.unit_algebra import can_compare, product_unit
 from perfx.core.units import FRACTION
+from perfx.core.value_order import order_of, version_key
 
 
 class Scope(Protocol):
@@ -124,10 +125,13 @@ class _Evaluator:
             return self.scope.unit(self.name(node))
         units = [self.unit(operand) for operand in node.operands]
         if node.value in ("+", "-", "min", "max", "abs") and units:
+            self.check_times(node.operands[0], node.operands[-1], units[0], units[-1])
             if not can_compare(units[0], units[-1]):
                 problem = f"This is in {units[-1]}, but the other value is in {units[0]}."
                 raise self.error(problem, node.operands[-1])
             return max(units, key=len)
+        if "time" in names_in(node) and not self.scope.unit(self.name(node._replace(value="time"))):
+            return ""  # Joules over a time in an unknown unit are neither joules nor watts.
         if node.kind == "operator" and node.value in ("*", "/"):
             if FRACTION in units and any(
                 operand.kind == "value" and not operand.unit for operand in node.operands
@@ -139,6 +143,21 @@ class _Evaluator:
             if isinstance(exponent, int | float) and float(exponent).is_integer():
                 return product_unit((units[0], int(exponent)))
         return node.unit
+
+    def check_times(self, left: Node, right: Node, left_unit: str, right_unit: str) -> None:
+        """Refuse `time < 20ms` where the column's unit is unknown: it need not be seconds."""
+        if {left_unit, right_unit} != {"", "s"}:
+            return
+        bare, timed = (right, left) if left_unit else (left, right)
+        names = sorted(self.name(bare._replace(value=name)) for name in names_in(bare))
+        if not names or names_in(timed) or any(map(self.scope.unit, names)):
+            return
+        if not any(map(_has_text, map(self.scope.column, names))):
+            raise self.error(
+                f"{names[0]} has no unit, so it cannot be set against a time. Write a bare number, or "
+                f"import it again with --replace and its unit, as in --unit {names[0]}=ms.",
+                timed,
+            )
 
     def value(self, node: Node) -> _Result:
         if node.kind == "value":
@@ -205,6 +224,7 @@ class _Evaluator:
 
     def compare(self, sign: Value, left: Node, right: Node) -> _Truth:
         units = self.unit(left), self.unit(right)
+        self.check_times(left, right, *units)
         if not can_compare(*units):
             raise self.error(f"This is in {units[1]}, but it is compared with a value in {units[0]}.", right)
         first, second = self.column(left), self.column(right)
@@ -212,20 +232,38 @@ class _Evaluator:
             if sign == "==" and other[:2] == ("value", None):
                 unknown = column.where(lambda v: v is None) if isinstance(column, Coded) else np.isnan(column)
                 return _Truth(unknown, ~unknown)
+            if other.digits[-1:].isalpha() and not _has_text(column):
+                raise self.error("Write the number in full, or with a unit, as in 16KiB or 16kB.", other)
             if not isinstance(column, Coded) and column.dtype == np.uint64:
                 if sign != "==" or other.kind != "value" or not isinstance(other.value, str):
                     raise self.error('A UID is text: write uid == "0135013438".', other)
                 found = starts_with(column, other.value)
                 return _Truth(found, ~found)
-        if (
-            isinstance(first, Coded)
-            and isinstance(second, Coded)
-            and not (first.is_numeric and second.is_numeric)
-        ):
-            if sign != "==" and _is_text(first) != _is_text(second):
-                raise self.error("Text and a number have no order.", right)
-            return _by_levels(first, second, lambda a, b: _compare_values(sign, a, b))
+        if isinstance(first, Coded) and isinstance(second, Coded):
+            if not (first.is_numeric and second.is_numeric):
+                return self.compare_mixed(sign, left, right, first, second)
+            if any(map(_is_large, [*first.levels, *second.levels])):
+                return _by_levels(first, second, _ORDER[sign])
         return self.compare_numbers(sign, first, second, right)
+
+    def compare_mixed(self, sign: Value, left: Node, right: Node, first: Coded, second: Coded) -> _Truth:
+        """Compare where a side has text. Versions and sizes have the order in which they are sorted."""
+        sides = ((left, first), (right, second))
+        # Quoted text asks for that spelling, but `3.10` also finds the text 3.10.
+        spelled = all(_is_text(column) and not node.digits for node, column in sides)
+        key = order_of([level for node, column in sides if not node.digits for level in column.levels])
+        if key is version_key:
+            first, second = (Coded.constant(n.digits, 1) if n.digits else column for n, column in sides)
+        amounts = [any(key(level)[0] == 0 for level in side.levels) for side in (first, second)]
+        if sign != "==" and amounts[0] != amounts[1] and not spelled:
+            raise self.error("Text and a number have no order.", right)
+
+        def test(a: Value, b: Value) -> bool:
+            if sign == "==" and (spelled or key(a)[0] != key(b)[0]):
+                return as_text(a) == as_text(b)
+            return key(a)[0] == key(b)[0] and _ORDER[sign](key(a), key(b))
+
+        return _by_levels(first, second, test)
 
     def compare_numbers(self, sign: Value, first: Column, second: Column, place: Node) -> _Truth:
         if _is_text(first) or _is_text(second):
@@ -247,10 +285,13 @@ def _is_text(column: Column) -> bool:
     return column.dtype == np.uint64
 
 
-def _compare_values(sign: Value, a: Value, b: Value) -> bool:
-    if isinstance(a, str) != isinstance(b, str):
-        return sign == "==" and as_text(a) == as_text(b)
-    return bool(_ORDER[sign](a, b))
+def _has_text(column: Column) -> bool:
+    return isinstance(column, Coded) and not column.is_numeric
+
+
+def _is_large(value: Value) -> bool:
+    """Tell whether an integer is so large that its neighbours would pass for it among floats."""
+    return isinstance(value, int) and abs(value) > 2**50
 
 
 def _by_levels(left: Column, right: Column, test: Callable[[Value, Value], bool]) -> _Truth:

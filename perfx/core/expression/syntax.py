@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
 from perfx.core.units import find_unit
+from perfx.core.value_order import SIZE_SUFFIX
 
 MOST_DEPTH = 100
 MOST_CHARACTERS = 100_000
@@ -26,6 +27,8 @@ class Node(NamedTuple):
     position: int
     operands: tuple["Node", ...] = ()
     unit: str = ""
+    digits: str = ""
+    """A number without a unit as it was typed, since `3.10` may be a version and `16K` a size."""
 
 
 class _Token(NamedTuple):
@@ -37,7 +40,8 @@ class _Token(NamedTuple):
 # `5%` is a share, but in `8%x` an operand follows, so the sign is the remainder operator.
 _TOKEN = re.compile(
     r"""\s*(?:
-        (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
+        (?P<version>\d+(?:\.\d+){2,})
+      | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
         (?:\ ?(?P<unit>(?!(?i:and|or|not|in)\b)[^\W\d]\w*(?:(?<=B)/s\b)?)
           |(?P<percent>%)(?!\s*(?!(?i:and|or|not|in)\b)[\w(`.]))?
       | (?P<text>"[^"]*"|'[^']*'|“[^”]*”)
@@ -157,6 +161,9 @@ class _Parser:
         kind, text, position = self.token
         if kind == "number":
             return self.number()
+        if kind == "version":
+            self.advance()
+            return Node("value", text, position)
         if kind == "text":
             return self.joined_text()
         if kind in ("word", "quoted"):
@@ -169,7 +176,10 @@ class _Parser:
                 return Node("value", _CONSTANTS[text.lower()], position)
             return Node("name", text, position)
         if self.accept("not") or self.accept("-"):
-            return Node("operator", text, position, (self.expression(3 if text == "not" else 7, depth + 1),))
+            operand = self.expression(3 if text == "not" else 7, depth + 1)
+            if text == "-" and type(operand.value) is int:  # Arithmetic would round it.
+                return Node("value", -operand.value, position)
+            return Node("operator", text, position, (operand,))
         if self.accept("(") or self.accept("["):
             items = self.items(")" if text == "(" else "]", depth)
             return items[0] if text == "(" and len(items) == 1 else Node("list", None, position, items)
@@ -186,12 +196,17 @@ class _Parser:
     def number(self) -> Node:
         _, text, position = self.token
         unit = find_unit(self.unit) if self.unit else None
+        if self.unit and SIZE_SUFFIX.fullmatch(self.unit):
+            size = Node("value", text + self.unit, position, digits=text + self.unit)
+            self.advance()
+            return size
         if self.unit and not unit:
             raise self.error(f"Unknown unit {self.unit!r}. If this is text, such as a UID, put it in quotes.")
         self.advance()
         if unit:
             return Node("value", unit.to_base(float(text)), position, unit=unit.base)
-        return Node("value", float(text), position)
+        is_large = text.isdecimal() and 2**53 <= float(text) < 1e300 and len(text) < 400
+        return Node("value", int(text) if is_large else float(text), position, digits=text)
 
     def items(self, closer: str, depth: int) -> tuple[Node, ...]:
         items = []
