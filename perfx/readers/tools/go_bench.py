@@ -58,12 +58,12 @@ def read(source: Source, options: Options) -> Imported:
     varying = {key for key in keys if key == "pkg" or len({setting.get(key) for setting in settings}) > 1}
 
     processors = _processors(
-        {name for (name, _), lines in points.items() if any(line.values for line in lines)}
+        {name for (name, _), lines in points.items() if any(line.values for line in lines)},
+        {name for name, _ in points},
     )
     results, arguments = [], {"pkg"}
     for ((name, _), lines), setting in zip(points.items(), settings, strict=True):
-        suffix = _SUFFIX.fullmatch(name)
-        suffix = suffix if suffix and (processors is None or suffix[2] in processors) else None
+        suffix = _SUFFIX.fullmatch(name) if name in processors else None
         parameters = split_name(suffix[1] if suffix else name, "=")
         arguments.update(parameters)
         own = {key: text for key, text in setting.items() if key in varying}
@@ -88,12 +88,24 @@ def read(source: Source, options: Options) -> Imported:
     return assemble("Go benchmarks", source, options, results, dimensions, arguments=arguments)
 
 
-def _processors(names: set[str]) -> set[str] | None:
-    """Find the endings that give GOMAXPROCS, or None if all do. Go adds none for 1: `size-10` is a name."""
-    suffixed = [found for name in names if (found := _SUFFIX.fullmatch(name))]
-    if len(suffixed) == len(names):
-        return None
-    return {found[2] for found in suffixed if found[1] in names or "/" not in found[1]}
+def _processors(measured: set[str], names: set[str]) -> set[str]:
+    """Find the names whose ending gives GOMAXPROCS. Go adds none for 1, so `size-16` may be a whole name."""
+    endings: dict[str, set[str]] = defaultdict(set)
+    for found in filter(None, map(_SUFFIX.fullmatch, measured)):
+        endings[found[1]].add(found[2])
+    # `-cpu 1,2` gives both `size-16` and `size-16-2`, and a function's own name cannot hold a hyphen.
+    counts = {end for stem, ends in endings.items() if stem in measured or "/" not in stem for end in ends}
+    if not counts and sum(map(len, endings.values())) == len(measured) > 0:
+        # Every benchmark runs with each count of processors.
+        counts = set.intersection(*endings.values())
+        if len(counts) > 1 and not any(stem[-1].isdigit() or "=" in stem for stem in endings):
+            counts = set()  # `size-16` and `size-256` could be either, and as names they say nothing false.
+    suffixed = filter(None, map(_SUFFIX.fullmatch, names))
+    return {
+        found[0]
+        for found in suffixed
+        if (found[2] in counts or "/" not in found[1]) and not counts & endings.get(found[0], set())
+    }
 
 
 def _lines(source: Source) -> Iterator[tuple[int | None, str]]:

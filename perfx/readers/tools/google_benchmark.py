@@ -12,6 +12,7 @@ from perfx.core.records import Details, Run, Status, Summary
 from perfx.core.units import find_unit
 from perfx.readers.results import Result, assemble, by_metric, split_name
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.namesakes import number_namesakes
 from perfx.readers.tools.tool_json import facts_at, tool_json
 from perfx.readers.tools.tool_tables import google_benchmark_console, google_benchmark_csv
 from perfx.readers.values import as_number, timestamp
@@ -45,7 +46,8 @@ def read(source: Source, options: Options) -> Imported:
     else:
         report = _Report(list(google_benchmark_csv(source)))
     # By benchmark, then by aggregate. Repetitions are under "".
-    groups: dict[str, dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[tuple[str, str], dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
+    seen: dict[tuple[str, str], list[object]] = defaultdict(list)
     for index, row in enumerate(_with_user_aggregates(report.benchmarks)):
         name, aggregate = row.get("run_name") or row.get("name"), str(row.get("aggregate_name") or "")
         unit = find_unit(str(row.get("time_unit", "ns")))
@@ -62,10 +64,11 @@ def read(source: Source, options: Options) -> Imported:
             name, aggregate = old.groups()
         elif not aggregate and row.get("run_type") == "aggregate":
             continue
-        groups[name][aggregate].append(row)
+        groups[name, _identity(row, name, aggregate, seen)][aggregate].append(row)
 
     context = report.context
-    results = [_result(name, rows, context) for name, rows in groups.items()]
+    results = [_result(name, rows, context) for (name, _), rows in groups.items()]
+    messages += number_namesakes(results)
     used = {name for result in results for name in result.metrics}
     dimensions = [dimension for dimension in _DESCRIBED if dimension.name in used]
     counters = [Dimension(name, "counter") for name in sorted(used - {d.name for d in _DESCRIBED})]
@@ -75,6 +78,19 @@ def read(source: Source, options: Options) -> Imported:
     return assemble(
         "Google Benchmark", source, options, results, dimensions + counters, messages, arguments=arguments
     )
+
+
+def _identity(row: _Row, name: str, aggregate: str, seen: dict[tuple[str, str], list[object]]) -> str:
+    """Tell benchmarks of one name apart: by the library's numbers, or else by their order in one output.
+
+    All repetitions of a benchmark have one count of iterations, and each of its aggregates comes once.
+    """
+    if "family_index" in row:
+        return f"{row['family_index']} {row.get('per_family_instance_index')}"
+    earlier = seen[f"{row.get('output', '')} {name}", aggregate]
+    if aggregate or not earlier or earlier[-1] != row.get("iterations"):
+        earlier.append(row.get("iterations"))
+    return str(len(earlier))
 
 
 def _with_user_aggregates(rows: list[_Row]) -> Iterator[_Row]:

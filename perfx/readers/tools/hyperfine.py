@@ -9,6 +9,7 @@ from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.records import Details, Run, Summary
 from perfx.readers.results import Numbers, Result, assemble, by_metric, joined_parameters
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.namesakes import number_namesakes
 from perfx.readers.tools.tool_json import as_value, at, tool_json
 from perfx.readers.tools.tool_tables import csv_rows, local_number
 from perfx.readers.values import as_number
@@ -64,13 +65,12 @@ def read(source: Source, options: Options) -> Imported:
         for name, unit in units.items()
         if name not in STANDARD_METRICS
     ]
-    messages = []
+    results = list(map(_result, given))
+    messages = number_namesakes(results)
     if any(result.memory_usage_byte for result in given):
         messages.append("hyperfine 1 may give as max_rss the peak of an earlier command, if that was higher.")
     dimensions = [STANDARD_METRICS["time"], *further]
-    return assemble(
-        "hyperfine", source, options, list(map(_result, given)), dimensions, messages, recipe=_RECIPE
-    )
+    return assemble("hyperfine", source, options, results, dimensions, messages, recipe=_RECIPE)
 
 
 def _result(given: _Result) -> Result:

@@ -8,6 +8,7 @@ from perfx.core.dimension import STANDARD_METRICS, Dimension
 from perfx.core.records import Details, Run
 from perfx.readers.results import Result, assemble, by_metric
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.namesakes import number_namesakes
 from perfx.readers.tools.tool_json import as_value, facts_at, tool_json
 from perfx.readers.values import as_number, timestamp
 
@@ -63,4 +64,4 @@ def read(source: Source, options: Options) -> Imported:
         )
         executions = [len(process.values or process.samples) for process in benchmark.runs]
         results.append(Result(run, by_metric(samples), executions=executions))
-    return assemble("pyperf", source, options, results, dimensions)
+    return assemble("pyperf", source, options, results, dimensions, number_namesakes(results))

@@ -10,6 +10,7 @@ from perfx.core.dimension import STANDARD_METRICS, Dimension, free_name
 from perfx.core.records import Details, Run, Summary
 from perfx.readers.results import Result, assemble, joined_parameters
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.namesakes import number_namesakes
 from perfx.readers.tools.tool_json import as_value, at, facts_at, tool_json
 from perfx.readers.values import as_number, timestamp
 
@@ -92,5 +93,6 @@ def read(source: Source, options: Options) -> Imported:
                 run.summaries[name] = Summary(n=1, median=number)
         results.append(result)
     dimensions = [STANDARD_METRICS["time"], *extras.values()]
+    messages = number_namesakes(results)
     arguments = {name for result in results for name in result.run.parameters}
-    return assemble("pytest-benchmark", source, options, results, dimensions, arguments=arguments)
+    return assemble("pytest-benchmark", source, options, results, dimensions, messages, arguments=arguments)

@@ -45,15 +45,17 @@ def google_benchmark_csv(source: Source) -> Iterator[Record]:
 
 def google_benchmark_console(source: Source) -> Iterator[Record]:
     """Read the console's rows without their counters, which are rounded and abbreviated there."""
+    outputs = 0  # A log may hold several.
     for text in source.lines():
         line = " ".join(_COLOUR.sub("", text[:2000]).split())
+        outputs += "Time CPU Iterations" in line
         if failure := _GOOGLE_FAILURE.fullmatch(line):
             kind = "skipped" if failure[2] == "SKIPPED" else "error_occurred"
             yield {"name": failure[1], kind: True, "error_message": failure[3]}
         elif row := _GOOGLE_TIMES.fullmatch(line):
             figures = map(local_number, row.group(2, 4, 5))
             named = dict(zip(("real_time", "cpu_time", "iterations"), figures, strict=True))
-            yield {"name": row[1], "time_unit": row[3], **named}
+            yield {"name": row[1], "time_unit": row[3], "output": str(outputs), **named}
 
 
 def jmh_records(source: Source) -> list[Record]:
