@@ -42,6 +42,8 @@ class _File:
     """What the user named: the file itself, or a folder or archive that holds it."""
     source: Source
     format: Format
+    among_others: bool = False
+    """Whether the folder or archive holds more files than this one."""
 
     @cached_property
     def digest(self) -> str:
@@ -58,6 +60,8 @@ class Preview:
     files: list[_File]
     skipped: tuple[str, ...]
     experiments: dict[str, list[_Part]]
+    unreadable: tuple[str, ...] = ()
+    """Why files in a folder or archive could not be read."""
 
     @cached_property
     def imports(self) -> list[Imported]:
@@ -68,7 +72,7 @@ class Preview:
             dataset = _together(parts, RunTable.concat([imported.dataset.runs for _, imported in parts]))
             formats = ", ".join(dict.fromkeys(imported.format for _, imported in parts))
             readings = tuple(dict.fromkeys(line for _, imported in parts for line in imported.readings))
-            skipped = () if imports else self.skipped
+            skipped = () if imports else (*self.skipped, *self.unreadable)
             imports.append(Imported(formats, dataset, (*messages, *skipped), readings))
         return imports
 
@@ -76,16 +80,27 @@ class Preview:
         """Read again from memory, with these corrections in place of any earlier ones."""
         if name:
             check_name(name)
-        parts = []
+        parts, problems = [], []
         for done, file in enumerate(self.files):
             progress(f"Importing {file.source.name}", done, len(self.files))
-            parts.append((file, _read(file, options)))
+            try:
+                parts.append((file, _read(file, options)))
+            except PerfxError as error:
+                # A mistake in the corrections is no fault of the file.
+                if not file.among_others or (options != _AS_READ and _is_readable(file)):
+                    raise
+                problems.append((file, error))
+        paths_read = {file.path for file, _ in parts}
+        for file, problem in problems:
+            if file.path not in paths_read:
+                raise problem
         experiments: dict[str, list[_Part]] = {}
         for (file, imported), default in zip(parts, _default_names(parts), strict=True):
             experiments.setdefault(name or default, []).append(
                 (file, _named(file, imported, name or default))
             )
-        return replace(self, experiments=experiments)
+        unreadable = tuple(f"Skipped {problem}" for _, problem in problems)
+        return replace(self, experiments=experiments, unreadable=unreadable)
 
 
 def preview(
@@ -116,13 +131,15 @@ def preview_of_table(imported: Imported, name: str) -> Preview:
 def _unread(paths: Sequence[str], format: Format | None, progress: Progress) -> Preview:
     files, skipped = [], []
     for path in paths:
+        unpacker = Unpacker(progress)
         if path.startswith("openml:"):
             from perfx.readers.tools.openml.download import download
 
             sources = [download(path, progress)]
         else:
-            sources = Unpacker(progress).sources(path)
-        found = [_File(path, source, format or recognise(source)) for source in sources]
+            sources = unpacker.sources(path)
+        skipped += [f"Skipped a file. {problem}" for problem in unpacker.problems]
+        found = [_File(path, source, format or recognise(source), len(sources) > 1) for source in sources]
         for file in found:
             # Any text passes for a table, so among other files a table must be named like one.
             if len(found) > 1 and file.format.name == TABLE.name and not _TABLE_FILE.search(file.source.name):
@@ -130,7 +147,8 @@ def _unread(paths: Sequence[str], format: Format | None, progress: Progress) -> 
             else:
                 files.append(file)
         if not files or files[-1].path != path:
-            raise PerfxError(f"{path} holds no results in a known format. See `perfx import --help`.")
+            advice = unpacker.problems[0] if unpacker.problems else "See `perfx import --help`."
+            raise PerfxError(f"{path} holds no results in a known format. {advice}")
     return Preview(_paired(files), tuple(skipped), {})
 
 
@@ -162,6 +180,14 @@ def _read(file: _File, options: Options) -> Imported:
         return imported
     with file.source.named_in_errors():
         return replace(imported, dataset=corrected(imported.dataset, options))
+
+
+def _is_readable(file: _File) -> bool:
+    try:
+        _read(file, _AS_READ)
+    except PerfxError:
+        return False
+    return True
 
 
 def _default_names(parts: list[_Part]) -> Iterator[str]:

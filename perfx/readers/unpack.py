@@ -24,12 +24,18 @@ _COMPRESSORS = {rb"\x1f\x8b": "gzip", rb"\xfd7zXZ\0": "lzma", rb"BZh\d1AY&SY": "
 _Files = Mapping[str, Callable[[], bytes]]
 
 
+class _UnreadableError(PerfxError):
+    """A file cannot be opened or unpacked. Unlike a limit, that says nothing about the files beside it."""
+
+
 class Unpacker:
     """Reads one path. All that it unpacks counts towards one limit, however it is spread over files."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
         self._unpacked = 0
+        self.problems: list[str] = []
+        """Why files in the folder or archive were passed over."""
 
     def sources(self, path: str) -> list[Source]:
         if path == "-":
@@ -59,7 +65,7 @@ class Unpacker:
             with open_input(path) as file:
                 return self.drain(str(path), file, os.fstat(file.fileno()).st_size)
         except OSError as error:
-            raise PerfxError(f"Cannot read {path}: {error.strerror}.") from error
+            raise _UnreadableError(f"Cannot read {path}: {error.strerror}.") from error
 
     def _walk(self, folder: Path) -> _Files:
         files: dict[str, Callable[[], bytes]] = {}
@@ -90,7 +96,7 @@ class Unpacker:
             else:
                 files = self._zip(name, data) if is_zip else self._tar(name, data)
         except (*damaged, tarfile.TarError, zipfile.BadZipFile) as error:
-            raise PerfxError(f"Cannot unpack {name}: {error}.") from error
+            raise _UnreadableError(f"Cannot unpack {name}: {error}.") from error
         if compressor:
             yield from self._unpack(name, data, packings + 1)
         elif files is None:
@@ -135,7 +141,10 @@ class Unpacker:
                     load, path
                 )
             elif not _is_hidden(path):
-                yield from self._unpack(f"{name}/{path}", files[str(path)](), packings)
+                try:
+                    yield from self._unpack(f"{name}/{path}", files[str(path)](), packings)
+                except _UnreadableError as error:
+                    self.problems.append(str(error))
         for (format, folder), members in results.items():
             yield Source(f"{name}/{folder}" if folder.name else name, members=members, folder_format=format)
 
