@@ -77,7 +77,9 @@ def is_setting(name: str) -> bool:
 
 
 def is_rate(name: str) -> bool:
-    return bool(re.search(r"(/ ?|per[ _]?)(s|ms|sec|second|min|minute|hour)$", name, re.I))
+    return bool(
+        re.search(r"(/ ?|per[ _]?)((cpu|core|wall)[-_ ]?)?(s|ms|sec|second|min|minute|hour)$", name, re.I)
+    )
 
 
 def names_measurement(name: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Floats, Mask, Value, as_text, canonical, coded
 from perfx.core.units import Unit
+from perfx.core.value_order import are_release_numbers
 from perfx.readers.tabular.export_notation import unguarded
 from perfx.readers.tabular.notation import (
     is_gap,
@@ -19,7 +20,6 @@ from perfx.readers.tabular.notation import (
     read_status,
     read_truth,
 )
-from perfx.readers.values import are_release_numbers
 
 _HEX = re.compile("[0-9a-f]{6,}")
 
@@ -144,6 +144,23 @@ class Cells:
         amounts[np.isinf(amounts)] = np.nan
         bad = np.isnan(amounts) & ~np.array([is_gap(level) for level in self.text.levels])
         return Amounts(amounts[self.text.codes], base, bad[self.text.codes])
+
+    def in_units(self, units: Coded, rows: Mask) -> "Cells":
+        """Return the cells of these rows, each in its row's unit. The other rows are empty."""
+        if self._floats is not None:
+            values = np.full(self._floats.shape, np.nan)
+            for code in np.unique(units.codes[rows]).tolist():
+                own = rows & (units.codes == code)
+                values[own] = self.amounts(as_text(units.levels[code])).values[own]
+            return Cells(values)
+        endings = units.map(lambda unit: unit if known_unit(as_text(unit)) else None).tolist()
+        texts = (
+            f"{cell} {unit}" if unit and read_number(cell) else cell
+            for cell, unit in zip(self.text.tolist(), endings, strict=True)
+        )
+        cells = Cells(Coded.of(text if kept else None for text, kept in zip(texts, rows, strict=True)))
+        cells.decimal_comma = self.decimal_comma
+        return cells
 
     def texts(self) -> Coded:
         return self.distinct.map(lambda cell: None if cell is None else _text(as_text(cell)))

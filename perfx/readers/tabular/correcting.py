@@ -38,19 +38,10 @@ def apply_options(grid: Grid, fields: list[Field], options: Options, complete: C
             raise grid.source.error(f"{field.heading} holds no numbers, so it cannot be a {role}.")
     time = complete(fields, roles.keys(), time)
     if time and not time.base_unit:
-        _assume_seconds(grid, time)
+        grid.messages.append(f"The file gives no unit for {time.heading}. Give it, as with --unit time=ms.")
     for field in used_as(fields, "ignore"):
         if field not in roles:
             grid.messages.append(f"Left out {field.heading or 'the unnamed column'}, which measures nothing.")
-
-
-def _assume_seconds(grid: Grid, time: Field) -> None:
-    grid.messages.append(
-        f"{time.heading} has no unit, so it is read as seconds. If it is not, say so: --unit time=ms."
-    )
-    unitless = (time.statistics.get("n"), time.statistics.get("spread"))
-    for member in time.members:
-        member.unit = "" if member in unitless else "s"
 
 
 def _fields_named(

@@ -121,7 +121,7 @@ def used_as(fields: list[Field], *uses: Use) -> list[Field]:
 
 
 def read_fields(grid: Grid) -> list[Field]:
-    """Make a field of each column that is not empty, and join those that are repeats of one metric."""
+    """Make a field of each column that is not empty."""
     maxima = any(has(text, frozenset({"max", "maximum"})) for text in grid.headings)
     fields, untimed = [], None
     for position, (text, column) in enumerate(zip(grid.headings, grid.columns, strict=True), 1):
@@ -133,15 +133,14 @@ def read_fields(grid: Grid) -> list[Field]:
         if filled(column).any():
             fields.append(field)
         if heading.name.lower() == "time" and _all_failed(field):
-            unit = heading.unit or "s"
-            untimed = dataclasses.replace(field, name="time", unit=unit, stem=None, use="metric")
+            untimed = dataclasses.replace(field, name="time", unit=heading.unit, stem=None, use="metric")
     if untimed and not any(
         field.cells.has_numbers and (field.unit or names_measurement(field.name)) for field in fields
     ):
         # Nothing succeeded. Without its time, a parameter would pass for the metric.
         fields = [*(field for field in fields if field.heading != untimed.heading), untimed]
     settle_decimal_marks(grid, fields)
-    return _join_repeats(_apply_unit_columns(fields))
+    return fields
 
 
 def settle_decimal_marks(grid: Grid, fields: list[Field]) -> None:
@@ -191,26 +190,7 @@ def _decimal_mark(grid: Grid, field: Field, own: set[str], everywhere: set[str])
     raise grid.error(f"{cell} in {field.heading} could be {ways}. Write it in one of those ways.", row)
 
 
-def _apply_unit_columns(fields: list[Field]) -> list[Field]:
-    """A column `unit` or `time_unit` gives, row by row, the unit of the times or of the column before it."""
-    for position, field in enumerate(fields):
-        if words(field.name)[-1:] not in (("unit",), ("units",)):
-            continue
-        units = [known_unit(as_text(level)) for level in field.cells.text.levels if level is not None]
-        bases = {unit.base if unit else "" for unit in units}
-        if len(bases) != 1 or "" in bases:
-            continue
-        bare = [other for other in fields if other.cells.is_numeric and not (other.unit or other.cells.unit)]
-        times = [other for other in bare if has(other.name, TIME) and bases == {"s"}]
-        for other in times or [other for other in bare if position and other is fields[position - 1]]:
-            pairs = zip(other.cells.distinct.tolist(), field.cells.text.tolist(), strict=True)
-            comma = other.cells.decimal_comma
-            other.cells = Cells(Coded.of(cell if None in (cell, u) else f"{cell} {u}" for cell, u in pairs))
-            other.cells.decimal_comma, field.use = comma, "part"
-    return fields
-
-
-def _join_repeats(fields: list[Field]) -> list[Field]:
+def join_repeats(fields: list[Field]) -> list[Field]:
     """`Run1`, `Run2`… and `power 1`, `power 2`… become one field each."""
     families: dict[tuple[str, ...], dict[int, Field]] = defaultdict(dict)
     for field in fields:

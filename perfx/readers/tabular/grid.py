@@ -28,6 +28,8 @@ class Grid:
     """Whether the source tells text from numbers."""
     semicolons: bool = False
     """Whether semicolons separate the cells, as they do where the comma is the decimal mark."""
+    misfit_lines: list[int] = field(default_factory=list)
+    """The lines of aligned text that have more or fewer cells than there are headings."""
     title: str = ""
     messages: list[str] = field(default_factory=list)
 

@@ -10,6 +10,9 @@ from perfx.readers.tabular.fields import Field
 from perfx.readers.tabular.headings import QUANTITIES
 
 _COMPANIONS = {"spread": "spread", "n": "n", "summary": "kind"}
+_DERIVED = frozenset({"total", "sum", "mad", "mean", "avg", "average", "error", "err"})
+"""Beside a median or a mean, a time with one of these words is another figure for the same samples."""
+_NO_TIMES = known.COUNTERS | {"percent", "pct", "ratio"}
 _COUNTS = ("runs", "samples", "repetitions", "repeats", "reps", "rounds", "trials")
 
 
@@ -40,19 +43,11 @@ def gather_statistics(fields: list[Field], settled: set[Field]) -> None:
     if families and point_sizes(fields).max() > 1:
         return  # The rows of a point are its samples, and summaries could not be pooled.
     for stem, family in families.items():
-        plain = [
-            other
-            for other in free
-            if other.measured and (words(other.name) == stem if stem else other is main_time(free))
-        ]
-        owner = next(
-            (other for other in plain if other not in family.values()),
-            family.get("median") or family.get("mean"),
-        )
+        owner = _owner(stem, family, free)
         if not owner or not owner.measured or {*family.values()} == {owner}:
             continue
         if owner in family.values():
-            owner.name = "_".join(stem) or QUANTITIES.get(owner.base_unit or "s", "value")
+            owner.name = "_".join(stem) or _summary_name(owner, free)
         elif not owner.repeats and not family.keys() & {"mean", "median"}:
             family["mean"] = owner
         elif not owner.repeats:
@@ -73,6 +68,23 @@ def gather_statistics(fields: list[Field], settled: set[Field]) -> None:
             field.use = owner.use if field is owner else "part"
 
 
+def _owner(stem: tuple[str, ...], family: dict[str, Field], fields: list[Field]) -> Field | None:
+    """Find the column that the statistics describe, or else the one of them that stands for all."""
+    centre = family.get("median") or family.get("mean")
+    others = [field for field in fields if field not in family.values()]
+    if stem:
+        return next((field for field in others if field.measured and words(field.name) == stem), centre)
+    # A time beside a bare `median` may as well be the total of all repeats.
+    return next((field for field in likely_times(others) if field.repeats or not centre), centre)
+
+
+def _summary_name(centre: Field, fields: list[Field]) -> str:
+    """Name a bare `mean` or `median` after its unit. With none, it is the time if nothing else could be."""
+    name = QUANTITIES.get(centre.base_unit or "s", "value")
+    is_taken = any(other.measured and other.name.lower() == name for other in fields)
+    return centre.name if is_taken or (not centre.base_unit and likely_times(fields)) else name
+
+
 def gather_deviations(fields: list[Field]) -> None:
     """`5.4 ± 0.1` is a summary, unless it is one of several figures for its point."""
     given = [field for field in fields if field.deviation and field.measured and not field.repeats]
@@ -82,28 +94,27 @@ def gather_deviations(fields: list[Field]) -> None:
         field.statistics = field.statistics or {"median" if "median" in words(field.name) else "mean": field}
 
 
-def main_time(fields: list[Field]) -> Field | None:
-    """Choose the measured column that most plainly holds the total time."""
+def likely_times(fields: list[Field]) -> list[Field]:
+    """Find the measured columns that could be the main time. Only one that stands alone is taken for it."""
+    measured = [field for field in fields if field.measured]
+    if named := [f for f in measured if f.name.lower() == "time" and f.base_unit in ("s", "")]:
+        return [min(named, key=lambda field: not field.base_unit)]
+    times = [field for field in measured if _is_time(field) and field.name not in STANDARD_METRICS]
+    main = [field for field in times if not has(field.name, known.SIDE_TIME)]
+    if not main:
+        return [field for field in times if "cpu" in words(field.name) and len(times) == 1]
+    for statistic in ("median", "mean"):
+        typical = [f for f in main if statistic in map(known.STATISTICS.get, words(f.name)) or f.statistics]
+        others = [f for f in main if f not in typical and not has(f.name, _DERIVED)]
+        if typical and not others:
+            return typical
+    return main + [f for f in measured if f.name.lower() in ("median", "mean") and not f.base_unit]
 
-    def is_time(field: Field) -> bool:
-        if field.name in STANDARD_METRICS or has(field.name, known.SIDE_TIME):
-            return field.name == "time" and field.base_unit in ("s", "")
-        unnamed = (
-            not field.base_unit and not known.is_rate(field.name) and not has(field.name, known.COUNTERS)
-        )
-        return field.base_unit == "s" or (unnamed and has(field.name, known.TIME))
 
-    def rank(field: Field) -> tuple[bool, ...]:
-        whole = has(field.name, frozenset({"wall", "elapsed", "real", "total", "runtime"}))
-        return (
-            not field.base_unit,
-            field.name.lower() != "time",
-            not field.repeats,
-            not whole,
-            not has(field.name, known.TIME),
-        )
-
-    return min((field for field in fields if field.measured and is_time(field)), key=rank, default=None)
+def _is_time(field: Field) -> bool:
+    if field.base_unit:
+        return field.base_unit == "s"
+    return has(field.name, known.TIME) and not known.is_rate(field.name) and not has(field.name, _NO_TIMES)
 
 
 def give_names(fields: list[Field], time: Field | None) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 from unicodedata import normalize
 
-from perfx.core.columns import Value
+from perfx.core.columns import Value, as_text
 from perfx.core.records import Status
 from perfx.core.units import Unit, find_unit
 
@@ -34,6 +34,7 @@ _GAPS = frozenset(
     ["na", "n/a", "[n/a]", "n.a.", "nan", "-nan", "null", "none", "nil", "<na>", "\\n", "--", *"?-–—."]
 )
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?|Err:[0-9]+|#+")
+_RULE = re.compile(r"[-=:+` ]{3,}")
 _OUTCOMES: dict[Status, str] = {
     "ok": "ok success successful succeeded pass passed done complete completed finished correct valid",
     "failed": "failed fail failure error crash crashed oom memout outofmemory killed aborted segfault dnf",
@@ -117,6 +118,29 @@ def is_gap(value: Value) -> bool:
 
 def is_spreadsheet_error(value: Value) -> bool:
     return isinstance(value, str) and bool(_SPREADSHEET_ERROR.fullmatch(value))
+
+
+def is_amount(value: Value) -> bool:
+    """Tell whether a cell is a number, perhaps with its unit or its deviation."""
+    return bool(read_number(value) or (isinstance(value, str) and split_deviation(value)))
+
+
+def is_name(value: Value) -> bool:
+    """Tell whether a cell is text that could head a column."""
+    return isinstance(value, str) and not (
+        is_gap(value) or is_spreadsheet_error(value) or is_rule(value) or is_amount(value)
+    )
+
+
+def is_rule(value: Value) -> bool:
+    return isinstance(value, str) and bool(_RULE.fullmatch(value))
+
+
+def is_comment(value: Value) -> bool:
+    """Tell whether a row's first cell begins a comment."""
+    return value in ("#", "//") or (
+        as_text(value).startswith(("#", "// ")) and not is_spreadsheet_error(value)
+    )
 
 
 def read_status(value: Value) -> Status | None:

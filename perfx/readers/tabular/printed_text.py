@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Iterable
 
 _MARKDOWN_RULE = re.compile(r" *\|?( *:?-+:? *\|)+( *:?-+:? *)? *")
 _RULE = re.compile(r"[-=+ ]*")
@@ -25,12 +24,6 @@ def markdown_cells(line: str) -> list[str]:
 def aligned_cells(line: str) -> list[str]:
     """A single space is part of a cell: `Latency (us)`, `5.4 ± 0.1`."""
     return [] if _RULE.fullmatch(line) else re.split(r"(?<!±) {2,}(?![ ±])", line.strip())
-
-
-def longest_block(lines: list[str], split: Callable[[str], list[str]]) -> int:
-    """Count the most lines in a row that have equally many cells."""
-    counts = (len(split(line)) for line in lines if not _RULE.fullmatch(line))
-    return max((len(list(block)) for count, block in groupby(counts) if count > 1), default=0)
 
 
 def with_tabs(rows: Iterable[list[str]]) -> bytes:

@@ -16,6 +16,8 @@ from perfx.readers.source import MOST_SAMPLES, Source
 from perfx.readers.tabular.grid import Grid, check_size, factorised
 from perfx.readers.tools.tool_json import leaves, tool_json, tool_json_line
 
+_ADVICE = 'Give a list of records: [{"n": 1, "time_ms": 2.5}, …].'
+
 
 def read_records(source: Source) -> tuple[str, Grid]:
     if re.match(r"\s*\{.*\} *[\r\n]\s*\{", source.head):
@@ -59,9 +61,14 @@ def _records(source: Source, content: Any) -> list[dict[str, Any]]:
             raise source.error("each row needs one value for each column name, and the names must differ.")
         return [dict(zip(content[0], row, strict=True)) for row in content[1:]]
     if not isinstance(content, dict) or not content:
-        raise source.error('this JSON is no table. Give a list of records: [{"n": 1, "time_ms": 2.5}, …].')
+        raise source.error(f"this JSON is no table. {_ADVICE}")
     if key := _list_key(content):
         return list(content[key])
+    return _keyed_records(source, content)
+
+
+def _keyed_records(source: Source, content: dict[str, Any]) -> list[dict[str, Any]]:
+    """Read an object of columns, an object of records by name, or a single record."""
     parts = list(content.values())
     if _all_are(parts, list) and len(set(map(len, parts))) == 1:
         return [dict(zip(content, row, strict=True)) for row in zip(*parts, strict=True)]
@@ -69,7 +76,12 @@ def _records(source: Source, content: Any) -> list[dict[str, Any]]:
         check_size(source, len(parts[0]), len(parts))
         return [{name: column.get(label) for name, column in content.items()} for label in parts[0]]
     if _all_are(parts, dict) and all(part.keys() & parts[0].keys() for part in parts):
+        if {"mean", "median"} <= content.keys():
+            raise source.error(f"this JSON holds statistics, and no rows of results. {_ADVICE}")
         return [{"name": name, **record} for name, record in content.items()]
+    for key, item in leaves(content).items():
+        if isinstance(item, list) and _all_are(item, list):
+            raise source.error(f"{key} holds rows without column names. {_ADVICE}")
     return [content]
 
 
@@ -79,9 +91,16 @@ def _rows(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
     if not (key := _list_key(flat)):
         yield flat
         return
-    for inner in flat.pop(key):
-        for row in _rows(inner):
-            yield flat | {f"{key}.{name}" if name in flat else name: value for name, value in row.items()}
+    inner_rows = chain.from_iterable(map(_rows, flat.pop(key)))
+    # What was measured once for the whole record must not pass for a sample in each of its rows.
+    shared = {name: value for name, value in flat.items() if not _is_figure(name, value)}
+    for position, row in enumerate(inner_rows):
+        own = {f"{key}.{name}" if name in flat else name: value for name, value in row.items()}
+        yield (shared if position else flat) | own
+
+
+def _is_figure(name: str, value: Any) -> bool:
+    return isinstance(value, float | int | list) and names_samples(name)
 
 
 def _grid(source: Source, records: list[dict[str, Any]], lines: Any, place: str) -> Grid:

@@ -79,7 +79,7 @@ def _is_status(name: str, field: Field) -> bool:
         return all(
             read_truth(v) is not None or str(v).lower() in ("0", "1", "yes", "no") for v in levels
         ) and bool(levels)
-    named = name.endswith("status") or name in ("result", "outcome", "state", "verdict")
+    named = name.endswith("status") or name in ("result", "outcome", "state", "verdict", "code")
     return named and not field.cells.is_numeric and any(map(read_status, levels))
 
 

@@ -28,8 +28,8 @@ class Splitter:
     def __init__(self, source: Source, data: bytes, separator: str) -> None:
         """`data` is UTF-8."""
         self._source, self._data, self._separator = source, data, separator
-        self.short_rows: dict[int, int] = {}
-        """By line, the number of cells of each row that `columns` filled up."""
+        self.odd_rows: dict[int, int] = {}
+        """By line, the number of cells of each row that `columns` filled up or cut."""
 
     def rows(self) -> Iterator[Row]:
         text = io.TextIOWrapper(io.BytesIO(self._data), "utf-8", newline="")
@@ -47,7 +47,7 @@ class Splitter:
     def columns(
         self, sample: list[Row], width: int, keep_spelling: bool
     ) -> tuple[list[Coded | Floats], Ints]:
-        """Return the columns from the sample's first row on, and each row's line. No row may be wider."""
+        """Return the columns from the sample's first row on, and each row's line."""
         cells = [{row.cells[i] for row in sample if i < len(row.cells)} - {""} for i in range(width)]
         long = len(sample) > SAMPLE_ROWS // 2
         # So many distinct numbers would take long to read one by one.
@@ -89,6 +89,8 @@ class Splitter:
         for name, kind in zip(table.dtype.names or (), kinds, strict=True):
             cells = np.ascontiguousarray(table[name])
             if kind == "f8":
+                if not _is_exact(cells):
+                    return None
                 columns.append(cells)
             elif kind == "O":
                 columns.append(factorised(cells.tolist(), lambda t: cell(t.encode("latin-1").decode())))
@@ -111,18 +113,9 @@ class Splitter:
         while batch := list(islice(rows, max(_CELLS_AT_ONCE // width, 100))):
             cells, starts = zip(*batch, strict=True)
             lines += starts
-            self.short_rows.update((row.line, len(row.cells)) for row in batch if len(row.cells) < width)
             for row in batch:
-                if (
-                    len(row.cells) > width
-                    and "".join(row.cells[width:]).strip()
-                    and not row.cells[0].startswith("#")
-                ):
-                    raise self._source.error(
-                        f"there are more cells than column names. Put a cell that holds "
-                        f"{self._separator!r} in quotes.",
-                        row.line,
-                    )
+                if len(row.cells) < width or "".join(row.cells[width:]).strip():
+                    self.odd_rows[row.line] = len(row.cells)
             for index, column in enumerate(islice(zip_longest(*cells, [""] * width, fillvalue=""), width)):
                 parts[index].append(
                     _floats(column[:-1]) if index in floats else factorised(column[:-1], cell)
@@ -136,9 +129,15 @@ def cell(text: str) -> str | None:
 
 def _floats(texts: Sequence[str]) -> Coded | Floats:
     try:
-        return np.array([text or "nan" for text in texts], float)
+        numbers = np.array([text or "nan" for text in texts], float)
     except ValueError:
         return factorised(texts, cell)
+    return numbers if _is_exact(numbers) else factorised(texts, cell)
+
+
+def _is_exact(numbers: Floats) -> bool:
+    """A float cannot hold every larger integer."""
+    return not (abs(numbers) >= 2**53).any()
 
 
 def _joined(parts: list[Any]) -> Coded | Floats:

@@ -15,10 +15,11 @@ import numpy as np
 from perfx.core.columns import Coded, Value
 from perfx.core.errors import PerfxError
 from perfx.readers.source import Source
+from perfx.readers.tabular.body import tidy
 from perfx.readers.tabular.grid import Grid, check_size
+from perfx.readers.tabular.header import find_header, numbers_above, title_of
 from perfx.readers.tabular.layout import headings_of
 from perfx.readers.tabular.notation import read_number
-from perfx.readers.tabular.outline import find_header, tidy, title_of
 
 _MOST_ROWS = 2**20  # Excel's own limit.
 # openpyxl has no error of its own: these are what it, zipfile and the XML parser raise on a damaged file.
@@ -111,5 +112,6 @@ def _grid(source: Source, rows: list[list[Value]]) -> Grid:
         np.arange(header + 2, len(rows) + 1),
         "row",
         title=title_of(rows[:header]),
+        messages=numbers_above(rows[:header], range(1, header + 1), "row"),
     )
     return tidy(grid)

@@ -29,6 +29,7 @@ from tests.readers.tabular.reading import read
         ("miss rate (%)", "miss rate", "fraction", 0.025),
         ("time (cycles)", "time", "cycles", 2.5),
         *((text, text, "", 2.5) for text in ("requests/s", "ops_per_sec", "requests_sec", "cycles/byte")),
+        ("cells/cpu_second", "cells/cpu_second", "", 2.5),
         ("compile_time", "compile_time", "", 2.5),
     ],
 )
@@ -45,7 +46,9 @@ def test_a_letter_after_a_parameter_is_no_unit():
 
 
 def test_a_time_with_no_unit_is_not_guessed_silently():
-    assert "elapsed has no unit, so it is read as seconds" in read("n,elapsed\n1,5\n").messages
+    table = read("n,elapsed\n1,5\n")
+    assert (table.dimensions["time"].unit, table.best["time"]) == ("", 5)
+    assert "no unit for elapsed. Give it, as with --unit time=ms" in table.messages
     for name in ("time", "elapsed", "ELAPSED"):
         corrected = read("n,elapsed\n1,5\n", units={name: "ms"})
         assert (corrected.best["time"], corrected.messages) == (0.005, "")
@@ -130,7 +133,7 @@ def test_numbered_columns_are_repeats():
     table = read("k,Trial 1 (ms),Trial 2 (ms),Trial 3 (ms),Average,Std Dev,power\na,1,,3,2,1.4,30\n")
     assert list(table.dimensions) == ["k", "time", "power"]
     assert (table.runs.run(0).values("time"), table.runs.run(0).values("power")) == ([0.001, 0.003], [30])
-    assert read("k,time_1,time_2,time_4\na,4,2,1\n").best["time_n"] == 1
+    assert read("k,time_1,time_2,time_4\na,4,2,1\n").named("metric") == ["time_1", "time_2", "time_4"]
 
 
 def test_a_summary_stays_a_summary():

@@ -61,7 +61,7 @@ def test_aligned_columns_may_hold_spaces(content):
 
 
 def test_names_that_cannot_be_told_apart_are_refused():
-    with pytest.raises(PerfxError, match="line 1: there are more column names than cells"):
+    with pytest.raises(PerfxError, match="line 2: this line has not one cell for each column name"):
         read("size avg time\n1 2.5\n2 3.5\n")
 
 
@@ -83,7 +83,7 @@ def test_an_empty_value_is_no_ditto(flags):
 def test_groups_tell_repeated_headings_apart():
     table = read(",gcc,,clang,\nn,time (s),energy (J),time (s),energy (J)\n1,1.5,10,2.5,20\n")
     assert (table.best["clang time"], table.best["gcc energy"]) == (2.5, 10)
-    assert table.imported.readings == ("time from gcc time (s), in s",)
+    assert "gcc time, clang time. Choose one, as with --time 'gcc time'" in table.messages
 
 
 @pytest.mark.parametrize(
