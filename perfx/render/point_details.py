@@ -121,7 +121,7 @@ def entry_lines(entry: Entry) -> Iterator[str]:
     for line in entry.run.details.message.splitlines():
         yield f"  {line}"
     if entry.run.status == "ok":
-        yield from (f"  ! {finding}" for finding in findings_of(entry.run))
+        yield from (f"  ! {finding}" for finding in findings_of(entry.run, entry.time_unit))
 
 
 def metric_lines(experiment: Experiment, run: Run, statistic: Statistic) -> Iterator[str]:

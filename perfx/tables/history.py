@@ -36,6 +36,8 @@ class Entry(NamedTuple):
     """The UIDs of the other points that have this run's binary."""
     corrected: bool = False
     """Whether the change is not that of the two cells, since drift or waits for a core were taken off."""
+    time_unit: str = "s"
+    """That of the run's `time`, which an imported file may not give."""
 
     @property
     def stand_in(self) -> bool:
@@ -121,6 +123,7 @@ def entries_of(table: Table, runs: Sequence[Run], metric: str = "") -> list[Entr
                 reference_version="" if reference == NO_RUN else versions[reference],
                 twins=tuple(twins.get(runs[place].id, ())),
                 corrected=abs(centre - before - change * abs(before)) > _ROUNDING * abs(before),
+                time_unit=table.unit("time") if "time" in table.dimensions else "",
             )
         )
     return entries
