@@ -90,7 +90,7 @@ def test_pandas_types_are_understood(lab):
 
 
 def test_a_guess_is_a_warning_and_bad_input_changes_nothing(lab):
-    with pytest.warns(UserWarning, match="read as seconds"):
+    with pytest.warns(UserWarning, match="no unit for time"):
         lab.add("demo", pd.DataFrame({"n": [1], "time": [2.0]}))
     for mistake in (
         lambda: lab.add("empty", FRAME[:0]),

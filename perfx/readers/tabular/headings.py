@@ -77,7 +77,7 @@ def _suffixed(text: str) -> Heading | None:
     unit = known_unit("%" if symbol.lower() in ("pct", "percent") else symbol)
     if not unit or symbol.lower() == "min" or words(name)[-1:] == ("per",):
         return None
-    if "/" not in joint and is_rate(text):
+    if unit.base == "s" and "/" in name and is_rate(text):  # `cells/cpu_second`
         return None
     fits = has(name, _ABOUT.get(unit.base, frozenset()))
     # `time/s` is in seconds, but `requests/s`, `ops_sec` and `cycles/byte` are rates.

@@ -25,6 +25,7 @@ from tests.readers.tabular.reading import read
         ("Power A15 (mW)", "Power A15", "W", 0.0025),
         ("rss_kib", "rss", "B", 2560),
         ("Bandwidth (GB/s)", "Bandwidth", "B/s", 2.5e9),
+        ("Best Rate MB/s", "Best Rate", "B/s", 2.5e6),
         ("link (Mb/s)", "link", "Mb/s", 2.5),
         ("miss rate (%)", "miss rate", "fraction", 0.025),
         ("time (cycles)", "time", "cycles", 2.5),
