@@ -6,6 +6,7 @@ from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.explaining import pick_dimension, selection_of
 from perfx.explorer.handlers.moving import go_to
+from perfx.explorer.handlers.running import start
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.steps import StepChoice, StepsOverview
 from perfx.operations.history import HistoryOptions, history
@@ -31,7 +32,9 @@ async def overview(app: Explorer) -> None:
             await pick_dimension(app, "Steps in", ("metric", "counter"), found.timelines.metric.name)
             or metric
         )
-    if choice and choice.action == "show":
+    if choice and choice.action == "bisect":
+        await start(app, partial(found.bisection, choice.step))
+    elif choice:
         await go_to(app, Address(workspace.name, choice.step.timeline.uid))
         if (positions := (workspace.sheet.rows == choice.step.timeline.row)).any():
             workspace.cursor = int(positions.argmax())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,8 +17,12 @@ from perfx.render.history_text import PointStep, by_version, history_blocks, poi
 from perfx.render.plots.request import Request
 from perfx.render.step_text import change_text
 from perfx.stats.steps import FEWEST_VERSIONS
+from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.timeline import Timeline, Timelines
+
+if TYPE_CHECKING:
+    from perfx.operations.job import Job
 
 _MOST_FAILURES = 10
 
@@ -69,6 +73,21 @@ class History(Answer):
             messages,
             "failed" if messages else "ok",
         )
+
+    def bisection(self, step: PointStep, store: Store) -> "Job":
+        """Find the commit behind a step, between the versions on its two sides."""
+        from perfx.operations.bisect import bisect
+
+        ends = []
+        for place in (step.previous, step.version):
+            commit = self.timelines.versions[place].commit
+            if not commit or commit.dirty:
+                raise PerfxError(
+                    f"The version {self.timelines.names[place]} is not a commit, so it cannot be bisected."
+                )
+            ends.append(commit.hash)
+        point = Address(self.timelines.table.experiment.name, step.timeline.uid)
+        return bisect(store, point, ends[0], ends[1], metric=self.timelines.metric.name)
 
     def _slowdowns(self, limit: float) -> Iterator[str]:
         """A step counts with all that came after it, so that several small ones add up."""

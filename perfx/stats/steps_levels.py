@@ -2,8 +2,8 @@
 
 The noise is whatever the values leave around their running median, with its outliers, ties and modes. A value
 costs what is surprising about its distance from a level, a change of level costs a fixed price, and Viterbi's
-algorithm finds the cheapest path. So five slow results in a row are a step in a history that never had a slow
-result, and are none in a history where every third is slow.
+algorithm finds the cheapest path. So seven slow results in a row are a step in a history that never had
+one, and are none in a history where every third is slow.
 """
 
 import math
@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from perfx.core.columns import Floats, Ints
 
-_WINDOW = 7
+_WINDOW = 13
 _CELLS_PER_DEVIATION = 4
 _REACH = 400
 """Distances of more cells than this are all alike."""

@@ -1,4 +1,5 @@
 from tests.operations.test_history import keep, measured
+from tests.repositories import Repository
 
 
 async def test_the_overview_lists_steps_by_commit_and_leads_to_the_plot(explore, store):
@@ -23,3 +24,18 @@ async def test_a_history_without_steps_says_so(explore, store):
     async with explore("demo") as user:
         await user.press("O")
         await user.until("No step.")
+
+
+async def test_one_key_bisects_a_step_of_an_imported_history(explore, perfx, tmp_path):
+    repository = Repository(tmp_path / "program")
+    commits = [repository.takes(1 if n < 10 else 2, f"Change {n}") for n in range(21)]
+    rows = "".join(f"{commits[n]},{1 if n < 10 else 2}\n" for n in range(0, 21, 4))
+    (tmp_path / "demo.csv").write_text(f"commit,time (s)\n{rows}")
+    perfx("import", "demo.csv")
+    perfx("attach", "demo", repository.recipe())
+    async with explore("demo") as user:
+        await user.press("O")
+        await user.until(commits[12][:7])
+        await user.press("b")
+        await user.until("Change 10")
+        assert commits[10][:7] in user.screen

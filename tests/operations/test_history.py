@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from perfx import Store
+from perfx import open_store
 from perfx.core.dimension import Dimension
 from perfx.core.records import Details
 from perfx.core.version import Commit, Version
@@ -53,9 +53,9 @@ def test_steps_are_grouped_by_commit_and_agree_with_the_api(perfx, store):
         ("Change 12", 2),
         ("Change 6", 1),
     ]
-    assert Store()["demo"].history() == data
+    assert open_store()["demo"].history() == data
     assert "c000012 Change 12" in perfx("history", "demo").out
-    assert "c000012 Change 12" in perfx("plot", "demo", "--kind", "history").out
+    assert "c000012 Change 12" in perfx("plot", "demo", "history").out
     assert [len(one["versions"]) for one in series(perfx, "--where", "n == 2")] == [24]
     assert len(perfx("history", "demo@c000009", "--json").json["series"][0]["versions"]) == 10
 

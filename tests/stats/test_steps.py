@@ -32,9 +32,9 @@ def test_noise_of_many_kinds_costs_few_mistakes(kind):
 
 def test_a_streak_is_a_step_only_where_slow_results_are_rare():
     levels = np.where(np.random.default_rng(1).random(200) < 0.35, 1.3, 1.0)
-    levels[100:106] = 1.3
+    levels[100:107] = 1.3
     assert places(noisy(levels)) == []
-    assert places(noisy([1] * 100 + [1.3] * 6 + [1] * 94)) == [100, 106]
+    assert places(noisy([1] * 100 + [1.3] * 7 + [1] * 93)) == [100, 107]
 
 
 def test_a_steady_slope_is_no_step():
