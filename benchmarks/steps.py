@@ -16,7 +16,7 @@ from perfx.stats.steps import find_steps
 
 Detector = Callable[[Floats], list[int]]
 _DESIGNED_ON = 100
-"""The planted file's first histories, like the made-up ones of seed 1, had a say in perfx's method."""
+"""The planted file's first histories, like the made-up ones of seed 1, were used to design the method."""
 
 
 def perfx(values: Floats) -> list[int]:
@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--trials", type=int, default=100, help="made-up histories of each kind")
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
     given = parser.parse_args()
     detectors = {"perfx": perfx, **peers()}
     print("Missed + false steps, and processor time for one history.")

@@ -21,6 +21,7 @@ COUNTERPARTS = {
     "exclude": ("Store.exclude", "undoing:exclude"),
     "explain": ("Experiment.explain", "explaining:explain"),
     "export": ("Experiment.export", "exporting:export"),
+    "history": ("Experiment.history", "history:overview"),
     "hosts add": ("Store.add_host", "hosts:manage"),
     "hosts check": ("Store.check_hosts", "hosts:manage"),
     "hosts clean": ("Store.clean_hosts", "hosts:manage"),
