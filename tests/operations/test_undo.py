@@ -24,7 +24,7 @@ def two(store):
 @pytest.fixture
 def measured(perfx, tmp_path):
     (tmp_path / "r.toml").write_text('name = "m"\nrun = "true {n}"\nruns = 2\n[parameters]\nn = [1, 2]')
-    (tmp_path / "m.csv").write_text("n,time\n3,0.5\n4,0.7\n")
+    (tmp_path / "m.csv").write_text("n,time_s\n3,0.5\n4,0.7\n")
     perfx("run", tmp_path / "r.toml")
 
 
@@ -77,7 +77,7 @@ def test_a_bundle_brings_its_exclusions_only_with_new_runs(perfx, store, two, tm
 
 @pytest.mark.parametrize("seed", range(8))
 def test_undoing_every_step_passes_through_every_earlier_state(perfx, store, two, tmp_path, seed):
-    (tmp_path / "new.csv").write_text("x,time\n3,0.5\n4,0.7\n")
+    (tmp_path / "new.csv").write_text("x,time_s\n3,0.5\n4,0.7\n")
     add_dataset(store, dataset([run([4], n=3)], "c"))
     chance, states = random.Random(seed), []
     while len(store.names()) > 1 and len(states) < 6:
