@@ -12,7 +12,7 @@ from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import Lines, explorer_of
 from perfx.explorer.widgets.menu import STEPS, Item, Menu
 from perfx.operations.history import History
-from perfx.render.history_text import PointStep
+from perfx.render.history_text import PointStep, shortened
 from perfx.render.plots.kinds.history import timeline_figure
 from perfx.render.plots.terminal.draw import draw, styled
 from perfx.render.step_text import change_text, interval_text, state_text
@@ -78,7 +78,7 @@ class StepsOverview(Dialog[StepChoice]):
             items.append(Item(None, Text(printable(title), "bold"), heading=True))
             for timeline, change in group:
                 alarming = change.stands and change.verdict == "slower"
-                point = fit(printable(names[timeline.row]), width)
+                point = fit(printable(shortened(names[timeline.row], width)), width)
                 line = Text.assemble(
                     f" {point} {change_text(change, timelines.metric):>8}  ",
                     (f"{interval_text(change):20} ", colours.faint),

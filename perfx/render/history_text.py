@@ -57,6 +57,11 @@ def point_names(timelines: Timelines, series: Sequence[Timeline]) -> dict[int, s
     return names
 
 
+def shortened(name: str, most: int) -> str:
+    """A long name keeps its UID and its end, since benchmarks' names tend to start alike."""
+    return name if len(name) <= most else f"{name[:9]}…{name[10 - most :]}"
+
+
 def history_blocks(timelines: Timelines, series: Sequence[Timeline], since: int, plots: int) -> list[Block]:
     groups, names = by_version(series, since), point_names(timelines, series)
     blocks: list[Block] = [Paragraph(_summary(series, groups))]
@@ -104,7 +109,7 @@ def _steps_grid(timelines: Timelines, groups: list[list[PointStep]], names: dict
         title = f"{timelines.names[place]} {timelines.subject(place)}"
         rows.append([fit(title, _LONGEST).rstrip(), "", "", "", ""])
         for step in group[:_MOST_POINTS]:
-            change, point = step.change, fit(f"  {names[step.timeline.row]}", _LONGEST).rstrip()
+            change, point = step.change, f"  {shortened(names[step.timeline.row], _LONGEST - 2)}"
             rows.append(
                 [
                     point,
