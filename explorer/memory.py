@@ -18,6 +18,8 @@ class Memory(Struct):
     """The filters that were typed, oldest first."""
     theme: str = ""
     host: str = ""
+    hosts: list[str] = []
+    """The hosts that reruns have reached, latest first."""
 
     @staticmethod
     def of(store: Store) -> "Memory":
