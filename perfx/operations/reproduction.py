@@ -23,6 +23,10 @@ def reproduced(comparison: Comparison) -> bool | None:
     return True
 
 
+def reproduction_word(comparison: Comparison) -> str:
+    return _WORDS[reproduced(comparison)]
+
+
 def reproduction_json(report: Report) -> list[dict[str, Any]]:
     rows = zip(report.as_json()["comparisons"], report.comparisons, strict=True)
     return [row | {"reproduced": reproduced(comparison)} for row, comparison in rows]
@@ -32,7 +36,7 @@ def reproduction_summary(reports: Sequence[Report]) -> str:
     comparisons = [comparison for report in reports for comparison in report.comparisons]
     if len(comparisons) == 1:
         return _outcome(comparisons[0])
-    words = [_WORDS[reproduced(comparison)] for comparison in comparisons]
+    words = [reproduction_word(comparison) for comparison in comparisons]
     return ", ".join(f"{words.count(word):,} {word}" for word in _WORDS.values() if word in words)
 
 
@@ -48,4 +52,4 @@ def reproduction_blocks(report: Report) -> list[Block]:
 
 def _outcome(comparison: Comparison) -> str:
     interval = "" if comparison.low is None else f" ({interval_text(comparison)})"
-    return f"{_WORDS[reproduced(comparison)]}, {change_text(comparison.ratio)}{interval}"
+    return f"{reproduction_word(comparison)}, {change_text(comparison.ratio)}{interval}"
