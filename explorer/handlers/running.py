@@ -18,25 +18,31 @@ from perfx.explorer.screens.editor import Editor
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import Form
 from perfx.explorer.screens.reader import Reader
-from perfx.explorer.widgets.jobs_pane import Entry
-from perfx.explorer.widgets.plot_pane import POINT
+from perfx.explorer.screens.rerun_on import RerunOn
+from perfx.explorer.widgets.job_entry import Entry
 from perfx.operations import recipes
 from perfx.operations import rerun as rerunning
 from perfx.operations.bench import Bench
 from perfx.operations.bench import bench as bench_commands
 from perfx.operations.hosts import host_choices
 from perfx.operations.job import Finished, Job, Options
+from perfx.operations.rerun_result import RerunWatch
 from perfx.operations.review import file_text, files_of
 from perfx.operations.run import run_recipe as run_recipe_file
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 
 _MANY_POINTS = 100
+_MOST_HOSTS_REMEMBERED = 8
 _LOOK_SECONDS = 0.2
 
 
 async def start(
-    app: Explorer, make: Callable[[Store], Job], then: Callable[[Finished], None] | None = None
+    app: Explorer,
+    make: Callable[[Store], Job],
+    then: Callable[[Finished], None] | None = None,
+    *,
+    is_rerun: bool = False,
 ) -> Job | None:
     """Plan a job off the screen's thread, ask for any consent, and queue it. None if the user declines."""
     job = await app.with_store(make)
@@ -44,7 +50,8 @@ async def start(
         if not await _agrees(app, job):
             return None
         job.plan.give_consent(app.store)
-    app.jobs.add(Entry(job, make, then or partial(present, app, job.title, go=False)))
+    watch = await app.with_store(lambda store: RerunWatch(store, job.plan)) if is_rerun else None
+    app.jobs.add(Entry(job, make, then or partial(present, app, job.title, go=False), watch))
     return job
 
 
@@ -74,10 +81,7 @@ def present(app: Explorer, title: str, finished: Finished, *, go: bool) -> None:
         focus, workspace = finished.focus, app.workspace
         if focus and go:
             await go_to(app, focus)
-        elif focus and workspace and workspace.name == focus.experiment:
-            if workspace.place.uid == focus.uid:
-                workspace.show_plot(POINT)
-        elif focus:
+        elif focus and not (workspace and workspace.name == focus.experiment):
             app.tell(f"{title} has ended. Press o to open {focus.experiment}.")
         app.sync()
         if finished.show:
@@ -112,13 +116,24 @@ async def rerun_points(
         return
     options = Options()
     if ask_where:
-        choices = [Choice(name, name) for name in host_choices(app.store)]
-        hint = "Type user@host, an SSH alias or slurm:PARTITION, or pick one"
-        picker = Picker("Rerun on", choices, app.memory.host, other="connect to this", placeholder=hint)
-        if not (host := await app.ask(picker)):
+        if not (chosen := await app.ask(RerunOn(app.memory.hosts, host_choices(app.store)))):
             return
-        app.memory.host, options = host, Options(on=(host,))
-    await start(app, lambda store: rerunning.rerun(store, addresses, options, as_recorded=as_recorded))
+        options = chosen
+
+    def make(store: Store) -> Job:
+        return rerunning.rerun(store, addresses, options, as_recorded=as_recorded)
+
+    def ended(finished: Finished) -> None:
+        if ask_where:  # Only now, so that a mistyped host is not remembered.
+            hosts = dict.fromkeys([*options.on, *app.memory.hosts])
+            app.memory.hosts = list(hosts)[:_MOST_HOSTS_REMEMBERED]
+        if not finished.rerun or not finished.rerun.points:
+            present(app, "Rerun", finished, go=False)
+        elif not (app.jobs.card.entry and app.jobs.card.entry.finished is finished):
+            for note in finished.notes:
+                app.tell(note)
+
+    await start(app, make, ended, is_rerun=True)
 
 
 async def _has_recipe(app: Explorer, address: Address) -> bool:

@@ -65,7 +65,7 @@ async def _ask_subject(app: Explorer) -> Subject | None:
 
 
 async def _follow(app: Explorer, job: Job, objective: str) -> None:
-    """Show the experiment as soon as the search has made it."""
+    """Show the experiment as soon as the search has made it, and the search's card over its plot."""
     experiment = job.plan.points[0].experiment
     while experiment not in app.store:
         if not any(entry.job is job for entry in app.jobs.unfinished):
@@ -74,6 +74,8 @@ async def _follow(app: Explorer, job: Job, objective: str) -> None:
     await app.watcher.look()
     await app.watcher.open(experiment)
     app.opened.show_plot("search")
+    if entry := next((entry for entry in app.jobs.unfinished if entry.job is job), None):
+        app.jobs.card.open(entry)
     app.plot.choices.update({"y": "" if objective == "time" else objective})
     app.sync()
 

@@ -7,11 +7,28 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from perfx.core.dimension import Dimension
 from perfx.core.records import Run
 from perfx.runners.agent.messages import Event
 from perfx.runners.trial import Trial
 
 _MOST_LINES = 200
+
+
+class Sampling(NamedTuple):
+    experiment: str
+    run: Run
+    """The run as it began."""
+    times: list[float]
+    """The times of its successful samples. The list grows while the run goes on."""
+
+
+class Searching(NamedTuple):
+    objective: Dimension
+    values: tuple[float, ...] = ()
+    """The objective at each evaluation so far, and NaN where there is none."""
+    best: tuple[float, ...] = ()
+    """The leader's value after each of those evaluations."""
 
 
 class Progress(NamedTuple):
@@ -24,6 +41,8 @@ class Progress(NamedTuple):
     failures: list[str]
     run_ids: dict[str, list[str]]
     """By experiment."""
+    samplings: Sequence[Sampling] = ()
+    search: Searching | None = None
 
     @property
     def is_held_up(self) -> bool:
@@ -45,6 +64,7 @@ class Tracker:
             self._output: deque[str] = deque(maxlen=_MOST_LINES)
             self._failures: dict[str, None] = {}
             self._run_ids: dict[str, dict[str, None]] = {}
+            self._samplings: dict[str, Sampling] = {}
             self._first: tuple[float, int] | None = None
 
     def phase(self, text: str) -> None:
@@ -57,6 +77,7 @@ class Tracker:
         with self._lock:
             self._run_ids.setdefault(experiment, {})[run.id] = None
             self._done[run.id] = len(run.samples)
+            self._samplings[run.id] = Sampling(experiment, run, run.values("time"))
             self._expected[run.id] = self._samples_each if run.status == "running" else len(run.samples)
 
     def collected(self, run: Run) -> None:
@@ -70,7 +91,11 @@ class Tracker:
 
     def heard(self, trials: Sequence[Trial], events: Sequence[Event]) -> None:
         with self._lock:
-            self._done |= {trial.id: trial.stored for trial in trials}
+            for trial in trials:
+                if sampling := self._samplings.get(trial.id):
+                    fresh = trial.samples[self._done[trial.id] : trial.stored]
+                    sampling.times.extend(s.metrics["time"] for s in fresh if s.status == "ok")
+                self._done[trial.id] = trial.stored
             for event in events:
                 if event["event"] == "building" and event["words"]:
                     self._output.extend(f"$ {shlex.join(event['words'])}".splitlines())
@@ -89,4 +114,6 @@ class Tracker:
             since, before = self._first or (0.0, done)
             left = (time.monotonic() - since) / (done - before) * (total - done) if done > before else None
             run_ids = {name: list(ids) for name, ids in self._run_ids.items()}
-            return Progress(self._phase, done, total, left, list(self._output), list(self._failures), run_ids)
+            output, failures = list(self._output), list(self._failures)
+            samplings = list(self._samplings.values())
+            return Progress(self._phase, done, total, left, output, failures, run_ids, samplings)

@@ -1,17 +1,20 @@
 """Operations that run commands. Each is first a `Job`, which can be shown, agreed to, run and cancelled."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from perfx.core.trouble import explaining_trouble
 from perfx.measuring.plan import Options, Plan
-from perfx.measuring.progress import Progress
+from perfx.measuring.progress import Progress, Searching
 from perfx.measuring.session import Result, Session
 from perfx.render.document import Answer, Preformatted
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 
-__all__ = ["Finished", "Job", "Options", "Plan", "Progress", "Result", "Session"]
+if TYPE_CHECKING:
+    from perfx.operations.rerun_result import RerunResult
+
+__all__ = ["Finished", "Job", "Options", "Plan", "Progress", "Result", "Searching", "Session"]
 
 
 class Finished(NamedTuple):
@@ -24,6 +27,8 @@ class Finished(NamedTuple):
     """Whether the answer says more than the table does, so that the explorer should open it."""
     notes: Sequence[str] = ()
     """Those of the answer's messages that the table does not show, and that the user must not miss."""
+    rerun: "RerunResult | None" = None
+    """What the answer says of each point, where the job was a rerun."""
 
 
 class Job:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from perfx.core.columns import Value, as_text
+from perfx.core.columns import as_text
 from perfx.core.commands import placeholders
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
@@ -15,13 +15,14 @@ from perfx.measuring.source import typed
 from perfx.operations.compare import compare_versions
 from perfx.operations.job import Finished, Job, Options, Plan, Result, Session
 from perfx.operations.reproduction import reproduction_blocks, reproduction_json, reproduction_summary
+from perfx.operations.rerun_result import environment_changes, rerun_result
 from perfx.operations.results import brief_table, first_point, measured_answer, result_sheets, tally
 from perfx.render.comparison_text import change_text, comparison_blocks, interval_text
 from perfx.render.document import Block, Paragraph, Preformatted
 from perfx.stats.comparison_report import Report
 from perfx.storage.address import Address, locate
 from perfx.storage.store import Store
-from perfx.tables.history import Entry, entries_of, environment_difference
+from perfx.tables.history import Entry, entries_of
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.loading import point_runs
 from perfx.tables.sheet import Sheet
@@ -98,7 +99,8 @@ def _measure(store: Store, session: Session, plan: Plan) -> Finished:
     }
     answer = measured_answer(store, plan, result, sheets, blocks, data)
     summary = tally(result) or _verdict(reports) or reproduction_summary(repeats)
-    return Finished(answer, summary, first_point(plan, result), bool(reports), result.notes)
+    by_point = rerun_result(sheets, reports, repeats, changed)
+    return Finished(answer, summary, first_point(plan, result), bool(reports), result.notes, by_point)
 
 
 def _with_references(sheet: Sheet) -> list[tuple[list[Run], list[Run]]]:
@@ -162,9 +164,4 @@ def _beside_originals(store: Store, sheet: Sheet, result: Result) -> list[str]:
 def _environment_lines(entry: Entry, reference: Run) -> list[str]:
     if entry.stand_in and not entry.reference:
         return ["  A stand-in: another program on another machine, so the times do not compare."]
-    differences = environment_difference(reference.environment, entry.run.environment)
-    return [f"  {fact}: {_fact(old)} → {_fact(new)}" for fact, old, new in differences]
-
-
-def _fact(value: Value) -> str:
-    return "unknown" if value is None else as_text(value)
+    return [f"  {change}" for change in environment_changes(reference, entry.run)]

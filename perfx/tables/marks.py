@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perfx.core.columns import Ints
+from perfx.core.columns import Ints, Mask
 from perfx.core.records import OK, STATUSES
 from perfx.core.text import printable
 from perfx.stats.measurements import NOISY_SPREAD
@@ -30,13 +30,20 @@ LEGEND = {
 }
 
 
+def has_failed(table: Table, rows: Ints) -> Mask:
+    """Whether each row's latest run went wrong. Cancelling a rerun says nothing against a good run."""
+    latest, shown = (table.runs.status[runs[rows]] for runs in (table.rows.latest, table.rows.shown))
+    is_harmless = (latest == STATUSES.index("cancelled")) & (shown == OK)
+    return np.asarray((latest != OK) & (latest != STATUSES.index("running")) & ~is_harmless)
+
+
 def marks(table: Table, rows: Ints) -> list[str]:
     """Per row, the signs that apply, the most urgent first."""
     latest = table.runs.status[table.rows.latest[rows]]
     running = latest == STATUSES.index("running")
     signs = {
         RUNNING: running,
-        FAILED: (latest != OK) & ~running,
+        FAILED: has_failed(table, rows),
         DISTURBED: table.runs.disturbed[table.rows.shown[rows]],
         STAND_IN: table.rows.stand_in[rows],
         EXCLUDED: table.runs.excluded[table.rows.shown[rows]],

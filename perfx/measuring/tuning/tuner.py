@@ -1,5 +1,6 @@
 """A search from its baseline to its confirmed winner."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from perfx.core.run_table import RunTable
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.measuring.hosts import resolve_hosts
-from perfx.measuring.progress import Progress
+from perfx.measuring.progress import Progress, Searching
 from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Evaluator, Interrupted
 from perfx.measuring.tuning.goal import Ending, Outcome, signs
@@ -43,6 +44,7 @@ class Tuner:
         self._search_progress = tuning.search_progress()
         self._objective = self._search_progress.objectives[0]
         self._news = ""
+        self._searching = Searching(self._objective)
         self._tried: list[Run] = []
         self._notes = list(tuning.plan.notes)
         session.overall_progress = self._progress
@@ -68,13 +70,16 @@ class Tuner:
 
     def _progress(self, step: Progress) -> Progress:
         """The search's progress in evaluations, or in seconds where the budget is a time."""
-        search = self._search_progress
+        search, searching = self._search_progress, self._searching
         total = search.evaluations or round(search.seconds)
-        done = min(total, len(search.trace) if search.evaluations else round(search.elapsed))
+        done = min(total, len(searching.values) if search.evaluations else round(search.elapsed))
         left = search.elapsed / done * (total - done) if 1 < done < total else None
         failures = [f"{r.uid[:8]}: {r.status}: {r.details.message}" for r in self._tried if r.status != "ok"]
-        phase = " · ".join(filter(None, [step.phase if step.is_held_up else "", self._news])) or step.phase
-        return Progress(phase, done, total, left, step.output, failures, step.run_ids)
+        news = self._news
+        if not news and searching.best and not math.isnan(searching.best[-1]):
+            news = f"best so far {format_quantity(searching.best[-1], self._objective.unit)}, unconfirmed"
+        phase = " · ".join(filter(None, [step.phase if step.is_held_up else "", news])) or step.phase
+        return Progress(phase, done, total, left, step.output, failures, step.run_ids, search=searching)
 
     def _search(self, store: Store, evaluator: Evaluator) -> Ending:
         tuning, progress = self._tuning, self._search_progress
@@ -123,9 +128,14 @@ class Tuner:
             assert point is not None
             search.tell(point, evaluator.costs(run))
             self._search_progress.saw(value_of(run, self._objective))
-        if ranking := evaluator.ranking():
-            amount = format_quantity(value_of(ranking[0], self._objective), self._objective.unit)
-            self._news = f"best so far {amount}, unconfirmed"
+        by_uid = {run.uid: value_of(run, self._objective) for run in runs}
+        _, values, best = self._searching
+        fresh = tuple(by_uid[uid] for uid in self._search_progress.trace[len(values) :])
+        ranking = evaluator.ranking()
+        leader = value_of(ranking[0], self._objective) if ranking else math.nan
+        if fresh:  # The points of one batch are ranked together, after the last of them.
+            earlier = (best[-1] if best else math.nan,) * (len(fresh) - 1)
+            self._searching = Searching(self._objective, values + fresh, (*best, *earlier, leader))
 
     def _at_once(self, store: Store) -> int:
         options = self._tuning.plan.options
