@@ -1,7 +1,6 @@
 """Starting jobs: reruns, variants, recipes and benches."""
 
 import asyncio
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -140,9 +139,7 @@ async def _has_recipe(app: Explorer, address: Address) -> bool:
     """Where there is none, the user is offered a starter recipe to finish."""
     if app.store.recipe_key(address.experiment):
         return True
-    stem = re.sub(r"[^\w.-]+", "-", address.experiment).strip(".-")[:80] or "recipe"
-    names = (Path(f"{stem}{f'-{number}' if number > 1 else ''}.toml") for number in range(1, 10_000))
-    path = next(name for name in names if not name.exists())
+    path = recipes.free_recipe_path(address.experiment)
 
     def save(text: str) -> None:
         write_whole(path, text.encode())

@@ -37,8 +37,7 @@ def load_recipe(path: Path, known: Mapping[str, Value] | None = None) -> PackedR
     try:
         if len(content) > MOST_RECIPE_BYTES:
             raise PerfxError(f"A recipe may have at most {MOST_RECIPE_BYTES >> 20} MiB.")
-        recipe = _decoded(tomllib.loads(content.decode("utf-8-sig")))
-        check_recipe(recipe, known or {})
+        recipe = parse_recipe(content.decode("utf-8-sig"), known)
         if recipe.directory not in ("", ".") and not recipe.directory.startswith("~"):
             recipe = msgspec.structs.replace(recipe, directory=str(path.parent.resolve() / recipe.directory))
         return PackedRecipe(recipe, listed_files(path.parent, recipe.files))
@@ -50,6 +49,13 @@ def load_recipe(path: Path, known: Mapping[str, Value] | None = None) -> PackedR
         raise PerfxError(f"{path}: {error}.") from error
     except PerfxError as error:
         raise PerfxError(f"{path}: {error}") from error
+
+
+def parse_recipe(text: str, known: Mapping[str, Value] | None = None) -> Recipe:
+    """The checked recipe, without its files. Text that is no TOML raises `ValueError`."""
+    recipe = _decoded(tomllib.loads(text))
+    check_recipe(recipe, known or {})
+    return recipe
 
 
 def _content(path: Path) -> bytes:

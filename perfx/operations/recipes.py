@@ -1,6 +1,8 @@
 """Writing a first recipe, and binding a recipe to an experiment."""
 
+import itertools
 import json
+import os
 import re
 from pathlib import Path
 
@@ -53,7 +55,7 @@ name = {name}
 def example_recipe(name: str) -> str:
     """One that runs as it is."""
     run, build = 'run = "sleep {seconds}"', '"cc -O2 -o main main.c"'
-    return _TEMPLATE.format(name=_toml(name), run=run, build=build, parameters="seconds = [0.01, 0.02]")
+    return _TEMPLATE.format(name=toml_value(name), run=run, build=build, parameters="seconds = [0.01, 0.02]")
 
 
 def starter_recipe(store: Store, address: Address) -> str:
@@ -62,12 +64,13 @@ def starter_recipe(store: Store, address: Address) -> str:
     flags = [name for name, value in parameters.items() if isinstance(value, str) and value.startswith("-")]
     run = " ".join(["./main", *(f"{{{name}}}" for name in parameters if name not in flags)])
     build = " ".join(["cc", *(f"{{*{name}}}" for name in flags), "-o main main.c"])
-    keys = {name: name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name) for name in parameters}
     return _TEMPLATE.format(
-        name=_toml(address.experiment),
-        run=f"run = {_toml(run)}  # put your program here",
-        build=_toml(build),
-        parameters="\n".join(f"{keys[name]} = [{_toml(value)}]" for name, value in parameters.items()),
+        name=toml_value(address.experiment),
+        run=f"run = {toml_value(run)}  # put your program here",
+        build=toml_value(build),
+        parameters="\n".join(
+            f"{toml_key(name)} = [{toml_value(value)}]" for name, value in parameters.items()
+        ),
     )
 
 
@@ -92,8 +95,7 @@ def attach(store: Store, experiment: str, path: Path, *, stand_in: bool = False)
     `stand_in` says that it runs another program than the one that the experiment measured. A path that is no
     file may name an experiment, whose recipe is then borrowed as a stand-in.
     """
-    columns = store.runs(experiment).parameters
-    examples = {name: next((v for v in c.levels if v is not None), None) for name, c in columns.items()}
+    examples = _example_values(store, experiment)
     if not path.exists() and str(path) in store and (packed := store.recipe(str(path))):
         check_recipe(packed.recipe, examples)
         source, stand_in = Source(packed), True
@@ -115,7 +117,42 @@ def attach(store: Store, experiment: str, path: Path, *, stand_in: bool = False)
     return Answer(messages=messages)
 
 
-def _toml(value: Value) -> str:
+def free_recipe_path(experiment: str) -> Path:
+    """A file in the current folder that is named after the experiment, and does not exist."""
+    stem = re.sub(r"[^\w.-]+", "-", experiment).strip(".-")[:60] or "recipe"
+    names = (f"{stem}.toml" if number == 1 else f"{stem}-{number}.toml" for number in itertools.count(1))
+    return Path(next(name for name in names if not os.path.lexists(name)))
+
+
+def recipe_on_disk(store: Store, experiment: str) -> Path:
+    """The file that a rerun reads the experiment's recipe from."""
+    if not store.recipe_key(experiment):
+        raise PerfxError(f"{experiment} has no recipe. Rerun a point, and perfx offers a starter.")
+    origin = store.origins(experiment).get("")
+    if origin and origin.recipe and Path(origin.recipe).is_file():
+        return Path(origin.recipe)
+    where = f"{origin.recipe} is gone" if origin and origin.recipe else "no file on disk holds it"
+    raise PerfxError(
+        f"The recipe of {experiment} is only in the store: {where}. "
+        f"`{suggested('attach', experiment, 'recipe.toml')}` binds a file to it."
+    )
+
+
+def check_edited(store: Store, experiment: str, path: Path) -> None:
+    """Raise the error that a rerun would meet in the recipe."""
+    Source.load(path, _example_values(store, experiment))
+
+
+def _example_values(store: Store, experiment: str) -> dict[str, Value]:
+    columns = store.runs(experiment).parameters
+    return {name: next((v for v in c.levels if v is not None), None) for name, c in columns.items()}
+
+
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else toml_value(name)
+
+
+def toml_value(value: Value) -> str:
     return (
         json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
         if isinstance(value, str)
