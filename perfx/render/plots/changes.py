@@ -28,7 +28,7 @@ class Change(NamedTuple):
 def forest(changes: Sequence[Change], label: str = "change") -> Strips:
     """Draw a line per change, with its interval, around a line at zero."""
     strips = [
-        Strip(name, value, np.zeros(0), text, colour, (low, high) if low <= high else None)
+        Strip(name, value, np.zeros(0), text, colour, (low, high) if low <= high else None, None, colour)
         for name, value, low, high, text, colour in changes
     ]
     return Strips(Axis(label, FRACTION), strips, reference=0)

@@ -83,6 +83,7 @@ class Strip:
     """An interval to draw where there are no samples. An infinite end is drawn as an arrow."""
     row: int | None = None
     """The row of the sheet's table to which a click on the strip leads."""
+    text_colour: Colour | None = None
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,8 @@ class Figure:
     """What the reader must know, such as what was left out."""
     title: str = ""
     """The heading of the figure on a page."""
+    stops: Ints | None = None
+    """The table rows that a key steps through, in the order in which they are drawn."""
 
 
 def legend_of(figure: Figure) -> list[Series]:

@@ -1,5 +1,6 @@
 """From values to places along an axis, and its ticks."""
 
+import copy
 import math
 from collections.abc import Iterable
 
@@ -8,7 +9,7 @@ import numpy as np
 from perfx.core.columns import Floats, Ints
 from perfx.core.text import printable
 from perfx.core.units import display_scale, format_number
-from perfx.render.plots.figure import Axis, Chart, HeatMap, Strips
+from perfx.render.plots.figure import SHADES, Axis, Chart, HeatMap, Strips
 
 LEAST_FOR_BOX = 5  # Fewer samples are better seen one by one.
 
@@ -27,7 +28,14 @@ class Scale:
             margin = abs(high) * 0.05 or 1
             low, high = low - margin, high + margin
         self.low, self.high = low, high
-        self._size, self._unit = display_scale(max(abs(low), abs(high)), axis.unit)
+        self.size, self._unit = display_scale(max(abs(low), abs(high)), axis.unit)
+        """`size` is that of the unit in which the ticks are written."""
+
+    def between(self, low: float, high: float) -> "Scale":
+        """Return the same scale with other ends."""
+        other = copy.copy(self)
+        other.low, other.high = low, high
+        return other
 
     @property
     def title(self) -> str:
@@ -50,14 +58,23 @@ class Scale:
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """Return the place and the label of at most `most` ticks."""
-        most = max(2, most)
-        own = {at: text for at, text in self.axis.ticks.items() if self.low <= at <= self.high}
+        return [(float(self.place(value)), text) for value, text in self.labelled(most)]
+
+    def labelled(self, most: int) -> list[tuple[float, str]]:
+        """Return the value and the label of at most `most` ticks."""
+        own = [(at, printable(text)) for at, text in self.axis.ticks.items() if self.low <= at <= self.high]
         if own:
-            kept = list(own.items())[:: math.ceil(len(own) / most)]
-            return [(float(self.place(at)), printable(text)) for at, text in kept]
-        low, high = self.low / self._size, self.high / self._size
+            return own[:: math.ceil(len(own) / max(2, most))]
+        return [(value, self.text(value)) for value in self.round_values(most)] if self.axis.numbered else []
+
+    def round_values(self, most: int) -> list[float]:
+        low, high, most = self.low / self.size, self.high / self.size, max(2, most)
         values = _decades(low, high, most) if self.log and high >= low * 5 else _round_steps(low, high, most)
-        return [(float(self.place(value * self._size)), format_number(value, 9)) for value in values]
+        return [value * self.size for value in values if not self.axis.whole or value % 1 == 0]
+
+    def text(self, value: float, digits: int = 9) -> str:
+        """Write a value in the unit that the title names."""
+        return format_number(value / self.size, digits)
 
 
 def _round_steps(low: float, high: float, most: int) -> list[float]:
@@ -80,7 +97,17 @@ def _decades(low: float, high: float, most: int) -> list[float]:
 
 
 def chart_scales(chart: Chart) -> tuple[Scale, Scale]:
-    return Scale(chart.x, (s.x for s in chart.series)), Scale(chart.y, (s.y for s in chart.series))
+    heights = [series.y for series in chart.series]
+    for series in chart.series:
+        if series.errors is not None:
+            # A bar may be wider than its value is large, but must not take the axis below zero.
+            lows = np.where(series.y > 0, np.maximum(series.y - series.errors, series.y / 2), series.y)
+            heights += [series.y + series.errors, lows]
+    return Scale(chart.x, (series.x for series in chart.series)), Scale(chart.y, heights)
+
+
+def key_scale(chart: Chart) -> Scale | None:
+    return Scale(chart.key, (s.tints for s in chart.series if s.tints is not None)) if chart.key else None
 
 
 def strip_scale(panel: Strips) -> Scale:
@@ -90,19 +117,24 @@ def strip_scale(panel: Strips) -> Scale:
     return Scale(panel.axis, [ends[np.isfinite(ends)], *(strip.samples for strip in panel.strips)])
 
 
-def merit(panel: HeatMap) -> Floats:
-    """Rate each cell, from 0 for the worst to 1 for the best."""
-    place = Scale(panel.value, [panel.values.ravel()]).place(panel.values)
-    return place if panel.higher_is_better else 1 - place
+def heat_scale(panel: HeatMap) -> Scale:
+    return Scale(panel.value, [panel.values.ravel()])
 
 
-def occupied(x: Floats, y: Floats, columns: int, rows: int) -> tuple[Floats, Floats]:
-    """Return one place per occupied cell of a grid, so that millions of points cost no more than the dots."""
-    cell = np.rint(x * (columns - 1)) * rows + np.rint(y * (rows - 1))
-    grid = np.zeros(columns * rows, bool)
-    grid[cell[~np.isnan(cell)].astype(np.int32)] = True
-    column, row = np.divmod(np.flatnonzero(grid), rows)
-    return column / max(1, columns - 1), row / max(1, rows - 1)
+def heat_steps(panel: HeatMap) -> Ints:
+    """Return each cell's step on the colour scale, whose last step is the best."""
+    places = heat_scale(panel).place(panel.values)
+    return shade_steps(places if panel.higher_is_better else 1 - places)
+
+
+def shade_steps(places: Floats) -> Ints:
+    """Return the step of the colour scale for each place from 0 to 1, and -1 for NaN."""
+    return np.asarray(np.nan_to_num((places * SHADES).clip(0, SHADES - 1), nan=-1).astype(int))
+
+
+def density_steps(counts: Ints) -> Ints:
+    """Return the step of the colour scale for each count of points. The scale is logarithmic."""
+    return shade_steps(np.log(np.maximum(counts, 1)) / math.log(max(2, int(counts.max()))))
 
 
 def quartiles(samples: Floats) -> tuple[float, float] | None:

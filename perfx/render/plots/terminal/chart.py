@@ -1,96 +1,154 @@
-"""Charts, drawn by plotext from data that is already reduced to the terminal's dots."""
-
-import re
-import threading
-from typing import Any, get_args
+"""Charts: the axes and labels around a field of lines, points and bars."""
 
 import numpy as np
+from rich.cells import cell_len
 
 from perfx.core.columns import Floats
-from perfx.render.plots.figure import Chart, Colour, Series
-from perfx.render.plots.scale import chart_scales, occupied
-from perfx.render.plots.terminal.lines import MARKERS, Line, fit_line
+from perfx.core.text import printable
+from perfx.render.plots.figure import Chart, Series
+from perfx.render.plots.scale import Scale, chart_scales, key_scale
+from perfx.render.plots.terminal.canvas import Canvas
+from perfx.render.plots.terminal.field import Field
+from perfx.render.plots.terminal.lines import MARKERS, Line, colour_key, density_key, line_width
+from perfx.render.plots.terminal.upright import fitted
 
-_PLOTEXT = threading.Lock()  # It keeps one figure for the whole process.
-# plotext is given a colour number per colour, and its output is read back into colours.
-_COLOURS: tuple[Colour, ...] = get_args(Colour)
-_COLOUR = re.compile(r"\x1b\[(?:38;5;(\d+)|[\d;]*)m")
+FRAME_LINES = 3
+"""The title, the axis across and its labels."""
 _MOST_LABEL = 18
+_LEAST_MARGIN = 4
+_MOST_ASIDE = 3
+_CELLS_PER_SIGN = 12
+"""With fewer cells than this for each point, points are drawn as braille dots."""
 
 
-def chart_lines(chart: Chart, width: int, height: int) -> list[Line]:
-    import plotext
-
+def chart_canvas(chart: Chart, width: int, height: int, named: list[Series]) -> Canvas:
+    """The `named` lines get their labels to the right of the chart."""
+    lines = max(2, height - FRAME_LINES)
     x, y = chart_scales(chart)
-    y_ticks = [(place, text[:_MOST_LABEL]) for place, text in y.ticks((height - 2) // 2)]
-    columns = max(4, width - 2 - max((len(text) for _, text in y_ticks), default=0))
-    rows = max(2, height - 3)
-    x_ticks = [(place, text[:_MOST_LABEL]) for place, text in x.ticks(columns // 8)]
-    with _PLOTEXT:
-        plotext.clear_figure()
-        plotext.theme("clear")
-        plotext.limit_size(False, False)
-        plotext.plot_size(width, rows + 2)
-        plotext.xaxes(True, False)
-        plotext.yaxes(True, False)
-        for series in chart.series:
-            _draw(plotext, series, x.place(series.x), y.place(series.y), columns, rows)
-        plotext.xlim(0, 1)
-        plotext.ylim(0, 1)
-        for ticks, put in ((x_ticks, plotext.xticks), (y_ticks, plotext.yticks)):
-            put([min(1, max(0, place)) for place, _ in ticks], [text for _, text in ticks])
-        drawn: str = plotext.build()
-    title: Line = [(f"↑ {y.title}  → {x.title}", "plain")]
-    return [fit_line(line, width) for line in (title, *map(_read, drawn.split("\n")[: rows + 2]))]
+    dots = [series for series in chart.series if series.shape == "dots"]
+    dense = sum(len(series.x) for series in dots) * _CELLS_PER_SIGN > width * lines
+    barred = any(series.shape == "bars" for series in chart.series)
+    if barred:
+        labels = {lines - 1: y.text(y.high)} if y.axis.numbered else {}
+    else:
+        signed = [s for s in chart.series if _has_signs(s, width, dense=dense) and s.colour != "cursor"]
+        y, labels = fitted(y, lines, _heights(signed))
+        if len(labels) < 2 and signed and y.axis.numbered:  # Braille is fine enough for any tick.
+            y, labels = fitted(chart_scales(chart)[1], lines, _heights([]))
+            dense = True
+    margin = min(max([_LEAST_MARGIN, *map(cell_len, labels.values())]), _MOST_LABEL, width // 3)
+    right = max((cell_len(printable(series.label)) + 3 for series in named), default=0)
+    columns = max(2, width - margin - 1 - right)
+    field = Field(columns, lines, (x, y), key_scale(chart), _inset(chart, x, columns))
+    _fill(field, chart, dense=dense, barred=barred)
+    _sign(field, chart, dense=dense, barred=barred)
+
+    canvas = Canvas(width, lines + FRAME_LINES)
+    canvas.paste(field, margin + 1, 1)
+    _title(canvas, field, chart)
+    for line in range(lines):
+        canvas.put(margin, lines - line, "┤" if line in labels else "│", "faint")
+        text = labels.get(line, "")
+        canvas.write(max(0, margin - cell_len(text)), lines - line, text, "faint", margin)
+    _axis_across(canvas, field, margin)
+    _cursor_on_axes(canvas, field, chart, margin, barred=barred)
+    _name_lines(canvas, field, named, margin + columns + 2)
+    return canvas
 
 
-def _draw(plotext: Any, series: Series, x: Floats, y: Floats, columns: int, rows: int) -> None:
-    colour = _COLOURS.index(series.colour)
-    if series.shape == "bars":
-        x, y = _filled(x, y, columns, rows * 2)
-        plotext.scatter(x.tolist(), y.tolist(), marker="hd", color=colour)
-        return
-    if series.shape in ("line", "guide"):
-        kept = _outline(x, y, columns * 2)
-        plotext.plot(
-            _centred(x[kept], columns, 2), _centred(y[kept], rows, 4), marker="braille", color=colour
-        )
-    if series.shape == "dots" and len(x) > columns * 2:
-        x, y = occupied(x, y, columns * 2, rows * 4)
-        plotext.scatter(_centred(x, columns, 2), _centred(y, rows, 4), marker="braille", color=colour)
-    elif series.shape != "guide" and (series.shape != "line" or len(x) * 3 <= columns):
-        x, y = occupied(x, y, columns, rows)
-        plotext.scatter(x.tolist(), y.tolist(), marker=MARKERS.get(series.colour, "•"), color=colour)
+def _has_signs(series: Series, width: int, *, dense: bool) -> bool:
+    if series.shape == "line":
+        return len(series.x) * 2 <= width
+    return series.shape == "marks" or (series.shape == "dots" and not dense)
 
 
-def _centred(places: Floats, cells: int, dots: int) -> Any:
-    """plotext spreads an axis over cells for ticks, but over dots for braille. This joins the two."""
-    return ((places * (cells - 1) * dots + (dots - 1) / 2) / (cells * dots - 1)).tolist()
+def _heights(signed: list[Series]) -> Floats:
+    return np.concatenate([np.zeros(0), *(series.y for series in signed)])
 
 
-def _outline(x: Floats, y: Floats, columns: int) -> Any:
-    """Return the positions of a line's points, thinned to the lowest and highest in each column of dots."""
-    known = np.flatnonzero(~np.isnan(x + y))
-    if len(known) <= columns * 2:
-        return known
-    column = np.rint(x[known] * columns)
-    order = np.lexsort((y[known], column))
-    edges = np.flatnonzero(np.diff(column[order]))
-    return known[np.unique(order[np.r_[0, edges, edges + 1, -1]])]
+def _inset(chart: Chart, x: Scale, columns: int) -> int:
+    """Return how far signs may stand aside. They do so only at a parameter's few, well separated values."""
+    places = x.place(np.array(sorted(chart.x.ticks)))
+    if len(places) < 2:
+        return 0
+    lines = sum(series.shape == "line" for series in chart.series)
+    return int(min(_MOST_ASIDE, max(1, lines // 2), np.diff(places).min() * columns // 5))
 
 
-def _filled(x: Floats, y: Floats, columns: int, rows: int) -> tuple[Floats, Floats]:
-    """Bars run from each x to the next. A bar above zero is never drawn as nothing."""
-    places = np.linspace(0, 1, columns * 2 + 4)
-    heights = y[(np.searchsorted(x, places, "right") - 1).clip(0, len(x) - 2)]
-    column, row = np.nonzero(np.arange(rows) < np.ceil(heights * rows)[:, None])
-    return places[column], row / (rows - 1)
+def _fill(field: Field, chart: Chart, *, dense: bool, barred: bool) -> None:
+    alone = sum(series.shape == "dots" for series in chart.series) == 1
+    for series in chart.series:
+        if series.shape == "bars":
+            field.bars(series)
+        elif series.shape in ("line", "guide"):
+            field.path(series, dashed=series.shape == "guide" and series.colour == "faint")
+        elif series.shape == "dots" and dense:
+            field.cloud(series, alone=alone and not barred and series.colour != "faint")
+    for series in chart.series:
+        field.error_bars(series)
 
 
-def _read(text: str) -> Line:
-    first, *rest = _COLOUR.split(text)
-    pieces = zip(rest[1::2], rest[::2], strict=True)
-    return [
-        (first, "faint"),
-        *((piece, _COLOURS[int(code)] if code else "faint") for piece, code in pieces if piece),
-    ]
+def _sign(field: Field, chart: Chart, *, dense: bool, barred: bool) -> None:
+    lines = [series for series in chart.series if series.shape == "line"]
+    for series in chart.series:
+        if series.shape == "dots" and not dense:
+            field.signs(series)
+    for series in reversed(lines):
+        if _has_signs(series, field.width, dense=dense):
+            field.signs(series, aside=len(lines) > 1)
+    for series in chart.series:
+        if series.shape == "marks" and not barred:
+            field.signs(series)
+    for series in reversed(chart.series):
+        field.names(series)
+
+
+def _title(canvas: Canvas, field: Field, chart: Chart) -> None:
+    title: Line = [("↑ ", "faint"), (field.y.title, "plain"), ("  → ", "faint"), (field.x.title, "plain")]
+    canvas.write_line(0, 0, title)
+    room = canvas.width - line_width(title) - 3
+    if scale := key_scale(chart):
+        key = colour_key(scale, "dot", room)
+    else:
+        key = density_key(field.densest) if field.densest else []
+    if line_width(key) <= room:
+        canvas.write_line(canvas.width - line_width(key), 0, key)
+
+
+def _axis_across(canvas: Canvas, field: Field, margin: int) -> None:
+    line, free = field.height + 1, 0
+    canvas.write(margin, line, "└" + "─" * field.width, "faint")
+    longest = min(_MOST_LABEL, max(map(cell_len, field.x.axis.ticks.values()), default=8))
+    for value, text in field.x.labelled(field.width // (longest + 2)):
+        column, size = margin + 1 + int(field.across(value)), min(cell_len(text), _MOST_LABEL)
+        start = max(0, min(column - size // 2, canvas.width - size))
+        if start >= free:
+            canvas.put(column, line, "┬", "faint")
+            canvas.write(start, line + 1, text, "faint", size)
+            free = start + size + 1
+
+
+def _cursor_on_axes(canvas: Canvas, field: Field, chart: Chart, margin: int, *, barred: bool) -> None:
+    """Point to the cursor from the axis across, and give its own value on the axis up."""
+    for series in chart.series:
+        if series.shape != "marks" or series.colour != "cursor" or len(series.x) != 1:
+            continue
+        if np.isnan(series.x + series.y).any():
+            continue
+        column = margin + 1 + int(field.across(series.x)[0])
+        canvas.put(column, field.height + 1, "◆" if barred else "┴", "cursor")
+        if not barred and not chart.y.ticks:
+            line = 1 + min(field.height - 1, max(0, int(field.down(series.y)[0])))
+            text = field.y.text(float(series.y[0]), 3)
+            canvas.write(0, line, text.rjust(margin) if len(text) <= margin else " " * margin, "cursor")
+            canvas.put(margin, line, "┤", "cursor")
+
+
+def _name_lines(canvas: Canvas, field: Field, named: list[Series], left: int) -> None:
+    """Write the labels in the order in which their lines end, each as near to its end as it can be."""
+    ends = np.array([np.nan_to_num(field.down(series.y[-1]), nan=field.height) for series in named])
+    line = -1
+    for rank, place in enumerate(np.argsort(ends, kind="stable").tolist()):
+        series = named[place]
+        line = min(max(line + 1, int(ends[place])), field.height - len(named) + rank)
+        canvas.write(left, line + 1, f"{MARKERS[series.colour]} {series.label}", series.colour)

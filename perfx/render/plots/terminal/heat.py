@@ -1,45 +1,80 @@
-"""Heat maps: a shade per cell, with its value where there is room."""
+"""Heat maps: a colour per cell, with its value where there is room, and the key to the colours."""
 
-import math
-
+import numpy as np
 from rich.cells import cell_len
 
-from perfx.core.text import fit, printable
+from perfx.core.text import printable
 from perfx.core.units import format_quantity
-from perfx.render.plots.figure import Colour, HeatMap
-from perfx.render.plots.scale import merit
-from perfx.render.plots.terminal.lines import Line
+from perfx.render.plots.figure import Colour, HeatMap, Shade
+from perfx.render.plots.scale import heat_scale, heat_steps
+from perfx.render.plots.terminal.canvas import Canvas
+from perfx.render.plots.terminal.lines import colour_key, fill_glyph
 
-_SHADES: list[tuple[str, Colour]] = [("░", "faint"), ("▒", "0"), ("▓", "0"), ("█", "good")]
+_FRAME_LINES = 2
+_LEAST_WIDTH = 2
 
 
-def heat_lines(panel: HeatMap, width: int, height: int) -> list[Line]:
+def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
+    """A map that does not fit shows the part around the cursor. With no `height`, each row gets a line."""
     heads, labels = ([printable(text) for text in axis.ticks.values()] for axis in (panel.x, panel.y))
     corner = printable(f"{panel.y.label} ╲ {panel.x.label}")
-    margin = min(max(map(cell_len, [corner, *labels])), width // 3)
-    size = max(3, min(17, (width - margin - 1) // len(heads)))
+    margin = min(max(map(cell_len, [corner, *labels])), width // 3) + 1
+    lines = max(1, height - _FRAME_LINES) if height else len(labels)
     cursor_row, cursor_column = panel.cursor or (0, 0)
-    rows = _window(len(labels), cursor_row, height - 1)
-    columns = _window(len(heads), cursor_column, (width - margin - 1) // size)
+    rows = _window(len(labels), cursor_row, lines)
+    columns = _window(len(heads), cursor_column, (width - margin) // _LEAST_WIDTH)
     if len(rows) < len(labels) or len(columns) < len(heads):
         corner = f"{len(rows)}×{len(columns)} of {len(labels)}×{len(heads)}"
-    merits = merit(panel)
-    lines: list[Line] = [
-        [(fit(corner, margin) + " ", "faint"), *((fit(f" {heads[c]}", size), "plain") for c in columns)]
-    ]
-    for row in rows:
-        line: Line = [(fit(labels[row], margin) + " ", "plain")]
-        for column in columns:
-            current = (row, column) == panel.cursor
-            line.append(("▸" if current else " ", "cursor"))
-            if math.isnan(value := float(panel.values[row, column])):
-                line.append((fit("·", size - 1), "faint"))
-                continue
-            text = f" {format_quantity(value, panel.value.unit):9}" if size >= 13 else ""
-            shade, colour = _SHADES[min(3, int(merits[row, column] * 4))]
-            line += [(shade * max(1, size - 1 - len(text)), colour), (text, "cursor" if current else "plain")]
-        lines.append(line)
-    return lines
+    wide, tall = max(1, (width - margin) // len(columns)), lines // len(rows)
+    canvas = Canvas(width, tall * len(rows) + _FRAME_LINES)
+    canvas.write(0, 0, corner, "faint", margin - 1)
+    free = 0
+    for place, column in enumerate(columns):
+        size = cell_len(heads[column]) if wide < 6 else min(cell_len(heads[column]), wide - 1)
+        start = margin + place * wide + max(0, (wide - size) // 2)
+        if start >= free:
+            canvas.write(start, 0, heads[column], "cursor" if _at(panel, 1, column) else "plain", size)
+            free = start + size + 1
+    steps = heat_steps(panel)
+    known = panel.values[~np.isnan(panel.values)]
+    best = (known.max() if panel.higher_is_better else known.min()) if len(known) > 1 else None
+    for number, row in enumerate(rows):
+        top = 1 + number * tall
+        colour: Colour = "cursor" if _at(panel, 0, row) else "plain"
+        canvas.write(0, top + (tall - 1) // 2, labels[row], colour, margin - 1)
+        for place, column in enumerate(columns):
+            value = float(panel.values[row, column])
+            signs = ("◆" if (row, column) == panel.cursor else "") + ("★" if value == best else "")
+            cell = _cell(value, panel.value.unit, int(steps[row, column]), signs, wide, tall)
+            if panel.rows is not None:
+                cell.rows[:] = panel.rows[row, column]
+            canvas.paste(cell, margin + place * wide, top)
+    if len(known):
+        key = colour_key(heat_scale(panel), "fill", width - margin, reverse=not panel.higher_is_better)
+        canvas.write_line(margin, canvas.height - 1, key)
+    return canvas
+
+
+def _at(panel: HeatMap, axis: int, place: int) -> bool:
+    return panel.cursor is not None and panel.cursor[axis] == place
+
+
+def _cell(value: float, unit: str, step: int, signs: str, width: int, height: int) -> Canvas:
+    """Where the value does not fit, the cell is filled with a sign that shows its shade without colour."""
+    cell = Canvas(width, height)
+    if np.isnan(value):
+        cell.write(width // 2, (height - 1) // 2, signs or "·", "cursor" if signs else "faint")
+        return cell
+    text = f"{signs} {format_quantity(value, unit)}".lstrip()
+    fits = cell_len(text) < width
+    for line in range(height):
+        if fits:
+            cell.write(0, line, " " * width, Shade("cell", step))
+        else:
+            cell.write(0, line, fill_glyph(step) * width, Shade("fill", step))
+    text = text if fits else signs
+    cell.write(max(0, (width - cell_len(text)) // 2), (height - 1) // 2, text, Shade("cell", step))
+    return cell
 
 
 def _window(length: int, centre: int, room: int) -> range:
