@@ -5,19 +5,24 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from perfx.analyses.bisection.search import Change, Difference, Outcome
 from perfx.core.columns import as_text
 from perfx.core.dimension import STANDARD_METRICS, Dimension
+from perfx.core.run_table import RunTable
 from perfx.core.text import counted
 from perfx.core.version import Commit
+from perfx.measuring.bench import title_of
 from perfx.measuring.commit_bench import CommitBench
 from perfx.operations.job import Finished
-from perfx.render.comparison_text import change_text, comparison_blocks, interval_text
+from perfx.render.comparison_text import change_text, comparison_blocks
 from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.runners.point import Point
-from perfx.stats.comparison import Comparison, compare_runs
+from perfx.stats.comparison import Comparison, Pairs
 from perfx.stats.comparison_report import Report
+from perfx.stats.log_samples import Side
+from perfx.stats.student import ALPHA
 from perfx.storage.store import Store
 
 _MOST_LISTED = 20
@@ -36,7 +41,8 @@ def bisect_answer(
     """Every figure is from the samples that confirmed it, which played no part in finding it."""
     metric = metric_named(store, point.experiment, metric_name)
     differences = [*(change.difference for change in outcome.changes), outcome.ends]
-    comparisons = [_comparison(point, difference, bench, metric, tolerance) for difference in differences]
+    alpha = ALPHA / len(differences)
+    comparisons = [_comparison(point, each, bench, metric, tolerance, alpha) for each in differences]
     labels = [f"{difference.old[:7]} → {difference.new[:7]}" for difference in differences]
     labels[-1] += " (the ends)"
     blocks: list[Block] = []
@@ -59,6 +65,8 @@ def bisect_answer(
         names = ", ".join(key[:7] for key in list(skipped)[:_MOST_LISTED])
         remarks.append(f"Skipped {counted(len(skipped), 'commit')} that did not build or run: {names}.")
     values = " ".join(f"{name}={as_text(value)}" for name, value in point.parameters.items())
+    if point.packed.recipe.is_bench:
+        values = title_of(bench.runs[0]) if bench.runs else ""
     cost = f"{counted(builds, 'build')} and {counted(samples, 'sample')}"
     blocks += notes([*remarks, f"{cost}{f' of {values}' if values else ''}, kept in {point.experiment}."])
 
@@ -91,14 +99,22 @@ def metric_named(store: Store, experiment: str, name: str) -> Dimension:
 
 
 def _comparison(
-    point: Point, difference: Difference, bench: CommitBench, metric: Dimension, tolerance: float
+    point: Point,
+    difference: Difference,
+    bench: CommitBench,
+    metric: Dimension,
+    tolerance: float,
+    alpha: float,
 ) -> Comparison:
     if not difference.looks:
         return Comparison(
             point.uid, point.uid, 1.0, 1.0, 1.0, "same", exact=True, parameters=point.parameters
         )
-    old, new = (bench.joined(commit, difference.looks) for commit in (difference.old, difference.new))
-    found = compare_runs(old, new, metric, metric.better or "lower", tolerance)
+    runs = RunTable.of(
+        [bench.joined(commit, difference.looks) for commit in (difference.old, difference.new)]
+    )
+    pairs = Pairs(Side(runs, np.array([0])), Side(runs, np.array([1])), metric)
+    [found] = pairs.comparisons(metric.better or "lower", tolerance, alpha)
     # The search looks several times, so it asks more of a difference than one look at 95% does.
     if not difference.certain and found.verdict in ("faster", "slower"):
         return replace(found, verdict="unclear")
@@ -131,7 +147,7 @@ def _no_change(ends: Difference, comparison: Comparison, metric: Dimension) -> s
     if comparison.verdict == "same":
         return f"No commit is to blame: {metric.name} is the same at both ends."
     return (
-        f"No commit is blamed: the ends do not certainly differ ({interval_text(comparison)}). "
+        "No commit is blamed: the ends do not differ with the 99% confidence that a search needs. "
         "A larger --max-runs can find a smaller change."
     )
 
