@@ -18,8 +18,10 @@ from perfx.explorer.memory import Memory
 from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.watching import Watcher
 from perfx.explorer.widgets.experiment_list import ExperimentList
+from perfx.explorer.widgets.inspector import FindingLine, Inspector
 from perfx.explorer.widgets.jobs_pane import JobsPane
 from perfx.explorer.widgets.key_bar import KeyBar
+from perfx.explorer.widgets.panes import Panes
 from perfx.explorer.widgets.plot_pane import PlotPane
 from perfx.explorer.widgets.table_pane import TablePane
 from perfx.explorer.workspace import Workspace
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _DEFAULT_THEME = "tokyo-night"
+_KEEP_RANGE_OPEN = ("moving:by_", "moving:back", "selecting:to_here", "selecting:extend", "selecting:toggle")
 _FILTER_KEYS = [("enter", "apply"), ("tab", "complete"), ("up", "history"), ("escape", "cancel")]
 
 
@@ -39,8 +42,6 @@ class Explorer(App[None]):
     TITLE = "perfx"
     AUTO_FOCUS = "Grid"
     ENABLE_COMMAND_PALETTE = False
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]  # noqa: RUF012 (Textual types it as a list)
-    VERTICAL_BREAKPOINTS = [(0, "low"), (18, "short"), (30, "high")]  # noqa: RUF012
 
     def __init__(self, store: Store, memory: Memory, workspace: Workspace | None) -> None:
         super().__init__()
@@ -51,13 +52,21 @@ class Explorer(App[None]):
         self.animation_level = "none"
         self.colours = ThemeColours(self)
         self.experiments, self.table_pane, self.plot = ExperimentList(), TablePane(), PlotPane()
+        self.second_plot, self.finding, self.inspector = (
+            PlotPane(beside=self.plot),
+            FindingLine(),
+            Inspector(),
+        )
         self.jobs, self.key_bar = JobsPane(), KeyBar(id="keys")
+        self.panes = Panes(
+            self.finding, self.experiments, self.inspector, self.table_pane, self.plot, self.second_plot
+        )
         self.watcher = Watcher(self)
         self.dialogs: list[Dialog[Any]] = []
         self._settled = asyncio.Event()
 
     def compose(self) -> ComposeResult:
-        yield from (self.experiments, self.table_pane, self.plot, self.jobs, self.key_bar)
+        yield from (self.panes, self.jobs, self.key_bar)
 
     def on_mount(self) -> None:
         self.sync()
@@ -98,12 +107,23 @@ class Explorer(App[None]):
 
     def sync(self) -> None:
         """Bring every pane up to date with the workspace. A pane that has not changed does no work."""
-        self.experiments.follow(
-            self.listing, self.watcher.opening or (self.workspace.name if self.workspace else "")
-        )
-        self.table_pane.follow()
-        self.plot.follow()
+        self.experiments.follow()
+        if self.workspace:
+            self.workspace.stretch_range()
+        for pane in (self.table_pane, self.plot, self.second_plot, self.finding, self.inspector, self.panes):
+            pane.follow()
         self.on_descendant_focus()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the panes that are drawn in threads have caught up."""
+        return all(pane.is_current for pane in (self.plot, self.second_plot, self.finding, self.inspector))
+
+    def use_theme(self, name: str) -> None:
+        self.theme = self.memory.theme = name
+        self.colours = ThemeColours(self)
+        self.jobs.follow()
+        self.key_bar.refresh()
 
     def remember(self) -> None:
         if self.workspace:
@@ -147,6 +167,8 @@ class Explorer(App[None]):
         await self._settled.wait()
 
     async def carry_out(self, action: Action) -> None:
+        if self.workspace and not action.handler.startswith(_KEEP_RANGE_OPEN):
+            self.workspace.open_range = None
         handler = resolve_name(f"perfx.explorer.handlers.{action.handler}")
         await self.guarded(lambda: handler(self, *action.arguments))
 

@@ -1,12 +1,22 @@
 """What the explorer remembers from one start to the next."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from perfx.explorer.workspace import Place
 from perfx.storage.store import Store
 
 _SETTING = "explorer"
 _MOST_FILTERS = 100
+
+
+class PaneChoices(Struct):
+    """How the user changed the panes. Whatever is not set here follows the size of the terminal."""
+
+    shown: dict[str, bool] = {}
+    table_share: float | None = None
+    """The table's share of the height that it divides with the plots."""
+    side_extra: int = 0
+    """Columns added to the panes at the side, or taken from them."""
 
 
 class Memory(Struct):
@@ -17,6 +27,7 @@ class Memory(Struct):
     filters: list[str] = []
     """The filters that were typed, oldest first."""
     theme: str = ""
+    panes: PaneChoices = field(default_factory=PaneChoices)
     host: str = ""
     hosts: list[str] = []
     """The hosts that reruns have reached, latest first."""

@@ -4,7 +4,10 @@ from rich.style import Style
 from textual.app import App
 from textual.color import Color
 
+from perfx.core.dimension import Direction
 from perfx.explorer.plot_colours import plot_colours
+from perfx.tables.cells import UNKNOWN, Cell
+from perfx.tables.marks import BEST, DISTURBED, FAILED, NOISY
 
 
 class ThemeColours:
@@ -20,6 +23,24 @@ class ThemeColours:
         self.heading = self.plot["heading"]
         background = theme_colour("background")
         tint = background.blend(theme_colour("primary"), 0.2).rich_color
-        self.row = Style(bold=True) if background.ansi is not None else Style(bgcolor=tint)
+        mixes = background.ansi is None  # The terminal's own colours are not known, so they cannot be mixed.
+        self.row = Style(bgcolor=tint) if mixes else Style(bold=True)
+        chosen = background.blend(theme_colour("accent"), 0.16).rich_color
+        self.selected = Style(bgcolor=chosen) if mixes else Style()
+        line = background.blend(theme_colour("foreground"), 0.25).rich_color
+        self.rule = Style(color=line) if mixes else self.faint
         self.cell = self.heading + Style(reverse=True, bold=True, dim=False)
         """Reversed, so that it shows without colour too."""
+
+    def sign(self, sign: str) -> Style:
+        """The style of a sign in front of a row."""
+        styles = {BEST: self.good, NOISY: self.warning, DISTURBED: self.warning, FAILED: self.bad}
+        return styles.get(sign, self.faint)
+
+    def change(self, cell: Cell, better: Direction | None) -> Style:
+        """Only a clear change has a colour. One that could be noise has `~` as its unit."""
+        if cell.unit or cell.text == UNKNOWN:
+            return self.faint
+        if not better:
+            return Style()
+        return self.good if cell.text.startswith("-") == (better == "lower") else self.bad

@@ -47,7 +47,10 @@ class Watcher:
     async def keep_watching(self) -> None:
         collecting, spent = False, 0.0
         await asyncio.sleep(_LOOK_SECONDS)
-        for module in ("plotext", "numpy.ma"):  # While the user reads, so that no chart waits for them.
+        for module in (
+            "perfx.render.plots.terminal.draw",
+            "numpy.ma",
+        ):  # While the user reads, so that no chart waits for them.
             await asyncio.to_thread(import_module, module)
         while True:
             for look in range(_LOOKS_PER_ROUND):

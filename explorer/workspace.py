@@ -1,6 +1,6 @@
 """One open experiment: its view, cursor and selection. No widget is needed to use it."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
@@ -30,6 +30,15 @@ class Place(Struct, frozen=True):
     column: int = 0
 
 
+class OpenRange(NamedTuple):
+    """A range of selected rows whose end follows the cursor."""
+
+    start: int
+    end: int | None
+    before: Ids
+    """What was selected when it began."""
+
+
 class Workspace:
     def __init__(
         self, experiment: Experiment, rows: Rows, revision: int, place: Place, experiment_id: int = 0
@@ -41,8 +50,9 @@ class Workspace:
         """Sorted UIDs."""
         self.selections = 0
         """How often they have changed."""
-        self.anchor = 0
-        """Where a range selection starts."""
+        self.anchor: int | None = None
+        """The position of the row that was selected last, from which `V` selects."""
+        self.open_range: OpenRange | None = None
         self.trail: list[tuple[View, int]] = []
         """The views and cursors that drilling down has left behind."""
         self.sheet = _first_that_fits(experiment, rows, [place.view, experiment.views.get("basic")])
@@ -60,8 +70,10 @@ class Workspace:
         """Take over from an older reading of the same experiment, in which the user may have moved since."""
         if self.view != old.view:
             self.sheet = _first_that_fits(self.experiment, self.table.rows, [old.view])
-        self.selected, self.anchor, self.trail = old.selected, old.anchor, old.trail
+        self.selected, self.trail = old.selected, old.trail
         self._follow(old.sheet, old.cursor, old.column_name)
+        if np.array_equal(self.sheet.rows, old.sheet.rows):
+            self.anchor, self.open_range = old.anchor, old.open_range
 
     @property
     def name(self) -> str:
@@ -114,6 +126,7 @@ class Workspace:
         if any(getattr(view, part) != getattr(old.view, part) for part in _PARTS_OF_TABLE):
             table = Table(self.experiment, table.rows, view)
         self.sheet = make_sheet(table, view)
+        self.anchor = self.open_range = None
         self._follow(old, None if to_top else self.cursor, column)
 
     def show_plot(self, kind: str) -> None:
@@ -157,8 +170,23 @@ class Workspace:
         self.selected = merged[np.r_[True, merged[1:] != merged[:-1]]] if len(merged) else merged
         self.selections += 1
 
+    def select_between(self, one: int, other: int) -> None:
+        self.select(self.points_at(min(one, other), max(one, other) + 1))
+
+    def stretch_range(self) -> None:
+        """Bring the end of the open range, if there is one, to the cursor."""
+        if self.open_range and self.open_range.end != self.cursor:
+            self.open_range = self.open_range._replace(end=self.cursor)
+            self.selected = self.open_range.before
+            self.select_between(self.open_range.start, self.cursor)
+
+    def cancel_range(self) -> None:
+        if self.open_range:
+            self.selected, self.open_range = self.open_range.before, None
+            self.selections += 1
+
     def clear_selection(self) -> None:
-        self.selected = self.selected[:0]
+        self.selected, self.anchor = self.selected[:0], None
         self.selections += 1
 
     def chosen(self) -> Ids:

@@ -7,7 +7,6 @@ from rich.text import Text
 from perfx.core.text import counted
 from perfx.explorer.actions import ACTIONS, SECTIONS, applies, find_action
 from perfx.explorer.app import Explorer
-from perfx.explorer.theme_colours import ThemeColours
 from perfx.tables.marks import LEGEND
 
 _MOVING = (
@@ -62,8 +61,7 @@ async def choose_theme(app: Explorer) -> None:
         Choice(name, name, "dark" if theme.dark else "light") for name, theme in app.available_themes.items()
     ]
     if name := await app.ask(Picker("Theme", choices, app.theme)):
-        app.theme = app.memory.theme = name
-        app.colours = ThemeColours(app)
+        app.use_theme(name)
 
 
 async def quit_app(app: Explorer) -> None:

@@ -61,6 +61,8 @@ def back(app: Explorer) -> None:
         app.screen.remove_class("zoomed")
     elif not workspace:
         return
+    elif workspace.open_range:
+        workspace.cancel_range()
     elif workspace.trail:
         view, cursor = workspace.trail.pop()
         workspace.show(view)

@@ -9,6 +9,7 @@ from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.moving import by_rows
 from perfx.explorer.handlers.rows import ask_objectives
+from perfx.explorer.workspace import OpenRange
 from perfx.tables.pareto import frontier
 
 _MOST_COPIED = 2000
@@ -16,20 +17,33 @@ _MOST_COPIED = 2000
 
 def toggle(app: Explorer) -> None:
     workspace = app.opened
-    rows, workspace.anchor = workspace.points_at(workspace.cursor, workspace.cursor + 1), workspace.cursor
-    workspace.select(rows, on=not workspace.is_selected(rows).all())
+    if workspace.open_range:
+        workspace.open_range = None
+        return
+    rows = workspace.points_at(workspace.cursor, workspace.cursor + 1)
+    selecting = not workspace.is_selected(rows).all()
+    workspace.select(rows, on=selecting)
+    workspace.anchor = workspace.cursor if selecting else None
+    by_rows(app, 1)
 
 
 def to_here(app: Explorer) -> None:
+    """End the open range, or select from the row that was selected last, or else open a range."""
     workspace = app.opened
-    start, end = sorted((workspace.anchor, workspace.cursor))
-    workspace.select(workspace.points_at(start, end + 1))
+    if workspace.open_range:
+        workspace.open_range = None
+    elif workspace.anchor is None:
+        workspace.open_range = OpenRange(workspace.cursor, None, workspace.selected)
+    else:
+        workspace.select_between(workspace.anchor, workspace.cursor)
+        workspace.anchor = None
 
 
 def extend(app: Explorer, step: int) -> None:
-    app.opened.anchor = app.opened.cursor
+    workspace = app.opened
+    start = workspace.cursor
     by_rows(app, step)
-    to_here(app)
+    workspace.select_between(start, workspace.cursor)
 
 
 def _select(app: Explorer, rows: Ints, kind: str) -> None:

@@ -1,13 +1,17 @@
 """The store's experiments, at the side."""
 
+from rich.cells import cell_len
 from rich.text import Text
+from textual.geometry import Size
 
 from perfx.core.text import fit
 from perfx.explorer.widgets.lines import explorer_of, set_titles
 from perfx.explorer.widgets.menu import Item, Menu
 from perfx.storage.store import Listing
 
-_ROOM = 20
+_TITLE = "Experiments"
+_MOST_NAME = 18
+_MARGINS = 4  # The borders, the cursor's mark and a space at the end.
 
 
 class ExperimentList(Menu, can_focus=True):
@@ -15,16 +19,29 @@ class ExperimentList(Menu, can_focus=True):
         super().__init__(id="experiments", classes="pane")
         self._filled_for: object = None
 
-    def follow(self, listing: list[Listing], current: str) -> None:
-        colours = explorer_of(self).colours
-        if (listing, current, colours) != self._filled_for:
-            self._filled_for = (listing, current, colours)
-            set_titles(self, "Experiments")
-            counts = [f" {entry.points:,}" for entry in listing]
-            items = [
-                Item(entry.name, Text.assemble(fit(entry.name, _ROOM - len(count)), (count, colours.faint)))
-                for entry, count in zip(listing, counts, strict=True)
-            ]
+    @property
+    def full_size(self) -> Size:
+        """The size that shows every experiment. Only a very long name is cut."""
+        listing = explorer_of(self).listing
+        widths = [min(cell_len(entry.name), _MOST_NAME) + len(_count(entry)) for entry in listing]
+        return Size(max([len(_TITLE) + 2, *widths]) + _MARGINS, max(1, len(listing)) + 2)
+
+    def allow_focus(self) -> bool:
+        return bool(self.size)
+
+    def on_resize(self) -> None:
+        self.follow()
+
+    def follow(self) -> None:
+        app, room = explorer_of(self), self.size.width - 2
+        current = app.watcher.opening or (app.workspace.name if app.workspace else "")
+        if (app.listing, current, app.colours, room) != self._filled_for:
+            self._filled_for = (app.listing, current, app.colours, room)
+            set_titles(self, _TITLE)
+            items = []
+            for entry in app.listing:
+                name = fit(entry.name, room - len(_count(entry)))
+                items.append(Item(entry.name, Text.assemble(name, (_count(entry), app.colours.faint))))
             self.fill(items, current)
 
     def on_menu_clicked(self) -> None:
@@ -35,3 +52,7 @@ class ExperimentList(Menu, can_focus=True):
         self.call_later(self.on_menu_clicked)
 
     on_mouse_scroll_up = on_mouse_scroll_down
+
+
+def _count(entry: Listing) -> str:
+    return f" {entry.points:,}"

@@ -12,7 +12,7 @@ from perfx.explorer.widgets.lines import explorer_of, strip_of
 from perfx.explorer.widgets.painter import GUTTER, Painted, Painter, Painting
 from perfx.explorer.workspace import Workspace
 
-_EMPTY_STORE = "No experiments yet. Press i to import a file, or : to add the samples or run a recipe."
+_EMPTY_STORE = "No experiments yet. Press N to start one, i to import a file, or : to add the samples."
 _NO_POINTS = "This experiment has no points yet. Press I for its notes."
 _NO_MATCH = "No point matches. Press / to change the filter, or escape to clear it."
 
@@ -55,6 +55,7 @@ class Grid(ScrollView, can_focus=True):
         self._top += distance
 
     def on_resize(self) -> None:
+        self._first_column = 1  # Painting scrolls on again, but only as far as the cursor needs.
         self.follow()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
@@ -86,6 +87,8 @@ class Grid(ScrollView, can_focus=True):
                 for slot in painter.slots(self._first_column)
             ):
                 self._first_column += 1
+            while self._first_column > 1 and painter.fits_to_the_end(self._first_column - 1):
+                self._first_column -= 1
             self._painting, self._painted_for = painter.paint(painter.slots(self._first_column)), key
         return self._painting
 
@@ -98,7 +101,7 @@ class Grid(ScrollView, can_focus=True):
         if y == 0:
             left = "‹" if self._first_column > 1 else " "
             right = "›" if painting.slots[-1].number < len(workspace.sheet.columns) - 1 else " "
-            header = [[Segment(f" {left} ", colours.accent)], *painting.header[1:]]
+            header = [Painted([Segment(f" {left} ", colours.accent)]), *painting.header[1:]]
             line = self._line(header, at, colours.heading + Style(underline=True), self.rich_style).crop(
                 0, width - 2
             )
@@ -107,15 +110,16 @@ class Grid(ScrollView, can_focus=True):
             advice = _NO_MATCH if len(workspace.table) else _NO_POINTS
             return strip_of(self, Text(f"   {advice}" if y == 2 and not painting.rows else ""), width)
         if self._top + y - 1 != workspace.cursor:
-            return self._line(painting.rows[y - 1], None, colours.cell, self.rich_style)
+            base = self.rich_style + colours.selected if painting.selected[y - 1] else self.rich_style
+            return self._line(painting.rows[y - 1], None, colours.cell, base)
         return self._line(painting.rows[y - 1], at, colours.cell, self.rich_style + colours.row)
 
     def _line(self, cells: list[Painted], at: int | None, cursor: Style, base: Style) -> Strip:
         segments: list[Segment] = []
         for number, cell in enumerate(cells):
             if number == at:
-                cell = [Segment(segment.text, cursor) for segment in cell]
-            segments += [*cell, Segment("  ")] if number else cell
+                cell = cell._replace(text=[Segment(part.text, cursor) for part in cell.text])
+            segments += [*cell.text, *cell.drawing, Segment("  " if number else "")]
         line = Segment.adjust_line_length(segments, self.size.width)
         return Strip(Segment.simplify(Segment.apply_style(line, base)), self.size.width)
 

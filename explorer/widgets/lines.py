@@ -30,7 +30,8 @@ class Lines(Widget):
     lines: Sequence[Text] = ()
 
     def show(self, lines: Sequence[Text]) -> None:
-        if lines != self.lines:
+        # Two texts are equal even if their styles as a whole differ.
+        if [(line, line.style) for line in lines] != [(line, line.style) for line in self.lines]:
             self.lines = lines
             self.refresh()
 

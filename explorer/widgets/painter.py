@@ -1,7 +1,7 @@
 """One page of a sheet as styled cells. Only visible rows and columns are ever computed."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,18 +12,17 @@ from rich.style import Style
 from perfx.core.columns import Coded, Ints, as_text, numbers_of
 from perfx.core.text import fit, printable
 from perfx.explorer.theme_colours import ThemeColours
+from perfx.explorer.widgets.strips import strips
 from perfx.explorer.workspace import Workspace
 from perfx.render.plots.terminal.lines import bar
 from perfx.tables.cells import UNKNOWN, Cell, aligner, cells, is_numeric
 from perfx.tables.frame import Frame
-from perfx.tables.marks import BEST, FAILED, NOISY, marks
-
-Painted: TypeAlias = list[Segment]
+from perfx.tables.marks import marks
 
 GUTTER = 3
 _GAP = 2
 _UID_DIGITS = 8
-_BAR_WIDTH = 8
+_BAR_WIDTH, _MOST_STRIP = 8, 28
 _LEAST_TEXT, _ROOMY_TEXT, _MOST_TEXT = 14, 34, 90
 _LEADING_COLUMNS = 6  # Text gives way so that this many fit.
 
@@ -35,11 +34,18 @@ class Slot(NamedTuple):
     width: int
 
 
+class Painted(NamedTuple):
+    text: list[Segment]
+    drawing: Sequence[Segment] = ()
+    """A bar or a strip after the text. The cursor does not cover it."""
+
+
 class Painting(NamedTuple):
     slots: list[Slot]
     header: list[Painted]
     rows: list[list[Painted]]
     """Per row, the gutter and then a cell per slot."""
+    selected: list[bool]
 
 
 # The widest parts seen so far, so that columns don't jump about while scrolling and sorting.
@@ -51,7 +57,8 @@ class Painter:
         self.workspace, self.colours, self.rows, self.width = workspace, colours, rows, width
         self.sheet, self.frame = workspace.sheet, workspace.sheet.frame
         self._cells: dict[str, list[Cell]] = {}
-        self._barred: list[str] = []
+        self._drawn: dict[str, int] = {}
+        """The columns that have a bar or a strip, with its width."""
         self._widths: dict[str, int] = {}
         """The width of each column's cells, without a bar."""
         self._text_width = self._share_width()
@@ -69,8 +76,10 @@ class Painter:
         wanted = sum(min(self._natural_width(name), _ROOMY_TEXT) for name in texts)
         for name in (self.frame.main_metric, "binary_size"):
             if name in lead and room - wanted > _BAR_WIDTH:
-                self._barred.append(name)
-                room -= _BAR_WIDTH + 1
+                self._drawn[name] = _BAR_WIDTH
+                if name == self.frame.main_metric:
+                    self._drawn[name] = min(_MOST_STRIP, max(_BAR_WIDTH, self.width // 7), room - wanted - 1)
+                room -= self._drawn[name] + 1
         for placed, name in enumerate(texts[:-1]):
             room -= min(self._natural_width(name), max(_LEAST_TEXT, room // (len(texts) - placed)))
         return max(_LEAST_TEXT, min(room, _MOST_TEXT))
@@ -90,6 +99,10 @@ class Painter:
                 break
         return slots
 
+    def fits_to_the_end(self, first: int) -> bool:
+        last = self.slots(first)[-1]
+        return last.number == len(self.sheet.columns) - 1 and last.left + last.width <= self.width
+
     def paint(self, slots: list[Slot]) -> Painting:
         """A number that is cut would mislead, so one that does not fit is left out."""
         columns = self.sheet.columns
@@ -99,12 +112,11 @@ class Painter:
                 slots = [*slots[:-1], last._replace(width=self.width - last.left)]
             elif len(slots) > 1:
                 slots = slots[:-1]
-        header = [
-            [Segment(fit(self._heading(columns[s.number]), s.width), self.colours.heading)] for s in slots
-        ]
+        groups = self.workspace.groups
+        selected = self.workspace.is_selected(groups.first[self.rows] if groups else self.rows).tolist()
         painted = [self._column(columns[slot.number], slot.width) for slot in slots]
-        rows = [list(row) for row in zip(self._gutter(), *painted, strict=True)]
-        return Painting(slots, [[Segment(" " * GUTTER)], *header], rows)
+        header, *rows = (list(row) for row in zip(self._gutter(selected), *painted, strict=True))
+        return Painting(slots, header, rows, selected)
 
     def _is_text(self, name: str) -> bool:
         return name != "uid" and not is_numeric(self.frame, name)
@@ -139,29 +151,37 @@ class Painter:
             return _UID_DIGITS
         if name not in self._widths:
             self._widths[name] = cell_len(self._aligner(name)(_widest[self.frame][name]))
-        content = self._widths[name]
-        if name in self._barred:
-            content += _BAR_WIDTH + 1
-        return max(content, cell_len(self._heading(name)))
+        drawing = self._drawn[name] + 1 if name in self._drawn else 0
+        return max(self._widths[name], cell_len(self._heading(name))) + drawing
 
     def _least_width(self, name: str) -> int:
         width = self._natural_width(name)
         return min(width, _LEAST_TEXT) if self._is_text(name) else width
 
-    def _gutter(self) -> list[Painted]:
-        workspace, colours, groups = self.workspace, self.colours, self.workspace.groups
-        selected = workspace.is_selected(groups.first[self.rows] if groups else self.rows)
-        signs = [""] * len(self.rows) if groups else marks(workspace.table, self.rows)
-        styles = {BEST: colours.good, NOISY: colours.warning, FAILED: colours.bad}
+    def _gutter(self, selected: list[bool]) -> list[Painted]:
+        """The signs in front of each row, under an empty heading."""
+        workspace, colours = self.workspace, self.colours
+        signs = [""] * len(self.rows) if workspace.groups else marks(workspace.table, self.rows)
         return [
-            [
-                Segment("●" if chosen else " ", colours.accent),
-                *(Segment(sign, styles.get(sign, colours.faint)) for sign in text[:2].ljust(2)),
-            ]
-            for chosen, text in zip(selected.tolist(), signs, strict=True)
+            Painted(
+                [
+                    Segment("●" if chosen else " ", colours.accent),
+                    *(Segment(sign, colours.sign(sign)) for sign in text[:2].ljust(2)),
+                ]
+            )
+            for chosen, text in zip([False, *selected], ["", *signs], strict=True)
         ]
 
     def _column(self, name: str, width: int) -> list[Painted]:
+        """The heading, and then the cells."""
+        drawings: list[list[Segment]] = [[]] * (len(self.rows) + 1)
+        if name in self._drawn and not self._is_text(name):
+            width -= self._drawn[name] + 1
+            drawings = self._strips(name) or self._bars(name)
+        heading = [Segment(fit(self._heading(name), width), self.colours.heading)]
+        return list(map(Painted, [heading, *self._texts(name, width)], drawings))
+
+    def _texts(self, name: str, width: int) -> list[list[Segment]]:
         page, faint = self._page(name), self.colours.faint
         if name == "uid":
             return [[Segment(cell.text[:width], faint)] for cell in page]
@@ -171,21 +191,18 @@ class Painter:
             return [
                 self._text(cell.text, common, width, None if cell.text == "ok" else style) for cell in page
             ]
-        align, bars = self._aligner(name), self._bars(name)
-        widest = _widest[self.frame][name]
+        align, widest = self._aligner(name), _widest[self.frame][name]
         split = len(widest.text) + (len(widest.unit) + 1 if widest.unit else 0)
-        text_width = width - _BAR_WIDTH - 1 if bars else width
+        judged = self.frame.companions.get(name) == ["change_within_noise"]
         painted = []
-        for number, cell in enumerate(page):
-            text = fit(align(cell), text_width)
-            parts = [
-                Segment(text[:split], faint if cell.text == UNKNOWN else None),
-                Segment(text[split:], faint),
-            ]
-            painted.append([*parts, Segment(f" {bars[number]}", self.colours.plot["0"])] if bars else parts)
+        for cell in page:
+            text, style = fit(align(cell), width), faint if cell.text == UNKNOWN else None
+            if judged:
+                style = self.colours.change(cell, self.frame.dimension(name).better)
+            painted.append([Segment(text[:split], style), Segment(text[split:], faint)])
         return painted
 
-    def _text(self, text: str, common: frozenset[str], width: int, style: Style | None) -> Painted:
+    def _text(self, text: str, common: frozenset[str], width: int, style: Style | None) -> list[Segment]:
         """Words that every row has are dimmed, and give way first where there is no room."""
         if not common or text == UNKNOWN:
             return [Segment(fit(text, width), self.colours.faint if text == UNKNOWN else style)]
@@ -198,16 +215,28 @@ class Painter:
         ]
         return Segment.adjust_line_length(parts, width)
 
-    def _bars(self, name: str) -> list[str]:
-        """Bars on a scale from zero to the greatest value. A stand-in is another program, so gets none."""
-        if name not in self._barred:
+    def _strips(self, name: str) -> list[list[Segment]]:
+        """The main metric's samples under their axis, if the rows are points and have several."""
+        table, colours = self.workspace.table, self.colours
+        if self.frame is not table or name != table.main_metric:
             return []
+        if not (drawn := strips(table, name, self.rows, self._drawn[name])):
+            return []
+        line, dot = colours.plot["0"] + colours.faint, colours.plot["0"]
+        return [
+            [Segment(f" {drawn.axis}", colours.faint)],
+            *([Segment(f" {a}", line), Segment(mark, dot), Segment(b, line)] for a, mark, b in drawn.rows),
+        ]
+
+    def _bars(self, name: str) -> list[list[Segment]]:
+        """Bars on a scale from zero to the greatest value. A stand-in is another program, so gets none."""
         values, groups = self.frame.numbers(name), self.workspace.groups
         stand_in = self.workspace.table.rows.stand_in[groups.first if groups else slice(None)]
         longest = np.fmax.reduce(values[~stand_in] if stand_in.any() else values, initial=0)
         shares = np.nan_to_num(numbers_of(values[self.rows]) / (longest or 1))
         shares[stand_in[self.rows]] = 0
-        return [bar(share, _BAR_WIDTH) for share in shares.tolist()]
+        style = self.colours.plot["0"]
+        return [[Segment(f" {bar(share, self._drawn[name])}", style)] for share in [0, *shares.tolist()]]
 
 
 _common: WeakKeyDictionary[Frame, dict[str, frozenset[str]]] = WeakKeyDictionary()

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from perfx.explorer.widgets.filter_bar import FilterBar
 
 
-_LEAST_HEIGHT = 12
-_FRAME_LINES = 6
+_FRAME_LINES = 5
 _LEAST_NAME = 10
+_PLOTS = ("plot", "second_plot", "axes")
 
 
 class TablePane(Vertical):
@@ -37,6 +37,12 @@ class TablePane(Vertical):
         yield self.grid
         yield self.notes
 
+    @property
+    def full_height(self) -> int:
+        """The height that shows every row. The filter has no say, so that the panes keep still."""
+        workspace = explorer_of(self).workspace
+        return _FRAME_LINES + (len(workspace.table) if workspace else 0)
+
     def on_resize(self) -> None:
         self.follow()
 
@@ -48,19 +54,20 @@ class TablePane(Vertical):
             self.notes.show([])
             return
         sheet = workspace.sheet
-        # A short table leaves its room to the plot. The filter has no say, so that the panes keep still.
-        least = _LEAST_HEIGHT
-        if self.screen.has_class("low"):  # No plot is shown.
-            least = max(least, self.screen.size.height)
-        self.styles.max_height = max(least, min(len(sheet.table), 999) + _FRAME_LINES)
         saved = [name for name, view in workspace.experiment.views.items() if _alike(view, sheet.view)]
         set_titles(self, _title(workspace, saved[:1], self.size.width - 4), " · ".join(_state(workspace)))
-        lines = (
-            *filter(None, [folded_line(sheet.table, sheet.columns)]),
-            " · ".join(_about_cursor(workspace)),
-        )
+        folded = "" if self.screen.has_class("zoomed") else folded_line(sheet.table, sheet.columns)
+        place = _place(workspace)
+        about = fit(printable(" · ".join(_about_cursor(workspace))), self.size.width - len(place) - 4)
+        lines = [Text(f" {printable(folded)}", colours.faint)] if folded else []
+        lines.append(Text.assemble((f" {about}  ", colours.faint), place))
         self.notes.styles.height = len(lines)
-        self.notes.show([Text(f" {printable(line)}", colours.faint) for line in lines])
+        self.notes.show(lines)
+
+
+def _place(workspace: Workspace) -> str:
+    count = len(workspace.sheet.rows)
+    return f"row {workspace.cursor + 1:,} of {count:,}" if count else ""
 
 
 def _title(workspace: Workspace, views: list[str], room: int) -> str:
@@ -74,12 +81,15 @@ def _title(workspace: Workspace, views: list[str], room: int) -> str:
 
 
 def _alike(a: View, b: View) -> bool:
-    return all(getattr(a, part) == getattr(b, part) for part in View.__struct_fields__ if part != "plot")
+    return all(getattr(a, part) == getattr(b, part) for part in View.__struct_fields__ if part not in _PLOTS)
 
 
 def _state(workspace: Workspace) -> list[str]:
     view, selected = workspace.view, len(workspace.selected)
     parts = []
+    if opened := workspace.open_range:
+        first, last = sorted((opened.start + 1, workspace.cursor + 1))
+        parts.append(f"rows {first:,} to {last:,}: V ends, esc cancels")
     if selected:
         parts.append(f"{selected:,} selected")
     if view.all_versions:

@@ -35,7 +35,7 @@ class User:
 
     async def settled(self):
         await self.pilot.pause()
-        await self.until(lambda: self.app.plot.is_current)
+        await self.until(lambda: self.app.is_current)
         return self.screen
 
     @property
