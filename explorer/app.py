@@ -59,7 +59,13 @@ class Explorer(App[None]):
         )
         self.jobs, self.key_bar = JobsPane(), KeyBar(id="keys")
         self.panes = Panes(
-            self.finding, self.experiments, self.inspector, self.table_pane, self.plot, self.second_plot
+            self.finding,
+            self.experiments,
+            self.inspector,
+            self.table_pane,
+            self.plot,
+            self.second_plot,
+            self.jobs.card,
         )
         self.watcher = Watcher(self)
         self.dialogs: list[Dialog[Any]] = []
@@ -108,6 +114,7 @@ class Explorer(App[None]):
     def sync(self) -> None:
         """Bring every pane up to date with the workspace. A pane that has not changed does no work."""
         self.experiments.follow()
+        self.jobs.card.follow()
         if self.workspace:
             self.workspace.stretch_range()
         for pane in (self.table_pane, self.plot, self.second_plot, self.finding, self.inspector, self.panes):

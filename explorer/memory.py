@@ -28,7 +28,6 @@ class Memory(Struct):
     """The filters that were typed, oldest first."""
     theme: str = ""
     panes: PaneChoices = field(default_factory=PaneChoices)
-    host: str = ""
     hosts: list[str] = []
     """The hosts that reruns have reached, latest first."""
 

@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from perfx.core.columns import Ids, Ints, Mask, Value, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
+from perfx.core.expression.syntax import all_of
 from perfx.core.uid import id_text
 from perfx.storage.address import Address
 from perfx.storage.store import Store
+from perfx.tables.filtering import as_expression
 from perfx.tables.groups import Grouping
 from perfx.tables.loading import load_rows
 from perfx.tables.rows import Rows
@@ -116,6 +118,10 @@ class Workspace:
     def value(self, name: str) -> Value:
         """A column's value in the cursor's row."""
         return values_of(self.sheet.frame.take(name, np.array([self.row])))[0]
+
+    def narrowed(self, *conditions: str) -> str:
+        """The filter with further conditions."""
+        return all_of(as_expression(self.view.where, self.table), *conditions)
 
     def change(self, *, to_top: bool = False, **fields: Any) -> None:
         self.show(replace(self.view, **fields), to_top=to_top)

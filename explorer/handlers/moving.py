@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from perfx.core.errors import PerfxError
-from perfx.core.expression.syntax import all_of, equality
+from perfx.core.expression.syntax import equality
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.widgets.menu import rows_in
@@ -49,7 +49,7 @@ def _drill_down(workspace: Workspace) -> None:
     values = {name: workspace.value(name) for name in groups.labels}
     if isinstance(groups, Pivot) and workspace.column_name in groups.heads:
         values[groups.across] = groups.heads[workspace.column_name]
-    where, cursor = all_of(view.where, *map(equality, values, values.values())), workspace.cursor
+    where, cursor = workspace.narrowed(*map(equality, values, values.values())), workspace.cursor
     workspace.show(replace(view, where=where, group_by=(), pivot="", sort=()), to_top=True)
     workspace.trail.append((view, cursor))
 
@@ -63,6 +63,8 @@ def back(app: Explorer) -> None:
         return
     elif workspace.open_range:
         workspace.cancel_range()
+    elif app.jobs.card.entry:
+        app.jobs.card.close()
     elif workspace.trail:
         view, cursor = workspace.trail.pop()
         workspace.show(view)

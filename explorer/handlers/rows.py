@@ -1,7 +1,7 @@
 """Filtering, sorting and grouping."""
 
 from perfx.core.errors import PerfxError
-from perfx.core.expression.syntax import all_of, equality
+from perfx.core.expression.syntax import equality
 from perfx.explorer.app import Explorer
 from perfx.explorer.workspace import Workspace
 from perfx.tables.layout import default_layout
@@ -23,7 +23,7 @@ def filter_to_value(app: Explorer) -> None:
     name = workspace.column_name
     if workspace.groups and name not in workspace.groups.labels:
         raise PerfxError("Move to a column that the rows are grouped by.")
-    workspace.change(where=all_of(workspace.view.where, equality(name, workspace.value(name))))
+    workspace.change(where=workspace.narrowed(equality(name, workspace.value(name))))
     app.memory.note_filter(workspace.view.where)
 
 

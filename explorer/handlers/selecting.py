@@ -3,13 +3,13 @@
 from perfx.core.columns import Ints
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Annotation
-from perfx.core.records import OK, STATUSES
 from perfx.core.text import counted
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.moving import by_rows
 from perfx.explorer.handlers.rows import ask_objectives
 from perfx.explorer.workspace import OpenRange
+from perfx.tables.marks import has_failed
 from perfx.tables.pareto import frontier
 
 _MOST_COPIED = 2000
@@ -64,8 +64,7 @@ def noisy(app: Explorer) -> None:
 
 def failed(app: Explorer) -> None:
     table, points = app.opened.table, app.opened.sheet.points
-    latest = table.runs.status[table.rows.latest[points]]
-    _select(app, points[(latest != OK) & (latest != STATUSES.index("running"))], "failed")
+    _select(app, points[has_failed(table, points)], "failed")
 
 
 async def on_frontier(app: Explorer) -> None:

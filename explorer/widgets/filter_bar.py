@@ -1,4 +1,6 @@
-"""Typing a filter, with completion, history and a caret under a mistake."""
+"""Typing a filter, with completion, history and a caret under a mistake. Words act as they are typed."""
+
+from contextlib import suppress
 
 from rich.text import Text
 from textual import events
@@ -12,28 +14,33 @@ from perfx.explorer.widgets.line_input import LineInput
 from perfx.explorer.widgets.lines import Lines, explorer_of
 from perfx.explorer.widgets.table_pane import TablePane
 from perfx.tables.completion import complete
+from perfx.tables.filtering import plain_words
 
-_EXAMPLE = 'as in SA == 1 and time < 20ms, or "-flto" in flags'
+_EXAMPLE = "A word to find, or a condition such as SA == 1 and time < 20ms"
 
 
 class FilterBar(Vertical):
     def __init__(self, pane: TablePane) -> None:
         super().__init__()
         self.pane = pane
-        self.input = LineInput(placeholder=f"Filter, {_EXAMPLE}")
+        self.input = LineInput(placeholder=_EXAMPLE)
         self.hint = Lines(id="hint")
         self._back = 0
         """How far back in the history the input is."""
         self._stem = ""
         """What was typed before tab was first pressed."""
         self._tabs = 0
+        self._before = ("", 0)
+        """The filter and the cursor from before the typing."""
 
     def compose(self) -> ComposeResult:
         yield self.input
         yield self.hint
 
     def open(self) -> None:
-        self.input.put(explorer_of(self).opened.view.where)
+        workspace = explorer_of(self).opened
+        self._before = (workspace.view.where, workspace.cursor)
+        self.input.put(workspace.view.where)
         self.input.select_all()
         self._back = self._tabs = 0
         self._swap(typing=True)
@@ -59,6 +66,7 @@ class FilterBar(Vertical):
             self._apply()
             return
         if key in ("escape", "ctrl+c"):
+            self._restore()
             self._swap(typing=False)
             return
         app, tabs, self._tabs = explorer_of(self), self._tabs, 0
@@ -74,6 +82,28 @@ class FilterBar(Vertical):
         else:
             await self.input.edit(event)
         self._offer()
+        self._preview()
+
+    def _preview(self) -> None:
+        """Show the rows that have the words so far. A column's name may begin an expression, so it waits."""
+        app, text = explorer_of(self), self.input.value.strip()
+        workspace, first = app.opened, text.partition(" ")[0].lower()
+        begins_name = any(name.lower().startswith(first) for name in workspace.table.names())
+        if begins_name or not plain_words(text, workspace.table):
+            self._restore()
+        elif text != workspace.view.where:
+            try:
+                workspace.change(where=text, to_top=True)
+            except PerfxError as error:
+                self._restore()
+                self.hint.show([Text(f" {printable(str(error))}", app.colours.warning)])
+
+    def _restore(self) -> None:
+        workspace, (where, cursor) = explorer_of(self).workspace, self._before
+        if workspace and workspace.view.where != where:
+            with suppress(PerfxError):  # Another process may have changed the experiment since.
+                workspace.change(where=where)
+                workspace.cursor = max(0, min(cursor, len(workspace.sheet.rows) - 1))
 
     def _apply(self) -> None:
         app, text = explorer_of(self), self.input.value

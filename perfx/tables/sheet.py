@@ -10,10 +10,10 @@ from msgspec import structs
 from perfx.core.columns import Ints, Value, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
-from perfx.core.expression.evaluate import matches
 from perfx.core.text import counted
 from perfx.core.uid import count_distinct, starts_with
 from perfx.stats.measurements import MEANING
+from perfx.tables.filtering import passing_rows
 from perfx.tables.frame import Frame
 from perfx.tables.groups import Grouping, Groups, Pivot
 from perfx.tables.layout import default_layout
@@ -144,7 +144,8 @@ def make_sheet(table: Table, view: View, limit: int | None = None, at: Sequence[
     """With a version in `at`, the sheet's table is the given one as it was in that version."""
     table, passing = narrowed(table, at)
     if view.where.strip():
-        passing = matches(view.where, table) if passing is None else passing & matches(view.where, table)
+        matching = passing_rows(view.where, table)
+        passing = matching if passing is None else passing & matching
     if view.group_by:
         points: Ints = np.arange(len(table), dtype=np.int32) if passing is None else np.flatnonzero(passing)
     else:

@@ -9,13 +9,13 @@ import numpy as np
 from perfx.core.columns import Coded, Ints, Mask
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment
-from perfx.core.expression.evaluate import matches
 from perfx.core.records import STATUSES, Environment, Run
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import id_text
 from perfx.core.version import versions_called
 from perfx.stats.log_samples import Side
 from perfx.tables.cells import spelled
+from perfx.tables.filtering import passing_rows
 from perfx.tables.lineage import NO_RUN, VersionOrder
 from perfx.tables.rows import Rows
 from perfx.tables.table import Table
@@ -65,7 +65,7 @@ class Selection(NamedTuple):
         """Keep the runs that match a filter."""
         own = self.runs.take(self.rows)
         table = Table(self.experiment, Rows(own, self.experiment.versions, showing=np.ones(len(own), bool)))
-        kept = matches(condition, table)
+        kept = passing_rows(condition, table)
         if not kept.any():
             raise PerfxError(f"No point of {self.title} matches {condition}.")
         return self._replace(rows=self.rows[kept], references=self.references[kept], latest=self.latest[kept])
