@@ -15,7 +15,8 @@ from perfx.explorer.theme_colours import ThemeColours
 from perfx.tables.cells import Cell, aligner
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
-_LEAST_VALUE = 12
+_MOST_NAME = 44
+_FEWEST_FOR_BARS = 5
 
 
 def wrapped(text: str, width: int, style: Style | str = "") -> list[Text]:
@@ -35,7 +36,7 @@ def section(title: str, lines: Sequence[Text], width: int, colours: ThemeColours
 def fact_lines(facts: Iterable[tuple[str, str]], width: int, colours: ThemeColours) -> list[Text]:
     """A long value wraps under itself. A very long name has a line of its own."""
     facts = [(printable(name), value) for name, value in facts]
-    most = max(4, min(width - _LEAST_VALUE, width // 2))
+    most = max(4, min(_MOST_NAME, width * 2 // 5))
     indent = max((cell_len(name) for name, _ in facts if cell_len(name) <= most), default=0) + 2
     lines = []
     for name, value in facts:
@@ -74,6 +75,8 @@ def histogram_lines(values: Floats, unit: str, width: int, height: int, colours:
         for level in reversed(range(height))
         if eighths.max() > 8 * level
     ]
+    if len(values) < _FEWEST_FOR_BARS:
+        lines = [Text("".join("●" if count else " " for count in counts.tolist()), colours.plot["0"])]
     left, right = (printable(format_quantity(end, unit)) for end in (low, high))
     rule = "─" * (width - cell_len(left + right) - 2)
     return [*lines, Text.assemble((left, colours.faint), (f" {rule} ", colours.rule), (right, colours.faint))]

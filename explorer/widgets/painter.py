@@ -22,7 +22,7 @@ from perfx.tables.marks import marks
 GUTTER = 3
 _GAP = 2
 _UID_DIGITS = 8
-_BAR_WIDTH, _MOST_STRIP = 8, 28
+_BAR_WIDTH, _LEAST_STRIP, _MOST_STRIP = 8, 12, 24
 _LEAST_TEXT, _ROOMY_TEXT, _MOST_TEXT = 14, 34, 90
 _LEADING_COLUMNS = 6  # Text gives way so that this many fit.
 
@@ -64,28 +64,36 @@ class Painter:
         self._text_width = self._share_width()
 
     def _share_width(self) -> int:
-        """Decide which columns get a bar, and return the most that a column of text may take."""
+        """Decide which columns get a drawing, and return the most that a column of text may take."""
         lead = self.sheet.columns[:_LEADING_COLUMNS]
         # Text does not give way to a column that would not fit even then.
-        while len(lead) > 2 and self._room_between_gaps(lead) < sum(map(self._least_width, lead)):
+        while len(lead) > 2 and self._spare(lead, _LEAST_TEXT) < 0:
             lead = lead[:-1]
+        main = self.frame.main_metric
+        # The strip says more than the default columns that come well after it.
+        if main in lead and not self.sheet.view.columns and self.frame is self.sheet.table:
+            shorter = lead[: lead.index("change" if "change" in lead else main) + 2]
+            if self._spare(lead, _ROOMY_TEXT) <= _LEAST_STRIP < self._spare(shorter, _ROOMY_TEXT):
+                lead = shorter
+        # Drawings take only the room that text can spare.
+        if main in lead and self._spare(lead, _ROOMY_TEXT) > _LEAST_STRIP:
+            self._drawn[main] = max(_LEAST_STRIP, min(_MOST_STRIP, self.width // 7))
+            self._drawn[main] += min(0, self._spare(lead, _ROOMY_TEXT))
+        if "binary_size" in lead and main != "binary_size" and self._spare(lead, _MOST_TEXT) > _BAR_WIDTH:
+            self._drawn["binary_size"] = _BAR_WIDTH
         texts = sorted((name for name in lead if self._is_text(name)), key=self._natural_width)
-        room = self._room_between_gaps(lead)
-        room -= sum(self._natural_width(name) for name in lead if name not in texts)
-        # Bars take only the room that text can spare.
-        wanted = sum(min(self._natural_width(name), _ROOMY_TEXT) for name in texts)
-        for name in (self.frame.main_metric, "binary_size"):
-            if name in lead and room - wanted > _BAR_WIDTH:
-                self._drawn[name] = _BAR_WIDTH
-                if name == self.frame.main_metric:
-                    self._drawn[name] = min(_MOST_STRIP, max(_BAR_WIDTH, self.width // 7), room - wanted - 1)
-                room -= self._drawn[name] + 1
+        room = self._spare(lead, 0)
         for placed, name in enumerate(texts[:-1]):
             room -= min(self._natural_width(name), max(_LEAST_TEXT, room // (len(texts) - placed)))
         return max(_LEAST_TEXT, min(room, _MOST_TEXT))
 
-    def _room_between_gaps(self, names: list[str]) -> int:
-        return self.width - GUTTER - _GAP * (len(names) - 1)
+    def _spare(self, names: list[str], text_width: int) -> int:
+        """The room that these columns leave, if no text is wider than `text_width`."""
+        widths = (
+            min(self._natural_width(name), text_width) if self._is_text(name) else self._natural_width(name)
+            for name in names
+        )
+        return self.width - GUTTER - _GAP * (len(names) - 1) - sum(widths)
 
     def slots(self, first: int) -> list[Slot]:
         """The pinned column, then those from `first` on. The last may be cut."""
@@ -153,10 +161,6 @@ class Painter:
             self._widths[name] = cell_len(self._aligner(name)(_widest[self.frame][name]))
         drawing = self._drawn[name] + 1 if name in self._drawn else 0
         return max(self._widths[name], cell_len(self._heading(name))) + drawing
-
-    def _least_width(self, name: str) -> int:
-        width = self._natural_width(name)
-        return min(width, _LEAST_TEXT) if self._is_text(name) else width
 
     def _gutter(self, selected: list[bool]) -> list[Painted]:
         """The signs in front of each row, under an empty heading."""

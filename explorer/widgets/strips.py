@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from rich.cells import cell_len
 
 from perfx.core.columns import Floats, Ints
 from perfx.core.text import printable
@@ -76,5 +77,7 @@ def _axis(low: float, high: float, unit: str, width: int) -> str:
         left, right = (format_number(end / size, digits) for end in (low, high))
         if left != right:
             break
-    right = printable(f"{right} {name}".rstrip())
-    return left + right.rjust(width - len(left)) if len(left + right) < width else " " * width
+    for end in (printable(f"{right} {name}".rstrip()), right):
+        if cell_len(left + end) < width:
+            return left.ljust(width - cell_len(end)) + end
+    return " " * width

@@ -90,7 +90,8 @@ def _edited(table: Table, points: Ints) -> Ints:
     points = points[rows.reference[points] != NO_RUN]
     old = rows.reference[points]
     other_program = rows.versions.programs[rows.versions.of_run[old]] != rows.program[points]
-    return points[other_program & (table.runs.environment.codes[old] == rows.environment.codes[points])]
+    same_place = table.runs.environment.codes[old] == rows.environment.codes[points]
+    return np.compress(other_program & same_place, points)
 
 
 def _compared(table: Table, metric: Dimension, old: Ints, new: Ints) -> list[Comparison]:

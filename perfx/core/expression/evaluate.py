@@ -76,9 +76,9 @@ FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
 }
 
 
-def matches(text: str, scope: Scope) -> Mask:
-    """The rows for which the condition is true."""
-    evaluator, node = _Evaluator(text, scope), parse(text)
+def matches(text: str, scope: Scope, find: Callable[[str], Mask] | None = None) -> Mask:
+    """The rows for which the condition is true. With `find`, a text by itself is true where it is found."""
+    evaluator, node = _Evaluator(text, scope, find), parse(text)
     return np.broadcast_to(evaluator.truth(node).yes, len(scope))
 
 
@@ -97,8 +97,8 @@ def value_of(node: Node, scope: Scope) -> Column:
 
 
 class _Evaluator:
-    def __init__(self, text: str, scope: Scope) -> None:
-        self.text, self.scope = text, scope
+    def __init__(self, text: str, scope: Scope, find: Callable[[str], Mask] | None = None) -> None:
+        self.text, self.scope, self.find = text, scope, find
 
     def error(self, problem: str, node: Node) -> ExpressionError:
         return ExpressionError(problem, self.text, node.position)
@@ -196,6 +196,9 @@ class _Evaluator:
         return numbers_of(column)
 
     def truth(self, node: Node) -> _Truth:
+        if self.find and node.kind == "value" and isinstance(node.value, str):
+            found = self.find(node.value)
+            return _Truth(found, ~found)
         result = self.value(node)
         if isinstance(result, _Truth):
             return result
