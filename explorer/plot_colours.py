@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from rich.style import Style
-from textual.color import Color
+from textual.color import Color, Lab, lab_to_rgb, rgb_to_lab
 
 from perfx.render.plots.figure import ALL_SERIES_COLOURS, Colour
 from perfx.render.plots.shades import shade_colours
@@ -51,10 +51,16 @@ def _far_apart(first: Color, cursor: Color, *, dark: bool) -> list[Color]:
 
     A theme's own colours often lie so close that six series would look like two.
     """
-    hue, saturation, _ = first.hsl
-    saturation, lightness = min(max(saturation, 0.55), 0.8), 0.68 if dark else 0.36
-    hues = [hue, cursor.hsl.h]
+    lightness, chroma = (72, 46) if dark else (44, 52)
+    hues = [_hue(first), _hue(cursor)]
     while len(hues) <= len(ALL_SERIES_COLOURS):
-        turns = (hue + step / _HUES for step in range(_HUES))
-        hues.append(max(turns, key=lambda turn: min(abs(math.remainder(turn - used, 1)) for used in hues)))
-    return [Color.from_hsl(turn % 1, saturation, lightness) for turn in (hue, *hues[2:])]
+        turns = (hues[0] + math.tau * step / _HUES for step in range(_HUES))
+        hues.append(max(turns, key=lambda turn: min(abs(math.remainder(turn - h, math.tau)) for h in hues)))
+    labs = (Lab(lightness, chroma * math.cos(hue), chroma * math.sin(hue)) for hue in (hues[0], *hues[2:]))
+    return [lab_to_rgb(lab).clamped for lab in labs]
+
+
+def _hue(colour: Color) -> float:
+    """The angle in CIELAB, where equal turns look about equally large."""
+    lab = rgb_to_lab(colour)
+    return math.atan2(lab.b, lab.a)

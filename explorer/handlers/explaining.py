@@ -52,5 +52,5 @@ async def explain(app: Explorer) -> None:
         else:
             if key == "p":
                 workspace.show_plot("effects")
-                app.plot.choices.update(y=metric, log_y=log)
+                app.plot.choose(y=metric, log_y=log)
             return

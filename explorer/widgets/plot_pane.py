@@ -2,26 +2,41 @@
 
 import asyncio
 import textwrap
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+from msgspec import structs
 from rich.text import Text
 from textual import events
 from textual.content import Content
 from textual.worker import Worker
 
+from perfx.core.columns import Ints
 from perfx.core.errors import PerfxError
+from perfx.core.experiment import PlotAxes
 from perfx.core.text import printable_lines
 from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
+from perfx.explorer.workspace import Workspace
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
 from perfx.render.plots.suitable import suitable_kinds
 
+if TYPE_CHECKING:
+    from perfx.render.plots.terminal.canvas import Canvas
+
 POINT = "point"
 TABS = {name: kind.title for name, kind in KINDS.items() if kind.tab} | {POINT: "Point"}
 _SETTLE_SECONDS = 0.04  # Longer than a held key's repeat, so that paging is not slowed by drawing.
+
+
+class _Drawn(NamedTuple):
+    lines: list[Text]
+    canvas: "Canvas | None" = None
+    stops: Ints | None = None
 
 
 class PlotPane(Lines):
@@ -29,12 +44,12 @@ class PlotPane(Lines):
         """A pane `beside` another shows the view's second plot."""
         super().__init__(id="second-plot" if beside else "plot", classes="pane plot")
         self._beside = beside
-        self.axes: dict[tuple[int, str], dict[str, Any]] = beside.axes if beside else {}
-        """The user's choices, by the experiment's id and the kind of plot."""
+        self.choices: dict[str, Any] = {}
         self._wanted: tuple[str, Request, object] | None = None
         self._drawing: Worker[None] | None = None
         self._tabs: list[tuple[int, str]] = []
-        self._second = ""
+        self._canvas: Canvas | None = None
+        self._stops: Ints | None = None
         self.is_current = True
 
     @property
@@ -43,7 +58,7 @@ class PlotPane(Lines):
         workspace = explorer_of(self).workspace
         if not workspace:
             return next(iter(TABS))
-        chosen = self._second if self._beside else workspace.view.plot
+        chosen = workspace.view.second_plot if self._beside else workspace.view.plot
         taken = self._beside.kind if self._beside else ""
         if chosen in TABS and chosen != taken:
             return chosen
@@ -60,7 +75,7 @@ class PlotPane(Lines):
 
     def show_kind(self, kind: str) -> None:
         if self._beside:
-            self._second = kind
+            _restyle(explorer_of(self).opened, second_plot=kind)
         else:
             explorer_of(self).opened.show_plot(kind)
 
@@ -69,12 +84,32 @@ class PlotPane(Lines):
         self.show_kind(kinds[(kinds.index(self.kind) + by) % len(kinds)])
 
     @property
-    def choices(self) -> dict[str, Any]:
-        return self.axes.setdefault((explorer_of(self).opened.experiment_id, self.kind), {})
+    def axes(self) -> PlotAxes:
+        return explorer_of(self).opened.view.axes.get(self.kind, PlotAxes())
+
+    def choose(self, **choices: Any) -> None:
+        """Change some of the fields of `PlotAxes` for the kind that is shown. The view keeps them."""
+        workspace = explorer_of(self).opened
+        axes = workspace.view.axes | {self.kind: structs.replace(self.axes, **choices)}
+        _restyle(workspace, axes={kind: own for kind, own in axes.items() if own != PlotAxes()})
 
     def request(self) -> Request:
-        workspace = explorer_of(self).opened
-        return Request(workspace.sheet, workspace.cursor, room=max(1, self.size.height - 2), **self.choices)
+        if self.choices:
+            self.choose(**self.choices)
+            self.choices = {}
+        workspace, room = explorer_of(self).opened, max(1, self.size.height - 2)
+        return Request(workspace.sheet, workspace.cursor, room=room, **structs.asdict(self.axes))
+
+    async def walk(self, by: int) -> None:
+        """Move the cursor to the next of the plot's own points, such as those of its frontier."""
+        self.follow()
+        while not self.is_current:
+            await asyncio.sleep(_SETTLE_SECONDS / 4)
+        if self._stops is None or not len(self._stops):
+            raise PerfxError("This plot has no points to step through.")
+        places = np.flatnonzero(self._stops == self.request().row)
+        place = places[0] + by if len(places) else min(0, by)
+        _go_to(explorer_of(self).opened, int(self._stops[place % len(self._stops)]))
 
     def on_resize(self) -> None:
         self.follow()
@@ -96,12 +131,13 @@ class PlotPane(Lines):
     async def _catch_up(self, *, at_once: bool) -> None:
         app = explorer_of(self)
         while not self.is_current:
-            wanted, lines = self._wanted, []
+            wanted, drawn = self._wanted, _Drawn([])
             await asyncio.sleep(0 if at_once else _SETTLE_SECONDS)
             if wanted and wanted is self._wanted:
-                lines = await asyncio.to_thread(_draw, *wanted[:2], *self.size, app.colours, app.store.path)
+                drawn = await asyncio.to_thread(_draw, *wanted[:2], *self.size, app.colours, app.store.path)
             if wanted is self._wanted:
-                self.show(lines)
+                self.show(drawn.lines)
+                self._canvas, self._stops = drawn.canvas, drawn.stops
                 self.is_current = True
             at_once = False
 
@@ -127,21 +163,40 @@ class PlotPane(Lines):
             app.sync()
         elif event.chain == 2:
             app.simulate_key("z")
+        elif self._canvas and self.is_current and (at := event.get_content_offset(self)) is not None:
+            row = self._canvas.row_near(*at)
+            if row is not None:
+                _go_to(app.opened, row)
+                app.sync()
 
 
-def _draw(
-    kind: str, request: Request, width: int, height: int, colours: ThemeColours, store: Path
-) -> list[Text]:
+def _restyle(workspace: Workspace, **fields: Any) -> None:
+    """Change parts of the view that only plots read, which needs no new sheet of rows."""
+    workspace.sheet = replace(workspace.sheet, view=structs.replace(workspace.view, **fields))
+
+
+def _go_to(workspace: Workspace, row: int) -> None:
+    """Put the cursor on a row of the table, or on the group that holds it."""
+    if groups := workspace.groups:
+        row = int(np.searchsorted(np.cumsum(groups.counts), np.argmax(groups.grouped == row), "right"))
+    for position in np.flatnonzero(workspace.sheet.rows == row).tolist():
+        workspace.cursor = position
+
+
+def _draw(kind: str, request: Request, width: int, height: int, colours: ThemeColours, store: Path) -> _Drawn:
     from perfx.explorer.point_summary import point_summary
-    from perfx.render.plots.terminal.draw import draw
+    from perfx.render.plots.terminal.draw import canvas_of, styled
 
     try:
         if kind == POINT:
-            return point_summary(store, request, height, colours)
-        lines = draw(make_figure(kind, request), width, height)
+            return _Drawn(point_summary(store, request, height, colours))
+        figure = make_figure(kind, request)
     except PerfxError as error:
-        return [Text(), *(Text(f" {line}", colours.faint) for line in _wrapped(str(error), width - 2))]
-    return [Text.assemble(*((text, colours.plot[colour]) for text, colour in line)) for line in lines]
+        return _Drawn(
+            [Text(), *(Text(f" {line}", colours.faint) for line in _wrapped(str(error), width - 2))]
+        )
+    canvas = canvas_of(figure, width, height)
+    return _Drawn([styled([line], colours.plot) for line in canvas.lines()], canvas, figure.stops)
 
 
 def _wrapped(text: str, width: int) -> list[str]:

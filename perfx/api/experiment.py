@@ -84,17 +84,32 @@ class Experiment(Analyses, ExperimentHandle):
 
     def plot(
         self,
-        kind: str = "variance",
+        kind: str = "",
         *,
         x: str = "",
         y: str = "",
         log_x: bool | None = None,
         log_y: bool | None = None,
         uid: str = "",
+        color: str = "",
+        title: str = "",
+        x_label: str = "",
+        y_label: str = "",
         **options: Unpack[ViewOptions],
     ) -> Plot:
-        """Draw what `perfx plot` draws. The result has `svg()` and `save(path)`."""
-        drawing = PlotOptions(kind=kind, x=x, y=y, log_x=log_x, log_y=log_y, uid=uid)
+        """Draw what `perfx plot` draws. A notebook shows the result, which has `svg()` and `save(path)`."""
+        drawing = PlotOptions(
+            kind=kind,
+            x=x,
+            y=y,
+            log_x=log_x,
+            log_y=log_y,
+            uid=uid,
+            color=color,
+            title=title,
+            x_label=x_label,
+            y_label=y_label,
+        )
         return plot(self._store, self.name, drawing, options)
 
     def export(

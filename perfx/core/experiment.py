@@ -15,6 +15,16 @@ from perfx.core.version import Version
 Statistic: TypeAlias = Literal["median", "mean", "min"]
 
 
+class PlotAxes(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The dimensions that a plot shows. An empty name, or None, leaves the choice to the plot."""
+
+    x: str = ""
+    y: str = ""
+    color: str = ""
+    log_x: bool | None = None
+    log_y: bool | None = None
+
+
 class View(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     columns: tuple[str, ...] = ()
     """None given: every dimension, with those equal in every row folded away."""
@@ -34,6 +44,10 @@ class View(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     plot: str = ""
     all_versions: bool = False
     """Whether each version of a point has a row of its own."""
+    second_plot: str = ""
+    """The kind of plot that a wide screen shows beside `plot`."""
+    axes: dict[str, PlotAxes] = {}
+    """The axes that were chosen, by the kind of plot."""
 
 
 class Annotation(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -7,10 +7,11 @@ from typing import Any
 
 from perfx.core.credentials import Credentials
 from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.experiment import PlotAxes
 from perfx.core.files import write_whole
 from perfx.operations.handing_on import credentials_of
 from perfx.operations.views import ViewOptions, chosen_sheet, uid_in
-from perfx.render.plots.figure import Axis, Figure, Panel, Series, Strip
+from perfx.render.plots.figure import Axis, Figure, Panel, Series, Strip, Strips
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
 from perfx.storage.store import Store
@@ -20,7 +21,9 @@ _DEFAULT_ROWS = 40
 
 @dataclass(frozen=True, kw_only=True)
 class PlotOptions:
-    kind: str = "variance"
+    """The view supplies the kind and the axes that are not given here."""
+
+    kind: str = ""
     x: str = ""
     y: str = ""
     log_x: bool | None = None
@@ -28,6 +31,12 @@ class PlotOptions:
     """None makes an axis logarithmic where its range is wide."""
     uid: str = ""
     """The point to highlight, or to draw in a plot of one point."""
+    color: str = ""
+    """The dimension that colours a scatter's points."""
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    """A label takes the place of the dimension's name. The unit is added to it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,12 +66,15 @@ class Plot:
 def plot(store: Store, name: str, options: PlotOptions, view: ViewOptions) -> Plot:
     """The view's `limit` is the number of rows in a box plot. Other plots draw every row."""
     kind = options.kind.lower()
-    if kind not in KINDS:
+    if kind and kind not in KINDS:
         raise PerfxError(f"No plot is called {kind}. {did_you_mean(kind, KINDS)}")
     room = view.get("limit")
     if room is not None and room < 1:
         raise PerfxError("A plot's limit must be at least 1 row.")
     sheet = chosen_sheet(store, name, view | {"limit": None})
+    kind = kind or (sheet.view.plot if sheet.view.plot in KINDS else "variance")
+    if options.color and kind != "scatter":
+        raise PerfxError(f"Only a scatter is coloured by a dimension, and this is a {kind} plot.")
     cursor = None
     if options.uid:
         cursor = sheet.position(uid_in(store, sheet.table.experiment.name, options.uid))
@@ -70,10 +82,35 @@ def plot(store: Store, name: str, options: PlotOptions, view: ViewOptions) -> Pl
             raise PerfxError(
                 f"The point {options.uid} is not among the rows. Leave out the filter or the grouping."
             )
+    saved = sheet.view.axes.get(kind, PlotAxes())
     request = Request(
-        sheet, cursor, options.x, options.y, options.log_x, options.log_y, room or _DEFAULT_ROWS
+        sheet,
+        cursor,
+        options.x or saved.x,
+        options.y or saved.y,
+        saved.log_x if options.log_x is None else options.log_x,
+        saved.log_y if options.log_y is None else options.log_y,
+        room or _DEFAULT_ROWS,
+        options.color or saved.color,
     )
-    return plot_of(store, kind, request)
+    drawn = plot_of(store, kind, request)
+    panels = [_labelled(panel, options, first=not number) for number, panel in enumerate(drawn.figure.panels)]
+    return Plot(options.title or drawn.title, replace(drawn.figure, panels=panels))
+
+
+def _labelled(panel: Panel, options: PlotOptions, *, first: bool) -> Panel:
+    """Later panels share the first one's axis across at most, and show something else up."""
+
+    def named(axis: Axis, label: str) -> Axis:
+        return replace(axis, label=label or axis.label)
+
+    if isinstance(panel, Strips):
+        if options.y_label:
+            raise PerfxError("This plot has no axis up to label. Its one axis runs across.")
+        return replace(panel, axis=named(panel.axis, options.x_label)) if first else panel
+    return replace(
+        panel, x=named(panel.x, options.x_label), y=named(panel.y, options.y_label if first else "")
+    )
 
 
 def plot_of(store: Store, kind: str, request: Request) -> Plot:

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,14 @@ _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:10} {kind.about}" for name, kind i
 @click.command("plot", epilog=_KINDS)
 @experiment_argument
 @click.argument(
-    "kind", type=click.Choice(list(KINDS), case_sensitive=False), default="variance", metavar="[KIND]"
+    "kind", type=click.Choice(list(KINDS), case_sensitive=False), required=False, metavar="[KIND]"
 )
 @click.option("--x", default="", metavar="DIM", help="The dimension across.")
 @click.option("--y", "--metric", default="", metavar="DIM", help="The dimension up, or the metric to draw.")
+@click.option("--color", "--colour", default="", metavar="DIM", help="The dimension that colours a scatter.")
+@click.option("--title", default="", help="Default: the experiment, the kind and the number of points.")
+@click.option("--x-label", default="", help="Names the axis across. The unit is added.")
+@click.option("--y-label", default="", help="Names the axis up.")
 @click.option("--log-x/--linear-x", default=None, help="Default: logarithmic where the range is wide.")
 @click.option("--log-y/--linear-y", default=None)
 @click.option(
@@ -34,29 +39,26 @@ _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:10} {kind.about}" for name, kind i
 @store_option
 def command(
     experiment: str,
-    kind: str,
-    x: str,
-    y: str,
-    log_x: bool | None,
-    log_y: bool | None,
-    uid: str,
+    kind: str | None,
     width: int | None,
     height: int,
     output: Path | None,
-    **view: Any,
+    **given: Any,
 ) -> None:
-    """Draw a plot of an experiment.
+    """Draw a plot of an experiment. Without KIND, it is the one that --view has, or else variance.
 
     \b
     Examples:
       perfx plot 7z-flags variance
       perfx plot ftla-mira scaling --x processors
       perfx plot 7z-flags scatter --x binary_size -o trade-off.svg
+      perfx plot compress scatter --color threads --title "Size against time"
     """
     from perfx.operations.plot import PlotOptions, plot
 
-    options = PlotOptions(kind=kind, x=x, y=y, log_x=log_x, log_y=log_y, uid=uid)
-    drawn = plot(open_store(), experiment, options, typed_view_options(**view))
+    names = [field.name for field in fields(PlotOptions) if field.name != "kind"]
+    options = PlotOptions(kind=kind or "", **{name: given.pop(name) for name in names})
+    drawn = plot(open_store(), experiment, options, typed_view_options(**given))
     if output:
         drawn.save(output)
         return
@@ -66,5 +68,5 @@ def command(
 
     width = width or max(30, shutil.get_terminal_size().columns)
     Console(width=width).print(
-        styled([[(printable(drawn.title), "plain")], *draw(drawn.figure, width, height)])
+        styled([[(printable(drawn.title), "strong")], *draw(drawn.figure, width, height)])
     )

@@ -19,16 +19,16 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "variance": Kind("Variance", "variance:variance", "each point's samples and box"),
+    "variance": Kind("Variance", "variance:variance", "each point's samples and box, against the cursor's"),
     "scaling": Kind("Scaling", "scaling:scaling", "time and speed-up against a numeric dimension"),
-    "scatter": Kind("Trade-off", "pairs:scatter", "any two dimensions, with the frontier"),
+    "scatter": Kind("Trade-off", "scatter:scatter", "any two dimensions, with the frontier"),
     "effects": Kind(
         "Effects", "effects:effects", "what matters: each parameter's share; with --x, its values"
     ),
     "histogram": Kind("Histogram", "samples:histogram", "of all points, and of one point's samples"),
     "order": Kind("Order", "samples:run_order", "one point's samples in run order"),
     "history": Kind("History", "history:history", "one point over its versions, with steps; or its runs"),
-    "heatmap": Kind("Heat map", "pairs:heat_map", "a metric over two parameters"),
+    "heatmap": Kind("Heat map", "heat_map:heat_map", "a metric over two parameters"),
     "search": Kind("Search", "search:best_so_far", "the best so far, as points were tried"),
     "law": Kind("Law", "laws:law", "one series, its fitted law and efficiency", tab=False),
     "model": Kind(

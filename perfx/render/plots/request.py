@@ -19,6 +19,7 @@ from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
 
 _WIDE = 100
+_LONGEST_NAME = 30
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Request:
     """None leaves the choice to the plot."""
     room: int = 40
     """How many strips fit."""
+    color: str = ""
+    """The dimension that colours a scatter's points."""
 
     @property
     def table(self) -> Table:
@@ -91,18 +94,26 @@ class Request:
     def cursor_mark(self, x: Floats, y: Floats) -> Series:
         """The highlighted row, if there is one, named in the legend."""
         label = id_text(self.table.uids[self.row])[:8] if len(x) and not np.isnan(x + y).all() else ""
-        return Series(x, y, "marks", label, "cursor")
+        return Series(x, y, "marks", label, "cursor", self.highlighted)
+
+    def errors(self, name: str, rows: Ints) -> Floats | None:
+        """The standard deviation of each row's samples, which the table shows, if the column has one."""
+        if not self.table.has_spread(name):
+            return None
+        statistic = "mean" if self.table.statistic == "min" else self.table.statistic
+        measured = self.table.measurements(name, rows)
+        return measured.spread(statistic) * np.abs(measured.centre(statistic))
 
     def varying_parameters(self) -> list[str]:
         shown = default_layout(self.table).columns
         return [name for name in self.table.experiment.parameter_names if name in shown]
 
-    def axis(self, name: str, log: bool | None, *data: Floats) -> Axis:
+    def axis(self, name: str, log: bool | None, *data: Floats, wide: float = _WIDE) -> Axis:
         """Where `log` is None, the axis is logarithmic if the data span a wide range."""
         axis = Axis(name, self.table.unit(name), bool(log))
         if log is None and data:
             scale = Scale(axis, data)
-            return replace(axis, log=scale.high > _WIDE * scale.low > 0)
+            return replace(axis, log=scale.high > wide * scale.low > 0)
         return axis
 
     def placed(self, name: str, rows: Ints, log: bool | None) -> tuple[Floats, Axis]:
@@ -112,10 +123,23 @@ class Request:
             return categories(coded(column), name, self.table)
         return (numbers := numbers_of(column)), self.axis(name, log, numbers)
 
-    def labels(self, rows: Ints) -> list[str]:
-        """Each row's UID, its host and version if they differ, and its parameters if they are few."""
+    def short_names(self, rows: Ints) -> list[str]:
+        """Each row's parameters if they are few and short, and else its UID."""
+        names = self.varying_parameters()
+        if 0 < len(names) < 4:
+            columns = [named_values(self.table, name, rows) for name in names]
+            texts = [" ".join(parts) for parts in zip(*columns, strict=True)]
+            if all(len(text) <= _LONGEST_NAME for text in texts):
+                return texts
+        return [id_text(uid)[:8] for uid in self.table.uids[rows]]
+
+    def labels(self, rows: Ints, *, brief: bool = False) -> list[str]:
+        """Each row's UID, its host and version if they differ, and its parameters if they are few.
+
+        A `brief` label leaves the UID out where the parameters name the point.
+        """
         table, names = self.table, self.varying_parameters()
-        parts = [[id_text(uid)[:8] for uid in table.uids[rows]]]
+        parts = [] if brief and 0 < len(names) < 4 else [[id_text(uid)[:8] for uid in table.uids[rows]]]
         if len(np.unique(table.rows.environment.codes[rows])) > 1:
             parts.append([f"@{table.where_measured(row)}" for row in rows.tolist()])
         if len(np.unique(table.rows.program[rows])) > 1:

@@ -4,11 +4,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from perfx.core.columns import numbers_of
 from perfx.tables.layout import default_layout
 from perfx.tables.series import is_resource
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
 
+_TRADED = ("binary_size", "energy")
+"""Other metrics mostly rise and fall with the time, so they are no trade-off."""
 _MANY_POINTS = 200
 _MANY_VERSIONS = 4
 _FEWEST_FOR_EFFECTS = 4
@@ -43,9 +46,11 @@ def _scores(table: Table) -> dict[str, int]:
     rivals = [
         name for name in shown if name != metric and table.has_spread(name) and table.dimension(name).better
     ]
+    few = np.arange(0, len(table), len(table) // _LOOKED_AT + 1)
     scores = dict.fromkeys(("scatter", "scaling", "heatmap", "effects", "variance", "histogram", "order"), 0)
     if points > 1 and (rivals or varying):
-        scores["scatter"] = 70 if "binary_size" in rivals or "energy" in rivals else 25
+        traded = [numbers_of(table.take(name, few)) for name in _TRADED if name in rivals]
+        scores["scatter"] = 70 if any(len(np.unique(values[values > 0])) > 2 for values in traded) else 25
     if numeric:
         swept = len(varying) <= 3 and max(levels[name] for name in numeric) >= 3
         scores["scaling"] = 90 if any(map(is_resource, numeric)) else 75 if swept else 15

@@ -38,6 +38,7 @@ _SQUARE, _UP, _DOWN = "m-3.5-3.5h7v7h-7z", "m0-5l4.5 8h-9z", "m0 5l4.5-8h-9z"
 _SIGNS: dict[Colour, tuple[str, bool]] = {
     "cursor": ("m0-7l7 7l-7 7l-7-7z", True),
     "good": ("m0-6.5l1.7 4.3l4.5.2l-3.5 2.9l1.1 4.4l-3.8-2.5l-3.8 2.5l1.1-4.4l-3.5-2.9l4.5-.2z", True),
+    "bad": (_UP, True),
     "1": (_SQUARE, True),
     "2": (_UP, True),
     "3": (_DOWN, True),

@@ -25,7 +25,7 @@ def effects(request: Request) -> Figure:
     if len(request.table.runs.version.levels) > 1 and scope.version:
         taken = f"only {scope.table.where_measured(int(scope.rows[0]))}, version {scope.version}"
     if not request.x:
-        return share_figure(explanation, request.room, taken)
+        return _with_levels(share_figure(explanation, request.room, taken), explanation, request.room)
     named = {
         name.lower(): effect for effect in explanation.effects for name in (*effect.followers, effect.name)
     }
@@ -33,6 +33,20 @@ def effects(request: Request) -> Figure:
         names = [effect.name for effect in explanation.effects]
         raise PerfxError(f"{request.x} is no parameter that varies. {did_you_mean(request.x, names)}")
     return level_figure(explanation, [named[request.x.lower()]], request.room, taken)
+
+
+def _with_levels(shares: Figure, explanation: Explanation, room: int) -> Figure:
+    """Use the lines that the shares leave for the metric at each value of the strongest parameters."""
+    room -= len(explanation.effects) + 2
+    shown = []
+    for effect in explanation.effects:
+        if effect.clear and len(effect.levels) <= room:
+            shown.append(effect)
+            room -= len(effect.levels)
+    if not shown:
+        return shares
+    levels = level_figure(explanation, shown, max(len(effect.levels) for effect in shown))
+    return Figure([*shares.panels, *levels.panels], captioned(shares.caption, f"below: {levels.caption}"))
 
 
 def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure:
@@ -49,7 +63,7 @@ def share_figure(explanation: Explanation, room: int, scope: str = "") -> Figure
     ]
     caption = captioned(
         f"share of the variance of {metric_text(explanation)}",
-        "bar: alone, line: in total",
+        "solid: alone, shaded: in total",
         f"{len(strips)} of {len(explanation.effects)}" if len(strips) < len(explanation.effects) else "",
         scope,
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perfx.core.columns import Floats, numbers_of
+from perfx.core.columns import Floats, Ints, numbers_of
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
 from perfx.render.plots.figure import Axis, Chart, Figure, Panel, Series
@@ -21,9 +21,8 @@ def run_order(request: Request) -> Figure:
     if np.isnan(samples).all():
         raise PerfxError("This point has no successful run with samples.")
     index, middle = np.arange(1.0, len(samples) + 1), np.full(2, np.nanmedian(samples))
-    ticks = {float(n): str(n) for n in range(1, len(samples) + 1)} if len(samples) < 10 else {}
     series = [Series(index[[0, -1]], middle, "guide", "median", "faint"), Series(index, samples, "line")]
-    chart = Chart(Axis("sample", ticks=ticks), request.axis(request.metric(), request.log_y), series)
+    chart = Chart(Axis("sample", whole=True), request.axis(request.metric(), request.log_y), series)
     return Figure([chart], request.labels(np.array([request.row]))[0])
 
 
@@ -32,12 +31,14 @@ def histogram(request: Request) -> Figure:
     table, metric = request.table, request.quantity()
     points, sampled = numbers_of(table.take(metric, request.comparable)), table.has_spread(metric)
     samples = _samples(request, metric) if sampled else points[:0]
-    points, samples = points[~np.isnan(points)], samples[~np.isnan(samples)]
+    rows, points = request.comparable[~np.isnan(points)], points[~np.isnan(points)]
+    samples, stops = samples[~np.isnan(samples)], None
     panels: list[Panel] = []
     notes = []
     if len(points) > 1:
         cursor = numbers_of(table.take(metric, request.highlighted))
-        chart = _histogram(points, request.axis(metric, request.log_x, points), "points")
+        chart = _histogram(points, request.axis(metric, request.log_x, points, wide=20), "points", rows)
+        stops = chart.series[0].rows
         chart.series.append(request.cursor_mark(cursor, np.zeros(len(cursor))))
         panels.append(chart)
         count = counted(len(points), "point")
@@ -47,13 +48,19 @@ def histogram(request: Request) -> Figure:
         notes.append(f"{counted(len(samples), 'sample')} of {request.labels(np.array([request.row]))[0]}")
     if not panels:
         raise PerfxError(f"A histogram needs samples of {metric}, or two points that have it.")
-    return Figure(panels, captioned(*notes, request.scope))
+    return Figure(
+        panels, captioned(request.scope, *notes), stops=None if stops is None else stops[stops >= 0]
+    )
 
 
-def _histogram(values: Floats, axis: Axis, noun: str) -> Chart:
+def _histogram(values: Floats, axis: Axis, noun: str, rows: Ints | None = None) -> Chart:
+    """A click on a bar leads to the first of its `rows`."""
     scale = Scale(axis, [values])
-    bins = int(np.clip(2 * len(values) ** 0.5, 5, _MOST_BINS))
-    counts = np.bincount((scale.place(values) * bins).astype(np.int32).clip(0, bins - 1), minlength=bins)
-    edges = (np.geomspace if scale.log else np.linspace)(scale.low, scale.high, bins + 1)
-    ticks = {float(n): str(n) for n in range(counts.max() + 1)} if counts.max() < 8 else {}
-    return Chart(axis, Axis(noun, from_zero=True, ticks=ticks), [Series(edges, np.r_[counts, 0.0], "bars")])
+    count = int(np.clip(3 * len(values) ** 0.5, 8, _MOST_BINS))
+    bins, firsts = scale.bins(values, count), np.full(count + 1, -1)
+    if rows is not None:
+        firsts[bins[::-1]] = rows[::-1]
+    bars = Series(
+        scale.edges(count), np.bincount(bins, minlength=count + 1).astype(float), "bars", rows=firsts
+    )
+    return Chart(axis, Axis(noun, from_zero=True, whole=True), [bars])

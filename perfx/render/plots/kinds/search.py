@@ -3,43 +3,46 @@
 import numpy as np
 
 from perfx.core.errors import PerfxError
+from perfx.core.records import STATUSES
 from perfx.core.units import format_quantity
 from perfx.render.plots.figure import Axis, Chart, Figure, Series
 from perfx.render.plots.request import Request, captioned
 from perfx.render.plots.workloads import workload_text
-from perfx.stats.measurements import Measurements
 
 
 def best_so_far(request: Request) -> Figure:
-    """Each point counts with its first run, since that is what the search knew."""
-    table, metric = request.table, request.metric()
-    runs = table.runs
+    """Each point stands where it was first tried, with the value that its row and the job now give."""
+    table, metric, runs = request.table, request.metric(), request.table.runs
     alike = runs.environment.codes == table.rows.environment.codes[request.row]
     programs = table.rows.versions.programs[table.rows.versions.of_run]
     alike &= programs == table.rows.program[request.row]
     dated = np.flatnonzero(alike & ~np.isnan(runs.started))
-    ordered = runs.in_time_order(dated[np.isin(runs.uid[dated], table.uids[request.cohort])])
+    cohort = request.cohort[np.argsort(table.uids[request.cohort])] if len(dated) else request.cohort
+    ordered = runs.in_time_order(dated[np.isin(runs.uid[dated], table.uids[cohort])])
     firsts = ordered[np.sort(np.unique(runs.uid[ordered], return_index=True)[1])]
     if len(np.unique(runs.started[firsts])) < 2:
         raise PerfxError(
             "These points were not tried one after another. `perfx tune`, or T, starts a search."
         )
-    values = Measurements(runs, metric, firsts).centre(table.statistic)
+    rows = cohort[np.searchsorted(table.uids[cohort], runs.uid[firsts])]
+    rows = rows[table.runs.status[table.rows.shown[rows]] != STATUSES.index("running")]
+    values = table.measurements(metric, rows).centre(table.statistic)
     if np.isnan(values).all():
         raise PerfxError(f"No point has a value of {metric} yet.")
     best = (np.fmax if table.dimension(metric).better == "higher" else np.fmin).accumulate(values)
-    count = np.arange(1.0, len(values) + 1)
-    known = ~np.isnan(best)
-    cursor = np.isin(runs.uid[firsts], table.uids[request.highlighted])
+    count, known = np.arange(1.0, len(values) + 1), ~np.isnan(best)
+    gains = np.flatnonzero(known & (best != np.r_[np.nan, best[:-1]]))
+    here = np.isin(rows, request.highlighted)
+    amount = format_quantity(best[-1], table.unit(metric))
     series = [
-        Series(count[known].repeat(2)[1:], best[known].repeat(2)[:-1], "guide", "best so far", "good"),
-        Series(count, values, "dots", "tried", "0"),
-        Series(count[cursor], values[cursor], "marks", "", "cursor"),
+        Series(count[known].repeat(2)[1:], best[known].repeat(2)[:-1], "guide", "", "good"),
+        Series(count, values, "dots", rows=rows),
+        Series(count[gains], values[gains], "marks", f"best so far {amount}", "good", rows[gains]),
+        Series(count[here], values[here], "marks", "", "cursor", rows[here]),
     ]
-    ticks = {float(n): str(n) for n in range(1, len(values) + 1)} if len(values) < 10 else {}
-    chart = Chart(Axis("points tried", ticks=ticks), request.axis(metric, request.log_y, values), series)
-    found = f"{format_quantity(best[-1], table.unit(metric))} at point {np.argmax(best == best[-1]) + 1:,}"
-    blank = f"{missing:,} without a value" if (missing := int(np.isnan(values).sum())) else ""
-    return Figure(
-        [chart], captioned(f"best first run: {found}", blank, request.scope, workload_text(request))
+    chart = Chart(
+        Axis("points tried", whole=True), request.axis(metric, request.log_y, values, wide=8), series
     )
+    blank = f"{missing:,} without a value" if (missing := int(np.isnan(values).sum())) else ""
+    found = f"at point {gains[-1] + 1:,} of {len(values):,}"
+    return Figure([chart], captioned(found, blank, request.scope, workload_text(request)), stops=rows[gains])

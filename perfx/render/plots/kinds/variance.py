@@ -1,5 +1,9 @@
 """Samples and box: of each row around the cursor, or of each run of one point."""
 
+import math
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from perfx.core.columns import Floats, Ints, numbers_of
@@ -10,8 +14,11 @@ from perfx.core.units import format_quantity
 from perfx.render.plots.figure import Colour, Figure, Panel, Strip, Strips
 from perfx.render.plots.request import Request, captioned, named_values
 from perfx.render.plots.scale import LEAST_FOR_BOX
+from perfx.stats.comparison import Pairs, differs
+from perfx.stats.log_samples import Side
 from perfx.stats.measurements import Measurements, Segments
 from perfx.tables.cells import aligner, cells
+from perfx.tables.change import ratios
 from perfx.tables.groups import Grouping
 from perfx.tables.history import entries_of
 
@@ -40,10 +47,40 @@ def variance(request: Request) -> Figure:
     across_workloads = isinstance(frame, Grouping) and frame.across_workloads is not None
     centre = "geometric mean over workloads" if across_workloads else table.statistic
     part = f"{len(window)} of {counted(len(rows), 'row')}" if len(window) < len(rows) else ""
-    caption = captioned("stand-in program" if stand_in else "", _key(strips, noun, centre), part)
-    return Figure(
-        [Strips(request.axis(metric, request.log_x, *(s.samples for s in strips)), strips)], caption
-    )
+    against = ""
+    if frame is table and current.any() and (changes := _against_cursor(request, window)):
+        strips = [
+            replace(strip, **changes.get(row, {})) for strip, row in zip(strips, window.tolist(), strict=True)
+        ]
+        against = "change against ▸, ~ could be noise"
+    caption = captioned("stand-in program" if stand_in else "", against, _key(strips, noun, centre), part)
+    firsts = frame.first[window] if isinstance(frame, Grouping) else window
+    strips = [replace(strip, row=row) for strip, row in zip(strips, firsts.tolist(), strict=True)]
+    axis = request.axis(metric, request.log_x, *(strip.samples for strip in strips))
+    return Figure([Strips(axis, strips)], caption, stops=firsts)
+
+
+def _against_cursor(request: Request, rows: Ints) -> dict[int, dict[str, Any]]:
+    """Return, by row, a strip's text that says how it differs from the cursor's row, as `c` would."""
+    table, metric, own = request.table, request.table.dimension(request.metric()), request.row
+    rows = rows[(rows != own) & (table.cohort[rows] == table.cohort[own]) & table.succeeded[rows]]
+    if not len(rows) or not table.succeeded[own] or metric.name not in table.runs.metrics:
+        return {}
+    runs = table.rows.shown
+    pairs = Pairs(Side(table.runs, np.full(len(rows), runs[own])), Side(table.runs, runs[rows]), metric)
+    ratio, low, high = pairs.each_alone()
+    certain = differs(ratio, low, high)
+    if table.statistic != "median":
+        centres = table.measurements(metric.name, np.r_[own, rows]).centre(table.statistic)
+        ratio = ratios(centres[1:], centres[:1])
+    changes: dict[int, dict[str, Any]] = {}
+    for row, share, sure in zip(rows.tolist(), (ratio - 1).tolist(), certain.tolist(), strict=True):
+        colour: Colour = "plain" if sure else "faint"
+        if sure and metric.better:
+            colour = "good" if (share > 0) == (metric.better == "higher") else "bad"
+        if math.isfinite(share):
+            changes[row] = {"text": f"{share:+7.1%}{'' if sure else ' ~'}", "text_colour": colour}
+    return changes
 
 
 def _key(strips: list[Strip], noun: str, statistic: str) -> str:
@@ -77,7 +114,9 @@ def _point_strips(request: Request, rows: Ints, colours: list[Colour]) -> list[S
     statuses = [STATUSES[code] for code in table.runs.status[table.rows.shown[rows]]]
     align = aligner(column)
     texts = [align(cell) if status == "ok" else status for cell, status in zip(column, statuses, strict=True)]
-    return _strips(table.measurements(metric, rows), request, request.labels(rows), texts, colours)
+    return _strips(
+        table.measurements(metric, rows), request, request.labels(rows, brief=True), texts, colours
+    )
 
 
 def _group_strips(request: Request, groups: Grouping, rows: Ints, colours: list[Colour]) -> list[Strip]:

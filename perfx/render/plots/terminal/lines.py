@@ -14,6 +14,7 @@ Line: TypeAlias = list[tuple[str, Colour]]
 MARKERS: dict[Colour, str] = {
     "cursor": "◆",
     "good": "★",
+    "bad": "▲",
     **dict(zip(ALL_SERIES_COLOURS, "●■▲▼○□△▽×+", strict=True)),
 }
 """Series differ in shape too, since colour is never the only signal."""

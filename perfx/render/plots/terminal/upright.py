@@ -28,9 +28,14 @@ def fitted(scale: Scale, lines: int, marks: Floats) -> tuple[Scale, dict[int, st
     best: tuple[float, Scale, dict[int, str]] = (-math.inf, scale, {})
     wanted = min(5, max(2, (lines + 1) // 2))
     for wider, values in _log_choices(scale, lines) if scale.log else _linear_choices(scale, lines):
-        labels, dropped = _labels(wider, lines, values, marks)
+        labels = _labels(wider, lines, values, marks)
         filled = float(wider.place(scale.high) - wider.place(scale.low))
-        score = min(filled, 1) + 0.08 * min(len(labels), wanted) - 0.03 * dropped + min(len(labels), 2)
+        score = (
+            min(filled, 1)
+            + 0.06 * min(len(labels), wanted)
+            - 0.04 * _unevenness(labels)
+            + min(len(labels), 2)
+        )
         if score > best[0]:
             best = score, wider, labels
     return best[1], best[2]
@@ -40,10 +45,10 @@ def _linear_choices(scale: Scale, lines: int) -> Iterator[tuple[Scale, Floats]]:
     """Yield scales on which a round step takes a whole number of lines, each with its round values."""
     low, high = scale.low / scale.size, scale.high / scale.size
     power = 10.0 ** math.floor(math.log10((high - low) / lines))
-    for step in (power * digits for digits in (1, 2, 2.5, 5, 10, 20, 25, 50, 100)):
+    for step in (power * digits for digits in (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50, 100)):
         if scale.axis.whole and step % 1:
             continue
-        for apart in range(1 if lines < 7 else 2, max(3, lines // 2 + 1)):
+        for apart in range(1 if lines < 14 else 2, max(3, lines // 2 + 1)):
             each = step / apart
             first, last = math.floor(low / each + _OVERHANG), math.ceil(high / each - _OVERHANG)
             if not lines // 3 <= last - first < lines:
@@ -65,8 +70,8 @@ def _log_choices(scale: Scale, lines: int) -> Iterator[tuple[Scale, Floats]]:
                 yield wider, np.array(wider.round_values(most))
 
 
-def _labels(scale: Scale, lines: int, values: Floats, marks: Floats) -> tuple[dict[int, str], int]:
-    """Return the labels that mislead nobody, and how many others there were."""
+def _labels(scale: Scale, lines: int, values: Floats, marks: Floats) -> dict[int, str]:
+    """Return the labels that mislead nobody."""
     heights = scale.place(marks) * (lines - 1)
     slack = max(_MARK_SLACK, _UNSEEN * lines)
     labels: dict[int, str] = {}
@@ -76,4 +81,9 @@ def _labels(scale: Scale, lines: int, values: Floats, marks: Floats) -> tuple[di
         crowded = lines >= 7 and line - 1 in labels
         if abs(height - line) <= max(_TICK_SLACK, _UNSEEN * lines / 2) and not strays.any() and not crowded:
             labels[line] = scale.text(value)
-    return labels, len(values) - len(labels)
+    return labels
+
+
+def _unevenness(labels: dict[int, str]) -> int:
+    """Count the different gaps between the labels, beyond one."""
+    return max(0, len(set(np.diff(list(labels)).tolist())) - 1)
