@@ -34,9 +34,9 @@ def plot_colours(variables: Mapping[str, str]) -> dict[Colour, Style]:
         series, shades = series * 2, shade_colours()
     else:
         series = _far_apart(series[0], themed("text-accent"), dark=background.brightness < 0.5)
-        first, text, best = series[0], themed("foreground"), themed("text-success")
+        first, best = series[0], themed("text-success").blend(background.inverse, 0.25)
         middle = background.blend(first, 0.6)
-        stops = [background.blend(first, 0.12), middle, best.blend(text, 0.1)]
+        stops = [background.blend(first, 0.12), middle, best]
         densities = [background.blend(first, 0.45), first, first.blend(background.inverse, 0.85)]
         shades = shade_colours([stop.rgb for stop in stops], [stop.rgb for stop in densities])
     for colour, own in zip(ALL_SERIES_COLOURS, series, strict=True):

@@ -92,7 +92,9 @@ def _label(timelines: Timelines, timeline: Timeline, change: LevelChange) -> str
 
 
 def _colour(change: LevelChange) -> Colour:
-    """The colours' markers are a star for what is better, and else a triangle that points the step's way."""
+    """The colours' signs are a star for what is better, and a triangle for what is worse."""
     if change.verdict == "faster":
         return "good"
+    if change.verdict == "slower":
+        return "bad"
     return "2" if change.after > change.before else "3"

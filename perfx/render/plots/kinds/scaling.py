@@ -6,7 +6,7 @@ import numpy as np
 
 from perfx.core.columns import Floats, Ints, coded
 from perfx.core.errors import PerfxError
-from perfx.core.uid import count_distinct
+from perfx.core.uid import count_distinct, id_text
 from perfx.core.units import format_quantity
 from perfx.render.plots.figure import ALL_SERIES_COLOURS, SERIES_COLOURS, Axis, Chart, Figure, Series
 from perfx.render.plots.request import Request, captioned, named_values
@@ -16,6 +16,7 @@ from perfx.tables.cells import is_numeric
 from perfx.tables.series import default_axis, is_resource, speedups, split_series
 
 _ROOM_FOR_ALL = 8
+_MOST_NAMING = 3
 _MOST_TICKS = 16
 _LOOKED_AT = 10_000
 
@@ -133,10 +134,13 @@ def _most_telling(request: Request, fallback: str) -> str:
 
 
 def _labels(request: Request, members: list[Ints], splitters: list[str]) -> list[str]:
-    """Each series is named by what sets it apart from the others that are drawn."""
+    """Each series is named by what sets it apart from the others, or if that is long, from the first."""
     table, firsts = request.table, np.array([series[0] for series in members])
     columns = [named_values(table, name, firsts) for name in splitters]
     columns.append([table.where_measured(row) for row in firsts.tolist()])
     columns.append([table.version_name(row) or "" for row in firsts.tolist()])
     telling = [column for column in columns if len(set(column)) > 1]
+    if len(telling) > _MOST_NAMING:
+        others = (" ".join(c[n] for c in telling if c[n] != c[0]) for n in range(1, len(members)))
+        return [f"as {id_text(table.uids[members[0][-1]])[:8]}", *(f"but {text}" for text in others)]
     return [" ".join(column[number] for column in telling) for number in range(len(members))]

@@ -5,6 +5,7 @@ from rich.cells import cell_len
 
 from perfx.core.columns import Floats
 from perfx.core.text import printable
+from perfx.core.units import format_number
 from perfx.render.plots.figure import Chart, Series
 from perfx.render.plots.scale import Scale, chart_scales, key_scale
 from perfx.render.plots.terminal.canvas import Canvas
@@ -36,7 +37,11 @@ def chart_canvas(chart: Chart, width: int, height: int, named: list[Series]) -> 
         if len(labels) < 2 and signed and y.axis.numbered:  # Braille is fine enough for any tick.
             y, labels = fitted(chart_scales(chart)[1], lines, _heights([]))
             dense = True
-    margin = min(max([_LEAST_MARGIN, *map(cell_len, labels.values())]), _MOST_LABEL, width // 3)
+    texts = [
+        *labels.values(),
+        *(_cursor_text(y, end) for end in (y.low, y.high) if not barred and not chart.y.ticks),
+    ]
+    margin = min(max([_LEAST_MARGIN, *map(cell_len, texts)]), _MOST_LABEL, width // 3)
     right = max((cell_len(printable(series.label)) + 3 for series in named), default=0)
     columns = max(2, width - margin - 1 - right)
     field = Field(columns, lines, (x, y), key_scale(chart), _inset(chart, x, columns))
@@ -139,9 +144,13 @@ def _cursor_on_axes(canvas: Canvas, field: Field, chart: Chart, margin: int, *, 
         canvas.put(column, field.height + 1, "◆" if barred else "┴", "cursor")
         if not barred and not chart.y.ticks:
             line = 1 + min(field.height - 1, max(0, int(field.down(series.y)[0])))
-            text = field.y.text(float(series.y[0]), 3)
+            text = _cursor_text(field.y, float(series.y[0]))
             canvas.write(0, line, text.rjust(margin) if len(text) <= margin else " " * margin, "cursor")
             canvas.put(margin, line, "┤", "cursor")
+
+
+def _cursor_text(scale: Scale, value: float) -> str:
+    return format_number(value / scale.size, 3, trim=False)
 
 
 def _name_lines(canvas: Canvas, field: Field, named: list[Series], left: int) -> None:

@@ -117,7 +117,8 @@ def _flowed(pieces: Line, width: int, most: int) -> list[Line]:
     for line in lines:
         line[-1] = line[-1][0].rstrip(), line[-1][1]
     if lines and line_width(lines[-1]) > width:
-        lines[-1] = [*fit_line(lines[-1], width - 1), ("…", "faint")]
+        cut = fit_line(lines[-1], width - 1)
+        lines[-1] = cut if any(text.endswith("…") for text, _ in cut) else [*cut, ("…", "faint")]
     return lines
 
 
