@@ -8,6 +8,7 @@ import pytest
 from perfx.core.columns import Coded
 from perfx.core.errors import PerfxError
 from perfx.core.expression.evaluate import PlainScope, matches
+from perfx.core.recipe_file import number_range
 from perfx.tables.ordering import sort_rows
 
 VERSIONS = [3.8, 3.9, "3.10", 3.11, "3.11.2"]
@@ -69,3 +70,7 @@ def test_filtering(values, condition, expected):
 def test_a_size_without_its_unit_is_not_set_against_plain_numbers():
     with pytest.raises(PerfxError, match="16KiB or 16kB"):
         chosen([1000, 1024], "v < 16K")
+
+
+def test_a_scan_keeps_large_integers():
+    assert number_range(2**53, 2**53 + 2) == [2**53, 2**53 + 1, 2**53 + 2]

@@ -103,10 +103,10 @@ def likely_times(fields: list[Field]) -> list[Field]:
     main = [field for field in times if not has(field.name, known.SIDE_TIME)]
     if not main:
         return [field for field in times if "cpu" in words(field.name) and len(times) == 1]
+    subjects = {frozenset(words(f.name)) - _DERIVED - known.TIME - known.STATISTICS.keys() for f in main}
     for statistic in ("median", "mean"):
         typical = [f for f in main if statistic in map(known.STATISTICS.get, words(f.name)) or f.statistics]
-        others = [f for f in main if f not in typical and not has(f.name, _DERIVED)]
-        if typical and not others:
+        if typical and len(subjects) == 1 and all(f in typical or has(f.name, _DERIVED) for f in main):
             return typical
     return main + [f for f in measured if f.name.lower() in ("median", "mean") and not f.base_unit]
 

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Value
+from perfx.core.dimension import free_name
 from perfx.core.errors import PerfxError
 from perfx.core.vocabulary import names_samples
 from perfx.readers.source import MOST_SAMPLES, Source
@@ -26,9 +27,11 @@ def read_records(source: Source) -> tuple[str, Grid]:
     content: Any = tool_json(source, object)
     records = _records(source, content)
     grid = _grid(source, records, np.arange(1, len(records) + 1), "record")
-    if isinstance(content, dict) and (key := _list_key(content)):
-        rest = {name: value for name, value in content.items() if name != key}
-        grid.title = "\n".join(f"{name}: {value}" for name, value in leaves(rest).items())
+    if isinstance(content, dict) and (keys := _list_keys(content)):
+        rest = leaves({name: value for name, value in content.items() if name not in keys})
+        grid.title = "\n".join(f"{name}: {value}" for name, value in rest.items())
+        if lists := [name for name, value in rest.items() if _has_numbers(value)]:
+            grid.messages.append(f"The rows are those of {keys[0]}. Kept only as notes: {', '.join(lists)}.")
     return "JSON", grid
 
 
@@ -45,10 +48,29 @@ def _all_are(values: Any, kind: type) -> bool:
     return bool(values) and all(isinstance(value, kind) for value in values)
 
 
-def _list_key(content: dict[str, Any]) -> str | None:
-    """Find the key that holds the records, as in `{"machine": "a", "results": [{…}, {…}]}`."""
+def _list_keys(content: dict[str, Any]) -> list[str]:
+    """Find the key of the longest list of records, as in `{"results": [{…}, {…}]}`, and those of its like."""
     keys = [key for key, value in content.items() if isinstance(value, list) and _all_are(value, dict)]
-    return max(keys, key=lambda key: len(content[key]), default=None)
+    longest = max((content[key] for key in keys), key=len, default=[])
+    return [key for key in keys if content[key][0].keys() == longest[0].keys()]
+
+
+def _listed(content: dict[str, Any], keys: list[str]) -> list[dict[str, Any]]:
+    """Return the records under these keys. Where there are several, each record says which is its own."""
+    if len(keys) == 1:
+        return list(content[keys[0]])
+    column = free_name("group", {name for key in keys for record in content[key] for name in record})
+    return [{column: key, **record} for key in keys for record in content[key]]
+
+
+def _has_numbers(value: Any) -> bool:
+    """Tell whether this is a list that holds a number, at any depth."""
+    if not isinstance(value, list):
+        return False
+    return any(
+        _has_numbers([*item.values()] if isinstance(item, dict) else item) or type(item) in (int, float)
+        for item in value
+    )
 
 
 def _records(source: Source, content: Any) -> list[dict[str, Any]]:
@@ -62,8 +84,8 @@ def _records(source: Source, content: Any) -> list[dict[str, Any]]:
         return [dict(zip(content[0], row, strict=True)) for row in content[1:]]
     if not isinstance(content, dict) or not content:
         raise source.error(f"this JSON is no table. {_ADVICE}")
-    if key := _list_key(content):
-        return list(content[key])
+    if keys := _list_keys(content):
+        return _listed(content, keys)
     return _keyed_records(source, content)
 
 
@@ -88,14 +110,15 @@ def _keyed_records(source: Source, content: dict[str, Any]) -> list[dict[str, An
 def _rows(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """`{"n": 1, "runs": [{"time": 2}, {"time": 3}]}` is two rows."""
     flat = leaves(record)
-    if not (key := _list_key(flat)):
+    if not (keys := _list_keys(flat)):
         yield flat
         return
-    inner_rows = chain.from_iterable(map(_rows, flat.pop(key)))
+    inner_rows = chain.from_iterable(map(_rows, _listed(flat, keys)))
+    flat = {name: value for name, value in flat.items() if name not in keys}
     # What was measured once for the whole record must not pass for a sample in each of its rows.
     shared = {name: value for name, value in flat.items() if not _is_figure(name, value)}
     for position, row in enumerate(inner_rows):
-        own = {f"{key}.{name}" if name in flat else name: value for name, value in row.items()}
+        own = {f"{keys[0]}.{name}" if name in flat else name: value for name, value in row.items()}
         yield (shared if position else flat) | own
 
 

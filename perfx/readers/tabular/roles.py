@@ -135,7 +135,7 @@ def _is_metric(field: Field, *, crowded: bool) -> bool:
         or has(field.name, known.TIME | known.PHYSICAL)
     ):
         return True
-    return not crowded and not has(field.name, known.COUNTERS)
+    return not crowded and (known.is_rate(field.name) or not has(field.name, known.COUNTERS))
 
 
 def _find_facts(fields: list[Field]) -> None:

@@ -90,7 +90,7 @@ def _identity(row: _Row, name: str, aggregate: str, seen: dict[tuple[str, str], 
     earlier = seen[f"{row.get('output', '')} {name}", aggregate]
     if aggregate or not earlier or earlier[-1] != row.get("iterations"):
         earlier.append(row.get("iterations"))
-    return str(len(earlier))
+    return f"{row.get('origin', '')} {len(earlier)}"
 
 
 def _with_user_aggregates(rows: list[_Row]) -> Iterator[_Row]:

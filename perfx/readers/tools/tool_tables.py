@@ -45,17 +45,32 @@ def google_benchmark_csv(source: Source) -> Iterator[Record]:
 
 def google_benchmark_console(source: Source) -> Iterator[Record]:
     """Read the console's rows without their counters, which are rounded and abbreviated there."""
-    outputs = 0  # A log may hold several.
+    outputs = 0  # A log may hold several, and those of other programs or machines are no repeats.
+    origin = {"Running": "", "Run on": ""}
     for text in source.lines():
         line = " ".join(_COLOUR.sub("", text[:2000]).split())
         outputs += "Time CPU Iterations" in line
+        if said := re.match(r"(Running|Run on) (\(\d+ X|\S+$)", line):
+            origin[said[1]] = said[2]
         if failure := _GOOGLE_FAILURE.fullmatch(line):
             kind = "skipped" if failure[2] == "SKIPPED" else "error_occurred"
-            yield {"name": failure[1], kind: True, "error_message": failure[3]}
+            yield {
+                "name": failure[1],
+                "output": str(outputs),
+                "origin": str(origin),
+                kind: True,
+                "error_message": failure[3],
+            }
         elif row := _GOOGLE_TIMES.fullmatch(line):
             figures = map(local_number, row.group(2, 4, 5))
             named = dict(zip(("real_time", "cpu_time", "iterations"), figures, strict=True))
-            yield {"name": row[1], "time_unit": row[3], "output": str(outputs), **named}
+            yield {
+                "name": row[1],
+                "time_unit": row[3],
+                "output": str(outputs),
+                "origin": str(origin),
+                **named,
+            }
 
 
 def jmh_records(source: Source) -> list[Record]:

@@ -140,3 +140,15 @@ def test_json_that_is_no_table_is_refused(content, cause):
 def test_a_large_integer_late_in_a_long_table_stays_exact():
     seeds = [*range(1500), 2**53 + 1]
     assert read("seed,time_s\n" + "".join(f"{seed},1.5\n" for seed in seeds)).column("seed") == seeds
+
+
+def test_lists_of_like_records_are_all_read_and_others_are_named():
+    lists = {"10": [{"k": "a", "time_s": 1}], "20": [{"k": "a", "time_s": 2}], "peaks": [{"rss": 5}]}
+    table = read(json.dumps(lists))
+    assert (table.column("group"), table.column("time")) == ([10, 20], [1, 2])
+    assert "Kept only as notes: peaks" in table.messages
+
+
+def test_the_summary_of_one_time_does_not_outrank_another_time():
+    table = read("n,avg_draw_ms,min_draw_ms,max_draw_ms,total_load_ms\n1,2,1,3,40\n")
+    assert "Several columns could be the time: draw, total_load" in table.messages

@@ -61,3 +61,9 @@ def test_only_gomaxprocs_is_cut_from_a_go_name(expected):
     runs = runs_of("".join(f"Benchmark{name}\t10\t5 ns/op\n" for name in names))
     found = [(run.parameters["benchmark"], run.parameters.get("gomaxprocs")) for run in runs]
     assert found == [(f"Benchmark{name}", count) for name, count in expected]
+
+
+def test_another_programs_output_in_a_log_is_no_repeat():
+    output = "Running ./{}\nBenchmark  Time  CPU  Iterations\nBM_a  {} s  2 s  10\n"
+    runs = runs_of(output.format("plain", 2) + output.format("avx", 1))
+    assert [run.values("time") for run in runs] == [[2], [1]]
