@@ -26,10 +26,10 @@ async def finished(user):
 async def test_rerun_stands_beside_the_original(nap, explore, store):
     async with explore() as user:
         await user.press("a r")
-        await user.until(lambda: user.app.plot.kind == "point")
+        await finished(user)
         assert None not in user.column("change")
         assert [len(r.samples) for r in point_runs(store, user.opened.address)] == [3, 3]
-        await user.press("escape c")
+        await user.press("escape escape c")
         await user.until("verdict")
 
 
@@ -37,7 +37,8 @@ async def test_rerun_over_ssh(nap, explore, fleet):  # noqa: F811
     host = fleet.add("board")
     async with explore() as user:
         await user.type(f"R{host}")
-        await user.until("other environment: host")
+        await finished(user)
+        assert "changed  host: " in user.screen
         assert user.column("host", 2)[1] == host
         assert user.column("uid", 2) == [user.opened.address.uid] * 2
 
@@ -92,9 +93,9 @@ async def test_r_after_an_edit_gives_the_verdict_and_the_row_shows_the_new_versi
     (tmp_path / "prog.sh").write_text("echo took 1.06")
     async with explore() as user:
         await user.press("r")
-        await user.until("Changed: prog.sh")
-        assert "+5.0% … +7.0%  slower" in user.screen
-        await user.press("escape")
+        await user.until("changed  prog.sh")
+        assert "SLOWER   +6.0%  95%: +5.0% … +7.0%" in user.screen
+        await user.press("J")
         await user.until("slower: +6.0%")
         assert user.column("time") == [1.06]
 
