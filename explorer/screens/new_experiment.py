@@ -44,13 +44,14 @@ class _Field(Horizontal):
 class NewExperiment(Dialog[Saved]):
     """Commands and parameters each keep one empty line, for the next of them."""
 
-    DEFAULT_CSS = """
+    CSS = """
     NewExperiment.tall #dialog { width: 110; height: 100%; max-height: 32; }
     NewExperiment VerticalScroll { height: auto; max-height: 60%; scrollbar-size: 1 1; }
     NewExperiment _Field { height: 1; }
     NewExperiment _Field Label { width: 11; color: $text-muted; }
-    NewExperiment _Field:focus-within Label { color: $text-accent; text-style: bold; }
-    NewExperiment _Field LineInput { width: 1fr; }
+    NewExperiment _Field.current Label { color: $text-accent; text-style: bold; }
+    NewExperiment _Field LineInput { width: 1fr; background: $background; }
+    NewExperiment _Field.current LineInput { background: $panel; }
     NewExperiment #points { height: 1fr; margin-top: 1; }
     """
 
@@ -66,9 +67,9 @@ class NewExperiment(Dialog[Saved]):
             *(_Field("  and", "another parameter") for _ in range(_MOST_PARAMETERS - 1)),
         ]
         self.build = _Field("Build", "optional: cc {*flags} -o main main.c")
-        self.files = _Field("Files", "optional: main.c src/*.h (copied to where it builds and runs)")
+        self.files = _Field("Files", "optional: what the build needs, as in main.c src/*.h")
         self.host = _Field("Host", "local, or user@host, a saved group or slurm")
-        self.experiment = _Field("Name", "")
+        self.experiment = _Field("Name", "optional")
         self.points = Lines(id="points", classes="pane")
 
     def body(self) -> Iterable[Widget]:
@@ -85,13 +86,23 @@ class NewExperiment(Dialog[Saved]):
         )
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self.typed)
+        self.call_after_refresh(self._show_points)
+
+    def on_descendant_focus(self) -> None:
+        for field in self.query(_Field):
+            field.set_class(field.input is self.focused, "current")
 
     def typed(self) -> None:
         for fields in (self.commands, self.parameters):
             filled = max((number for number, field in enumerate(fields, 1) if field.text), default=0)
             for number, field in enumerate(fields):
-                field.display = number <= filled or field.input.has_focus
+                wanted = number <= filled or field.input is self.focused
+                if field.display != wanted:
+                    field.display = wanted
+                    self.on_resize()
+        self._show_points()
+
+    def _show_points(self) -> None:
         app = explorer_of(self)
         try:
             preview = preview_draft(app.store, self._draft(), self.app.size.height)
@@ -100,7 +111,7 @@ class NewExperiment(Dialog[Saved]):
             self._say(Text(printable(str(error)), app.colours.faint))
             return
         self.experiment.input.placeholder = printable(preview.name)
-        set_titles(self.points, counted(preview.size, "point"), f"saved as {preview.path}")
+        set_titles(self.points, counted(preview.size, "point"), f"will be saved as {preview.path}")
         self.points.show(self._table(preview))
 
     def _say(self, message: Text) -> None:
@@ -127,6 +138,10 @@ class NewExperiment(Dialog[Saved]):
             if point.build:
                 line.append(f"{printable(point.build)} → ", colours.faint)
             lines.append(line.append(printable(point.run)))
+        room = self.points.size.height
+        if len(lines) > room > len(preview.unused) + 2:
+            more = preview.size - (room - len(preview.unused) - 2)
+            lines[room - 1 :] = [Text(f" and {more:,} more", colours.faint)]
         return lines
 
     def pressed(self, key: str) -> bool:

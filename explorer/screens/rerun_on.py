@@ -16,8 +16,8 @@ _MOST_SAMPLES = 1_000_000
 class RerunOn(Picker):
     """The answer is the job's `Options`. The hosts that were used lately come first."""
 
-    DEFAULT_CSS = """
-    RerunOn.tall #dialog { height: 16; }
+    CSS = """
+    RerunOn.tall #dialog { height: 14; }
     RerunOn Horizontal { height: 1; }
     RerunOn Horizontal Label { width: 9; }
     RerunOn Horizontal LineInput { width: 1fr; }

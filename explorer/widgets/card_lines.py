@@ -14,10 +14,11 @@ from rich.text import Text
 from perfx.core.text import counted, printable
 from perfx.core.units import format_quantity
 from perfx.explorer.theme_colours import ThemeColours
+from perfx.explorer.widgets.distributions import distribution_lines
 from perfx.operations.job import Searching
 from perfx.operations.rerun_result import TIME, PointResult, RerunResult
 from perfx.render.comparison_text import change_text, interval_text
-from perfx.render.plots.changes import Change, forest, overlay
+from perfx.render.plots.changes import Change, forest
 from perfx.render.plots.figure import Axis, Chart, Colour, Figure, Panel, Series
 from perfx.render.plots.terminal.draw import draw, styled
 from perfx.stats.comparison import Comparison
@@ -36,8 +37,9 @@ _LOOKS: dict[str, tuple[str, Colour]] = {
 }
 _FAILED: tuple[str, Colour] = ("✗", "bad")
 _UNREMARKABLE = ("same", "reproduced", "measured", "stand-in")
-_LEAST_PLOT_LINES = 4
-_MOST_PLOT_LINES = 16
+_LEAST_PLOT_LINES = 5
+_ROOMY_PLOT_LINES = 10
+_MOST_PLOT_LINES = 15
 _LABEL_WIDTH = 9
 
 
@@ -61,7 +63,7 @@ class CardLines:
         room = self.height - 2
         latest = max((place for place, point in enumerate(points) if point.after), default=0)
         shown = points[max(0, latest + 1 - room) :][:room]
-        return [progress, *self._drawn(forest([_so_far(point) for point in shown], "change so far"), room)]
+        return [progress, *self._drawn_forest([_so_far(point) for point in shown], "so far", room + 1)]
 
     def ended(self, result: RerunResult, messages: Sequence[str]) -> list[Text]:
         """The plot gives way to what the user must read, down to its least size."""
@@ -133,17 +135,24 @@ class CardLines:
             shown = sorted(points, key=_importance, reverse=True)[: max(1, room - 1)]
             label = f"{len(shown)} of {len(points):,} · z"
         shown.sort(key=lambda point: (point.comparison and point.comparison.ratio) or math.inf)
-        return self._drawn(forest([_judged(point) for point in shown], label), room) if shown else []
+        return self._drawn_forest([_judged(point) for point in shown], label, room)
+
+    def _drawn_forest(self, changes: Sequence[Change], label: str, room: int) -> list[Text]:
+        gap = [Text()] if room > len(changes) + 2 else []
+        height = min(room - 2 * len(gap), 2 * len(changes) + 1)
+        return [*gap, *self._drawn(forest(changes, label), height), *gap]
 
     def _overlay(self, point: PointResult, colour: Colour, room: int) -> list[Text]:
         if not (point.before or point.after) or room < _LEAST_PLOT_LINES:
             return []
         old, new = np.array(point.before, float), np.array(point.after, float)
-        chart = overlay(Axis(TIME.name, TIME.unit), old, new, colour=colour)
-        return self._drawn(chart, min(room, _MOST_PLOT_LINES))
+        axis, style = Axis(TIME.name, TIME.unit), self.colours.plot[colour]
+        gap = [Text()] if room > _ROOMY_PLOT_LINES else []
+        height = min(room - 2 * len(gap), _MOST_PLOT_LINES)
+        return [*gap, *distribution_lines(axis, old, new, style, self.colours, self.width, height), *gap]
 
     def _drawn(self, panel: Panel, room: int) -> list[Text]:
-        return [styled([line], self.colours.plot) for line in draw(Figure([panel]), self.width, room)]
+        return [styled([line], self.colours.plot) for line in draw(Figure([panel]), self.width - 1, room)]
 
     def _notes(self, result: RerunResult, messages: Sequence[str], *, wrap: bool = True) -> list[Text]:
         """What differs, and then every reason for doubt."""

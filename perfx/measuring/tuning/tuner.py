@@ -78,7 +78,7 @@ class Tuner:
         news = self._news
         if not news and searching.best and not math.isnan(searching.best[-1]):
             news = f"best so far {format_quantity(searching.best[-1], self._objective.unit)}, unconfirmed"
-        phase = " · ".join(filter(None, [step.phase if step.is_held_up else "", news])) or step.phase
+        phase = " · ".join(filter(None, [step.phase if step.is_held_up else "", news])) or "measuring"
         return Progress(phase, done, total, left, step.output, failures, step.run_ids, search=searching)
 
     def _search(self, store: Store, evaluator: Evaluator) -> Ending:

@@ -1,0 +1,91 @@
+"""Two sets of samples as overlapping hills, each with its samples marked underneath."""
+
+import numpy as np
+from rich.style import Style
+from rich.text import Text
+
+from perfx.core.columns import Floats, Ints
+from perfx.core.text import fit
+from perfx.explorer.theme_colours import ThemeColours
+from perfx.render.plots.figure import Axis
+from perfx.render.plots.scale import LEAST_FOR_BOX, Scale
+from perfx.render.plots.terminal.lines import ruler
+
+_BLOCKS = " ▁▂▃▄▅▆▇█"
+_MARGIN = 10
+_OUTLIER_REACH = 4  # In interquartile ranges beyond the quartiles.
+
+
+def distribution_lines(
+    axis: Axis, old: Floats, new: Floats, style: Style, colours: ThemeColours, width: int, height: int
+) -> list[Text]:
+    """One side may be empty. Samples so far out that they would flatten the rest are counted at the edge."""
+    track = max(10, width - _MARGIN - 6)
+    scale = _scale(axis, [side for side in (old, new) if len(side)])
+    rows = max(0, height - 3)
+    most = max(len(old), len(new))
+    # The new hill grows to its full height as its samples land.
+    old_tops = _hill(scale.place(old), track, rows * 8)
+    new_tops = _hill(scale.place(new), track, rows * 8 * min(1, len(new) / min(most, LEAST_FOR_BOX * 2)))
+    style = Style(color=style.color)
+    lines = [_hill_line(old_tops - 8 * row, new_tops - 8 * row, colours.rule, style) for row in range(rows)][
+        ::-1
+    ]
+    for name, samples, marks in [("now", new, style), ("before", old, colours.faint)]:
+        lines.append(Text(f" {name:{_MARGIN - 1}}{_rug(scale.place(samples), track)}", marks))
+    return [*lines, Text(f" {fit(scale.title, _MARGIN - 1)}{ruler(scale, track)}", colours.faint)]
+
+
+def _scale(axis: Axis, sides: list[Floats]) -> Scale:
+    kept = []
+    for samples in sides:
+        low, high = np.quantile(samples, (0.25, 0.75))
+        reach = max(_OUTLIER_REACH * (high - low), abs(high) * 0.1)
+        kept.append(samples[(samples >= low - reach) & (samples <= high + reach)])
+    scale = Scale(axis, kept)
+    margin = (scale.high - scale.low) * 0.15
+    start = scale.low - margin
+    return scale.between(start if scale.low < 0 else max(0, start), scale.high + margin)
+
+
+def _cells(places: Floats, width: int) -> Ints:
+    return np.asarray(np.rint(places[(places >= 0) & (places <= 1)] * (width - 1)).astype(int))
+
+
+def _hill(places: Floats, width: int, peak: float) -> Ints:
+    """The height of each column in eighths of a line: a Gaussian kernel density, by Silverman's rule."""
+    cells = _cells(places, width)
+    if not len(cells):
+        return np.zeros(width, int)
+    low, high = np.quantile(cells, (0.25, 0.75))
+    bandwidth = max(1.0, 0.9 * min(cells.std(), (high - low) / 1.34) * len(cells) ** -0.2)
+    kernel = np.exp(-0.5 * (np.arange(1 - width, width) / bandwidth) ** 2)
+    density = np.convolve(np.bincount(cells, minlength=width), kernel, "valid")
+    return np.asarray(np.rint(density / density.max() * peak).astype(int))
+
+
+def _hill_line(old: Ints, new: Ints, old_style: Style, new_style: Style) -> Text:
+    """The new hill stands in front. Where it hides the old one's top, that shows as a darker grain."""
+    line = Text(" " * _MARGIN)
+    in_front_of_old = new_style + Style(bgcolor=old_style.color)
+    for behind, front in zip(old.tolist(), new.tolist(), strict=True):
+        if front >= 8:
+            line.append("▓" if behind >= 4 else "█", new_style)
+        elif front > 0:
+            line.append(_BLOCKS[front], in_front_of_old if behind >= 8 else new_style)
+        else:
+            line.append(_BLOCKS[max(0, min(behind, 8))], old_style)
+    return line
+
+
+def _rug(places: Floats, width: int) -> str:
+    """A dot for a sample, a larger one where several share a cell, and a bar at the median."""
+    counts = np.bincount(_cells(places, width), minlength=width)
+    marks = [" •●"[min(count, 2)] for count in counts.tolist()]
+    if len(places) >= LEAST_FOR_BOX:
+        marks[round(float(np.median(places)) * (width - 1))] = "┃"
+    rug = "".join(marks)
+    if below := int((places < 0).sum()):
+        rug = f"‹{below}" + rug[len(f"‹{below}") :]
+    above = int((places > 1).sum())
+    return f"{rug} {above}›" if above else rug
