@@ -76,7 +76,7 @@ async def _follow(app: Explorer, job: Job, objective: str) -> None:
     app.opened.show_plot("search")
     if entry := next((entry for entry in app.jobs.unfinished if entry.job is job), None):
         app.jobs.card.open(entry)
-    app.plot.choices.update({"y": "" if objective == "time" else objective})
+    app.plot.choose(y="" if objective == "time" else objective)
     app.sync()
 
 

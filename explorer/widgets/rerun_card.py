@@ -24,18 +24,21 @@ class RerunCard(Lines):
 
     def open(self, entry: Entry) -> None:
         self.entry, self._covered = entry, self._plot_beneath()
-        explorer_of(self).screen_stack[0].add_class("carded")
+        app = explorer_of(self)
+        app.screen_stack[0].add_class("carded")
+        app.panes.follow()
         self.follow()
 
     def close(self) -> None:
         app = explorer_of(self)
         self.entry = self._frame = None
         app.screen_stack[0].remove_class("carded")
+        app.panes.follow()
         app.jobs.follow()
 
     def _plot_beneath(self) -> object:
-        app = explorer_of(self)
-        return app.workspace and (app.workspace.experiment_id, app.plot.kind)
+        workspace = explorer_of(self).workspace
+        return workspace and (workspace.experiment_id, workspace.view.plot)
 
     def on_resize(self) -> None:
         self.follow()

@@ -25,7 +25,7 @@ async def test_tuning_fills_the_table_and_plot_and_the_winner_is_reduced(explore
         await user.press("escape")
         progress = user.app.jobs.entries[0].job.progress()
         assert (progress.done, len(progress.search.values), progress.search.best[-1]) == (8, 8, 10)
-        await user.until("best first run: 10.00 s")
+        await user.until("best so far 10.00 s")
         assert (len(user.opened.table), user.opened.value("time")) == (8, 10)
         await user.press("ctrl+p")
         await user.type("Reduce this")

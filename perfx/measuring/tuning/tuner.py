@@ -131,8 +131,8 @@ class Tuner:
         by_uid = {run.uid: value_of(run, self._objective) for run in runs}
         _, values, best = self._searching
         fresh = tuple(by_uid[uid] for uid in self._search_progress.trace[len(values) :])
-        ranking = evaluator.ranking()
-        leader = value_of(ranking[0], self._objective) if ranking else math.nan
+        pick = max if self._objective.better == "higher" else min
+        leader = pick((value_of(run, self._objective) for run in evaluator.ranking()), default=math.nan)
         if fresh:  # The points of one batch are ranked together, after the last of them.
             earlier = (best[-1] if best else math.nan,) * (len(fresh) - 1)
             self._searching = Searching(self._objective, values + fresh, (*best, *earlier, leader))
