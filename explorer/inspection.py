@@ -101,7 +101,7 @@ def _result(sheet: Sheet, row: int, width: int, colours: ThemeColours) -> list[T
         ):
             lines += [Text(), *bars]
     if (status := cells(table, "status", rows)[0].text) != "ok":
-        lines.append(Text(status, colours.bad))
+        lines.append(Text(status, colours.status(status)))
     lines += _change(table, row, colours)
     for sign in marks(table, rows)[0].replace(OLDER, ""):
         first, *rest = wrapped(LEGEND[sign], width - 2)

@@ -37,6 +37,9 @@ class ThemeColours:
         styles = {BEST: self.good, NOISY: self.warning, DISTURBED: self.warning, FAILED: self.bad}
         return styles.get(sign, self.faint)
 
+    def status(self, status: str) -> Style:
+        return {"ok": Style(), "running": self.accent, "cancelled": self.faint}.get(status, self.bad)
+
     def change(self, cell: Cell, better: Direction | None) -> Style:
         """Only a clear change has a colour. One that could be noise has `~` as its unit."""
         if cell.unit or cell.text == UNKNOWN:

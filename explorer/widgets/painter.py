@@ -191,10 +191,7 @@ class Painter:
             return [[Segment(cell.text[:width], faint)] for cell in page]
         if self._is_text(name):
             common = _common_words(self.frame, name)
-            style = {"status": self.colours.bad, "stand_in": self.colours.warning}.get(name)
-            return [
-                self._text(cell.text, common, width, None if cell.text == "ok" else style) for cell in page
-            ]
+            return [self._text(cell.text, common, width, self._text_style(name, cell.text)) for cell in page]
         align, widest = self._aligner(name), _widest[self.frame][name]
         split = len(widest.text) + (len(widest.unit) + 1 if widest.unit else 0)
         judged = self.frame.companions.get(name) == ["change_within_noise"]
@@ -205,6 +202,11 @@ class Painter:
                 style = self.colours.change(cell, self.frame.dimension(name).better)
             painted.append([Segment(text[:split], style), Segment(text[split:], faint)])
         return painted
+
+    def _text_style(self, name: str, text: str) -> Style | None:
+        if name == "status":
+            return self.colours.status(text)
+        return self.colours.warning if name == "stand_in" else None
 
     def _text(self, text: str, common: frozenset[str], width: int, style: Style | None) -> list[Segment]:
         """Words that every row has are dimmed, and give way first where there is no room."""

@@ -26,12 +26,14 @@ def strips(table: Table, metric: str, rows: Ints, width: int) -> Strips | None:
     The scale is that of the given rows. A stand-in is another program, so it is left out.
     With no row that has two samples there is nothing to draw.
     """
+    if not len(rows):
+        return None
     measured = table.measurements(metric, rows)
     centres = np.where(table.rows.stand_in[rows], np.nan, measured.centre(table.statistic))
     known = np.isfinite(centres)
     parts = np.split(measured.samples.values, np.cumsum(measured.samples.counts)[:-1])
     samples = [np.sort(part[np.isfinite(part)]) for part in parts]
-    marks = np.array([_marks(*each) for each in zip(samples, centres.tolist(), strict=True)]).reshape(-1, 5)
+    marks = np.array([_marks(*each) for each in zip(samples, centres.tolist(), strict=True)])
     if not known.any() or (marks[known, 0] == marks[known, 4]).all():
         return None
     low, high = _ends(marks[known])
