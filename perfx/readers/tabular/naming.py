@@ -103,7 +103,7 @@ def likely_times(fields: list[Field]) -> list[Field]:
     main = [field for field in times if not has(field.name, known.SIDE_TIME)]
     if not main:
         return [field for field in times if "cpu" in words(field.name) and len(times) == 1]
-    subjects = {frozenset(words(f.name)) - _DERIVED - known.TIME - known.STATISTICS.keys() for f in main}
+    subjects = {frozenset(words(f.name)) - _DERIVED - known.TIME - set(known.STATISTICS) for f in main}
     for statistic in ("median", "mean"):
         typical = [f for f in main if statistic in map(known.STATISTICS.get, words(f.name)) or f.statistics]
         if typical and len(subjects) == 1 and all(f in typical or has(f.name, _DERIVED) for f in main):

@@ -51,7 +51,7 @@ def _all_are(values: Any, kind: type) -> bool:
 def _list_keys(content: dict[str, Any]) -> list[str]:
     """Find the key of the longest list of records, as in `{"results": [{…}, {…}]}`, and those of its like."""
     keys = [key for key, value in content.items() if isinstance(value, list) and _all_are(value, dict)]
-    longest = max((content[key] for key in keys), key=len, default=[])
+    longest: list[Any] = max((content[key] for key in keys), key=len, default=[])
     return [key for key in keys if content[key][0].keys() == longest[0].keys()]
 
 
