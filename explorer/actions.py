@@ -36,7 +36,9 @@ def _steps(pane: Pane, handler: str) -> list[Action]:
 SECTIONS: dict[str, list[Action]] = {
     "Run": [
         Action("r", "Rerun the selection, or this row, here", "running:rerun", footer="rerun"),
-        Action("R", "Rerun on another host", "running:rerun", (True,)),
+        Action(
+            "R", "Rerun on another host, or with a number of samples", "running:rerun", (True,), footer="ssh"
+        ),
         Action("", "Rerun as recorded, whatever is on disk", "running:rerun", (False, True)),
         Action(
             "c",
@@ -50,6 +52,14 @@ SECTIONS: dict[str, list[Action]] = {
             "comparing:compare_experiments",
         ),
         Action("E", "Edit this point's parameters and run the variant", "running:run_variant"),
+        Action(
+            "N",
+            "New experiment: type commands and parameters, and save a recipe",
+            "authoring:new_experiment",
+            footer="new",
+            pane="anywhere",
+        ),
+        Action("A ctrl+e", "Alter the recipe in $EDITOR; r then gives the verdict", "authoring:edit_recipe"),
         Action("", "Run a recipe", "running:run_recipe", pane="anywhere"),
         Action("", "Bench commands", "running:bench", pane="anywhere"),
         Action("", "Bench a command against a git revision", "revisions:bench_against", pane="anywhere"),
@@ -81,7 +91,7 @@ SECTIONS: dict[str, list[Action]] = {
         Action("$", "", "moving:by_columns", (2**40,), listed=False),
         Action("enter", "Open the point or group", "moving:open_row", footer="details"),
         Action("escape", "Back: leave the group, then clear the selection, then the filter", "moving:back"),
-        Action("/", "Filter", "rows:edit_filter", footer="filter"),
+        Action("/", "Filter by words as you type, or by an expression", "rows:edit_filter", footer="filter"),
         Action("f", "Filter to the cursor's value", "rows:filter_to_value"),
         Action("F", "Keep only the frontier of two or more objectives, or stop", "rows:toggle_frontier"),
         Action("s", "Sort by this column; again reverses", "rows:sort", footer="sort"),
@@ -102,8 +112,13 @@ SECTIONS: dict[str, list[Action]] = {
         Action("v", "Views: open, save or delete one", "views:choose"),
     ],
     "Selection": [
-        Action("space", "Select this row, or unselect it", "selecting:toggle", footer="select"),
-        Action("V", "Select from the last selected row to here", "selecting:to_here"),
+        Action(
+            "space",
+            "Select this row, or unselect it, and go to the next",
+            "selecting:toggle",
+            footer="select",
+        ),
+        Action("V", "Start or end a range; after space, select from that row to here", "selecting:to_here"),
         Action("shift+down", "", "selecting:extend", (1,), listed=False),
         Action("shift+up", "", "selecting:extend", (-1,), listed=False),
         Action("a", "Select all that match the filter", "selecting:matching"),
@@ -114,9 +129,7 @@ SECTIONS: dict[str, list[Action]] = {
         Action("Y", "Copy the command that reproduces it", "selecting:copy_command"),
         Action("t", "Tag the selection, or this point", "selecting:tag"),
         Action("n", "Annotate this point", "selecting:annotate"),
-        Action(
-            "D", "Exclude the selected rows' runs, or this row's, or include them again", "undoing:exclude"
-        ),
+        Action("D", "Exclude this row's run, or the selection's, or include them again", "undoing:exclude"),
     ],
     "Plots": [
         Action("p", "Next plot", "plotting:step", (1,), footer="plot"),
@@ -125,12 +138,33 @@ SECTIONS: dict[str, list[Action]] = {
         Action("x", "Choose the dimension across", "plotting:choose_axis", ("x",)),
         Action("X", "Choose the dimension up, or the metric", "plotting:choose_axis", ("y",)),
         Action("L", "Switch logarithmic axes", "plotting:next_log"),
+        Action("ctrl+n", "Next plot in the second pane", "plotting:step_second"),
+        Action("ctrl+x", "Colour the scatter by a dimension", "plotting:choose_axis", ("color",)),
+        Action(
+            ".",
+            "Go to the next point of the plot: along its frontier, line, cells or bars",
+            "plotting:walk",
+            (1,),
+        ),
+        Action(",", "Go to the previous point of the plot", "plotting:walk", (-1,)),
         Action("", "Save the plot as SVG", "plotting:save"),
         *(
             Action("", f"Plot {k.title}: {k.about}", "plotting:show", (name,))
             for name, k in KINDS.items()
             if k.tab
         ),
+    ],
+    "Panes": [
+        Action("+", "Make the table taller", "panes:resize_table", (1,)),
+        Action("_", "Make the plots taller", "panes:resize_table", (-1,)),
+        Action(")", "Widen the panes at the side", "panes:resize_side", (1,)),
+        Action("(", "Narrow the panes at the side", "panes:resize_side", (-1,)),
+        Action("1", "Show or hide the list of experiments", "panes:toggle", ("experiments",)),
+        Action("2", "Show or hide the inspector", "panes:toggle", ("inspector",)),
+        Action("3", "Show or hide the plots", "panes:toggle", ("plot",)),
+        Action("4", "Show or hide the second plot", "panes:toggle", ("second-plot",)),
+        Action("5", "Show or hide the main finding", "panes:toggle", ("finding",)),
+        Action("", "Reset the panes to fit the terminal", "panes:reset"),
     ],
     "Answers": [
         Action(
@@ -153,7 +187,7 @@ SECTIONS: dict[str, list[Action]] = {
         Action("[", "Previous experiment", "experiments:move", (-1,), pane="anywhere"),
         Action("I", "About this experiment: notes, credit, system", "experiments:about"),
         Action("i", "Import a file", "importing:import_file", footer="import", pane="anywhere"),
-        Action("e", "Export the selection, or the experiment", "exporting:export"),
+        Action("e", "Export the selection, or the experiment", "exporting:export", footer="export"),
         Action("", "Edit this experiment's notes", "experiments:describe"),
         Action("", "Merge another experiment into this one", "experiments:merge"),
         Action("", "Rename this experiment", "experiments:rename"),
@@ -166,7 +200,7 @@ SECTIONS: dict[str, list[Action]] = {
     ],
     "Jobs": [
         *_steps("jobs", "jobs:move"),
-        Action("enter", "Show the job's output", "jobs:output", footer="output", pane="jobs"),
+        Action("enter", "Show the job's answer and output", "jobs:output", footer="output", pane="jobs"),
         Action(
             "x delete", "Cancel the job, or clear a finished one", "jobs:cancel", footer="cancel", pane="jobs"
         ),
@@ -184,7 +218,26 @@ SECTIONS: dict[str, list[Action]] = {
 }
 ACTIONS = [action for section in SECTIONS.values() for action in section]
 # A narrow footer keeps the first of these.
-FOOTER_ORDER = ("?", "r", "/", "s", "w", "o", "p", "d", "space", ":", "enter", "c", "g", "q")
+FOOTER_ORDER = (
+    "?",
+    "r",
+    "R",
+    "/",
+    "s",
+    "w",
+    "p",
+    ":",
+    "o",
+    "i",
+    "e",
+    "N",
+    "c",
+    "enter",
+    "d",
+    "space",
+    "g",
+    "q",
+)
 
 
 def applies(action: Action, pane: Pane) -> bool:
