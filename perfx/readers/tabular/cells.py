@@ -12,6 +12,7 @@ from perfx.core.columns import Coded, Floats, Mask, Value, as_text, canonical, c
 from perfx.core.units import Unit
 from perfx.core.value_order import are_release_numbers
 from perfx.readers.tabular.export_notation import unguarded
+from perfx.readers.tabular.grid import filled
 from perfx.readers.tabular.notation import (
     is_gap,
     is_spreadsheet_error,
@@ -56,6 +57,11 @@ class Cells:
     def longest_list(self) -> int:
         """How many numbers a cell holds at most."""
         return self._floats.shape[1] if self._floats is not None and self._floats.ndim > 1 else 1
+
+    @property
+    def count(self) -> int:
+        """How many cells are not empty."""
+        return int(filled(self.text if self._floats is None else self._floats).sum())
 
     def two_ways(self, sign: str) -> Mask:
         """Find the rows in which this sign may mark the decimals or the thousands."""

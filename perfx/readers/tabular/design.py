@@ -125,7 +125,7 @@ def _is_ragged(field: Field) -> bool:
     if len(levels) > 2 and len({round(b - a, 9) for a, b in pairwise(levels[:_LEVELS_SEEN])}) == 1:
         return False
     some = levels[:: len(levels) // _LEVELS_SEEN + 1]
-    many = len(levels) * 2 > len(field.cells.text)
+    many = len(levels) * 2 > field.cells.count
     fractions = sum(not value.is_integer() for value in some)
     odd = sum(float(f"{value:.2g}") != value and value % 16 != 0 for value in some)
     if many and fractions * 2 > len(some):

@@ -104,6 +104,8 @@ def _keyed_records(source: Source, content: dict[str, Any]) -> list[dict[str, An
     for key, item in leaves(content).items():
         if isinstance(item, list) and _all_are(item, list):
             raise source.error(f"{key} holds rows without column names. {_ADVICE}")
+        if "." in key and _has_numbers(item) and not names_samples(key) and not _all_are(item, dict):
+            raise source.error(f"this JSON is no table: {key} holds numbers that fit no row. {_ADVICE}")
     return [content]
 
 

@@ -18,7 +18,8 @@ _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*|\d{1,4}[./]\d\d?[./]\d{2,4
 _MOMENT_NAME = re.compile(
     "ts|.*timestamp.*|(time)?(start|begin|end|stop|finish|submit|epoch|unix)(ed)?(time|at)?(s|ms|us|ns)?"
 )
-_VERDICTS = ("ok", "success", "succeeded", "passed", "valid", "correct")
+_VERDICTS = ("ok", "success", "succeeded", "passed", "valid", "correct", "verified")
+_OUTCOMES = ("result", "outcome", "state", "verdict", "code", "check", "verification", "validation")
 _MOST_METRICS = 12  # More measured columns than this are a dump of counters.
 
 
@@ -75,11 +76,10 @@ def _is_status(name: str, field: Field) -> bool:
             name != "timeout" and len(given) < len(field.cells.text.levels) and not field.cells.has_numbers
         )
         return bool(given) and (is_message or all(read_truth(level) is not None for level in given))
-    if name in _VERDICTS:
-        return all(
-            read_truth(v) is not None or str(v).lower() in ("0", "1", "yes", "no") for v in levels
-        ) and bool(levels)
-    named = name.endswith("status") or name in ("result", "outcome", "state", "verdict", "code")
+    is_answer = (read_truth(v) is not None or str(v).lower() in ("0", "1", "yes", "no") for v in levels)
+    if name in _VERDICTS and levels and all(is_answer):
+        return True
+    named = name.endswith("status") or name in (*_VERDICTS, *_OUTCOMES)
     return named and not field.cells.is_numeric and any(map(read_status, levels))
 
 
@@ -113,7 +113,7 @@ def _numbering(field: Field) -> Use | None:
 
 def _evident_role(field: Field) -> Use | None:
     cells = field.cells
-    if field.deviation:
+    if field.deviation or cells.longest_list > 1:
         return "counter"
     if (
         known.names_measurement(field.stem.name if field.stem else field.name)

@@ -129,6 +129,7 @@ def test_a_figure_of_a_whole_record_is_one_sample():
     ("content", "cause"),
     [
         ({"min": 1.5, "runs": [[1, 2.5], [2, 3.5]]}, "runs holds rows without column names"),
+        ({"scale": {"n": [1, 2], "fast": [1.5, 2.5]}, "rows": 6}, "numbers that fit no row"),
         ({"mean": {"estimate": 1.5}, "median": {"estimate": 2.5}}, "holds statistics"),
     ],
 )
@@ -152,3 +153,18 @@ def test_lists_of_like_records_are_all_read_and_others_are_named():
 def test_the_summary_of_one_time_does_not_outrank_another_time():
     table = read("n,avg_draw_ms,min_draw_ms,max_draw_ms,total_load_ms\n1,2,1,3,40\n")
     assert "Several columns could be the time: draw, total_load" in table.messages
+
+
+def test_a_measured_column_may_stop_early():
+    rows = "1000,0.00548,0.052\n2000,0.01953,0.115\n" + "".join(f"{n}000,,{n}.238\n" for n in (4, 8, 16))
+    assert read("n,Bubble,Quick\n" + rows).named("metric") == ["Bubble", "Quick"]
+
+
+def test_a_result_that_is_not_verified_never_ranks():
+    assert read("k,time_s,verified\na,2,PASS\nb,1,FAIL\n").best["k"] == "a"
+
+
+def test_a_nested_list_of_samples_is_never_a_parameter():
+    records = [{"k": k, "stats": {"values": [1, 2, 4]}, "runs": [{"time_s": 1}, {"time_s": 2}]} for k in "ab"]
+    table = read(json.dumps(records))
+    assert (table.named("parameter"), table.runs.run(0).values("stats.values")) == (["k"], [1, 2, 4])
