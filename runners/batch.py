@@ -62,7 +62,8 @@ class Batch:
             reason = str(error)
             raise
         finally:
-            self._conclude(reason)
+            self._end_unfinished(reason)
+            self._note_load()
 
     def _persist(self) -> None:
         pauses = list(RETRY_SECONDS)
@@ -98,17 +99,23 @@ class Batch:
         started = [trial.id for trial in self._live()]
         self.listener.phase("measuring")
         machine.ask("start", self._hear, points=started)
-        machine.ask("measure", self._hear, rounds=self._next_rounds()[:1])
+        self._measure_rounds(only_one=True)
         for watch in self.watches:
             watch.after_first_round()
-        while rounds := self._next_rounds():
-            machine.ask("measure", self._hear, rounds=rounds)
+        while self._measure_rounds(only_one=False):
+            pass
         for watch in self.watches:
             watch.after_last_round()
         machine.ask("finish", self._hear, points=started)
         for watch in self.watches:
             watch.after_cleanup()
         machine.ask("unlock")
+
+    def _measure_rounds(self, *, only_one: bool) -> bool:
+        """Measure until the next look at the samples. Returns whether there was anything to measure."""
+        if rounds := self._next_rounds():
+            self.machine.ask("measure", self._hear, rounds=rounds[:1] if only_one else rounds)
+        return bool(rounds)
 
     def _next_rounds(self) -> list[tuple[int, list[str]]]:
         trials = self._wanting()
@@ -154,10 +161,12 @@ class Batch:
                 self._load["seconds"] += event["seconds"]
                 self._load["others"] += event["others"]
                 self._load["stolen"] += event["stolen"]
-        about = dict.fromkeys(news["point"] for news in own)
+        self._heard(list(dict.fromkeys(news["point"] for news in own)), events)
+
+    def _heard(self, about: Sequence[str], events: Sequence[Event]) -> None:
         self.listener.heard([self._trials[key] for key in about], events)
 
-    def _conclude(self, lost_because: str) -> None:
+    def _end_unfinished(self, lost_because: str) -> None:
         trials = self._wanting()
         series, pairs = [_series(trial) for trial in trials], self._pairs_among(trials)
         for trial, more, doubt in zip(
@@ -168,6 +177,8 @@ class Batch:
                 trial.end("cancelled" if cancelled else "lost", "" if cancelled else lost_because)
             elif doubt:
                 trial.note(precision=Precision(self.rule.precision, doubt))
+
+    def _note_load(self) -> None:
         # The kernel counts busy time in hundredths of a second, so a shorter span says nothing.
         if (seconds := self._load["seconds"]) > 0.3:
             shares = {name: round(max(0.0, self._load[name]) / seconds, 2) for name in ("others", "stolen")}

@@ -3,20 +3,21 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 from perfx.core.columns import Value
-from perfx.core.commands import LOOPS, Command, pinned_cpus, render, values_for, variables
+from perfx.core.commands import LOOPS, Command, pinned_cpus, placeholders, render, values_for, variables
 from perfx.core.credential_use import filled_variables, filled_words
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.template import fill_text, names_used
 from perfx.core.version import Version
 from perfx.runners.agent.events import event_code
-from perfx.runners.agent.messages import CompilerQuery, LoopSpec, Spec
+from perfx.runners.agent.messages import CompilerQuery, HarnessSpec, LoopSpec, Spec
 from perfx.runners.agent.outside import names_in
+from perfx.runners.harnesses import Benchmark, harness_spec
 from perfx.runners.metrics import printed_unit
 from perfx.stats.stopping import Rule
 
@@ -77,6 +78,10 @@ class Options:
     expect_output: str = ""
     """The digest that a point's first output must have."""
 
+    def with_runs(self, runs: int) -> "Options":
+        """With exactly this many samples, whatever limits it had."""
+        return replace(self, runs=runs, min_runs=None, max_runs=None, precision=None, max_seconds=None)
+
     def rule(self, recipe: Recipe, points: int) -> Rule:
         adaptive = self.min_runs or self.max_runs or self.precision or self.max_seconds
         runs = self.runs or (None if adaptive else recipe.runs)
@@ -91,6 +96,17 @@ class Point:
     packed: PackedRecipe
     stand_in: bool = False
     version: Version | None = None
+    benchmark: str = ""
+    """If its recipe runs a harness: the one benchmark that it is. Without one, it stands for them all."""
+
+    @property
+    def is_suite(self) -> bool:
+        return bool(self.packed.recipe.results) and not self.benchmark
+
+    @property
+    def command_columns(self) -> list[str]:
+        """The names that a harness's own parameters and metrics must leave to its command."""
+        return sorted(placeholders(self.packed.recipe) if self.benchmark else self.parameters)
 
     @cached_property
     def values(self) -> dict[str, Value]:
@@ -159,6 +175,13 @@ class Point:
         """A path of the recipe's, as seen from the top of the build's folder."""
         return os.path.join(self.packed.recipe.layout.subfolder, fill_text(template, self.values))
 
+    def _harness_spec(self) -> HarnessSpec | None:
+        if not self.packed.recipe.results:
+            return None
+        results = self.packed.recipe.harness
+        chosen = [Benchmark(self.benchmark, self.parameters)] if self.benchmark else []
+        return harness_spec("" if results.pattern else results.format, self.commands["run"], chosen)
+
     def spec(self, options: Options, loops: int | None = None) -> Spec:
         """What the agent is told. `loops` is the count that an earlier part of the run was calibrated to."""
         recipe, values = self.packed.recipe, self.values
@@ -213,6 +236,7 @@ class Point:
                 for name, m in recipe.metrics.items()
             },
             "expect": recipe.expect,
+            "harness": self._harness_spec(),
             "digest": options.digest_output or bool(options.expect_output),
             "expected_digest": options.expect_output,
             "ignore_failure": recipe.ignore_failure,

@@ -14,6 +14,7 @@ from typing import Any, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
+from perfx.core.recipe import Results
 from perfx.core.records import Details, Run, SlurmTask, Status
 from perfx.core.sbatch import sbatch_options
 from perfx.core.uid import new_id
@@ -24,7 +25,7 @@ from perfx.runners.link import HostError, about_points, events_in
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
 from perfx.runners.transport import agent_source
-from perfx.runners.trial import Trial, blank_run, compiler_fact, way_of_running
+from perfx.runners.trial import Trial, blank_run, compiler_fact, way_of_commands
 
 _REQUESTS = 6
 _NO_TIMEOUT_SECONDS = 1e9
@@ -78,7 +79,11 @@ class Task(Struct):
     refusal: str = ""
     """Why Slurm will never take it."""
     way: str = ""
-    """The point's `way_of_running`."""
+    """The point's `way_of_commands`."""
+    results: Results | None = None
+    """How its output is read, if it runs a harness."""
+    columns: list[str] = []
+    """The names that the harness must leave to the command's parameters."""
 
 
 class Submission(Struct):
@@ -116,7 +121,9 @@ def prepare(
         facts = machine.environment(point)
         kept = ("host", "compiler") if point.packed.recipe.build_on == "local" else ("host",)
         run = blank_run(point, {name: facts[name] for name in kept if name in facts}, Details(batch=new_id()))
-        tasks.append(Task(0, run, asked[point], way=way_of_running(point)))
+        tasks.append(Task(0, run, asked[point], way=way_of_commands(point)))
+        if point.packed.recipe.results:
+            tasks[-1].results, tasks[-1].columns = point.packed.recipe.harness, point.command_columns
     submission = Submission(new_id(), title, machine.host, time.time(), tasks, 0)
     limits: Limits = _ask(machine, submission, "limits")
     submission.array_size = max(1, limits["array"])

@@ -1,5 +1,6 @@
 """A run in the making: the agent's events about one point, turned into records."""
 
+from collections import deque
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
@@ -10,7 +11,7 @@ from perfx.core.commands import LOOPS, placeholders
 from perfx.core.format_1 import with_features
 from perfx.core.records import Details, Environment, Run, Sample, Status
 from perfx.core.uid import new_id
-from perfx.runners.agent.messages import PointEvent
+from perfx.runners.agent.messages import PointEvent, Sampled
 from perfx.runners.point import Point
 from perfx.stats.diagnosis import with_findings
 from perfx.stats.disturbance import WAIT
@@ -32,6 +33,7 @@ def blank_run(point: Point, environment: Environment, details: Details = _NO_DET
         details=replace(
             details,
             commands={step: str(command) for step, command in point.commands.items()},
+            benchmark=point.benchmark,
             variables=point.variables,
             credential_traces=point.credentials,
             shell=point.commands["run"].shell,
@@ -42,6 +44,15 @@ def blank_run(point: Point, environment: Environment, details: Details = _NO_DET
 
 def way_of_running(point: Point) -> str:
     """A digest of all that the point's values decide after its build."""
+    return way_of_benchmark(way_of_commands(point), point.benchmark)
+
+
+def way_of_benchmark(way: str, benchmark: str) -> str:
+    """Two benchmarks of one binary are no twins."""
+    return sha256(f"{way} {benchmark}".encode()).hexdigest() if benchmark else way
+
+
+def way_of_commands(point: Point) -> str:
     used = sorted(placeholders(replace(point.packed.recipe, build="")))
     return sha256(
         repr([point.packed.digest, *(point.values.get(name) for name in used)]).encode()
@@ -61,7 +72,7 @@ def compiler_fact(versions: Iterable[str | None]) -> Environment:
 class Trial:
     def __init__(self, experiment: str, run: Run, way: str = "") -> None:
         """The run is blank, or an interrupted one that carries on. `way` is its `way_of_running`."""
-        self.experiment, self._run, self._way = experiment, run, way
+        self.experiment, self._run, self.way = experiment, run, way
         self.read: dict[str, str] = {}
         """The digests of the files outside its folder that its build read, by path."""
         self.id = run.id
@@ -79,7 +90,9 @@ class Trial:
         """The part of each of those times that it waited for a core, where that is known."""
         self.seconds = sum(map(_duration, self.samples))
         """What they have cost, with their untimed steps where that is known."""
-        self._build_metrics: dict[str, float] = {}
+        self.build_metrics: dict[str, float] = {}
+        self.executions: deque[Sampled] = deque()
+        """If it runs a harness: the executions whose output is still to be read."""
 
     @property
     def failure(self) -> Status | None:
@@ -89,16 +102,18 @@ class Trial:
 
     def hear(self, event: PointEvent) -> None:
         if event["event"] == "sample":
-            metrics = event["metrics"] if self.samples else event["metrics"] | self._build_metrics
+            metrics = event["metrics"] if self.samples else event["metrics"] | self.build_metrics
             self.samples.append(Sample(metrics, event["status"], event["round"]))
             self.message = self.message or event.get("message", "")
+            if event.get("printed"):
+                self.executions.append(event)
             if event["status"] == "ok":
                 self.times[event["round"]] = metrics["time"]
                 if _has_wait(metrics):
                     self.waits[event["round"]] = metrics[WAIT]
                 self.seconds += event["spent"]
         elif event["event"] == "built":
-            self._build_metrics = event["metrics"]
+            self.build_metrics = event["metrics"]
             self.note(binary_digest=event["digest"])
             self.read = event.get("read", {})
         elif event["event"] == "ended":
@@ -125,7 +140,7 @@ class Trial:
             self._run,
             status="running" if running else self.ended or self.failure or "ok",
             samples=self.samples,
-            fingerprint=fingerprint(details.binary_digest, self._way),
+            fingerprint=fingerprint(details.binary_digest, self.way),
             details=replace(
                 details,
                 commands={step: line.replace(LOOPS, loops) for step, line in details.commands.items()},

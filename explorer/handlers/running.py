@@ -111,7 +111,7 @@ async def rerun(app: Explorer, ask_where: bool = False, as_recorded: bool = Fals
 async def rerun_points(
     app: Explorer, addresses: Sequence[Address], *, ask_where: bool, as_recorded: bool = False
 ) -> None:
-    if not await _has_recipe(app, addresses[0]):
+    if (command := await _harness_command(app, addresses[0])) is None:
         return
     options = Options()
     if ask_where:
@@ -120,7 +120,7 @@ async def rerun_points(
         options = chosen
 
     def make(store: Store) -> Job:
-        return rerunning.rerun(store, addresses, options, as_recorded=as_recorded)
+        return rerunning.rerun(store, addresses, options, as_recorded=as_recorded, command=command)
 
     def ended(finished: Finished) -> None:
         if ask_where:  # Only now, so that a mistyped host is not remembered.
@@ -133,6 +133,32 @@ async def rerun_points(
                 app.tell(note)
 
     await start(app, make, ended, is_rerun=True)
+
+
+async def _harness_command(app: Explorer, address: Address) -> str | None:
+    """Ask for what a rerun lacks: a harness's command, or a recipe. None if the user gives up."""
+    if app.store.recipe_key(address.experiment):
+        return ""
+    try:
+        await app.with_store(lambda store: rerunning.rerun(store, [address]))
+    except rerunning.NoCommandError:
+        return await _ask_for_harness(app, address)
+    except rerunning.NoRecipeError:
+        return "" if await _has_recipe(app, address) else None
+    return ""
+
+
+async def _ask_for_harness(app: Explorer, address: Address) -> str | None:
+    def accept(texts: dict[str, str]) -> str:
+        [command] = texts.values()
+        if not command.strip():
+            raise PerfxError("Type the command, such as cargo bench.")
+        checked(app, lambda store: rerunning.rerun(store, [address], command=command))
+        return command
+
+    return await app.ask(
+        Form("Which command runs these benchmarks?", {"Command, in this folder": ""}, accept)
+    )
 
 
 async def _has_recipe(app: Explorer, address: Address) -> bool:
@@ -178,14 +204,16 @@ async def run_recipe(app: Explorer) -> None:
         )
 
 
-async def bench(app: Explorer) -> None:
+async def bench(app: Explorer, results: str = "") -> None:
+    """With `results`, each command is a harness."""
+
     def accept(texts: dict[str, str]) -> Callable[[Store], Job]:
         if not (commands := [text for text in texts.values() if text]):
             raise PerfxError("Type a command.")
-        return checked(app, lambda store: bench_commands(store, Bench(commands)))
+        return checked(app, lambda store: bench_commands(store, Bench(commands, results=results)))
 
     fields = {"Command": "", "Another, to compare (optional)": "", "A third (optional)": ""}
-    if make := await app.ask(Form("Bench", fields, accept)):
+    if make := await app.ask(Form("Bench suites" if results else "Bench", fields, accept)):
         await start(app, make, partial(present, app, "Bench", go=True))
 
 

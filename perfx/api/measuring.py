@@ -57,6 +57,8 @@ class Steps(TypedDict, total=False):
     counters: str | Sequence[str]
     gpu: bool
     build: str
+    results: str
+    pattern: str
 
 
 class BenchOptions(Sampling, Steps, total=False):
@@ -108,12 +110,23 @@ class Measuring:
         *uids: str,
         set: Mapping[str, Value] | None = None,
         as_recorded: bool = False,
+        command: str = "",
         trust: bool = False,
         dry_run: bool = False,
         **sampling: Unpack[Sampling],
     ) -> dict[str, Any]:
-        """Measure points again. After an edit, the stored and the edited version are compared."""
-        job = rerun(self._store, uids, options_of(sampling), values=texts_of(set), as_recorded=as_recorded)
+        """Measure points again. After an edit, the stored and the edited version are compared.
+
+        `command` runs the harness of imported benchmarks.
+        """
+        job = rerun(
+            self._store,
+            uids,
+            options_of(sampling),
+            values=texts_of(set),
+            as_recorded=as_recorded,
+            command=command,
+        )
         return finish(self._store, job, trust=trust, dry_run=dry_run)
 
     def bench(

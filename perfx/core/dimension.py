@@ -9,6 +9,8 @@ Role: TypeAlias = Literal["parameter", "environment", "metric", "counter"]
 Direction: TypeAlias = Literal["lower", "higher"]
 
 WORKLOAD_NAMES = frozenset({"benchmark", "input", "dataset", "size"})
+PER_ITERATION = "Per iteration."
+"""The note of a `time` that a harness took within a process, which no process's time compares with."""
 
 
 class Dimension(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -33,6 +33,17 @@ class Metric(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     better: Direction | None = None
 
 
+class Results(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How to read the output of a command that runs many benchmarks. The fields are an import's options."""
+
+    format: str = "auto"
+    pattern: str = ""
+    time: str = ""
+    units: dict[str, str] = {}
+    better: dict[str, Direction] = {}
+    roles: dict[str, Literal["parameter", "workload", "metric", "counter", "ignore"]] = {}
+
+
 class Calibration(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A loop count that is raised until one execution lasts long enough. Times are then per loop."""
 
@@ -96,6 +107,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     input: str = ""
     output: str = ""
     expect: str = ""
+    results: str | Results = ""
     shell: bool | str | None = None
     ignore_failure: bool = False
     interleave: bool | None = None
@@ -172,6 +184,16 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
             env={name: hidden(name, value) for name, value in self.env.items()},
             settings={name: hidden(name, value) for name, value in self.settings.items()},
         )
+
+    @property
+    def harness(self) -> Results:
+        """Its `results`, in full. They mean something only if it has any."""
+        return Results(self.results) if isinstance(self.results, str) else self.results
+
+    @property
+    def times_processes(self) -> bool:
+        """Whether its `time` is that of a whole execution, and not one that the program gives."""
+        return not (self.results or self.calibrate or "time" in self.metrics)
 
     @property
     def is_bench(self) -> bool:

@@ -26,6 +26,8 @@ def check_recipe(recipe: Recipe, known: Mapping[str, Value]) -> None:
     borrowed = {name: [value] for name, value in known.items() if value is not None}
     recipe = replace(recipe, parameters=borrowed | recipe.parameters)
     _check_steps(recipe)
+    if recipe.results:
+        _check_results(recipe)
     for name in recipe.workloads or ():
         if name not in recipe.parameters and name not in known:
             hint = did_you_mean(name, recipe.parameters)
@@ -77,6 +79,16 @@ def _check_steps(recipe: Recipe) -> None:
         raise PerfxError(
             f"In `calibrate`: use {{{recipe.calibrate.name}}} in `run` or `env`, not in `build`."
         )
+
+
+def _check_results(recipe: Recipe) -> None:
+    for key in ("metrics", "calibrate", "counters", "gpu", "suite"):
+        if getattr(recipe, key):
+            raise PerfxError(f"With `results`, the harness does all the measuring. Leave out `{key}`.")
+    if recipe.output not in ("", "pipe"):
+        raise PerfxError("`output` cannot send to a file what `results` must read.")
+    if recipe.harness.pattern and recipe.harness.format != "auto":
+        raise PerfxError("In `results`: give a format or a pattern, but not both.")
 
 
 def _check_no_shell_syntax(recipe: Recipe) -> None:

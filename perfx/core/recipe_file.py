@@ -13,7 +13,7 @@ from perfx.core.columns import Value, canonical
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.input_files import open_input
 from perfx.core.listed_files import listed_files
-from perfx.core.recipe import Calibration, Level, Metric, PackedRecipe, Recipe, Slurm
+from perfx.core.recipe import Calibration, Level, Metric, PackedRecipe, Recipe, Results, Slurm
 from perfx.core.recipe_check import check_recipe
 from perfx.core.space import MOST_POINTS
 from perfx.core.suite import Suite
@@ -24,6 +24,7 @@ _TABLES: dict[str, type[msgspec.Struct]] = {
     "slurm": Slurm,
     "calibrate": Calibration,
     "metrics": Metric,
+    "results": Results,
     "suite": Suite,
 }
 _TOML_WORDS = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}

@@ -89,6 +89,8 @@ class Details(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """Shared by the runs whose rounds were interleaved."""
     commands: dict[str, str] = {}
     """The exact commands, by step."""
+    benchmark: str = ""
+    """If perfx ran a harness: the name by which that knows this run's benchmark."""
     message: str = ""
     """Why the run failed, or what else its reader must know."""
     unknown: dict[str, str] = {}

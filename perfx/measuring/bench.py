@@ -13,7 +13,7 @@ from pathlib import Path
 from perfx.core.columns import Value, as_text, canonical
 from perfx.core.dimension import STANDARD_METRICS, free_name
 from perfx.core.errors import PerfxError
-from perfx.core.recipe import Level, Origin, PackedRecipe, Recipe
+from perfx.core.recipe import Level, Origin, PackedRecipe, Recipe, Results
 from perfx.core.recipe_check import check_recipe
 from perfx.core.records import Run
 from perfx.core.space import MOST_POINTS
@@ -21,6 +21,7 @@ from perfx.core.uid import new_id
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source
 from perfx.measuring.sweep import plan_points
+from perfx.runners.point import Point
 from perfx.storage.store import Store
 
 _STEPS = ("setup", "prepare", "conclude", "cleanup")
@@ -55,6 +56,10 @@ class Bench:
     gpu: bool = False
     build: str = ""
     """With it, the commands run in a built copy of the repository, and not in this folder."""
+    results: str = ""
+    """`auto` or a format: each command is a harness, and each of its benchmarks a point."""
+    pattern: str = ""
+    """Or else a regular expression, each of whose matches in the output is a benchmark's result."""
 
     @property
     def is_compared_by_values(self) -> bool:
@@ -69,9 +74,12 @@ def plan_bench(
     plan = plan_points(
         store, source, points, options, experiment=experiment or fresh_name(store), merge=merge
     )
-    if not bench.is_compared_by_values:
+    if bench.is_compared_by_values:
+        count = len(bench.commands)  # The commands vary fastest.
+    elif source.packed.recipe.results:
+        count = len(plan.points)
+    else:
         return plan
-    count = len(bench.commands)  # The commands vary fastest.
     pairs = [(plan.points[n - n % count], point) for n, point in enumerate(plan.points) if n % count]
     return replace(plan, pairs=tuple(pairs))
 
@@ -104,6 +112,7 @@ def bench_source(
         interleave=bench.interleave,
         input=_literal(bench.input),
         output=f"{{{_OUTPUT}}}" if _OUTPUT in points[0] else _literal("".join(bench.output)),
+        results=Results(bench.results or "auto", bench.pattern) if bench.pattern else bench.results,
         cpus=bench.cpus,
         counters=bench.counters,
         gpu=bench.gpu,
@@ -117,7 +126,7 @@ def bench_source(
     return Source(PackedRecipe(recipe), Origin(folder=str(here))).with_repository(here, points), points
 
 
-def title_of(run: Run) -> str:
+def title_of(run: Run | Point) -> str:
     """Its name or command, and whatever tells it from another like it."""
     values = run.parameters
     title = as_text(values.get("name") or values["command"])
@@ -126,7 +135,7 @@ def title_of(run: Run) -> str:
     return f"{title} ({', '.join(extra)})" if extra else title
 
 
-def varied_values(run: Run) -> dict[str, str]:
+def varied_values(run: Run | Point) -> dict[str, str]:
     return {name: as_text(value) for name, value in run.parameters.items() if name not in _OWN_COLUMNS}
 
 

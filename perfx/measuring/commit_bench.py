@@ -1,6 +1,8 @@
 """Building and measuring the commits that a bisection asks for, with a record from which it can resume."""
 
 import random
+import statistics
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -10,7 +12,7 @@ import numpy as np
 from perfx.analyses.bisection.search import FEWEST_ROUNDS, BrokenCommit
 from perfx.core.columns import Floats
 from perfx.core.errors import PerfxError, did_you_mean
-from perfx.core.records import Run
+from perfx.core.records import Run, Sample
 from perfx.core.uid import ids_from_text
 from perfx.measuring.footprints import footprints
 from perfx.measuring.plan import Options, Plan
@@ -51,6 +53,23 @@ class Record(msgspec.Struct):
         store.put_search_trace(experiment, [self.key, msgspec.json.encode(self).decode()])
 
 
+def _one_per_round(run: Run) -> list[Sample]:
+    """In order of rounds. A harness's repetitions within one count by their median."""
+    rounds: dict[int, list[Sample]] = {}
+    for sample in sorted(run.samples, key=lambda sample: sample.round):
+        rounds.setdefault(sample.round, []).append(sample)
+    return [
+        Sample(
+            {
+                n: statistics.median(s.metrics[n] for s in samples if n in s.metrics)
+                for n in samples[0].metrics
+            },
+            samples[0].status,
+        )
+        for samples in rounds.values()
+    ]
+
+
 class CommitBench:
     """The `Bench` of a search, for one point. `plan_of` plans that point at some commits."""
 
@@ -67,6 +86,7 @@ class CommitBench:
         self._options, self._metric, self.record = options, metric, record
         self._looks: list[list[tuple[str, Run]]] = []
         self._stored: dict[str, Run] = {}
+        self._seconds_each = 1.0
         self.resumed_samples = 0
         self.notes: list[str] = []
 
@@ -114,14 +134,17 @@ class CommitBench:
         if given := self._options.runs or self._options.max_runs:
             return max(given, FEWEST_ROUNDS)
         samples = [sample.metrics for run in self.runs for sample in run.samples if sample.status == "ok"]
-        each = np.median([m.get("wall_time") or m["time"] * m.get("loops", 1) for m in samples])
+        if self.runs[0].details.benchmark:  # Its time is one iteration's, and not what a round costs.
+            each = self._seconds_each
+        else:
+            each = float(np.median([m.get("wall_time") or m["time"] * m.get("loops", 1) for m in samples]))
         seconds = self._options.max_seconds or _SECONDS_PER_COMMIT
         return int(np.clip(seconds / max(each, _TINY), _LEAST_MOST_ROUNDS, _MOST_ROUNDS))
 
     def joined(self, commit: str, looks: Sequence[int]) -> Run:
         """The commit's runs in these looks, as one run whose rounds pair with those of the other commits."""
         runs = [run for number in looks for other, run in self._looks[number] if other == commit]
-        samples = [sample for run in runs for sample in sorted(run.samples, key=lambda sample: sample.round)]
+        samples = [sample for run in runs for sample in _one_per_round(run)]
         return msgspec.structs.replace(
             runs[0],
             samples=[msgspec.structs.replace(sample, round=n) for n, sample in enumerate(samples)],
@@ -172,12 +195,11 @@ class CommitBench:
         look: list[tuple[str, Run]] = []
         for runs in turns:
             order = random.sample(list(zip(commits, plan.points, strict=True)), len(commits))
-            options = replace(
-                plan.options, runs=runs, min_runs=None, max_runs=None, precision=None, max_seconds=None
-            )
+            options, began = plan.options.with_runs(runs), time.monotonic()
             result = self._session.measure(
                 replace(plan, points=[point for _, point in order], options=options)
             )
+            self._seconds_each = (time.monotonic() - began) / (runs * len(order))
             self.notes += result.notes
             if (
                 result.cancelled

@@ -8,7 +8,9 @@ import numpy as np
 
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.records import Run
+from perfx.core.run_table import details_of
 from perfx.core.uid import ids_from_text
+from perfx.measuring.harnesses.storing import collected_runs
 from perfx.measuring.inputs import input_watches, note_inputs
 from perfx.measuring.progress import Tracker
 from perfx.measuring.recording import Recorder, StoreSetup
@@ -152,7 +154,7 @@ def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) 
     with store.transaction():
         if not (current := _as_stored(store, job)):
             return _gone(job)
-        trials = []
+        trials: dict[Trial, slurm.Task] = {}
         for number, task in enumerate(job.tasks):
             stored = current.tasks[number]
             if stored.collected or (stored.array and not task.array):  # Another perfx has got further.
@@ -161,13 +163,16 @@ def _advance(store: Store, machine: Machine, job: Submission, tracker: Tracker) 
             # A deleted experiment may be brought back. Only one that was purged has no name.
             if (trial := ended.get(number)) and (name := store.name_of(task.experiment, with_deleted=True)):
                 trial.experiment = name
-                trials.append(trial)
+                trials[trial] = task
         with store.following({}):  # The names are those of this very moment.
             recorder = Recorder(store, Tracker())
-            recorder.begin(trials)
-            runs = recorder.end(trials)
-            for trial, run in zip(trials, runs, strict=True):
-                note_inputs(store, trial.experiment, run.version, machine_key(machine), trial.read)
+            plain = [trial for trial, task in trials.items() if not task.results]
+            recorder.begin(plain)
+            runs = recorder.end(plain)
+            for trial, task in trials.items():
+                if task.results:
+                    runs += collected_runs(store, recorder, trial, task.results, task.columns)
+                note_inputs(store, trial.experiment, task.run.version, machine_key(machine), trial.read)
         if current.whole:
             store.remove_job(job.id)
         else:
@@ -187,12 +192,17 @@ def _stored_runs(
     store: Store, points: list[Point], job: Submission, tracker: Tracker
 ) -> list[tuple[Point, Run]]:
     """The job's runs that are in the store by now, which another perfx may have collected."""
-    by_run = {task.run.id: point for task, point in zip(job.tasks, points, strict=True)}
+    by_batch = {task.run.details.batch: point for task, point in zip(job.tasks, points, strict=True)}
     found = []
     for name in {point.experiment for point in points}:
-        table = store.runs_of(name, ids_from_text([point.uid for point in points]))
-        for row in np.flatnonzero(np.isin(table.id, ids_from_text(list(by_run)))).tolist():
+        if any(point.is_suite for point in points):
+            table = store.runs(name, details=True)
+        else:
+            table = store.runs_of(name, ids_from_text([point.uid for point in points]))
+        for row in np.flatnonzero(
+            table.details.where(lambda text: details_of(text).batch in by_batch)
+        ).tolist():
             run = table.run(row)
             tracker.begun(name, run)
-            found.append((by_run[run.id], run))
+            found.append((by_batch[run.details.batch], run))
     return found

@@ -13,6 +13,8 @@ from perfx.core.records import Details, Run, Sweep
 from perfx.core.text import counted
 from perfx.core.uid import new_id
 from perfx.measuring.detached import through_slurm
+from perfx.measuring.harnesses.batch import SuiteBatch
+from perfx.measuring.harnesses.storing import SuiteRecorder, compared_suites, suites_of
 from perfx.measuring.inputs import input_watches, named_inputs
 from perfx.measuring.progress import Tracker
 from perfx.measuring.recording import Recorder, StoreSetup
@@ -113,7 +115,10 @@ class Dispatch:
                     with self._backlogs[machine].batch() as points:
                         if not points or machine.cancelled.is_set():
                             return
-                        self._measure(store, machine, points)
+                        if points[0].packed.recipe.results:
+                            self._measure_suites(store, machine, points)
+                        else:
+                            self._measure(store, machine, points)
             except HostError as error:
                 if not machine.cancelled.is_set():
                     self.notes.append(str(error))
@@ -167,8 +172,8 @@ class Dispatch:
     def _measure(self, store: Store, machine: Machine, points: list[Point]) -> None:
         """Takes the points that it has dealt with out of the list."""
         details, now = replace(self._details, batch=new_id()), time.time()
-        trials = {}
-        for point in points:
+        trials, others = {}, [point for point in points if point.packed.recipe.results]
+        for point in (point for point in points if not point.packed.recipe.results):
             blank = replace(blank_run(point, machine.environment(point), details), started=now)
             trials[Trial(point.experiment, self._earlier.like(blank) or blank, way_of_running(point))] = point
         recorder, watches = Recorder(store, self._tracker), input_watches(store, machine, trials)
@@ -182,9 +187,45 @@ class Dispatch:
         try:
             Batch(machine, trials, options, self._rule, self._job, seed, recorder, watches, pairs).measure()
         finally:
-            points[:] = [point for trial, point in trials.items() if trial.ended == "lost"]
+            points[:] = [point for trial, point in trials.items() if trial.ended == "lost"] + others
             self._runs[machine] += zip(trials.values(), recorder.end(list(trials)), strict=True)
             self.notes += [note for watch in watches for note in watch.notes]
+
+    def _measure_suites(self, store: Store, machine: Machine, points: list[Point]) -> None:
+        """Like `_measure`, for the points that run a harness."""
+        plan, details, now = self._plan, replace(self._details, batch=new_id()), time.time()
+        own = [point for point in points if point.packed.recipe.results]
+        suites = suites_of(
+            store,
+            own,
+            lambda point: replace(blank_run(point, machine.environment(point), details), started=now),
+            plan.points,
+        )
+        commands = {suite.process: members[0] for suite, members in suites.items()}
+        recorder, watches = Recorder(store, self._tracker), input_watches(store, machine, commands)
+        storing = SuiteRecorder(store, recorder)
+        with store.transaction():
+            self._setup.make_room(store, own)
+            for watch in watches:
+                watch.begin()
+            storing.changed(list(suites), [])
+        batch = SuiteBatch(
+            *(machine, commands, plan.options, self._rule, self._job, str(details.seed), recorder, watches),
+            suites=list(suites),
+            suite_pairs=compared_suites(suites, plan.compared),
+            changed=storing.changed,
+        )
+        try:
+            batch.measure()
+        finally:
+            lost = set()
+            for suite, run in storing.end(suites):
+                point = next((each for each in suites[suite] if each.uid == run.uid), suites[suite][0])
+                self._runs[machine].append((point, run))
+                if run.status == "lost":
+                    lost.add(point)
+            points[:] = [point for point in points if point in lost or point not in own]
+            self.notes += [*batch.notes, *(note for watch in watches for note in watch.notes)]
 
 
 def _shared_machines(machines: Sequence[Machine]) -> list[str]:

@@ -14,6 +14,7 @@ from perfx.core.sbatch import sbatch_options
 from perfx.core.text import counted, printable
 from perfx.core.version import Version
 from perfx.measuring.consent import is_recipe_trusted, is_trusted, trust_points, trust_recipe
+from perfx.measuring.harnesses.reading import format_of
 from perfx.measuring.source import Source
 from perfx.runners.point import Options, Point
 from perfx.storage.store import Store
@@ -56,6 +57,8 @@ class Plan:
         for point in self.points:
             try:
                 point.spec(self.options)
+                if point.packed.recipe.results:
+                    format_of(point.packed.recipe.harness)
             except PerfxError as error:
                 raise PerfxError(f"{point.experiment}:{point.uid}: {error}") from error
         return self
@@ -139,6 +142,10 @@ class Plan:
         spec = point.spec(self.options)
         steps = [("variable", shlex.quote(f"{name}={value}")) for name, value in point.variables.items()]
         steps += [("input", spec["input"]), ("output", spec["output"])]
+        if point.packed.recipe.results:
+            steps.append(
+                ("benchmark", f"{point.benchmark or 'all'}, with options for short executions added")
+            )
         steps.append(("compilers", " ".join(point.compilers)))
         if point.packed.recipe.slurm != Slurm():
             steps.append(("slurm", shlex.join(sbatch_options(point.packed.recipe, point.parameters))))

@@ -6,11 +6,13 @@ before. A history then scales each batch by what it found for those.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
+from perfx.core.records import Run
 from perfx.core.run_table import environment_key
 from perfx.core.version import Commit, Version
 from perfx.measuring.git import commits_between, first_parents, merge_base, resolve_commit
@@ -59,16 +61,23 @@ def strided(items: Sequence[_T], most: int) -> list[list[_T]]:
     return [list(items[start::count]) for start in range(count)]
 
 
+def _suite_of(run: Run, suites: Mapping[str, Mapping[str, Value]]) -> str:
+    """The UID of the suite, among those with these values, that has the run's benchmark."""
+    return next((uid for uid, values in suites.items() if values.items() <= run.parameters.items()), run.uid)
+
+
 def stored_outcomes(store: Store, session: Session, plan: Plan) -> dict[Version, bool]:
     """The plan's versions that have finished runs of all points on all hosts, and whether any succeeded."""
     machines, name = session.machines(plan), plan.points[0].experiment
     if name not in store:
         return {}
-    runs = store.runs(name)
+    suites = {point.uid: point.parameters for point in plan.points if point.is_suite}
+    runs = store.runs(name, details=bool(suites))
     succeeded: dict[tuple[str, str, str], bool] = {}
     for run in map(runs.run, range(len(runs))):
         if run.status not in UNFINISHED and not run.excluded:
-            key = run.uid, run.version, environment_key(run.environment)
+            uid = _suite_of(run, suites) if run.details.benchmark else run.uid
+            key = uid, run.version, environment_key(run.environment)
             succeeded[key] = succeeded.get(key, False) or run.status == "ok"
     found: dict[Version, list[bool | None]] = {}
     for planned, point in zip(plan.points, settle(store, plan, machines)[0].points, strict=True):

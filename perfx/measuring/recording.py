@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
+from perfx.core.experiment import Experiment
 from perfx.core.records import Run, Sample
 from perfx.measuring.consent import trust_points
 from perfx.measuring.plan import Plan
@@ -35,7 +36,8 @@ class StoreSetup:
         plan = self.plan
         if plan.new:
             given = next(iter(plan.sources.values()))
-            create_or_extend(store, plan.new, given.packed.recipe.name, merge=plan.merge)
+            new = _with_benchmarks(store, plan.new) if given.packed.recipe.results else plan.new
+            create_or_extend(store, new, given.packed.recipe.name, merge=plan.merge)
             self.experiment_ids[plan.new.name] = store.id_of(plan.new.name)
             if not (plan.merge and store.recipe_key(plan.new.name)):
                 adopt_recipe(store, plan.new.name, given)
@@ -49,7 +51,14 @@ class StoreSetup:
             (point.experiment, point.packed.key): point.packed for point in points
         }.items():
             printed = [printed_dimension(packed.recipe, metric) for metric in packed.recipe.metrics]
-            _extend(store, name, [BUILT_IN["time"], *printed])
+            if not packed.recipe.results:
+                extend_experiment(store, name, [BUILT_IN["time"], *printed])
+
+
+def _with_benchmarks(store: Store, new: Experiment) -> Experiment:
+    """A harness's own parameters are not known before it runs, so the stored ones are taken for them."""
+    held = store.experiment(new.name).dimensions if new.name in store else ()
+    return new.with_dimensions(each for each in held if each.role == "parameter")
 
 
 def adopt_recipe(store: Store, experiment: str, source: Source) -> None:
@@ -70,7 +79,7 @@ def adopt_recipe(store: Store, experiment: str, source: Source) -> None:
         store.put_experiment(replace(held, dimensions=dimensions))
 
 
-def _extend(store: Store, name: str, dimensions: Iterable[Dimension]) -> None:
+def extend_experiment(store: Store, name: str, dimensions: Iterable[Dimension]) -> None:
     held = store.experiment(name)
     if (extended := held.with_dimensions(dimensions)) != held:
         store.put_experiment(extended)
@@ -140,7 +149,7 @@ class Recorder:
     def _admits(self, experiment: str, metric: str) -> bool:
         if (experiment, metric) not in self._admitted:
             try:
-                _extend(self._store, experiment, [measured_dimension(metric)])
+                extend_experiment(self._store, experiment, [measured_dimension(metric)])
                 self._admitted[experiment, metric] = True
             except PerfxError:
                 self._admitted[experiment, metric] = False

@@ -17,6 +17,7 @@ from perfx.core.text import suggested
 from perfx.core.uid import id_text, ids_from_text
 from perfx.core.version import Version, find_version, version_names
 from perfx.measuring.consent import is_trusted, trust_points
+from perfx.measuring.harnesses.imported import WHOLE_PROCESS, Harnessed, harness_of, harness_recipe
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.renewal import with_credentials_of
 from perfx.measuring.source import Source, is_on_disk
@@ -26,6 +27,15 @@ from perfx.storage.address import Address
 from perfx.storage.store import Store
 
 _NO_ORIGIN = "The stored copy of the program is measured. To measure one that you edit: {}"
+
+
+class NoCommandError(PerfxError):
+    def __init__(self, address: Address) -> None:
+        example = suggested("rerun", address, "--command", "cargo bench")
+        super().__init__(
+            f"The file of {address.experiment} does not say which command runs its benchmarks. "
+            f"Give it, as in `{example}`."
+        )
 
 
 class NoRecipeError(PerfxError):
@@ -51,29 +61,40 @@ class StoredPoint(NamedTuple):
     """The newest in which it was measured."""
     working_version: Version | None
     """The newest in which it succeeded, which is the one to compare with."""
+    harness: Harnessed | None = None
+    """If it is a benchmark within a harness."""
 
 
 def stored_points(store: Store, name: str, uids: Sequence[str]) -> dict[str, StoredPoint]:
-    runs, versions = store.runs_of(name, ids_from_text(uids)), store.experiment(name).versions
+    runs, experiment = store.runs_of(name, ids_from_text(uids)), store.experiment(name)
+    versions = experiment.versions
     places = {version.id: place for place, version in enumerate(versions)}
     found: dict[str, StoredPoint] = {}
     for run in sorted(map(runs.run, range(len(runs))), key=lambda run: places.get(run.version, -1)):
         before = found.get(run.uid, StoredPoint({}, None, None))
         version = versions[places[run.version]] if run.version in places else None
         working = version if run.status == "ok" else before.working_version
-        found[run.uid] = StoredPoint(before.parameters | run.parameters, version, working)
+        harness = before.harness or harness_of(experiment, run)
+        found[run.uid] = StoredPoint(before.parameters | run.parameters, version, working, harness)
     if missing := set(uids) - found.keys():
         raise PerfxError(f"{name} has no point {min(missing)}.")
     return found
 
 
 def plan_rerun(
-    store: Store, targets: Sequence[Target], options: Options = DEFAULTS, *, as_recorded: bool = False
+    store: Store,
+    targets: Sequence[Target],
+    options: Options = DEFAULTS,
+    *,
+    as_recorded: bool = False,
+    command: str = "",
 ) -> Plan:
     """Where the files on disk differ from a point's version, the plan has both, the recorded one first."""
     targets = list(dict.fromkeys(targets))
     planners = {
-        name: _Planner(store, name, [address.uid for address, _ in targets if address.experiment == name])
+        name: _Planner(
+            store, name, [address.uid for address, _ in targets if address.experiment == name], command
+        )
         for name in {target.address.experiment for target in targets}
     }
     points = []
@@ -102,6 +123,7 @@ def plan_variant(
     planner.stored[uid] = before._replace(parameters={**before.parameters, **changes})
     original = planner.recorded(uid, version) if version or as_recorded else planner.current(uid)[-1]
     variant = variant_of(store, original, {})
+    _check_variant(original, changes)
     stored = replace(original, parameters=before.parameters)
     if original in planner.own or (_is_complete(stored, known) and is_trusted(store, stored)):
         planner.own.add(variant)  # The user has just typed all that is new in it.
@@ -116,11 +138,17 @@ def variant_of(store: Store, point: Point, changes: Mapping[str, Value]) -> Poin
         k: canonical(value) for k, value in {**point.parameters, **changes}.items() if value is not None
     }
     check_recipe(recipe, values)
+    _check_variant(point, changes)
     given = {name: levels[0] for name, levels in recipe.parameters.items()} | values
     if not allowed(recipe, {name: Coded.constant(value, 1) for name, value in given.items()}, 1)[0]:
         raise PerfxError(f"These values break the recipe's constraints: {'; '.join(recipe.constraints)}.")
     [uid] = point_uids_for(store, point.experiment, [values])
     return replace(point, uid=uid, parameters=values)
+
+
+def _check_variant(point: Point, changes: Mapping[str, Value]) -> None:
+    if point.benchmark and (own := changes.keys() - placeholders(point.packed.recipe)):
+        raise PerfxError(f"{min(own)} is set by the harness, and not by perfx. Change it in the benchmark.")
 
 
 def trust_experiment(store: Store, name: str) -> None:
@@ -140,7 +168,7 @@ def _plan(store: Store, planners: list["_Planner"], points: list[Point], options
         sources={source.version: source for planner in planners for source in planner.sources.values()},
         baselines=frozenset().union(*(planner.baselines for planner in planners)),
         own=frozenset().union(*(planner.own for planner in planners)),
-        notes=tuple(note for planner in planners for note in planner.notes),
+        notes=tuple(dict.fromkeys(note for planner in planners for note in planner.notes)),
     ).checked()
 
 
@@ -151,8 +179,8 @@ def _is_complete(point: Point, parameter_names: Sequence[str]) -> bool:
 class _Planner:
     """Turns stored points of one experiment into points to measure."""
 
-    def __init__(self, store: Store, name: str, uids: Sequence[str]) -> None:
-        self._store, self.name = store, name
+    def __init__(self, store: Store, name: str, uids: Sequence[str], command: str = "") -> None:
+        self._store, self.name, self._command = store, name, command
         self._experiment, self._origins = store.experiment(name), store.origins(name)
         self._own_key = store.recipe_key(name)
         self._recipes: dict[str, PackedRecipe] = {}
@@ -184,14 +212,13 @@ class _Planner:
         point = self._point(uid, parameters, source.packed, source.version)
         old = None
         if working and working.recipe:
-            old = Point(
-                self.name, uid, stored.parameters, self._packed(working.recipe), point.stand_in, working
-            )
+            old = replace(point, packed=self._packed(working.recipe), version=working)
         if source.origin and self._vouches(point, old):
             self.own.add(point)
         if (
             not old
             or old.packed.digest == point.packed.digest
+            or bool(old.packed.recipe.results) != bool(point.packed.recipe.results)
             or old.packed.recipe.name != point.packed.recipe.name
         ):
             return [point]
@@ -214,10 +241,14 @@ class _Planner:
     def _source(self, uid: str, parameters: Mapping[str, Value]) -> Source:
         """The recipe that measured the point, or else the experiment's own. It is read again if it can be."""
         version = self.stored[uid].version
+        if self._command:
+            return self._harness_source(uid)
         if version and version.recipe and not self._experiment.stand_in:
             key, origin = version.recipe, self._origin_of(version)
         elif self._own_key:
             key, origin = self._own_key, self._origins.get("")
+        elif self.stored[uid].harness:
+            return self._harness_source(uid)
         else:
             raise NoRecipeError(Address(self.name, uid))
         place = key, origin.recipe if origin else ""
@@ -237,6 +268,21 @@ class _Planner:
             self.sources[place] = source
         return self.sources[place]
 
+    def _harness_source(self, uid: str) -> Source:
+        """With the command that is given now, or was for another benchmark, or else that the file names."""
+        if not (harness := self.stored[uid].harness):
+            raise PerfxError(f"--command runs a harness, but {self.name}:{uid} is no benchmark of one.")
+        typed = (v.recipe for v in reversed(self._experiment.versions) if v.recipe and v.id in self._origins)
+        if self._command:
+            source = Source(harness_recipe(self.name, self._command, harness.format), Origin())
+        elif key := next(typed, ""):
+            source = Source(self._packed(key))
+        elif harness.command:
+            source = Source(harness_recipe(self.name, harness.command, harness.format))
+        else:
+            raise NoCommandError(Address(self.name, uid))
+        return self.sources.setdefault((source.packed.key, ""), source)
+
     def _origin_of(self, version: Version) -> Origin | None:
         """Where the version was read from, or else where the recipe of the same name was last read from."""
         origin, latest = self._origins.get(version.id), self._origins.get("")
@@ -246,7 +292,12 @@ class _Planner:
         return latest if same_name else origin
 
     def _point(self, uid: str, parameters: dict[str, Value], packed: PackedRecipe, version: Version) -> Point:
-        point = Point(self.name, uid, parameters, packed, self._experiment.stand_in, version)
+        harness, stand_in = self.stored[uid].harness, self._experiment.stand_in
+        if harness and packed.recipe.times_processes and not stand_in:
+            stand_in = True
+            self.notes.append(WHOLE_PROCESS)
+        benchmark = harness.benchmark if harness and packed.recipe.results else ""
+        point = Point(self.name, uid, parameters, packed, stand_in, version, benchmark)
         if not _is_complete(point, self._experiment.parameter_names):
             unknown = placeholders(packed.recipe) & set(self._experiment.parameter_names) - parameters.keys()
             raise PerfxError(f"{self.name}:{uid} cannot be run: its {min(unknown)} is unknown.")

@@ -40,6 +40,13 @@ class Result:
     notes: list[str] = field(default_factory=list)
     baseline_ids: frozenset[str] = frozenset()
     """The runs of the plan's `baselines`."""
+    planned_uids: dict[str, str] = field(default_factory=dict)
+    """By run id, the UID of the plan's point. A suite has many runs, each with a UID of its own."""
+
+    def runs_of(self, uid: str, *, baseline: bool = False) -> list[Run]:
+        """The runs that came of a point of the plan, or of its older version."""
+        own = (run for run in self.runs if self.planned_uids[run.id] == uid)
+        return [run for run in own if (run.id in self.baseline_ids) == baseline]
 
     def without_baselines(self) -> Self:
         return replace(self, runs=[run for run in self.runs if run.id not in self.baseline_ids])
@@ -166,13 +173,19 @@ class Session:
         dispatch = Dispatch(self.open_store, setup, machines, rule, self._number, self._tracker)
         self._on_each(machines, dispatch.work)
         pairs = dispatch.runs()
+        places = {(point, run.environment["host"]): True for point, run in pairs if point.is_suite}
+        for point, run in pairs:
+            if point.is_suite and run.status != "ok":
+                places[point, run.environment["host"]] = False
+        succeeded = sum(places.values()) + sum(run.status == "ok" for p, run in pairs if not p.is_suite)
         return Result(
             runs=[run for _, run in pairs],
             run_ids=self._tracker.snapshot().run_ids,
             cancelled=self._cancelled,
-            ok=sum(run.status == "ok" for _, run in pairs) + dispatch.left_with_slurm == wanted,
+            ok=succeeded + dispatch.left_with_slurm == wanted,
             notes=list(dict.fromkeys([*plan.notes, *notes, *dropped, *dispatch.notes])),
             baseline_ids=frozenset(run.id for point, run in pairs if point in plan.baselines),
+            planned_uids={run.id: point.uid for point, run in pairs},
         )
 
     def _hosts(self, plan: Plan) -> list[Host]:

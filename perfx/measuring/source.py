@@ -43,6 +43,8 @@ class Source:
     towards its version, or any stray file would make a stored history look unmeasured."""
     home: Path | None = None
     """For a recipe that takes a whole repository: the folder there in which it runs."""
+    benchmark: str = ""
+    """For a recipe that runs a harness: the one benchmark that its points are of, if they are not of all."""
 
     @classmethod
     def load(cls, path: Path, known: Mapping[str, Value] | None = None) -> Self:

@@ -11,6 +11,7 @@ from perfx.core.experiment import Experiment, check_name
 from perfx.core.recipe import PackedRecipe
 from perfx.core.space import all_points
 from perfx.core.template import names_used
+from perfx.measuring.harnesses.imported import times_iterations
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source
 from perfx.runners.point import Point
@@ -26,7 +27,7 @@ def plan_sweep(
 ) -> Plan:
     """Every combination of the recipe's parameters that its constraints allow."""
     plan = plan_points(store, *sweep_of(source), options, experiment=experiment, merge=merge)
-    return replace(plan, sweep=True)
+    return replace(plan, sweep=not source.packed.recipe.results)
 
 
 def sweep_of(source: Source) -> tuple[Source, list[dict[str, Value]]]:
@@ -68,8 +69,13 @@ def plan_points(
         notes="" if held else packed.recipe.description,
     )
     stand_in = bool(held and held.stand_in and _own_recipe_name(store, name) == packed.recipe.name)
+    if held and packed.recipe.times_processes and times_iterations(held):
+        stand_in = True
     by_uid = dict(zip(point_uids_for(store, name, given), given, strict=True))
-    planned = [Point(name, uid, values, packed, stand_in, source.version) for uid, values in by_uid.items()]
+    planned = [
+        Point(name, uid, values, packed, stand_in, source.version, source.benchmark)
+        for uid, values in by_uid.items()
+    ]
     return Plan(
         points=planned,
         options=options,

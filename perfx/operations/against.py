@@ -20,6 +20,7 @@ from perfx.measuring.sweep import plan_versions
 from perfx.operations.gate import apply_gate, check_limit
 from perfx.operations.job import Finished, Job, Options, Plan, Result, Session
 from perfx.operations.results import first_point, measured_answer, result_sheets, tally
+from perfx.operations.suite_comparisons import SuiteRuns, suite_reports
 from perfx.render.comparison_text import change_text, comparison_blocks
 from perfx.render.document import Block, notes
 from perfx.runners.link import HostError
@@ -77,11 +78,19 @@ def against_revision(
         identical = _identical(session, plan)
         differing = {point: point for point in plan.points if point.uid not in identical}
         result = session.measure(plan.with_points(differing)) if differing else Result(ok=True)
+        paired = {} if plan.points[0].is_suite else _pairs_by_environment(result)
         reports = [
             _report(_title(against.revision, commit), pairs, list(identical.values()), labels, against, host)
-            for host, pairs in (_pairs_by_environment(result) or {"": []}).items()
+            for host, pairs in (paired or {"": []}).items()
             if pairs or identical
         ]
+        if plan.points[0].is_suite:
+            sides = [
+                _suite_sides(result, uid, _title(against.revision, commit), label if len(labels) > 1 else "")
+                for uid, label in labels.items()
+                if uid not in identical
+            ]
+            reports += suite_reports(store, plan.points[0].experiment, sides, against.tolerance)
         blocks: list[Block] = [block for report in reports for block in comparison_blocks(report)]
         blocks += notes([*remarks, _identical_note(len(identical), len(labels))])
         data = {
@@ -100,6 +109,11 @@ def against_revision(
         )
 
     return Job(store, plan, work, f"{plan.title} against {against.revision}")
+
+
+def _suite_sides(result: Result, uid: str, baseline: str, label: str) -> tuple[SuiteRuns, SuiteRuns]:
+    old = SuiteRuns(baseline, result.runs_of(uid, baseline=True))
+    return old, SuiteRuns(label or _WORKING_TREE, result.runs_of(uid))
 
 
 def _identical(session: Session, plan: Plan) -> dict[str, Point]:

@@ -9,6 +9,7 @@ from perfx.core.files import check_writable, write_whole
 from perfx.core.recipe import Level
 from perfx.core.recipe_file import number_range
 from perfx.core.records import Run
+from perfx.core.text import suggested
 from perfx.measuring.bench import Bench, bench_source, fresh_name, plan_bench, title_of, varied_values
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import typed
@@ -17,8 +18,9 @@ from perfx.operations.bench_comparisons import bench_reports
 from perfx.operations.exporting import read_dataset
 from perfx.operations.gate import apply_gate, check_limit
 from perfx.operations.handing_on import run_without_credentials, store_without_credentials
-from perfx.operations.job import Finished, Job, Options, Result, Session
+from perfx.operations.job import Finished, Job, Options, Plan, Result, Session
 from perfx.operations.results import brief_table, first_point, measured_answer, result_sheets, tally
+from perfx.operations.suite_comparisons import SuiteRuns, suite_reports
 from perfx.render.bench_text import run_summary
 from perfx.render.comparison_text import comparison_blocks
 from perfx.render.document import Answer, Block, Paragraph, Preformatted, Results
@@ -26,7 +28,9 @@ from perfx.render.formats import formatted
 from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
 from perfx.runners.agent.events import metric_name
 from perfx.stats.comparison import TOLERANCE
+from perfx.stats.comparison_report import Report
 from perfx.storage.store import Store
+from perfx.tables.sheet import Sheet
 
 __all__ = ["TOLERANCE", "Bench", "bench", "listed_values", "scanned_values"]
 
@@ -63,6 +67,8 @@ def bench(
     exports = exports or {}
     check_limit(tolerance, "tolerance")
     check_limit(fail_if_slower)
+    if (commands.results or commands.pattern) and exports.keys() - {"markdown"}:
+        raise PerfxError("hyperfine's layouts have no place for a suite. Use --json, or `perfx export`.")
     for path in exports.values():
         check_writable(path)
     name = experiment or fresh_name(store)
@@ -87,15 +93,17 @@ def bench(
 
     def work(store: Store, session: Session) -> Finished:
         result = session.measure(plan)
-        sheets, reports = result_sheets(store, result), bench_reports(commands, result.runs, tolerance)
+        sheets = result_sheets(store, result)
         blocks: list[Block] = []
-        if len(result.runs) > _MOST_SUMMARIES:
-            blocks += map(brief_table, sheets)
-            if under_shell:
-                count = f"{len(under_shell):,} of {len(plan.points):,}"
-                blocks.append(Paragraph(f"{count} ran under a shell, whose start is included."))
-        elif result.runs:
-            blocks.append(_summaries(name, commands, result.runs))
+        if plan.points[0].is_suite:
+            reports = _suite_reports(store, plan, result, tolerance)
+            if any(report.comparisons for report in reports):
+                blocks.append(Paragraph(f"{name} · `{suggested('table', name)}` has every point."))
+            else:
+                blocks += map(brief_table, sheets)
+        else:
+            reports = bench_reports(commands, result.runs, tolerance)
+            blocks += _command_blocks(name, commands, result, sheets, len(under_shell), len(plan.points))
         blocks += [block for report in reports for block in comparison_blocks(report)]
         comparisons = [row for report in reports for row in report.as_json()["comparisons"]]
         data = {"experiment": name, "comparisons": comparisons, "under_shell": under_shell}
@@ -105,6 +113,23 @@ def bench(
         return Finished(answer, tally(result), first_point(plan, result), bool(reports), result.notes)
 
     return Job(store, plan, work)
+
+
+def _suite_reports(store: Store, plan: Plan, result: Result, tolerance: float) -> list[Report]:
+    sides = {point: SuiteRuns(title_of(point), result.runs_of(point.uid)) for point in plan.points}
+    pairs = [(sides[old], sides[new]) for old, new in plan.compared]
+    return suite_reports(store, plan.points[0].experiment, pairs, tolerance)
+
+
+def _command_blocks(
+    name: str, commands: Bench, result: Result, sheets: list[Sheet], under_shell: int, points: int
+) -> list[Block]:
+    if len(result.runs) <= _MOST_SUMMARIES:
+        return [_summaries(name, commands, result.runs)] if result.runs else []
+    blocks: list[Block] = list(map(brief_table, sheets))
+    if under_shell:
+        blocks.append(Paragraph(f"{under_shell:,} of {points:,} ran under a shell, whose start is included."))
+    return blocks
 
 
 def _titles(runs: Sequence[Run]) -> list[str]:

@@ -16,8 +16,9 @@ from perfx.core.text import counted
 from perfx.core.version import Commit
 from perfx.measuring.commit_bench import CommitBench, Interrupted, Record
 from perfx.measuring.git import merge_base, parents_between, resolve_commit
+from perfx.measuring.harnesses.choosing import runs_named, split_choice
 from perfx.measuring.plan import DEFAULTS
-from perfx.measuring.rerun import Target, plan_rerun
+from perfx.measuring.rerun import Target, plan_rerun, stored_points
 from perfx.measuring.revisions import Revisions
 from perfx.measuring.source import Source
 from perfx.measuring.sweep import plan_versions, sweep_of
@@ -25,6 +26,7 @@ from perfx.operations.bisect_answer import bisect_answer, metric_named
 from perfx.operations.gate import check_limit
 from perfx.operations.job import Finished, Job, Options, Plan, Session
 from perfx.render.document import Answer
+from perfx.runners.point import Point
 from perfx.stats.comparison import TOLERANCE, compare_runs
 from perfx.storage.address import Address, locate
 from perfx.storage.store import Store
@@ -59,6 +61,8 @@ def bisect(
     bisection = _Bisection(
         Revisions(source, points), options, experiment or f"{name}-bisect", metric or "time", tolerance
     )
+    bisection.benchmark = source.benchmark
+    _, bisection.wanted = split_choice(source.packed.recipe, values or {})
     old, new = bisection.ends(good, bad)
     plan = bisection.plan(store, [old, new], points)
     if not trusted:
@@ -76,7 +80,8 @@ def _subject(
         is_uid = re.fullmatch("(.+:)?[0-9a-fA-F]{1,16}", target) and not os.path.exists(target)
         target = locate(store, target) if is_uid else Path(target)
     if isinstance(target, Path):
-        source, points = sweep_of(Source.load(target).with_values(values))
+        source = Source.load(target)
+        source, points = sweep_of(source.with_values(split_choice(source.packed.recipe, values)[0]))
         return source, points, source.packed.recipe.name, True
     if values:
         raise PerfxError("--set chooses among a recipe's points. Give the recipe, or leave it out.")
@@ -84,7 +89,8 @@ def _subject(
     point = plan.points[-1]
     on_disk = plan.sources.get(point.version) if point.version else None
     trusted = not plan.with_points({point: point}).needs_consent(store)
-    return on_disk or Source(point.packed), [point.parameters], target.experiment, trusted
+    source = replace(on_disk or Source(point.packed), benchmark=point.benchmark)
+    return source, [point.parameters], target.experiment, trusted
 
 
 class _Bisection:
@@ -95,6 +101,10 @@ class _Bisection:
         self._metric, self._tolerance = metric, tolerance
         self._sources: dict[str, Source] = {}
         self._notes: list[str] = []
+        self.benchmark = ""
+        """Of a suite: the benchmark that is followed, once that is known."""
+        self.wanted = ""
+        """What the user said that it is called."""
 
     def ends(self, good: str, bad: str) -> tuple[str, str]:
         top = self._revisions.top
@@ -121,6 +131,7 @@ class _Bisection:
                 self._sources[commit] = self._revisions.at(self.commit(commit))
         sources = [self._sources[commit] for commit in commits]
         plan = plan_versions(store, sources, points, self._options, experiment=self._experiment)
+        plan = plan.with_points({point: replace(point, benchmark=self.benchmark) for point in plan.points})
         return replace(plan, own=frozenset(plan.points))
 
     def run(self, store: Store, session: Session, plan: Plan, old: str, new: str) -> Finished:
@@ -129,12 +140,21 @@ class _Bisection:
             raise PerfxError("A bisection runs on one host. Give --on only one.")
         if session.cancelled:
             return _interrupted([], cancelled=True)
-        facts = [old, new, self._metric, self._tolerance, machines[0].environment(plan.points[0])]
+        facts = [
+            old,
+            new,
+            self.wanted,
+            self._metric,
+            self._tolerance,
+            machines[0].environment(plan.points[0]),
+        ]
         facts += [(point.uid, point.version and point.version.program) for point in plan.points]
         key = sha256(repr(facts).encode()).hexdigest()
         record = Record(key) if self._options.fresh else Record.resumed(store, self._experiment, key)
         record.uid = record.uid or self._most_changed(store, session, plan)
-        point = next(point for point in plan.points if point.uid == record.uid)
+        if session.cancelled:
+            return _interrupted([], cancelled=True)
+        point = self._followed(store, plan, record.uid)
         bench = CommitBench(
             store,
             session,
@@ -160,7 +180,9 @@ class _Bisection:
             )
             return Finished(Answer(messages=[reason], outcome="failed"), "an end is broken", notes=[reason])
         self._forget(store)
-        if len(plan.points) > 2:
+        if plan.points[0].is_suite:
+            self._notes.append(f"It followed {self.benchmark}. --set benchmark=NAME chooses another.")
+        elif len(plan.points) > 2:
             self._notes.append(
                 f"Of {len(plan.points) // 2:,} points, the one that changed most was followed."
             )
@@ -169,20 +191,34 @@ class _Bisection:
             store, point, outcome, bench, self.commit, self._metric, self._tolerance, remarks
         )
 
+    def _followed(self, store: Store, plan: Plan, uid: str) -> Point:
+        if not plan.points[0].is_suite:
+            return next(point for point in plan.points if point.uid == uid)
+        stored = stored_points(store, self._experiment, [uid])[uid]
+        self.benchmark = stored.harness.benchmark if stored.harness else ""
+        return replace(plan.points[0], uid=uid, parameters=stored.parameters, benchmark=self.benchmark)
+
     def _most_changed(self, store: Store, session: Session, plan: Plan) -> str:
         """The UID of the point whose ends differ most certainly, and then most."""
-        if len(plan.points) == 2:
+        is_suite = plan.points[0].is_suite
+        if len(plan.points) == 2 and not is_suite:
             return plan.points[0].uid
         result = session.measure(replace(plan, baselines=frozenset(plan.points[::2])))
         olds = {run.uid: run for run in result.runs if run.id in result.baseline_ids}
         metric = metric_named(store, self._experiment, self._metric)
-        ranks = {plan.points[0].uid: (False, -1.0)}
-        for new in result.without_baselines().runs:
+        ranks = {} if is_suite else {plan.points[0].uid: (False, -1.0)}
+        news = result.without_baselines().runs
+        for new in runs_named(news, self.wanted) if is_suite else news:
             if new.uid in olds and new.values(self._metric) and olds[new.uid].values(self._metric):
                 found = compare_runs(olds[new.uid], new, metric, tolerance=self._tolerance)
                 size = abs(math.log(found.ratio)) if found.ratio and found.ratio > 0 else 0
                 ranks[new.uid] = found.verdict in ("faster", "slower"), size
-        return max(ranks, key=ranks.__getitem__)
+        if not ranks and not result.cancelled:
+            reason = next((run.details.message for run in result.runs if run.details.message), "")
+            raise PerfxError(
+                f"No benchmark has a {self._metric} at both ends of the range. {reason}".rstrip()
+            )
+        return max(ranks, key=ranks.__getitem__, default="")
 
     def _forget(self, store: Store) -> None:
         if self._experiment in store:

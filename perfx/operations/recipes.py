@@ -15,6 +15,7 @@ from perfx.core.files import write_whole
 from perfx.core.recipe import Origin
 from perfx.core.recipe_check import check_recipe
 from perfx.core.text import suggested
+from perfx.measuring.harnesses.imported import WHOLE_PROCESS, times_iterations
 from perfx.measuring.rerun import stored_points
 from perfx.measuring.source import Source
 from perfx.render.document import Answer
@@ -33,6 +34,7 @@ name = {name}
 # check = "./main --verify"          # after a point's first execution; non-zero: wrong-output
 # prepare = "rm -f out.dat"          # before each execution, not timed
 # shell = true                       # for pipes and redirections; values are still quoted
+# results = "auto"                   # `run` is a benchmark harness, and each benchmark a point
 # warmup = 1
 # timeout = 60                       # seconds; 600 unless given
 # cpus = "0-1"                       # pin the command to these processors
@@ -110,7 +112,10 @@ def attach(store: Store, experiment: str, path: Path, *, stand_in: bool = False)
             store.put_origin(experiment, version, source.origin or Origin())
     role = ", as a stand-in: another program" if stand_in else ""
     messages = [f"{experiment} now runs with the recipe {recipe.name}{role}."]
-    if unused := [name for name in held.parameter_names if name not in placeholders(recipe)]:
+    if recipe.times_processes and times_iterations(held) and not stand_in:
+        messages.append(WHOLE_PROCESS)
+    unused = [name for name in held.parameter_names if name not in placeholders(recipe)]
+    if unused and not recipe.results:
         messages.append(
             f"It does not use {', '.join(unused)}: points that differ only there run the same commands."
         )

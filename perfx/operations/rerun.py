@@ -10,7 +10,7 @@ from perfx.core.records import Run
 from perfx.core.version import find_version
 from perfx.measuring.differences import version_differences
 from perfx.measuring.plan import DEFAULTS
-from perfx.measuring.rerun import NoRecipeError, Target, plan_rerun, plan_variant
+from perfx.measuring.rerun import NoCommandError, NoRecipeError, Target, plan_rerun, plan_variant
 from perfx.measuring.source import typed
 from perfx.operations.compare import compare_versions
 from perfx.operations.job import Finished, Job, Options, Plan, Result, Session
@@ -27,7 +27,7 @@ from perfx.tables.lineage import NO_RUN
 from perfx.tables.loading import point_runs
 from perfx.tables.sheet import Sheet
 
-__all__ = ["NoRecipeError", "rerun", "variable_parameters"]
+__all__ = ["NoCommandError", "NoRecipeError", "rerun", "variable_parameters"]
 
 _MOST_POINTS_DESCRIBED = 50
 _MOST_CHANGES_NAMED = 12
@@ -40,11 +40,17 @@ def rerun(
     *,
     values: Mapping[str, str] | None = None,
     as_recorded: bool = False,
+    command: str = "",
 ) -> Job:
-    """A point is a UID, perhaps with `@VERSION`. With `values`, a variant of the one point is measured."""
+    """A point is a UID, perhaps with `@VERSION`. With `values`, a variant of the one point is measured.
+
+    `command` runs the harness of points that are benchmarks, where their file does not name it.
+    """
     targets = [_target(store, point) for point in points]
     if not values:
-        plan = plan_rerun(store, targets, options, as_recorded=as_recorded)
+        plan = plan_rerun(store, targets, options, as_recorded=as_recorded, command=command)
+    elif command:
+        raise PerfxError("--command goes without --set: a harness has its own parameters.")
     elif len(targets) == 1:
         changes = {name: typed(text) for name, text in values.items()}
         plan = plan_variant(store, targets[0], changes, options, as_recorded=as_recorded)

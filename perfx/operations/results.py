@@ -39,7 +39,9 @@ def measured_answer(
     store: Store, plan: Plan, result: Result, sheets: list[Sheet], blocks: list[Block], data: dict[str, Any]
 ) -> Answer:
     """An operation's own blocks and JSON, with the points, a comparison of the hosts, and what went wrong."""
-    order = {point.uid: place for place, point in enumerate(plan.points)}
+    order = {point.uid: (place, 0) for place, point in enumerate(plan.points)}
+    for place, run in enumerate(result.runs):  # A suite's benchmarks stand in its place.
+        order.setdefault(run.uid, (order.get(result.planned_uids.get(run.id, ""), (0, 0))[0], place))
     rows = sorted(
         (row for sheet in sheets for row in sheet.records()), key=lambda row: order[str(row["uid"])]
     )
@@ -76,7 +78,9 @@ def tally(result: Result) -> str:
 
 def first_point(plan: Plan, result: Result) -> Address | None:
     first = plan.points[0]
-    return Address(first.experiment, first.uid) if result.runs else None
+    if not result.runs:
+        return None
+    return Address(first.experiment, result.runs[0].uid if first.is_suite else first.uid)
 
 
 def _failures(result: Result) -> Iterator[str]:

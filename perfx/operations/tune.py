@@ -2,21 +2,23 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
+from perfx.measuring.harnesses.choosing import split_choice
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import Source
 from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal, Outcome
 from perfx.measuring.tuning.learning import Learning
-from perfx.measuring.tuning.plan import Flags, has_flags, plan_tuning, stored_source
+from perfx.measuring.tuning.plan import Flags, has_flags, of_one_benchmark, plan_tuning, stored_source
 from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_source
 from perfx.measuring.tuning.reducer import Reducer, plan_reduction
 from perfx.measuring.tuning.replay import replay
 from perfx.measuring.tuning.tuner import Tuner
 from perfx.operations.job import Finished, Job, Options, Session
+from perfx.operations.results import conclude
 from perfx.operations.tuning_text import outcome_blocks, reduced_blocks
 from perfx.render.document import Answer
 from perfx.render.document import Outcome as Ending
@@ -87,10 +89,11 @@ def tune(
     learn_from: Sequence[str] = (),
 ) -> Job:
     source, own_experiment = _source(store, subject)
+    values, benchmark = split_choice(source.packed.recipe, subject.values)
     flags = Flags(subject.base, subject.unsafe_flags, subject.any_output)
     tuning = plan_tuning(
         store,
-        source.with_values(subject.values),
+        source.with_values(values),
         goal,
         options,
         flags=flags if subject.is_program or subject.flags or flags != Flags() else None,
@@ -101,7 +104,13 @@ def tune(
     )
 
     def work(store: Store, session: Session) -> Finished:
-        outcome = Tuner(session, store, tuning).run()
+        searched = tuning
+        if tuning.baseline.is_suite:
+            result = session.measure(replace(tuning.plan, options=options.with_runs(1)))
+            if result.cancelled:
+                return Finished(conclude(Answer(), result))
+            searched = of_one_benchmark(store, tuning, result.runs, benchmark)
+        outcome = Tuner(session, store, searched).run()
         focus = Address(outcome.experiment, str(outcome.best["uid"])) if outcome.best else None
         return Finished(_tuned(outcome, goal), "" if focus else "no point worked", focus, show=True)
 

@@ -11,6 +11,10 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+import msgspec
+
+from perfx.core.dataset import Dataset
+from perfx.core.dimension import PER_ITERATION
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.readers.signs import (
     columns,
@@ -24,6 +28,9 @@ from perfx.readers.signs import (
     log,
 )
 from perfx.readers.source import Imported, Options, Source
+
+_TIMING_ITERATIONS = {"google-benchmark", "go", "pytest-benchmark", "criterion", "libtest", "jmh", "pyperf"}
+_TIMING_ITERATIONS |= {"catch2", "benchmarkdotnet", "vitest", "asv", "nvbench", "osu", "imb", "nccl-tests"}
 
 
 class Format(NamedTuple):
@@ -47,7 +54,19 @@ class Format(NamedTuple):
             if self.warnings:
                 raise PerfxError(" ".join([str(error), *self.warnings])) from error
             raise
+        if self.name in _TIMING_ITERATIONS:
+            imported = replace(imported, dataset=_noted_per_iteration(imported.dataset))
         return replace(imported, messages=(*imported.messages, *self.warnings))
+
+
+def _noted_per_iteration(dataset: Dataset) -> Dataset:
+    dimensions = tuple(
+        msgspec.structs.replace(each, note=f"{PER_ITERATION} {each.note}".strip())
+        if each.name == "time"
+        else each
+        for each in dataset.experiment.dimensions
+    )
+    return replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, dimensions=dimensions))
 
 
 # A value, a unit, an event, its running time and that time's share; or a value and a common event.

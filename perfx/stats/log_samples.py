@@ -83,9 +83,12 @@ class Samples:
         return {name: value for name, value in values.items() if value is not None}
 
     def by_round(self, row: int) -> dict[int, float]:
+        """The samples of one round are a harness's repetitions in one process, and count by their median."""
         span = self._span(row)
-        rounds = self.runs.sample_round[self._places[span]]
-        return dict(zip(rounds.tolist(), self.values[span].tolist(), strict=True))
+        rounds, values = self.runs.sample_round[self._places[span]], self.values[span]
+        if len(distinct := np.unique(rounds)) < len(rounds):
+            rounds, values = distinct, _medians_by_execution(values, rounds + 1)
+        return dict(zip(rounds.tolist(), values.tolist(), strict=True))
 
     @cached_property
     def _waits(self) -> Floats:

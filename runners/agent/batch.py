@@ -14,7 +14,7 @@ from .builds import Builder
 from .channel import Outbox
 from .facts import usable_cores
 from .folders import Folders
-from .messages import Building, BuildResult, Spec
+from .messages import Building, BuildResult, Call, HarnessExecution, Spec, Tried
 from .outside import existing_folder
 from .processes import children, reap
 from .sampler import Failure, Point, Tools
@@ -94,7 +94,26 @@ class Batch:
         self._describe(keys)
 
     def measure(self, rounds: list[tuple[int, list[str]]]) -> None:
-        began, before = time.monotonic(), processor_seconds()
+        with self._watching_load():
+            self._measure(rounds)
+        self._describe(sorted({key for _, keys in rounds for key in keys}))
+
+    def harness(self, key: str) -> str:
+        return self._entered(key).harness()
+
+    def try_out(self, key: str, call: Call) -> Tried:
+        return self._entered(key).try_out(call)
+
+    def execute(self, executions: list[HarnessExecution]) -> None:
+        with self._watching_load():
+            for each in executions:
+                if each["point"] not in self._ended:
+                    with self._ending_on_failure(each["point"]):
+                        self._sample(each["point"], each["round"], False, each["call"])
+            reap()
+        self._describe(sorted({each["point"] for each in executions}))
+
+    def _measure(self, rounds: list[tuple[int, list[str]]]) -> None:
         for number, keys in rounds:
             # A round's points are all started in one way, or else the way itself would seem a difference.
             short = any(self._points[key].seconds < _SHORT_SECONDS for key in self._live(keys))
@@ -104,7 +123,11 @@ class Batch:
                 with self._ending_on_failure(key):
                     self._sample(key, number, gated)
             reap()
-        self._describe(sorted({key for _, keys in rounds for key in keys}))
+
+    @contextmanager
+    def _watching_load(self) -> Iterator[None]:
+        began, before = time.monotonic(), processor_seconds()
+        yield
         if before and (after := processor_seconds()):
             seconds, others, stolen = time.monotonic() - began, after[0] - before[0], after[1] - before[1]
             self._outbox.put({"event": "load", "seconds": seconds, "others": others, "stolen": stolen})
@@ -157,9 +180,9 @@ class Batch:
         metrics, digest, read = result.get("metrics", {}), result.get("digest", ""), result.get("read", {})
         self._outbox.put({"event": "built", "point": key, "metrics": metrics, "digest": digest, "read": read})
 
-    def _sample(self, key: str, number: int, gated: bool) -> None:
+    def _sample(self, key: str, number: int, gated: bool, call: Call | None = None) -> None:
         began = time.monotonic()
-        sample = self._entered(key).sample(gated)
+        sample = self._entered(key).sample(gated, call)
         self._outbox.put(
             {
                 "event": "sample",
@@ -170,6 +193,7 @@ class Batch:
                 "metrics": sample.metrics,
                 "message": self._explained(key, sample.message),
                 "output": sample.output,
+                "printed": sample.printed,
             }
         )
         if sample.fatal:

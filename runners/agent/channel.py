@@ -49,6 +49,10 @@ class Outbox:
         hide = self.credentials.hide_in_output
         for name in fields.keys() & {"message", "cleanup_failure"}:
             fields[name] = hide(fields[name])
+        if printed := fields.get("printed"):  # Short values stay, since they may be a result's digits.
+            hidden = {name: self.credentials.hide(printed[name]) for name in ("stdout", "stderr")}
+            files = {path: self.credentials.hide(text) for path, text in printed["files"].items()}
+            fields["printed"] = {**hidden, "files": files}
         if "unknown" in fields:
             fields["unknown"] = {metric: hide(reason) for metric, reason in fields["unknown"].items()}
         return cast(Event, fields)

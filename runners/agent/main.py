@@ -182,6 +182,15 @@ class Agent:
     def do_measure(self, rounds: list[tuple[int, list[str]]]) -> None:
         self._batch.measure(rounds)
 
+    def do_harness(self, point: str) -> messages.Recognised:
+        return {"format": self._batch.harness(point)}
+
+    def do_try(self, point: str, call: messages.Call) -> messages.Tried:
+        return self._batch.try_out(point, call)
+
+    def do_execute(self, executions: list[messages.HarnessExecution]) -> None:
+        self._batch.execute(executions)
+
     def do_finish(self, points: list[str]) -> None:
         self._batch.finish(points)
 

@@ -60,6 +60,36 @@ class MetricSpec(TypedDict):
     per: float
 
 
+class Call(TypedDict):
+    """What is added to a harness's command for one execution, which has a scratch folder of its own."""
+
+    arguments: list[str]
+    variables: dict[str, str]
+    search_paths: list[str]
+    """The variables, such as PYTHONPATH, to which the folder is added."""
+    files: dict[str, str]
+    """The text of each file that is put in the folder."""
+
+
+class HarnessSpec(TypedDict):
+    calls: dict[str, Call]
+    """For an execution that is given no call: by the harness's format, and under "" for any other."""
+    shell: bool
+
+
+class HarnessExecution(TypedDict):
+    point: str
+    round: int
+    call: Call
+
+
+class Printed(TypedDict):
+    stdout: str
+    stderr: str
+    files: dict[str, str]
+    """The results that were written in the scratch folder, by relative path."""
+
+
 class Spec(TypedDict):
     build: BuildSpec
     compilers: CompilerQuery
@@ -75,6 +105,7 @@ class Spec(TypedDict):
     loops: LoopSpec | None
     metrics: dict[str, MetricSpec]
     expect: str
+    harness: HarnessSpec | None
     digest: bool
     expected_digest: str
     ignore_failure: bool
@@ -147,6 +178,8 @@ class Sampled(TypedDict):
     metrics: dict[str, float]
     message: str
     output: str
+    printed: Printed | None
+    """Only of a harness."""
 
 
 class PointDetails(TypedDict, total=False):
@@ -215,6 +248,16 @@ class Versions(TypedDict):
 class Called(TypedDict):
     ok: bool
     output: str
+
+
+class Recognised(TypedDict):
+    format: str
+
+
+class Tried(TypedDict):
+    ok: bool
+    seconds: float
+    printed: Printed
 
 
 class FileStates(TypedDict):

@@ -11,10 +11,11 @@ import time
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Sequence
 
+from .harness import Invocation, invoked, recognised
 from .job_launchers import uses_launcher
 from .launch import Execution, Launcher, Program, gate_shell
 from .leftovers import GRACE_SECONDS
-from .messages import PointDetails, Spec, Status
+from .messages import Call, PointDetails, Printed, Spec, Status, Tried
 from .output import Capture, read_metric, tail
 from .processes import Ending, Groups, cannot_start, children, end_children, uptime
 from .sensors import Sensors
@@ -45,6 +46,7 @@ class Sample(NamedTuple):
     output: str = ""
     fatal: bool = False
     """Whether its failure ends the point."""
+    printed: Printed | None = None
 
 
 class Failure(Exception):
@@ -69,6 +71,9 @@ class Point:
         """Which execution is under way, as hyperfine names it: `warmup-0` or `0`."""
         self._program: Program | None = None
         self._others: set[int] = set()
+        self._invocation: Invocation | None = None
+        self._streams = ("", "")
+        """The standard output and error of its last execution."""
 
     def move_to(self, folder: str) -> None:
         if subfolder := self.spec["build"]["subfolder"]:
@@ -91,14 +96,32 @@ class Point:
             if not ending.ok:
                 raise Failure("timeout" if ending.timed_out else status, ending.explain(name, timeout))
 
-    def sample(self, gated: bool) -> Sample:
+    def harness(self) -> str:
+        """The format of the harness that it runs, or "" if that is not known."""
+        shell = bool(self.spec["harness"] and self.spec["harness"]["shell"])
+        return recognised(self.spec["commands"]["run"], shell, self.folder, self._variables().get("PATH"))
+
+    def try_out(self, call: Call) -> Tried:
+        """Run its harness, with no other step. A failure is only an answer."""
+        try:
+            sample = self._invoke(False, call)
+        except Failure:
+            sample = Sample("failed", {})
+        printed = sample.printed or {"stdout": "", "stderr": "", "files": {}}
+        return {"ok": sample.status in ("ok", "wrong-output"), "seconds": self.seconds, "printed": printed}
+
+    def sample(self, gated: bool, call: Call | None = None) -> Sample:
         self._iteration = str(self._timed)
         self._timed += 1
-        return self._with_steps(gated)
+        return self._with_steps(gated, call)
 
-    def _with_steps(self, gated: bool) -> Sample:
+    def _with_steps(self, gated: bool, call: Call | None = None) -> Sample:
         self.step("prepare")
-        sample = self._execute(gated)
+        if harness := self.spec["harness"]:
+            calls = harness["calls"]
+            sample = self._invoke(gated, call or calls.get(self.harness(), calls[""]))
+        else:
+            sample = self._execute(gated)
         try:
             if sample.status == "ok" and not self._checked:
                 self._check()
@@ -106,6 +129,14 @@ class Point:
         except Failure as failure:
             return sample._replace(status=failure.status, message=failure.message, fatal=True)
         return sample
+
+    def _invoke(self, gated: bool, call: Call) -> Sample:
+        with invoked(call) as invocation:
+            self._invocation, self._program = invocation, None
+            sample = self._execute(gated)
+            stdout, stderr = self._streams
+            printed = Printed(stdout=stdout, stderr=stderr, files=invocation.result_files())
+        return sample._replace(printed=printed)
 
     def _check(self) -> None:
         self._checked = True
@@ -159,6 +190,7 @@ class Point:
         if timed_out or abandoned:  # What earlier steps have left running, such as a server, is spared.
             end_children(self._others | children(before=uptime() - (time.monotonic() - began)))
         stdout, stderr = tools.stdout.take() if self._reads_output else "", tools.stderr.take()
+        self._streams = stdout, stderr
         if timed_out or code < 0 or (code and not self.spec["ignore_failure"]):
             message = Ending(code, timed_out, stderr or stdout).explain("run", self.spec["timeout"])
             return Sample("timeout" if timed_out else "failed", {}, message, fatal=timed_out)
@@ -233,6 +265,7 @@ class Point:
     def _reads_output(self) -> bool:
         return bool(
             self.spec["metrics"]
+            or self.spec["harness"]
             or self.spec["expect"]
             or self.spec["digest"]
             or self.spec["output"] == "pipe"
@@ -245,6 +278,9 @@ class Point:
     def _compile(self) -> Program:
         """All that can be worked out before the clock starts."""
         words, variables = self._filled(self.spec["commands"]["run"]), self._variables()
+        if self._invocation and self.spec["harness"]:
+            words = self._invocation.words(words, self.spec["harness"]["shell"])
+            variables = self._invocation.variables(variables)
         path = shutil.which(words[0], path=variables.get("PATH"))
         if not path:
             code = errno.EACCES if "/" in words[0] and os.path.exists(words[0]) else errno.ENOENT

@@ -78,6 +78,10 @@ def _elsewhere(*names: str, advice: str, is_flag: bool = False) -> Callable[[_F]
 @click.option("--counters", metavar="A,B", help="Performance counters, such as cycles,instructions.")
 @click.option("--gpu", is_flag=True, help="Record NVIDIA GPUs' frequency and power.")
 @click.option("--build", default="", metavar="COMMAND", help="Build a copy of the repository, and run there.")
+@click.option(
+    "--results", default="", metavar="auto|FORMAT", help="Each command is a harness: compare its benchmarks."
+)
+@click.option("--pattern", default="", metavar="REGEX", help="Read such results by named groups.")
 @against_option
 @measuring.tolerance_option
 @measuring.gate_option
@@ -109,6 +113,7 @@ def command(
       perfx bench -w 2 -P threads 1 8 'make -j {threads}' -p 'make clean'
       perfx bench -L level 1,6,9 'gzip -{level} -c big.txt' --json
       perfx bench ./old ./new --fail-if-slower 3%
+      perfx bench --results auto ./old_benchmarks ./new_benchmarks
       perfx bench --build make --against main './app input.txt'
     """
     from perfx.operations.bench import bench

@@ -13,6 +13,9 @@ from perfx.cli.options import json_option, open_store, store_option
     "--set", "values", multiple=True, metavar="NAME=VALUE", help="Run a variant of one point instead."
 )
 @click.option("--as-recorded", is_flag=True, help="Measure the stored version alone, whatever is on disk.")
+@click.option(
+    "--command", "harness", default="", metavar="COMMAND", help="What runs an imported benchmark's harness."
+)
 @measuring.measuring_options
 @measuring.trust_option
 @measuring.dry_run_option
@@ -22,6 +25,7 @@ def command(
     uids: tuple[str, ...],
     values: tuple[str, ...],
     as_recorded: bool,
+    harness: str,
     trust: bool,
     dry_run: bool,
     as_json: bool,
@@ -39,5 +43,7 @@ def command(
     from perfx.operations.rerun import rerun
 
     store, options = open_store(), measuring.options_from(**given)
-    job = rerun(store, uids, options, values=measuring.assignments(values), as_recorded=as_recorded)
+    job = rerun(
+        store, uids, options, values=measuring.assignments(values), as_recorded=as_recorded, command=harness
+    )
     print_answer(measuring.run_job(store, job, trust=trust, dry_run=dry_run), as_json and not dry_run)

@@ -68,7 +68,7 @@ class Evaluator:
     def start(self, stored: RunTable) -> tuple[Run, list[Run]]:
         """Measure the baseline on every host. Returns its run, and the stored runs of that program there."""
         flags, baseline = self._tuning.flags, [self._tuning.baseline.parameters]
-        checking = bool(flags and not flags.any_output)
+        checking = bool(flags and not flags.any_output and not self._recipe.results)
         firsts = self.measure(baseline, runs=self._runs, digest_output=checking)
         for run in firsts:
             self._check_baseline(run, needed=bool(flags) or len(firsts) > 1)
@@ -175,7 +175,7 @@ class Evaluator:
         best = float(baseline_scale.reference[0] if self._controlled else self.costs(ranking[0])[0])
         best *= baseline_scale.slowest
         limits = {"give_up_above": _HOPELESS * best}
-        if "time" not in self._recipe.metrics and not self._recipe.calibrate:  # Else the clock says little.
+        if self._recipe.times_processes:  # Else the clock says little.
             given = self._tuning.plan.options.timeout or self._recipe.timeout or DEFAULT_TIMEOUT_SECONDS
             limits["timeout"] = min(given, math.ceil(_STOPPED_AT * best + _GRACE_SECONDS))
         return limits

@@ -1,5 +1,6 @@
 """What a search will tune. As with any plan, making it runs nothing and writes nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from perfx.core.columns import Ints, Value, as_text
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
+from perfx.core.records import Run
+from perfx.measuring.harnesses.choosing import runs_named
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source, is_on_disk
 from perfx.measuring.sweep import parameter_dimension, plan_points
@@ -92,6 +95,32 @@ def plan_tuning(
     )
     check_learning(store, learn_from, tuning.search_progress().objectives[0])
     return tuning
+
+
+def of_one_benchmark(store: Store, tuning: Tuning, runs: Sequence[Run], name: str) -> Tuning:
+    """The search of one benchmark, since each is a workload. `runs` are those of the whole baseline."""
+    working = [run for run in runs_named(runs, name) if run.status == "ok"]
+    if not working:
+        reason = next((run.details.message for run in runs if run.details.message), "")
+        raise PerfxError(f"The baseline must work, but it did not: {reason}")
+    run, recipe, plan = working[0], tuning.packed.recipe, tuning.plan
+    own = {key: [value] for key, value in run.parameters.items() if key not in recipe.parameters}
+    workloads = None if recipe.workloads is None else (*recipe.workloads, *own)
+    source = replace(
+        tuning.source.with_fields(parameters=recipe.parameters | own, workloads=workloads),
+        before_set=tuning.source.before_set or tuning.packed,
+        benchmark=run.details.benchmark,
+    )
+    baseline = plan_points(
+        store, source, [run.parameters], plan.options, experiment=tuning.experiment, merge=plan.merge
+    )
+    notes = list(plan.notes)
+    if len({each.uid for each in working}) > 1:
+        notes.append(f"Only {source.benchmark} was searched. --set benchmark=NAME chooses another.")
+    baseline = replace(baseline, searches=True, notes=tuple(notes))
+    baseline.give_consent(store)  # Its commands are those that the job was allowed to run.
+    space = recipe_space(source.packed.recipe, tuning.goal.seed)
+    return replace(tuning, plan=baseline, source=source, space=space)
 
 
 def _one_workload(source: Source, *, searches_flags: bool) -> tuple[Source, tuple[str, ...]]:
