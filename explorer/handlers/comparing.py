@@ -1,6 +1,7 @@
 """Comparing points, versions, hosts, experiments and a parameter's values."""
 
 import asyncio
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -16,14 +17,21 @@ from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.running import start
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
+from perfx.explorer.widgets.card_lines import look_of
 from perfx.explorer.workspace import Workspace
 from perfx.operations import compare as operation
 from perfx.operations.compare import Compared, CompareOptions
 from perfx.operations.job import Finished, Options
 from perfx.operations.remeasure import remeasure
+from perfx.render.comparison_text import change_text
+from perfx.render.document import Block
 from perfx.render.formats import formatted
+from perfx.render.plots.changes import Change, forest
+from perfx.render.plots.figure import Figure
+from perfx.stats.comparison_report import Report
 
 _LOOK_SECONDS = 0.2
+_MOST_DRAWN = 12
 _KEYS = [("r", "remeasure both, interleaved"), ("y", "copy as Markdown")]
 
 
@@ -95,8 +103,21 @@ async def _compare(app: Explorer, options: CompareOptions) -> None:
         await _show(app, answer)
 
 
+def _forest(report: Report) -> list[Block]:
+    """The changes and their intervals around zero, if they are few enough to take in at a glance."""
+    changes = []
+    for label, comparison in zip(report.labels, report.comparisons, strict=True):
+        ratios = (comparison.ratio, comparison.low, comparison.high)
+        change, low, high = (math.nan if ratio is None else ratio - 1 for ratio in ratios)
+        sign, colour = look_of(comparison.verdict)
+        text = f"{sign} {change_text(comparison.ratio)} {comparison.verdict}"
+        changes.append(Change(label, change, low, high, text, colour))
+    drawable = len(changes) <= _MOST_DRAWN and any(not math.isnan(change.low) for change in changes)
+    return [Figure([forest(changes)])] if drawable else []
+
+
 async def _show(app: Explorer, answer: Compared) -> None:
-    key = await app.ask(AnswerReader(answer, _KEYS))
+    key = await app.ask(AnswerReader(answer, _KEYS, _forest(answer.report)))
     if key == "y":
         app.copy(formatted(answer, "markdown"))
     elif key == "r":

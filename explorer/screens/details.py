@@ -1,9 +1,8 @@
 """One point: its runs, and of each the samples, the environment and the features."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-import msgspec
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -13,19 +12,18 @@ from textual.widgets.tree import TreeNode
 
 from perfx.core.records import Run
 from perfx.core.text import printable
+from perfx.explorer.screens import detail_pages as pages
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import Lines, explorer_of
 from perfx.explorer.widgets.menu import Item, Menu
-from perfx.explorer.widgets.page import Page, plain_lines
+from perfx.explorer.widgets.page import Page
 from perfx.render import point_details as point
-from perfx.render.document import Grid
-from perfx.render.text_table import grid_rows
 from perfx.tables.history import Entry, entries_of
 from perfx.tables.table import Table
 
 _TABS = ("Results", "Samples", "Environment", "Tree", "Flat", "JSON")
 _KEYS = [("tab", "next page"), ("[", "older run"), ("]", "newer"), ("r", "rerun"), ("y", "copy command")]
-_MOST_SAMPLES = 5000
+_MARGINS = 6  # The border, the padding and the scroll bar.
 
 
 class PointScreen(Dialog[str]):
@@ -36,7 +34,7 @@ class PointScreen(Dialog[str]):
     def __init__(self, table: Table, runs: list[Run], shown: str) -> None:
         experiment = table.experiment
         super().__init__(f"{experiment.name}:{runs[0].uid}", _KEYS, "page")
-        self.experiment, self.statistic, self.shown = experiment, table.statistic, shown
+        self.table, self.shown = table, shown
         self.entries = entries_of(table, runs)
         self.command = point.reproduce_command(experiment.name, runs[0].uid)
         self.head, self.runs, self.tabs, self.page = (
@@ -58,10 +56,8 @@ class PointScreen(Dialog[str]):
         self.head.show(
             [Text.assemble(("Reproduce: ", colours.faint), (printable(self.command), colours.accent))]
         )
-        lines = (next(point.entry_lines(entry)) for entry in self.entries)
-        items = [
-            Item(entry.run.id, Text(printable(line))) for entry, line in zip(self.entries, lines, strict=True)
-        ]
+        lines = pages.run_lines(self.table, self.entries, colours)
+        items = [Item(entry.run.id, line) for entry, line in zip(self.entries, lines, strict=True)]
         self.runs.fill(items, self.shown)
         self._show()
 
@@ -80,32 +76,23 @@ class PointScreen(Dialog[str]):
             self.feature_tree.clear()
             _grow(self.feature_tree.root, point.features(entry.run), depth=0)
         else:
-            self.page.show(plain_lines("\n".join(self._lines(entry))), wrap=self.tab != "Samples")
+            self.page.show(self._lines(entry), wrap=self.tab != "Samples")
             self.page.scroll_home(animate=False)
 
-    def _lines(self, entry: Entry) -> Iterator[str]:
-        run = entry.run
+    def _lines(self, entry: Entry) -> list[Text]:
+        run, width, colours = entry.run, self.app.size.width - _MARGINS, explorer_of(self).colours
         if self.tab == "Results":
-            yield from map(printable, point.report_lines(self.experiment, entry, self.statistic))
-        elif self.tab == "Samples":
-            headings, *rows = point.sample_rows(self.experiment, run, _MOST_SAMPLES)
-            yield from (line for [line] in grid_rows(Grid.of(headings, rows, numeric=headings)))
-            if len(run.samples) > _MOST_SAMPLES:
-                yield f"… and {len(run.samples) - _MOST_SAMPLES:,} more, which `perfx show --json` lists."
-            elif not run.samples:
-                yield (
-                    "The source gives a summary, not samples."
-                    if run.summaries
-                    else "This run has no samples."
-                )
-        elif self.tab == "JSON":
-            yield msgspec.json.format(msgspec.json.encode(point.run_document(run)), indent=2).decode()
-        else:
-            facts = run.environment if self.tab == "Environment" else point.features(run)
-            yield from (
-                printable(f"{path}: {value}") if path else "Nothing is known."
-                for path, value in point.flattened(facts)
-            )
+            return pages.results_page(self.table, entry, width, colours)
+        if self.tab == "Samples":
+            return pages.samples_page(self.table, run, colours)
+        if self.tab == "JSON":
+            return pages.json_page(run, colours)
+        facts = run.environment if self.tab == "Environment" else point.features(run)
+        return pages.facts_page(facts, width, colours)
+
+    def on_resize(self) -> None:
+        if self.runs.items and self.tab != "Tree":
+            self._show()
 
     def on_menu_clicked(self) -> None:
         self._show()
@@ -139,4 +126,4 @@ def _grow(node: TreeNode[None], value: Any, depth: int) -> None:
         if isinstance(item, dict | list) and item:
             _grow(node.add(Text(printable(str(key)), "bold"), expand=depth == 0), item, depth + 1)
         else:
-            node.add_leaf(Text(printable(f"{key}: {item}")))
+            node.add_leaf(Text.assemble((printable(f"{key}: "), "dim"), printable(str(item))))

@@ -25,6 +25,10 @@ class KeyBar(Lines):
             self.keys, self.status = new
             self.refresh()
 
+    @property
+    def full_width(self) -> int:
+        return sum(len(f" {_SHORT.get(key, key)} {label} ") for key, label in self.keys)
+
     def render_line(self, y: int) -> Strip:
         colours, room = explorer_of(self).colours, self.size.width
         fitting = []
