@@ -55,10 +55,10 @@ def metric_lines(metrics: Sequence[tuple[str, Cell]], width: int, colours: Theme
     longest = max((cell_len(printable(name)) for name, _ in metrics), default=0)
     room = max(1, min(longest, width - max(map(cell_len, texts), default=0) - 2))
     lines = []
-    for (name, _), text in zip(metrics, texts, strict=True):
-        value, sign, spread = text.partition("±")
-        name = fit(printable(name), room)
-        lines.append(Text.assemble((f"{name}  ", colours.faint), value, (sign + spread, colours.faint)))
+    for (name, cell), text in zip(metrics, texts, strict=True):
+        split = text.index(cell.text) + len(str(Cell(cell.text, cell.unit)))
+        label = f"{fit(printable(name), room)}  "
+        lines.append(Text.assemble((label, colours.faint), text[:split], (text[split:], colours.faint)))
     return lines
 
 

@@ -12,15 +12,13 @@ from rich.text import Text
 
 from perfx.core.columns import as_text
 from perfx.core.records import Run
-from perfx.core.run_table import RunTable
 from perfx.core.text import fit, printable
 from perfx.explorer.fact_lines import fact_lines, histogram_lines, metric_lines, section, wrapped
 from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.widgets.page import plain_lines
 from perfx.render import point_details as point
-from perfx.render.bench_text import scaling_note
 from perfx.tables.cells import Cell, aligner
-from perfx.tables.history import Entry, run_cells
+from perfx.tables.history import Entry
 from perfx.tables.table import Table
 
 _MOST_SAMPLES = 5000
@@ -61,11 +59,19 @@ def results_page(table: Table, entry: Entry, width: int, colours: ThemeColours) 
         for line in list(point.entry_lines(entry))[1:]
         for part in wrapped(line.strip(), width, colours.warning)
     ]
+    run = entry.run
     if width < _TWO_COLUMNS:
-        body = [*_measured(table, entry.run, width, colours), *_setup(table, entry.run, width, colours)]
+        body = [
+            *_parameters(run, width, colours),
+            *_measured(table, run, width, colours),
+            *_setup(table, run, width, colours),
+        ]
     else:
         half = (width - _GAP) // 2
-        columns = _measured(table, entry.run, half, colours), _setup(table, entry.run, half, colours)
+        columns = (
+            _measured(table, run, half, colours),
+            [*_parameters(run, half, colours), *_setup(table, run, half, colours)],
+        )
         body = [
             Text.assemble(left, " " * (half + _GAP - left.cell_len), right)
             for left, right in zip_longest(*columns, fillvalue=Text())
@@ -74,18 +80,9 @@ def results_page(table: Table, entry: Entry, width: int, colours: ThemeColours) 
 
 
 def _measured(table: Table, run: Run, width: int, colours: ThemeColours) -> list[Text]:
-    present = {name for sample in run.samples for name in sample.metrics} | run.summaries.keys()
-    runs, details = RunTable.of([run]), run.details
-    metrics, notes = [], []
-    for metric in table.experiment.dimensions:
-        if metric.name in details.unknown:
-            notes.append((metric.name, f"unknown ({details.unknown[metric.name]})"))
-        elif metric.name in present and metric.measured and run.status == "ok":
-            [(_, cell)] = run_cells(runs, metric, table.statistic)
-            metrics.append((metric.name, cell))
-            share = details.scaled_counters.get(metric.name)
-            if note := metric.note if share is None else scaling_note(share):
-                notes.append((metric.name, note))
+    measured = list(point.metric_cells(table.experiment, run, table.statistic))
+    metrics = [(name, cell) for name, cell, _ in measured if cell]
+    notes = [(name, note) for name, _, note in measured if note]
     bars = []
     if main := table.main_metric:
         samples, room = np.array(run.values(main), float), min(width, _WIDEST_HISTOGRAM)
@@ -99,11 +96,15 @@ def _measured(table: Table, run: Run, width: int, colours: ThemeColours) -> list
     ]
 
 
+def _parameters(run: Run, width: int, colours: ThemeColours) -> list[Text]:
+    facts = [(name, as_text(value)) for name, value in run.parameters.items()]
+    return section("Parameters", fact_lines(facts, width, colours), width, colours)
+
+
 def _setup(table: Table, run: Run, width: int, colours: ThemeColours) -> list[Text]:
     annotation = table.experiment.annotations.get(run.uid)
     remarks = {"tags": " ".join(annotation.tags), "note": annotation.note} if annotation else {}
     parts = {
-        "Parameters": {name: as_text(value) for name, value in run.parameters.items()},
         "Commands": run.details.commands,
         "Your notes": {name: text for name, text in remarks.items() if text},
         "Environment": {name: as_text(value) for name, value in run.environment.items()},

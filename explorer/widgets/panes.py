@@ -45,7 +45,11 @@ class Panes(Widget):
         )
         return arrange(room or self.size, app.memory.panes, needs)
 
+    def on_resize(self) -> None:
+        self.follow()
+
     def follow(self) -> None:
         """Lay the panes out again, if any would move."""
         if self.size and self.regions() != self.placed:
-            self.refresh(layout=True)
+            # Textual forgets a container's arrangement only when a child asks for a layout.
+            explorer_of(self).table_pane.refresh(layout=True)

@@ -14,7 +14,7 @@ from perfx.render.bench_text import scaling_note
 from perfx.stats.diagnosis import findings_of
 from perfx.storage.address import Address
 from perfx.storage.store import Store
-from perfx.tables.cells import show_value
+from perfx.tables.cells import Cell, show_value
 from perfx.tables.history import Entry, entries_of, environment_difference, run_cells
 from perfx.tables.loading import open_table, point_runs
 
@@ -124,28 +124,27 @@ def entry_lines(entry: Entry) -> Iterator[str]:
         yield from (f"  ! {finding}" for finding in findings_of(entry.run, entry.time_unit))
 
 
-def metric_lines(experiment: Experiment, run: Run, statistic: Statistic) -> Iterator[str]:
+def metric_cells(
+    experiment: Experiment, run: Run, statistic: Statistic
+) -> Iterator[tuple[str, Cell | None, str]]:
+    """Each metric's name, cell and note. An unknown one has no cell, and its note says why."""
     present = {name for sample in run.samples for name in sample.metrics} | run.summaries.keys()
     table = RunTable.of([run])
     for metric in experiment.dimensions:
         if metric.name in run.details.unknown:
-            yield f"{metric.name}: unknown ({run.details.unknown[metric.name]})"
+            yield metric.name, None, f"unknown ({run.details.unknown[metric.name]})"
         elif metric.name in present and metric.measured and run.status == "ok":
             [(_, cell)] = run_cells(table, metric, statistic)
             share = run.details.scaled_counters.get(metric.name)
-            note = metric.note if share is None else scaling_note(share)
-            yield f"{metric.name}: {cell}" + (f"  [{note}]" if note else "")
+            yield metric.name, cell, metric.note if share is None else scaling_note(share)
 
 
-def report_lines(experiment: Experiment, entry: Entry, statistic: Statistic) -> Iterator[str]:
-    """What qualifies a run, then its metrics, parameters and commands."""
-    run = entry.run
-    yield from map(str.strip, list(entry_lines(entry))[1:])
-    yield from metric_lines(experiment, run, statistic)
-    yield from (f"{name} = {as_text(value)}" for name, value in run.parameters.items())
-    yield from (f"{step}: $ {command}" for step, command in run.details.commands.items())
-    if annotation := experiment.annotations.get(run.uid):
-        yield from filter(None, (" ".join(f"#{tag}" for tag in annotation.tags), annotation.note))
+def metric_lines(experiment: Experiment, run: Run, statistic: Statistic) -> Iterator[str]:
+    for name, cell, note in metric_cells(experiment, run, statistic):
+        if cell is None:
+            yield f"{name}: {note}"
+        else:
+            yield f"{name}: {cell}" + (f"  [{note}]" if note else "")
 
 
 def sample_rows(experiment: Experiment, run: Run, most: int) -> list[list[str]]:

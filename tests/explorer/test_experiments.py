@@ -15,7 +15,7 @@ def two(store):
 async def test_a_rename_elsewhere_keeps_the_cursor_filter_and_selection(two, explore, perfx):
     async with explore("mine") as user:
         await user.type("/n > 1")
-        await user.press("space j")
+        await user.press("space")
         perfx("rename", "mine", "new")
         perfx("rename", "theirs", "mine")
         await user.until("new · 3 of 4 points")

@@ -102,7 +102,7 @@ async def test_empty_columns_wait_until_asked_for(store, explore):
 
 @pytest.mark.parametrize(
     ("keys", "expected"),
-    [("space j j V", {5, 2}), ("!", {5}), ("#", {7}), ("l j f a escape escape a", {2, 5, 7, 9, 10})],
+    [("space j V", {5, 2}), ("!", {5}), ("#", {7}), ("l j f a escape escape a", {2, 5, 7, 9, 10})],
 )
 async def test_selecting(grid, explore, keys, expected):
     async with explore() as user:
@@ -179,7 +179,7 @@ async def test_no_key_fails_on_an_empty_store_or_an_empty_table(explore, store, 
     if filled:
         add_dataset(store, dataset([run([1], x=1)]))
     async with explore(size=(80, 24)) as user:
-        assert filled or "Press i to import" in user.screen
+        assert filled or "i to import a file" in user.screen
         for action in ACTIONS:
             if filled:
                 user.opened.change(where="x > 1")
