@@ -1,0 +1,1 @@
+"""What profiles say: seconds by function, and the change between two."""

@@ -1,0 +1,33 @@
+"""The profiles that are attached to runs."""
+
+import dataclasses
+
+import numpy as np
+from msgspec.structs import replace
+
+from perfx.core.errors import PerfxError
+from perfx.core.profile import ATTACHMENT, Profile, decode, encode
+from perfx.core.records import Run
+from perfx.core.run_table import details_key, details_of
+from perfx.core.uid import ids_from_text
+from perfx.storage.store import Store
+
+
+def profile_of(store: Store, run: Run) -> Profile | None:
+    """The run must have been read with its details, as `Store.runs_of` reads it."""
+    digest = run.details.attachments.get(ATTACHMENT)
+    return decode(store.contents.get(digest), f"{run.uid}@{run.id}") if digest else None
+
+
+def attach_profile(store: Store, experiment: str, run: Run, profile: Profile) -> None:
+    """Make it the run's profile, in place of any that the run had."""
+    content = encode(profile)
+    with store.transaction():
+        runs = store.runs_of(experiment, ids_from_text([run.uid]))
+        held = runs.take(np.flatnonzero(runs.id == ids_from_text([run.id])[0]))
+        if not len(held) or held.run(0).status == "running":
+            raise PerfxError(f"{experiment} has no finished run {run.uid}@{run.id} to keep the profile with.")
+        details = details_of(held.details.at(0))
+        attachments = details.attachments | {ATTACHMENT: store.contents.put(content)}
+        key = details_key(replace(details, attachments=attachments))
+        store.supersede(experiment, dataclasses.replace(held, details=held.details.map(lambda _: key)))
