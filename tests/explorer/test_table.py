@@ -33,7 +33,7 @@ async def test_opens_in_the_order_of_the_table_command(samples, explore, perfx):
     async with explore() as user:
         assert user.column("uid", 24) == [row["uid"] for row in rows]
         await user.press("m m")
-        assert "7113588d  -O3 -fno-ivopts" in user.screen.split("\n")[2]
+        assert "7113588d  -O3 -fno-ivopts" in user.screen.split("\n")[3]
         assert "5.369 s ±  2.7% (2)" in user.screen
 
 
@@ -254,3 +254,25 @@ async def test_a_bug_in_a_handler_ends_the_app_with_its_cause(grid, explore, mon
     with pytest.raises(WorkerFailed, match="ZeroDivisionError"):
         async with explore() as user:
             await user.press("s")
+
+
+async def test_a_word_finds_rows_as_it_is_typed_and_escape_takes_it_back(samples, explore):
+    async with explore("7z-flags") as user:
+        await user.type("j/flto", then="")
+        assert user.column("flags", 9) == ["-O3 -flto", "-O3 -fno-inline -flto"]
+        await user.press("escape")
+        assert (len(user.opened.sheet.rows), user.opened.cursor) == (24, 1)
+        await user.type("/flto", then="enter l f")
+        assert user.opened.view.where == '"flto" and flags == "-O3 -flto"'
+        assert len(user.opened.sheet.rows) == 1
+
+
+async def test_a_range_follows_the_cursor_until_it_is_ended_or_cancelled(grid, explore):
+    async with explore() as user:
+        await user.press("j V j j j k")
+        assert "rows 2 to 4" in user.screen
+        assert len(user.opened.selected) == 3
+        await user.press("V j V j escape")
+        assert (len(user.opened.selected), user.opened.cursor) == (3, 5)
+        await user.press("space space")
+        assert (len(user.opened.selected), user.opened.cursor) == (5, 7)
