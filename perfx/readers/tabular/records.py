@@ -166,4 +166,4 @@ def _samples(source: Source, lists: list[list[Any]]) -> Floats:
     samples = np.full((len(lists), longest), np.nan)
     for row, cell in zip(samples, lists, strict=True):
         row[: len(cell)] = np.array(cell, float)
-    return samples
+    return samples if longest > 1 else samples[:, 0]

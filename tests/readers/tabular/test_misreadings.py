@@ -168,3 +168,12 @@ def test_a_nested_list_of_samples_is_never_a_parameter():
     records = [{"k": k, "stats": {"values": [1, 2, 4]}, "runs": [{"time_s": 1}, {"time_s": 2}]} for k in "ab"]
     table = read(json.dumps(records))
     assert (table.named("parameter"), table.runs.run(0).values("stats.values")) == (["k"], [1, 2, 4])
+
+
+def test_a_list_of_one_number_is_that_number():
+    """Found by fuzzing."""
+    table = read(
+        '[{"k": "a", "runs": [2], "time_s": 1}, {"k": "b", "runs": [3], "time_s": 2}]',
+        roles={"runs": "parameter"},
+    )
+    assert table.column("runs") == [2, 3]
