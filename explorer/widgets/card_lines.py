@@ -125,7 +125,9 @@ class CardLines:
         counts = Counter(point.verdict for point in points)
         line = Text().join(self._badge(verdict, count) for verdict, count in counts.most_common())
         if sum(point.comparison is not None for point in points) > 1:
-            line.append("  95% intervals, widened for their number", self.colours.faint)
+            method = "  95% intervals, widened for their number"
+            fits = line.cell_len + len(method) <= self.width
+            line.append(method if fits else "  95% intervals", self.colours.faint)
         return line
 
     def _forest(self, points: Sequence[PointResult], room: int) -> list[Text]:
@@ -139,7 +141,7 @@ class CardLines:
 
     def _drawn_forest(self, changes: Sequence[Change], label: str, room: int) -> list[Text]:
         gap = [Text()] if room > len(changes) + 2 else []
-        height = min(room - 2 * len(gap), 2 * len(changes) + 1)
+        height = min(room - 2 * len(gap), 3 * len(changes) + 1)
         return [*gap, *self._drawn(forest(changes, label), height), *gap]
 
     def _overlay(self, point: PointResult, colour: Colour, room: int) -> list[Text]:

@@ -1,6 +1,7 @@
 """Two sets of samples as overlapping hills, each with its samples marked underneath."""
 
 import numpy as np
+from rich.color import Color, blend_rgb
 from rich.style import Style
 from rich.text import Text
 
@@ -23,10 +24,11 @@ def distribution_lines(
     track = max(10, width - _MARGIN - 6)
     scale = _scale(axis, [side for side in (old, new) if len(side)])
     rows = max(0, height - 3)
+    peak = max(0, rows * 8 - 3)
     most = max(len(old), len(new))
     # The new hill grows to its full height as its samples land.
-    old_tops = _hill(scale.place(old), track, rows * 8)
-    new_tops = _hill(scale.place(new), track, rows * 8 * min(1, len(new) / min(most, LEAST_FOR_BOX * 2)))
+    old_tops = _hill(scale.place(old), track, peak)
+    new_tops = _hill(scale.place(new), track, peak * min(1, len(new) / min(most, LEAST_FOR_BOX * 2)))
     style = Style(color=style.color)
     lines = [_hill_line(old_tops - 8 * row, new_tops - 8 * row, colours.rule, style) for row in range(rows)][
         ::-1
@@ -43,7 +45,7 @@ def _scale(axis: Axis, sides: list[Floats]) -> Scale:
         reach = max(_OUTLIER_REACH * (high - low), abs(high) * 0.1)
         kept.append(samples[(samples >= low - reach) & (samples <= high + reach)])
     scale = Scale(axis, kept)
-    margin = (scale.high - scale.low) * 0.15
+    margin = (scale.high - scale.low) * 0.2
     start = scale.low - margin
     return scale.between(start if scale.low < 0 else max(0, start), scale.high + margin)
 
@@ -65,16 +67,22 @@ def _hill(places: Floats, width: int, peak: float) -> Ints:
 
 
 def _hill_line(old: Ints, new: Ints, old_style: Style, new_style: Style) -> Text:
-    """The new hill stands in front. Where it hides the old one's top, that shows as a darker grain."""
+    """One line of both hills, whose heights are in eighths above its foot. Their overlap mixes the colours."""
+    both = new_style + Style(dim=True)
+    if old_style.color and new_style.color:
+        mixed = blend_rgb(old_style.color.get_truecolor(), new_style.color.get_truecolor(), 0.55)
+        both = Style(color=Color.from_triplet(mixed))
     line = Text(" " * _MARGIN)
-    in_front_of_old = new_style + Style(bgcolor=old_style.color)
-    for behind, front in zip(old.tolist(), new.tolist(), strict=True):
-        if front >= 8:
-            line.append("▓" if behind >= 4 else "█", new_style)
-        elif front > 0:
-            line.append(_BLOCKS[front], in_front_of_old if behind >= 8 else new_style)
+    for old_top, new_top in zip(old.clip(0, 8).tolist(), new.clip(0, 8).tolist(), strict=True):
+        lower, upper = sorted((old_top, new_top))
+        taller = new_style if new_top > old_top else old_style
+        if lower == 8:
+            line.append(_BLOCKS[8], both + Style(bgcolor=both.color))
+        elif upper == 8:  # A cell has two colours: the taller hill is its background.
+            front = both if lower else taller
+            line.append(_BLOCKS[lower or 8], front + Style(bgcolor=taller.color))
         else:
-            line.append(_BLOCKS[max(0, min(behind, 8))], old_style)
+            line.append(_BLOCKS[upper], both if lower * 2 > upper else taller)
     return line
 
 

@@ -71,7 +71,7 @@ class RerunCard(Lines):
         result, layout = entry.finished.rerun, CardLines(*self.size, explorer_of(self).colours)
         self.show(layout.ended(result, entry.finished.answer.messages))
         about = f" · {result.points[0].label}" if len(result.points) == 1 else ""
-        set_titles(self, f"Rerun {entry.job.title}{about}", "r again · z zoom · J jobs · esc close")
+        set_titles(self, f"Rerun {entry.job.title}{about}", "z zoom · J jobs · esc close")
 
     def _draw_progress(self, entry: Entry, *, at_once: bool) -> None:
         from perfx.explorer.widgets.card_lines import CardLines

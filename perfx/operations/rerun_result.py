@@ -66,28 +66,35 @@ class RerunWatch:
         """A point that is measured on several hosts comes once for each."""
         interleaved: dict[tuple[str, str, Value], list[float]] = {}
         landed: dict[tuple[str, str], dict[Value, list[float]]] = {}
+        versions: dict[tuple[str, str], str] = {}
         for experiment, run, times in progress.samplings:
             host = run.environment["host"]
             if (experiment, run.uid, run.version) in self._baselines:
                 interleaved[experiment, run.uid, host] = list(times)
             else:
                 landed.setdefault((experiment, run.uid), {})[host] = list(times)
+                versions[experiment, run.uid] = run.version
         points = []
         for key, label in self._labels.items():
             by_host = landed.get(key, {None: []})
             for host, after in by_host.items():
-                before = interleaved.get((*key, host)) or self._stored_times(key, host)
+                before = interleaved.get((*key, host)) or self._stored_times(key, host, versions.get(key))
                 points.append(PointResult(f"{label} @ {host}" if len(by_host) > 1 else label, before, after))
         return points
 
-    def _stored_times(self, key: tuple[str, str], host: Value) -> list[float]:
-        """The latest run's on that host, or else on the point's first. A disturbed run comes last."""
+    def _stored_times(self, key: tuple[str, str], host: Value, version: str | None) -> list[float]:
+        """Those of the run that the table will take: of the version before on that host, or else the latest.
+
+        On a new host it is the point's first host that counts. A disturbed run comes last.
+        """
         runs = self._stored.get(key, [])
         if not runs:
             return []
-        if all(run.environment.get("host") != host for run in runs):
-            host = runs[0].environment.get("host")
         there = [run for run in reversed(runs) if run.environment.get("host") == host]
+        if there:
+            there = [run for run in there if run.version != version] or there
+        else:
+            there = [run for run in reversed(runs) if run.environment == runs[0].environment]
         return min(there, key=lambda run: run.disturbed).values(TIME.name)
 
 

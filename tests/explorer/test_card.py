@@ -113,3 +113,14 @@ def test_the_result_by_point_is_that_of_the_answer(program, store):
         assert (point.verdict, comparison.low, comparison.high) == (row["verdict"], row["low"], row["high"])
         assert (live[point.label].before, live[point.label].after) == (point.before, point.after)
         assert len(point.before) == 5
+
+
+def test_a_second_rerun_is_watched_against_the_run_that_its_verdict_takes(program, store):
+    program.write_text("echo took 5")
+    address = Address("v", f"{store.uids('v')[0]:016x}")
+    rerun(store, [address]).run()
+    job = rerun(store, [address])
+    watch = RerunWatch(store, job.plan)
+    [ended] = job.run().rerun.points
+    [live] = watch.points(job.progress())
+    assert live.before == ended.before != ended.after
