@@ -142,7 +142,7 @@ class CardLines:
     def _drawn_forest(self, changes: Sequence[Change], label: str, room: int) -> list[Text]:
         gap = [Text()] if room > len(changes) + 2 else []
         height = min(room - 2 * len(gap), 3 * len(changes) + 1)
-        return [*gap, *self._drawn(forest(changes, label), height), *gap]
+        return [*gap, *self._drawn(forest(changes, label), height), *gap][:room]
 
     def _overlay(self, point: PointResult, colour: Colour, room: int) -> list[Text]:
         if not (point.before or point.after) or room < _LEAST_PLOT_LINES:

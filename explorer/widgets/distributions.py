@@ -67,7 +67,7 @@ def _hill(places: Floats, width: int, peak: float) -> Ints:
 
 
 def _hill_line(old: Ints, new: Ints, old_style: Style, new_style: Style) -> Text:
-    """One line of both hills, whose heights are in eighths above its foot. Their overlap mixes the colours."""
+    """One line of both hills, whose heights are in eighths above its foot. Overlap mixes their colours."""
     both = new_style + Style(dim=True)
     if old_style.color and new_style.color:
         mixed = blend_rgb(old_style.color.get_truecolor(), new_style.color.get_truecolor(), 0.55)
