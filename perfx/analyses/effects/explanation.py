@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from perfx.analyses.effects.factors import RARE, Factor, factors_of
+from perfx.analyses.effects.margins import by_level
 from perfx.analyses.effects.pairwise import PairwiseAnalysis
 from perfx.analyses.effects.shares import (
     Share,
@@ -87,7 +88,8 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
         raise PerfxError(f"{metric} is not always above zero, so it has no logarithm. Use the linear scale.")
     log = bool(values.min() > 0) if log is None else log
     names = table.experiment.parameter_names
-    factors, labels = factors_of({name: coded(table.take(name, rows)) for name in names})
+    whole = len(rows) == len(table)
+    factors, labels = factors_of({n: coded(table.column(n) if whole else table.take(n, rows)) for n in names})
     if not factors:
         raise PerfxError("No parameter has values that repeat or form a range, so none can be judged.")
     if labels:
@@ -101,7 +103,7 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
     workloads = [name for name in table.workloads if np.ptp(coded(table.take(name, rows)).codes)]
     if workloads:
         notes = [*notes, f"The points differ in workload ({', '.join(workloads)}), so none of them is best."]
-    effects = []
+    effects, best_point = [], np.argmin(sign * values)
     for place, factor in enumerate(factors):
         levels, typical = analysis.binned[place].levels, analysis.profile(place) + scaled.mean()
         ranked = np.where([level == RARE for level in levels], np.inf, sign * typical)
@@ -114,7 +116,7 @@ def _explain(scope: Scope, log: bool | None) -> Explanation:
             levels,
             np.exp(typical) if log else typical,
             levels[ranked.argmin()] if sign and not is_workload else None,
-            factor.levels[factor.codes[np.argmin(sign * values)]] if sign and not workloads else None,
+            factor.levels[factor.codes[best_point]] if sign and not workloads else None,
             factor.followers,
             [factors[other].name for other in analysis.tied_to(place)],
         )
@@ -144,7 +146,7 @@ def _noise(scope: Scope, size: Floats | float) -> SumOfSquares | None:
     table, metric, rows, _ = scope
     if not table.has_spread(metric):
         return None
-    measurements = table.measurements(metric, rows)
+    measurements = table.measurements(metric, None if len(rows) == len(table) else rows)
     counts = measurements.size()
     variances = (measurements.spread("mean") * size) ** 2 / counts
     known = np.isfinite(variances) & (counts > 1)
@@ -164,11 +166,13 @@ class _VarianceAnalysis:
         self.neighbours = among_neighbours(factors, y)
         self.complete = len(self.neighbours) == len(factors)
         self.binned = [f if place in self.neighbours else _binned(f) for place, f in enumerate(factors)]
-        self.mains = [between_groups(factor.codes, y) for factor in self.binned]
+        levels = by_level(self.binned, y)
+        self.mains = [between_groups(totals) for totals in levels]
         self.totals = [self._total(place) for place in range(len(factors))]
         self.crossed = self._strongest()
         chosen = [self.binned[place] for place in self.crossed]
-        self.pairwise = PairwiseAnalysis(chosen, y, complete=self.complete) if chosen else None
+        own = [levels[place] for place in self.crossed]
+        self.pairwise = PairwiseAnalysis(chosen, y, own, complete=self.complete) if chosen else None
         self.adjusted = (
             dict(zip(self.crossed, self.pairwise.adjusted(), strict=True)) if self.pairwise else {}
         )

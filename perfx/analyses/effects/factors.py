@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +22,7 @@ _ROWS_SCREENED = 512
 class Factor:
     name: str
     codes: Ints
+    """They are as narrow as possible, so widen them before arithmetic."""
     levels: list[Value]
     """The values that occur, in their natural order."""
     followers: list[str] = field(default_factory=list)
@@ -29,7 +32,8 @@ class Factor:
     def of(cls, name: str, column: Coded) -> "Factor":
         column = column.pruned()
         ranks = level_ranks(column)
-        return cls(name, ranks[column.codes].astype(np.intp), [column.levels[i] for i in np.argsort(ranks)])
+        codes = ranks.astype(np.min_scalar_type(len(ranks))).take(column.codes)
+        return cls(name, codes, [column.levels[i] for i in np.argsort(ranks)])
 
     @property
     def size(self) -> int:
@@ -51,7 +55,9 @@ class Factor:
 
 def factors_of(columns: Mapping[str, Coded]) -> tuple[list[Factor], list[str]]:
     """Return the factors that vary, and the names of the parameters that only label their points."""
-    flags = [name for name, column in columns.items() if _holds_flags(column.pruned())]
+    flags = [
+        name for name, column in columns.items() if not column.is_numeric and _holds_flags(column.pruned())
+    ]
     split: dict[str, Coded] = {}
     for name in flags:
         for flag, column in _single_flags(columns[name].pruned()):
@@ -93,21 +99,35 @@ def _single_flags(column: Coded) -> Iterator[tuple[str, Coded]]:
 def _without_twins(factors: list[Factor]) -> list[Factor]:
     """Join factors that split the points alike. Numbers that never repeat must also have the same order."""
     kept: dict[int, Factor] = {}
-    for factor in factors:
-        continuous = factor.numeric and factor.size * 2 > len(factor.codes)
-        if continuous:
-            pattern = min(factor.codes.tobytes(), (factor.size - 1 - factor.codes).tobytes())
-        else:
-            pattern = factor.first_rows()[factor.codes].tobytes()
-        if (first := kept.setdefault(hash(pattern), factor)) is not factor:
+    glimpses = [_pattern(factor, _screened(len(factor.codes))) for factor in factors]
+    alike = Counter(glimpses)
+    for factor, glimpse in zip(factors, glimpses, strict=True):
+        pattern = _pattern(factor, slice(None)) if alike[glimpse] > 1 else glimpse
+        if (first := kept.setdefault(pattern, factor)) is not factor:
             first.followers.append(factor.name)
     return list(kept.values())
 
 
+def _pattern(factor: Factor, rows: Ints | slice) -> int:
+    """Return a hash of how the factor splits the rows."""
+    codes = factor.codes[rows]
+    if factor.numeric and factor.size * 2 > len(factor.codes):
+        return hash(min(codes.tobytes(), (factor.size - 1 - codes).tobytes()))
+    return hash(Factor(factor.name, codes, factor.levels).first_rows()[codes].tobytes())
+
+
+@lru_cache(1)
+def _screened(count: int) -> Ints:
+    """Return a few rows, which settle most questions about two factors."""
+    return np.random.default_rng(0).choice(count, min(count, _ROWS_SCREENED), replace=False)
+
+
 def _rare_values_joined(factor: Factor) -> Factor:
     """A text that occurs once would explain its point perfectly, whatever the cause."""
+    if factor.numeric:
+        return factor
     rare = np.bincount(factor.codes) == 1
-    if factor.numeric or rare.sum() < 2:
+    if rare.sum() < 2:
         return factor
     levels = (RARE if once else level for once, level in zip(rare, factor.levels, strict=True))
     joined = Factor.of(factor.name, Coded.from_codes(factor.codes, levels))
@@ -120,8 +140,7 @@ def _without_followers(factors: list[Factor]) -> list[Factor]:
     if not kept:
         return kept
     count = len(factors[0].codes)
-    sampled = np.random.default_rng(0).choice(count, min(count, _ROWS_SCREENED), replace=False)
-    screen = np.array([factor.codes[sampled] for factor in factors], np.int32)
+    screen = np.array([factor.codes[_screened(count)] for factor in factors], np.int32)
     for place in sorted(range(len(factors)), key=lambda place: -factors[place].size):
         leader = factors[place]
         if leader.size * 2 > count or leader not in kept:

@@ -1,33 +1,33 @@
 """Factors two at a time: their interactions, their dependence, and their effects with others held alike."""
 
-import math
-from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement, product
+from collections.abc import Sequence
 
 import numpy as np
 
 from perfx.analyses.effects.factors import Factor
+from perfx.analyses.effects.margins import Totals, by_pair
 from perfx.analyses.effects.shares import SIGNIFICANCE, SumOfSquares
 from perfx.core.columns import Floats, offsets_of
 from perfx.stats.significance import chi_squared_test
 
 _WEAKEST_DEPENDENCE = 0.1
 """Cramér's V. Below it, one factor can lend another no more than 1% of its share."""
-_BUNDLE_CELLS = 64
 
 
 class PairwiseAnalysis:
     """The normal equations of the model that adds up one effect per factor. `y` has mean 0."""
 
-    def __init__(self, factors: Sequence[Factor], y: Floats, *, complete: bool) -> None:
+    def __init__(
+        self, factors: Sequence[Factor], y: Floats, levels: Sequence[Totals], *, complete: bool
+    ) -> None:
         self._complete = complete
         edges = offsets_of(np.array([factor.size for factor in factors]))
         self._blocks = [np.arange(edges[place], edges[place + 1]) for place in range(len(factors))]
-        self._counts = np.concatenate([np.bincount(factor.codes) for factor in factors])
-        self._sums = np.concatenate([np.bincount(factor.codes, y) for factor in factors])
+        self._counts = np.concatenate([totals.counts for totals in levels])
+        self._sums = np.concatenate([totals.sums for totals in levels])
         self._gram = np.diag(self._counts).astype(float)
         self.interactions: dict[tuple[int, int], SumOfSquares] = {}
-        for i, j, counts, sums in _pair_tables(factors, y):
+        for i, j, (counts, sums) in by_pair(factors, y):
             self._gram[np.ix_(self._blocks[i], self._blocks[j])] = counts
             self._gram[np.ix_(self._blocks[j], self._blocks[i])] = counts.T
             if complete:
@@ -60,25 +60,3 @@ class PairwiseAnalysis:
         columns = np.concatenate([self._blocks[place] for place in places])
         gram = self._gram[np.ix_(columns, columns)] + np.diag(self._counts[columns] * 1e-9)
         return np.asarray(np.linalg.solve(gram, self._sums[columns]))
-
-
-def _pair_tables(factors: Sequence[Factor], y: Floats) -> Iterator[tuple[int, int, Floats, Floats]]:
-    """Yield each pair's counts and sums. Small factors are bundled, so one pass over the rows serves many."""
-    bundles: list[list[int]] = [[]]
-    for place, factor in enumerate(factors):
-        if bundles[-1] and math.prod(factors[i].size for i in bundles[-1]) * factor.size > _BUNDLE_CELLS:
-            bundles.append([])
-        bundles[-1].append(place)
-    shapes = [[factors[i].size for i in bundle] for bundle in bundles]
-    keys = [
-        np.ravel_multi_index([factors[i].codes for i in b], s) for b, s in zip(bundles, shapes, strict=True)
-    ]
-    for a, b in combinations_with_replacement(range(len(bundles)), 2):
-        key, places, shape = keys[a], bundles[a], shapes[a]
-        if a != b:
-            key, places, shape = key * math.prod(shapes[b]) + keys[b], places + bundles[b], shape + shapes[b]
-        tables = [np.bincount(key, weights, math.prod(shape)).reshape(shape) for weights in (None, y)]
-        for i, j in product(bundles[a], bundles[b]):
-            if i < j:
-                rest = tuple(axis for axis, place in enumerate(places) if place not in (i, j))
-                yield i, j, tables[0].sum(axis=rest), tables[1].sum(axis=rest)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.analyses.effects.factors import Factor
-from perfx.core.columns import Floats, Ints
+from perfx.analyses.effects.margins import Totals, by_all_others
+from perfx.core.columns import Floats
 from perfx.stats.significance import f_test
 
 SIGNIFICANCE = 0.05
@@ -36,9 +37,9 @@ class SumOfSquares(NamedTuple):
     freedom: int
 
 
-def between_groups(codes: Ints, y: Floats) -> SumOfSquares:
-    """Return the sum of squares of the groups' means. `y` has mean 0."""
-    counts, sums = np.bincount(codes), np.bincount(codes, y)
+def between_groups(totals: Totals) -> SumOfSquares:
+    """Return the sum of squares of the groups' means. The values have mean 0."""
+    counts, sums = totals
     used = counts > 0
     return SumOfSquares(float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1)
 
@@ -76,16 +77,20 @@ def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, SumOfSqu
     count, size = len(y), math.prod(factor.size for factor in factors)
     if size > count * _SPARSEST:
         return {}
-    strides = np.cumprod([1, *(factor.size for factor in factors[:-1])])
-    key = sum(factor.codes * stride for factor, stride in zip(factors, strides, strict=True))
-    found, fullest, whole = {}, 0.0, float(y @ y)
-    for place, (factor, stride) in enumerate(zip(factors, strides, strict=True)):
-        others = key - factor.codes * stride
-        if size > count * 8:
-            others = np.unique(others, return_inverse=True)[1]
-        sizes = np.bincount(others)[others]
-        fullest = max(fullest, float(sizes.mean() - 1) / (factor.size - 1))
-        if np.count_nonzero(sizes > 1) >= count * _FEWEST_WITH_NEIGHBOURS:
-            explained = float(np.bincount(others, y)[others] @ (y / sizes))
-            found[place] = SumOfSquares(max(0.0, whole - explained), count - round(float((1 / sizes).sum())))
-    return found if fullest >= _COMPLETE else {}
+    explained, groups, alone, neighbours = np.zeros((4, len(factors)))
+    for place, (counts, sums) in by_all_others(factors, y):
+        sizes = np.maximum(counts, 1.0)
+        used = np.count_nonzero(counts)
+        explained[place] += (sums / sizes) @ sums
+        groups[place] += used
+        alone[place] += np.count_nonzero(counts == 1)
+        neighbours[place] += sizes @ sizes - (len(counts) - used)
+    fullest = max((neighbours[place] / count - 1) / (factor.size - 1) for place, factor in enumerate(factors))
+    if fullest < _COMPLETE:
+        return {}
+    whole = float(y @ y)
+    return {
+        place: SumOfSquares(max(0.0, whole - float(explained[place])), count - int(groups[place]))
+        for place in range(len(factors))
+        if count - alone[place] >= count * _FEWEST_WITH_NEIGHBOURS
+    }
