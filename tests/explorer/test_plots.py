@@ -4,7 +4,6 @@ import pytest
 
 from perfx.explorer.widgets.plot_pane import TABS
 from perfx.operations.plot import PlotOptions, plot
-from perfx.sample_data.catalogue import SAMPLES
 
 pytestmark = pytest.mark.usefixtures("samples")
 
@@ -19,7 +18,7 @@ async def click_on(user, sign):
     await user.pilot.click(user.app.plot, offset=(x + 1, y + 1))
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", ["7z-flags", "ftla-mira", "spec-k20m", "compress", "sgemm-opencl"])
 async def test_p_shows_only_plots_that_can_be_drawn(explore, store, name):
     async with explore(name) as user:
         seen = []

@@ -44,15 +44,14 @@ def test_83_does_not_land_on_the_tick_for_100(height):
 @given(st.lists(st.integers(1, 9999), min_size=2, max_size=8, unique=True), st.integers(8, 40), st.booleans())
 def test_reading_a_mark_off_the_ticks_gives_its_value(values, height, log):
     ticks, marks = ticks_and_marks(values, height, log=log)
-    assert ticks
-    if len(ticks) < 2:
-        return
+    assert len(ticks) >= 2
     along = np.log if log else np.asarray
     top, bottom = min(ticks), max(ticks)
     each = (along(ticks[top]) - along(ticks[bottom])) / (bottom - top)
     for value, line in zip(values, marks, strict=False):
         if line in ticks:
-            assert abs(along(value) - along(ticks[line])) <= each * 0.6
+            # No round scale fits a logarithmic axis to the lines, so its ticks may be a quarter line off.
+            assert abs(along(value) - along(ticks[line])) <= each * (0.8 if log else 0.501)
         if top <= line <= bottom:
             assert abs(along(value) - along(ticks[bottom]) - (bottom - line) * each) <= each
 
@@ -160,7 +159,7 @@ def test_kinds_that_do_not_apply_are_not_offered():
         return suitable_kinds(make_sheet(table(runs), View()))
 
     assert kinds([run([8 / n, 9 / n], threads=n) for n in (1, 2, 4)])[0] == "scaling"
-    assert kinds(TRADE)[0] == "scatter"
+    assert kinds([*TRADE, run([5], metrics={"binary_size": 99}, cc="c", n=4)])[0] == "scatter"
     assert kinds([run([1, 2], cc=cc) for cc in "ab"]) == ["variance", "scatter"]
 
 

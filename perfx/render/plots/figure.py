@@ -69,6 +69,8 @@ class Chart:
     """Later series are drawn on top."""
     key: Axis | None = None
     """The colour scale of the series' `tints`."""
+    lower_is_better: bool = False
+    """Whether the scale's end that stands for good values goes to the low tints."""
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,10 @@ def chart_scales(chart: Chart) -> tuple[Scale, Scale]:
 
 
 def key_scale(chart: Chart) -> Scale | None:
-    return Scale(chart.key, (s.tints for s in chart.series if s.tints is not None)) if chart.key else None
+    if not chart.key:
+        return None
+    scale = Scale(chart.key, (series.tints for series in chart.series if series.tints is not None))
+    return scale.between(scale.high, scale.low) if chart.lower_is_better else scale
 
 
 def strip_scale(panel: Strips) -> Scale:

@@ -1,5 +1,6 @@
 """Which kinds of plot apply to a sheet, and which suit it best."""
 
+import math
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -41,6 +42,7 @@ def _scores(table: Table) -> dict[str, int]:
     levels = {name: len(runs.parameters[name].levels) for name in varying}
     numeric = [name for name in varying if runs.parameters[name].is_numeric]
     points, many = table.point_count, table.point_count > _MANY_POINTS
+    is_grid = math.prod(levels.values()) <= points * 1.5
     sampled = table.has_spread(metric)
     most_samples = int(runs.counts[:: len(runs) // _LOOKED_AT + 1].max()) if metric in runs.metrics else 0
     rivals = [
@@ -52,11 +54,10 @@ def _scores(table: Table) -> dict[str, int]:
         traded = [numbers_of(table.take(name, few)) for name in _TRADED if name in rivals]
         scores["scatter"] = 70 if any(len(np.unique(values[values > 0])) > 2 for values in traded) else 25
     if numeric:
-        swept = len(varying) <= 3 and max(levels[name] for name in numeric) >= 3
+        swept = is_grid and len(varying) <= 3 and max(levels[name] for name in numeric) >= 3
         scores["scaling"] = 90 if any(map(is_resource, numeric)) else 75 if swept else 15
     if len(varying) > 1:
-        is_grid = len(varying) == 2 and np.prod(list(levels.values())) <= points * 1.5
-        scores["heatmap"] = 65 if is_grid else 45 if many else 20
+        scores["heatmap"] = 65 if is_grid and len(varying) == 2 else 45 if many else 20
     if varying and points >= _FEWEST_FOR_EFFECTS:
         scores["effects"] = 60 if len(varying) > 2 else 30
     if sampled:

@@ -52,7 +52,8 @@ def scatter(request: Request) -> Figure:
     series.append(request.cursor_mark(xs[here], ys[here]))
     lacking = len(rows) - int(np.count_nonzero(drawn))
     caption = captioned(request.scope, f"{lacking:,} without a value" if lacking else "", note)
-    return Figure([Chart(across, up, series, key)], caption, stops=stops)
+    lower = key is not None and direction_of(table.dimension(key.label)) == "lower"
+    return Figure([Chart(across, up, series, key, lower)], caption, stops=stops)
 
 
 def _frontier(request: Request, costs: Floats) -> Ints:

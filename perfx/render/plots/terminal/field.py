@@ -122,15 +122,21 @@ class Field(Canvas):
             name = printable(series.names[point])
             size = cell_len(name)
             spots = ((x + 2, y), (x - size - 1, y), (x + 1, y + 1), (x - size, y + 1), (x + 1, y - 1))
-            for left, line in (*spots, (x - size, y - 1)) if name else ():
-                cells = [(column, line) for column in range(left - 1, left + size + 1)]
-                if all(self._is_free(*cell) for cell in cells[1:-1]):
-                    self.write(left, line, name, series.colour)
-                    self._signed.update(cells)
-                    break
+            free = [spot for spot in (*spots, (x - size, y - 1)) if self._is_free(*spot, size)]
+            if name and free:
+                left, line = min(free, key=lambda spot: self._inked(*spot, size))
+                self.write(left, line, name, series.colour)
+                self._signed.update((column, line) for column in range(left - 1, left + size + 1))
 
-    def _is_free(self, x: int, y: int) -> bool:
-        return self.glyph(x, y) == " " and (x, y) not in self._signed
+    def _is_free(self, left: int, y: int, size: int) -> bool:
+        """Tell whether some cells lie within the field and hold no point. A line may cross them."""
+        if left < 0 or left + size > self.width or not 0 <= y < self.height:
+            return False
+        crowd = self._crowd[y * self.width + left :][:size]
+        return not crowd.any() and not any((x, y) in self._signed for x in range(left, left + size))
+
+    def _inked(self, left: int, y: int, size: int) -> int:
+        return sum(self.glyph(x, y) != " " for x in range(left, left + size))
 
     def _cells_of(self, series: Series) -> list[tuple[int, int, int]]:
         """Return the position in the series, the column and the line of each point that has both values."""

@@ -26,7 +26,14 @@ def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
     if len(rows) < len(labels) or len(columns) < len(heads):
         corner = f"{len(rows)}×{len(columns)} of {len(labels)}×{len(heads)}"
     wide, tall = max(1, (width - margin) // len(columns)), lines // len(rows)
-    canvas = Canvas(width, tall * len(rows) + _FRAME_LINES)
+    # Rows of unequal height fill the room, but among thin rows they would seem to mean something.
+    tops = (
+        np.linspace(1, 1 + (lines if tall > 2 else tall * len(rows)), len(rows) + 1)
+        .round()
+        .astype(int)
+        .tolist()
+    )
+    canvas = Canvas(width, tops[-1] + 1)
     canvas.write(0, 0, corner, "faint", margin - 1)
     free = 0
     for place, column in enumerate(columns):
@@ -39,7 +46,7 @@ def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
     known = panel.values[~np.isnan(panel.values)]
     best = (known.max() if panel.higher_is_better else known.min()) if len(known) > 1 else None
     for number, row in enumerate(rows):
-        top = 1 + number * tall
+        top, tall = tops[number], tops[number + 1] - tops[number]
         colour: Colour = "cursor" if _at(panel, 0, row) else "plain"
         canvas.write(0, top + (tall - 1) // 2, labels[row], colour, margin - 1)
         for place, column in enumerate(columns):

@@ -11,7 +11,7 @@ import numpy as np
 from perfx.core.columns import Floats
 from perfx.render.plots.scale import Scale
 
-_TICK_SLACK = 0.15
+_TICK_SLACK = 0.25
 _MARK_SLACK = 0.25
 """These say how far, in lines, a tick may lie from the middle of its line, and a mark from its tick."""
 _UNSEEN = 0.025
@@ -36,6 +36,7 @@ def fitted(scale: Scale, lines: int, marks: Floats) -> tuple[Scale, dict[int, st
             - 0.04 * _unevenness(labels)
             + min(len(labels), 2)
         )
+        score -= 0.01 * max(map(_digits, labels.values()), default=0) + 0.015 * max(0, len(labels) - 8)
         if score > best[0]:
             best = score, wider, labels
     return best[1], best[2]
@@ -58,7 +59,6 @@ def _linear_choices(scale: Scale, lines: int) -> Iterator[tuple[Scale, Floats]]:
             places = np.arange(first, first + lines)
             ends = first * each * scale.size, (first + lines - 1) * each * scale.size
             yield scale.between(*ends), places[places % apart == 0] // apart * step * scale.size
-    yield scale, np.array(scale.round_values(lines))
 
 
 def _log_choices(scale: Scale, lines: int) -> Iterator[tuple[Scale, Floats]]:
@@ -79,9 +79,13 @@ def _labels(scale: Scale, lines: int, values: Floats, marks: Floats) -> dict[int
         line = round(height)
         strays = np.abs(heights[np.rint(heights) == line] - height) > slack
         crowded = lines >= 7 and line - 1 in labels
-        if abs(height - line) <= max(_TICK_SLACK, _UNSEEN * lines / 2) and not strays.any() and not crowded:
+        if abs(height - line) <= _TICK_SLACK and not strays.any() and not crowded:
             labels[line] = scale.text(value)
     return labels
+
+
+def _digits(label: str) -> int:
+    return len(label.replace(".", "").strip("-0"))
 
 
 def _unevenness(labels: dict[int, str]) -> int:
