@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=101)
     parser.add_argument("--first-seed", type=int, default=0)
     given = parser.parse_args()
-    problems = {name: recorded(given.corpus / path) for name, (path, _) in TARGETS.items() if "conv" in name}
+    problems = {name: recorded(given.corpus / path) for name, path in TARGETS.items() if "conv" in name}
     print(f"{'median of searches':22}", *(f"{way:>9}" for way in given.ways))
     for name, problem in problems.items():
         sources = [in_space(problem[0], other) for other in problems.values() if other is not problem]

@@ -1,9 +1,10 @@
 """Evaluations until a point within 5% of the optimum has been seen: the median over seeds, capped at 500.
 
-    python -m benchmarks.tuning CORPUS [--only NAME…] [--ways plain shuffled noisy]
+    python -m benchmarks.tuning CORPUS [--only NAME…] [--ways plain shuffled noisy genetic greywolf TPE GP]
 
 `shuffled` reorders parameters, their values and the points for each seed. `noisy` multiplies each time that
-the search is told by log-normal noise of 5%, and judges it on the true time.
+the search is told by log-normal noise of 5%, and judges it on the true time. The other ways are the peers
+in tuning_peers.py, on the plain space.
 """
 
 import argparse
@@ -11,10 +12,12 @@ import itertools
 import statistics
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.tuning_peers import PEERS
 from perfx.analyses.search.space import Space, listed_space
 from perfx.analyses.search.strategy import Search
 from perfx.analyses.search.transfer import Recorded
@@ -24,14 +27,13 @@ from perfx.tables.rows import Rows
 from perfx.tables.table import Table
 
 CAP = 500
-# File, and the best of Kernel Tuner 1.5's genetic_algorithm and adaptive_tabu_greywolf and Optuna 5.1's TPE.
 TARGETS = {
-    "sgemm": ("sgemm/sgemm_product.csv.xz", 161),
-    "convolution_A4000": ("spaces/convolution_A4000.csv.xz", 77),
-    "convolution_A6000": ("spaces/convolution_A6000.csv.xz", 121),
-    "convolution_MI250X": ("spaces/convolution_MI250X.csv.xz", 111),
-    "dedispersion_MI250X": ("spaces/dedispersion_MI250X.csv.xz", 37),
-    "pnpoly_RTX2080Ti": ("spaces/pnpoly_RTX2080Ti.csv.xz", 19),
+    "sgemm": "sgemm/sgemm_product.csv.xz",
+    "convolution_A4000": "spaces/convolution_A4000.csv.xz",
+    "convolution_A6000": "spaces/convolution_A6000.csv.xz",
+    "convolution_MI250X": "spaces/convolution_MI250X.csv.xz",
+    "dedispersion_MI250X": "spaces/dedispersion_MI250X.csv.xz",
+    "pnpoly_RTX2080Ti": "spaces/pnpoly_RTX2080Ti.csv.xz",
 }
 OTHERS = {
     "coulomb": "t4/ktt_coulomb_2080_T4.json.xz",
@@ -87,7 +89,29 @@ def perfx_rows(space: Space, times: Floats, seed: int, sources: Sequence[Recorde
         search.tell(point, times[[row]])
 
 
+class SearchEnded(Exception):
+    pass
+
+
+def peer_evaluations(problem: Problem, peer: str, seed: int) -> int:
+    space, times = problem
+    good, worst = times <= 1.05 * np.nanmin(times), np.nanmax(times)
+    seen = set()
+
+    def measure(row: int) -> float:
+        seen.add(row)
+        if good[row] or len(seen) == CAP:
+            raise SearchEnded
+        return float(np.nan_to_num(times[row], nan=worst))
+
+    with suppress(SearchEnded):
+        PEERS[peer](space, measure, seed)
+    return len(seen)
+
+
 def evaluations(problem: Problem, way: str, seed: int) -> int:
+    if way in PEERS:
+        return peer_evaluations(problem, way, seed)
     random = np.random.default_rng([seed, 1])
     space, times = shuffled(*problem, random) if way == "shuffled" else problem
     told = times * np.exp(random.normal(0, 0.05, len(times))) if way == "noisy" else times
@@ -107,27 +131,29 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
-    ways = ["plain", "shuffled", "noisy"]
+    ways = ["plain", "shuffled", "noisy", *PEERS]
     parser.add_argument("--ways", nargs="+", choices=ways, default=ways)
     parser.add_argument("--seeds", type=int, default=21)
     parser.add_argument("--first-seed", type=int, default=0)
     given = parser.parse_args()
-    print(f"{'space':22}{'random':>8}{'best peer':>10}", *(f"{way:>9}" for way in given.ways), " ms each")
-    medians = {}
+    print("Each cell is the median, and the milliseconds of processor time that a choice takes.")
+    print(f"{'space':22}{'random':>8}", *(f"{way:>15}" for way in given.ways))
+    medians = {name: [] for name in given.only}
     for name in given.only:
-        path, peer = TARGETS.get(name, (OTHERS.get(name), "–"))
+        path = (TARGETS | OTHERS).get(name)
         problem = recorded(given.corpus / path) if path else synthetic(name)
-        seeds, start = range(given.first_seed, given.first_seed + given.seeds), time.process_time()
-        counts = [[evaluations(problem, way, seed) for seed in seeds] for way in given.ways]
-        each = (time.process_time() - start) / np.sum(counts) * 1000
-        medians[name] = list(map(statistics.median, counts))
-        cells = (f"{median:9g}" for median in medians[name])
-        print(f"{name:22}{random_median(problem[1]):8}{peer:>10}", *cells, f"{each:8.1f}", flush=True)
-    if medians.keys() >= TARGETS.keys():
-        columns = zip(*([TARGETS[name][1], *medians[name]] for name in TARGETS), strict=True)
-        print(
-            f"{'geometric mean of six':31}{' '.join(f'{statistics.geometric_mean(c):9.1f}' for c in columns)}"
-        )
+        print(f"{name:22}{random_median(problem[1]):8}", end="")
+        for way in given.ways:
+            seeds, start = range(given.first_seed, given.first_seed + given.seeds), time.process_time()
+            counts = [evaluations(problem, way, seed) for seed in seeds]
+            each = (time.process_time() - start) / sum(counts) * 1000
+            medians[name].append(statistics.median(counts))
+            print(f"{medians[name][-1]:8g} ({each:5.1f})", end="", flush=True)
+        print()
+    columns = zip(*medians.values(), strict=True)
+    print(
+        f"{'geometric mean':30}", *(f"{statistics.geometric_mean(column):7.1f}{'':8}" for column in columns)
+    )
 
 
 if __name__ == "__main__":

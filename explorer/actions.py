@@ -62,6 +62,13 @@ SECTIONS: dict[str, list[Action]] = {
         Action("A ctrl+e", "Alter the recipe in $EDITOR; r then gives the verdict", "authoring:edit_recipe"),
         Action("", "Run a recipe", "running:run_recipe", pane="anywhere"),
         Action("", "Bench commands", "running:bench", pane="anywhere"),
+        Action(
+            "",
+            "Bench suites: compare each benchmark of their harnesses",
+            "running:bench",
+            ("auto",),
+            pane="anywhere",
+        ),
         Action("", "Bench a command against a git revision", "revisions:bench_against", pane="anywhere"),
         Action("", "Run a recipe against a git revision", "revisions:run_against", pane="anywhere"),
         Action("", "Run a recipe over a range of commits", "revisions:run_range", pane="anywhere"),
