@@ -12,10 +12,12 @@ from perfx.core.errors import PerfxError
 from perfx.core.records import Run, Sample, Status
 from perfx.core.uid import new_id
 from perfx.measuring.harnesses.reading import Found, Reading
+from perfx.measuring.harnesses.waits import iteration_wait
 from perfx.readers.results import split_name
 from perfx.runners.agent.messages import Sampled
 from perfx.runners.harnesses.driver import Benchmark
 from perfx.runners.trial import Trial, way_of_benchmark
+from perfx.stats.disturbance import WAIT
 from perfx.stats.stopping import Series
 
 _TELLING_APART = ("pkg", "binary", "occurrence")
@@ -41,17 +43,20 @@ class BenchmarkTrial(Trial):
         self.samples += samples
         self._rounds.setdefault(samples[0].round, []).extend(samples)
         self.seconds += seconds
-        printed = (name for sample in samples for name in sample.metrics)
+        printed = (name for sample in samples for name in sample.metrics if name != WAIT)
         self.note(read_from_output=tuple(dict.fromkeys([*self.details.read_from_output, *printed])))
 
     def series(self, metric: str) -> Series:
         """The median of each execution, since the samples of one process are not independent."""
+        waits = self._medians(WAIT) if metric == "time" else {}
+        return Series(self._medians(metric), len(self._rounds), self.seconds, waits)
+
+    def _medians(self, metric: str) -> dict[int, float]:
         values = {
             number: [sample.metrics[metric] for sample in samples if metric in sample.metrics]
             for number, samples in self._rounds.items()
         }
-        medians = {number: statistics.median(found) for number, found in values.items() if found}
-        return Series(medians, len(self._rounds), self.seconds)
+        return {number: statistics.median(found) for number, found in values.items() if found}
 
 
 class Suite:
@@ -159,6 +164,8 @@ class Suite:
                     trial.end("failed" if each.status == "ok" else each.status, each.message)
                     continue
                 samples = [replace(s, round=event["round"], execution=self._executions) for s in each.samples]
+                for sample in samples:
+                    sample.metrics.update(iteration_wait(each.name, sample.metrics, event["metrics"]))
                 trial.add(samples, event["spent"] / len(found))
                 if len(trial.samples) == len(samples):
                     samples[0].metrics.update(self.process.build_metrics)

@@ -1,0 +1,33 @@
+"""`r` on an imported benchmark."""
+
+import json
+
+import pytest
+
+RESULT = "test fib ... bench: {} ns/iter (+/- 1)\n"
+
+
+async def test_one_question_gives_the_command(perfx, explore, tmp_path):
+    (tmp_path / "old.txt").write_text(RESULT.format(100) + RESULT.replace("fib", "sum").format(500))
+    (tmp_path / "now").write_text(RESULT.format(150) + RESULT.replace("fib", "sum").format(500))
+    perfx("import", tmp_path / "old.txt")
+    async with explore("old") as user:
+        await user.press("r")
+        await user.until("Which command runs these benchmarks?")
+        await user.type("cat now")
+        await user.until(lambda: user.app.jobs.entries and user.app.jobs.entries[0].finished)
+    rows = perfx("table", "old", "--json").json
+    [new] = [row for row in rows if row["change"] is not None]
+    assert (new["benchmark"], new["change"], len(rows)) == ("fib", pytest.approx(0.5), 3)
+    assert "cat now" in perfx("rerun", rows[-1]["uid"], "--dry-run").out
+
+
+async def test_a_command_from_the_file_waits_for_consent(perfx, explore, tmp_path):
+    row = {"name": "BM_Sum", "iterations": 1, "real_time": 1, "cpu_time": 1, "time_unit": "ns"}
+    report = {"context": {"executable": "./theirs; touch ran"}, "benchmarks": [row]}
+    (tmp_path / "old.json").write_text(json.dumps(report))
+    perfx("import", tmp_path / "old.json")
+    async with explore("old") as user:
+        await user.press("r")
+        await user.until("Run these commands?")
+        assert "'./theirs; touch ran'" in user.screen and not user.app.jobs.entries
