@@ -1,13 +1,15 @@
 """Harnesses that perfx cannot drive, and so runs whole."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import perfx as package
+from perfx.operations.bench import Bench, bench
 from tests.harnesses.conftest import verdicts
 from tests.repositories import Repository
-from tests.servers import program
+from tests.servers import program, wait_until
 
 PATTERN = r"^(?P<benchmark>\w+): (?P<time>[\d.]+ ms)"
 RESULTS = f"[results]\npattern = '{PATTERN}'\n"
@@ -52,6 +54,7 @@ def test_parameters_pair_the_same_values_and_keep_their_names(perfx):
     [
         ("echo parse: 1.0 ms; kill -9 $$", "the harness (failed) did not succeed."),
         ("echo parse: 1.0 ms", "could not be checked: benchmark=emit"),
+        ("echo parse: 1.0 ms; head -c 9000000 /dev/zero; echo; echo emit: 2.0 ms", "the harness (failed)"),
         ("echo nothing", "the harness (failed) did not succeed."),
     ],
 )
@@ -123,3 +126,23 @@ def test_against_a_revision_over_a_range_and_in_a_bisection(perfx, recipe):
     assert perfx("bisect", path, commits[0], "HEAD", "--json").json["commit"] == commits[3]
     _parse, emit = (row["uid"] for row in answer["points"])
     assert perfx("bisect", emit, commits[0], "HEAD", "-e", "b", "--json").json["commit"] == commits[3]
+
+
+def test_an_interrupted_suite_keeps_its_samples(store, runs):
+    command = script("h", more="test $(wc -l < count) -lt 3 || sleep 100")
+    job = bench(store, Bench([command], pattern=PATTERN), experiment="demo")
+    with ThreadPoolExecutor() as pool:
+        finished = pool.submit(job.run)
+        wait_until(lambda: job.progress().done == 4)
+        job.cancel()
+    assert finished.result().answer.outcome == "interrupted"
+    assert [(run.status, len(run.samples)) for run in runs()] == [("cancelled", 2)] * 2
+
+
+def test_a_suite_from_a_bundle_reruns_one_benchmark_after_consent(perfx, recipe):
+    rows = perfx("run", recipe(RESULTS, files=["h"], run=script("h")), "-r", 1, "--json").json["points"]
+    perfx("export", "demo", "-o", "demo.json")
+    perfx("--store", "theirs", "import", "demo.json")
+    words = ["--store", "theirs", "rerun", rows[1]["uid"], "-r", 1, "--json"]
+    perfx(*words, status=2)
+    assert [row["benchmark"] for row in perfx(*words, "--trust").json["points"]] == ["emit"]

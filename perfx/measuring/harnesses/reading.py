@@ -18,6 +18,8 @@ from perfx.readers.source import Imported, Options, Source
 from perfx.runners.agent.messages import Printed
 
 _OUTPUT = "its output"
+_MOST_PRINTED_BYTES = 8 * 2**20
+"""Of a longer output, the agent may have dropped the middle."""
 
 
 class Found(NamedTuple):
@@ -108,6 +110,10 @@ def _source(printed: Printed, *, both_streams: bool) -> Source:
     if any(path.endswith("sample.json") for path in files):
         members = {path: partial(Source, path, text.encode()) for path, text in files.items()}
         return Source(_OUTPUT, members=members, folder_format="criterion")
+    if max(len(printed["stdout"].encode()), len(printed["stderr"].encode())) >= _MOST_PRINTED_BYTES:
+        raise PerfxError(
+            f"It printed {_MOST_PRINTED_BYTES >> 20} MiB or more, so results may have been lost."
+        )
     if both_streams:
         return Source(_OUTPUT, f"{printed['stdout']}\n{printed['stderr']}".encode())
     return Source(_OUTPUT, (printed["stdout"] if printed["stdout"].strip() else printed["stderr"]).encode())
