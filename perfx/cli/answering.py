@@ -1,7 +1,5 @@
 """How a command prints an answer, and the options that the analyses share."""
 
-import os
-import shutil
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from perfx.cli.options import json_option, store_option
-from perfx.cli.output import print_json, say
+from perfx.cli.output import print_json, say_prose, takes_colour, terminal_width
 from perfx.cli.view_options import stat_option, typed_view_options, where_option
 from perfx.core.text import printable_lines
 
@@ -47,24 +45,21 @@ def print_answer(answer: "Answer", as_json: bool = False, format: str = "text") 
 
     `format` is `text`, `json`, `markdown`, `latex` or `csv`.
     """
-    in_terminal = sys.stdout.isatty()
     if as_json or format == "json":
         if answer.data is not None:
             print_json(answer.data)
     elif format == "text":
         from perfx.render.terminal import terminal_text
 
-        width = max(40, shutil.get_terminal_size().columns) if in_terminal else None
-        coloured = in_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        if text := terminal_text(answer, width, coloured=coloured):
+        if text := terminal_text(answer, terminal_width(sys.stdout), coloured=takes_colour(sys.stdout)):
             click.echo(text)
     else:
         from perfx.render.formats import formatted
 
         # A file gets the exact values, but a terminal must not obey an escape sequence among them.
         text = formatted(answer, format)
-        click.echo(printable_lines(text) if in_terminal else text, nl=False, color=True)
+        click.echo(printable_lines(text) if sys.stdout.isatty() else text, nl=False, color=True)
     for message in answer.messages:
-        say(message)
+        say_prose(message)
     if answer.outcome != "ok":
         raise click.exceptions.Exit(_EXIT_STATUS[answer.outcome])

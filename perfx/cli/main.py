@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from perfx.cli.options import store_option
+from perfx.cli.output import say_prose
 from perfx.cli.streams import prepare_streams
 from perfx.core.errors import PerfxError, did_you_mean
-from perfx.core.text import printable_lines
 from perfx.core.trouble import explaining_trouble
 
 _CLOSED_PIPE_STATUS = 141
@@ -49,7 +49,7 @@ class _Commands(click.Group):
         except PerfxError as error:
             if isinstance(error.__cause__, BrokenPipeError):  # Its reader has had enough, as `head` does.
                 sys.exit(_CLOSED_PIPE_STATUS)
-            click.echo(f"perfx: {printable_lines(str(error)).rstrip()}", err=True)
+            say_prose(str(error).rstrip(), lead="perfx: ")
             sys.exit(2)
 
 

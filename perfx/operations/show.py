@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from perfx.core.columns import as_text
 from perfx.core.experiment import Experiment, Statistic
-from perfx.core.text import printable
 from perfx.operations.views import check_statistic
 from perfx.render import point_details
-from perfx.render.document import Answer, Preformatted
+from perfx.render.document import Answer, Block, Preformatted
+from perfx.render.styled import Styled, painted, styled_printable
 from perfx.storage.address import Address, locate
 from perfx.storage.store import Store
 from perfx.tables.history import Entry
@@ -23,23 +23,35 @@ def show_point(store: Store, uid: str, *, stat: Statistic = "median", features: 
         experiment = store.experiment(address.experiment)
         entries = point_details.point_entries(store, address, stat)
     return Answer(
-        blocks=lambda: [Preformatted(_point_lines(experiment, entries, stat, features))],
+        blocks=lambda: _point_blocks(experiment, entries, stat, features),
         data=lambda: point_details.entries_document(experiment, entries),
     )
 
 
-def _point_lines(experiment: Experiment, entries: list[Entry], stat: Statistic, features: bool) -> list[str]:
+def _point_blocks(
+    experiment: Experiment, entries: list[Entry], stat: Statistic, features: bool
+) -> list[Block]:
     runs = [entry.run for entry in entries]
     address = Address(experiment.name, runs[0].uid)
-    lines = [str(address)]
+    lines: list[str] = [painted(str(address), "heading")]
     lines += [f"  {name} = {as_text(value)}" for name, value in point_details.parameters_of(runs).items()]
     if annotation := experiment.annotations.get(address.uid):
         lines += filter(None, (" ".join(f"#{tag}" for tag in annotation.tags), annotation.note))
     for entry in entries:
-        lines += ["", *point_details.entry_lines(entry)]
-        lines += [f"  {line}" for line in _run_lines(experiment, entry, stat, features)]
-    lines += ["", f"Reproduce: {point_details.reproduce_command(*address)}"]
-    return [printable(line) for line in lines]
+        result, *remarks = point_details.entry_lines(entry)
+        lines += ["", painted(result, "strong" if entry.run.status == "ok" else "bad")]
+        lines += [painted(line, "warning") if line.startswith("  !") else line for line in remarks]
+        lines += map(_named_line, _run_lines(experiment, entry, stat, features))
+    reproduce = f"Reproduce: {point_details.reproduce_command(*address)}"
+    return [
+        Preformatted(list(map(styled_printable, lines)), wraps=True),
+        Preformatted([styled_printable(reproduce)]),
+    ]
+
+
+def _named_line(line: str) -> str:
+    name, colon, value = line.partition(": ")
+    return Styled("  ", (name + colon, "faint"), value)
 
 
 def _run_lines(experiment: Experiment, entry: Entry, stat: Statistic, features: bool) -> Iterator[str]:

@@ -12,6 +12,7 @@ from perfx.measuring.tuning.plan import FLAGS
 from perfx.measuring.tuning.reducer import Reduced
 from perfx.render.comparison_text import change_text, comparison_blocks, interval_text
 from perfx.render.document import Block, Paragraph, Preformatted
+from perfx.render.styled import Styled, joined, painted
 from perfx.stats.comparison_report import Report
 
 
@@ -21,15 +22,23 @@ def outcome_blocks(outcome: Outcome) -> list[Block]:
         f"{'highest' if o.better == 'higher' else 'lowest'} {o.name}" for o in outcome.objectives
     )
     count = counted(len(outcome.trace), "evaluation")
-    blocks: list[Block] = [Preformatted([f"{outcome.experiment} · {aims} · {count} · {outcome.ending}"])]
+    blocks: list[Block] = [
+        Paragraph(f"{outcome.experiment} · {aims} · {count} · {outcome.ending}", "heading")
+    ]
     if outcome.confirmation:
         blocks += _brief(outcome.confirmation)
     if outcome.frontier:
-        blocks.append(Preformatted(["Frontier:", *(f"  {_row(outcome, row)}" for row in outcome.frontier)]))
+        blocks.append(
+            Preformatted(
+                ["Frontier:", *(Styled("  ", _row(outcome, row)) for row in outcome.frontier)], wraps=True
+            )
+        )
     if outcome.best:
-        blocks += [Paragraph(text) for text in (f"Best: {_row(outcome, outcome.best)}", *_verdict(outcome))]
+        blocks += [
+            Paragraph(text) for text in (Styled("Best: ", _row(outcome, outcome.best)), *_verdict(outcome))
+        ]
     elif outcome.ending != "interrupted":
-        blocks.append(Paragraph("No point worked."))
+        blocks.append(Paragraph("No point worked.", "bad"))
     return blocks
 
 
@@ -44,7 +53,9 @@ def _row(outcome: Outcome, row: Mapping[str, Value]) -> str:
     amounts = (format_quantity(float(row[o.name] or 0), o.unit) for o in outcome.objectives)
     values = {name: as_text(row[name]) for name in outcome.parameters if row.get(name) is not None}
     settings = " ".join(text if name == FLAGS else f"{name}={text}" for name, text in values.items())
-    return "  ".join([str(row["uid"]), *amounts, settings])
+    return joined(
+        [painted(str(row["uid"]), "faint"), *(painted(a, "strong") for a in amounts), settings], "  "
+    )
 
 
 def _verdict(outcome: Outcome) -> list[str]:
@@ -59,7 +70,7 @@ def _verdict(outcome: Outcome) -> list[str]:
     if gain.verdict != "faster":
         return [f"No better than {report.baseline} in practice: {change}."]
     exactly = "exactly" if report.metric.name in EXACT else f"95% interval {interval_text(gain)}"
-    lines = [f"Confirmed against {report.baseline}: {change} ({exactly})."]
+    lines: list[str] = [Styled(f"Confirmed against {report.baseline}: ", (change, "good"), f" ({exactly}).")]
     if outcome.best and len(as_text(outcome.best.get(FLAGS)).split()) > 2:
         lines.append(f"`perfx reduce {gain.candidate[:8]}` finds the flags that matter.")
     return lines

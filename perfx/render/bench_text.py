@@ -8,9 +8,9 @@ from perfx.core.records import Run
 from perfx.core.run_table import RunTable
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
+from perfx.render.styled import Styled, bars, joined, painted
 from perfx.tables.history import run_cells
 
-_BARS = " ▁▂▃▄▅▆▇█"
 _BINS = 24
 _BESIDE = {
     "user_time": "user",
@@ -26,13 +26,18 @@ def run_summary(title: str, run: Run, counters: list[str]) -> list[str]:
     remarks = [f"under a shell ({shell}), whose start is included"] if shell else []
     if run.details.ignored_exit_status:
         remarks.append(f"exit status {run.details.ignored_exit_status} ignored")
-    lines = ["  ".join([run.uid[:8], title, *(f"· {remark}" for remark in remarks)])]
+    lines = [
+        joined([painted(run.uid[:8], "faint"), painted(title, "strong"), *(f"· {r}" for r in remarks)], "  ")
+    ]
     if run.status != "ok":
-        return [*lines, f"  {run.outcome} ({counted(len(run.samples), 'sample')})"]
+        return [*lines, Styled("  ", (run.outcome, "bad"), f" ({counted(len(run.samples), 'sample')})")]
     [(_, cell)] = run_cells(RunTable.of([run]), STANDARD_METRICS["time"], "median")
     times = np.array(run.values("time"))
     low, high = (format_quantity(float(time), "s") for time in (times.min(), times.max()))
-    lines.append(f"  {cell}   {low} {histogram(times)} {high}" if len(times) > 1 else f"  {cell}")
+    spread = (
+        Styled((f"{low} ", "faint"), (histogram(times), "0"), (f" {high}", "faint")) if len(times) > 1 else ""
+    )
+    lines.append(joined(["  ", painted(str(cell), "strong"), "   ", spread]))
     units = {name: dimension.unit for name, dimension in STANDARD_METRICS.items()}
     units |= {"gpu_power": "W", "cpu_clock": "s", "task_clock": "s"}
     beside = [
@@ -40,7 +45,7 @@ def run_summary(title: str, run: Run, counters: list[str]) -> list[str]:
         for name, label in (_BESIDE | {name: name for name in counters}).items()
         if (values := run.values(name))
     ]
-    lines.append(f"  {' · '.join(beside)}")
+    lines.append(painted(f"  {' · '.join(beside)}", "faint"))
     lines += [f"  {name}: {run.details.unknown[name]}" for name in counters if name in run.details.unknown]
     lines += [f"  {name}: {scaling_note(share)}" for name, share in run.details.scaled_counters.items()]
     return lines
@@ -52,5 +57,4 @@ def scaling_note(share: float) -> str:
 
 def histogram(values: Floats) -> str:
     """On a logarithmic axis, so that one far outlier does not flatten the rest into one bar."""
-    counts = np.histogram(np.log(np.maximum(values, 1e-12)), _BINS)[0]
-    return "".join(_BARS[height] for height in np.ceil(counts / counts.max() * (len(_BARS) - 1)).astype(int))
+    return bars(np.histogram(np.log(np.maximum(values, 1e-12)), _BINS)[0].tolist())

@@ -2,7 +2,8 @@
 
 from perfx.core.text import counted
 from perfx.core.units import format_number, format_quantity
-from perfx.render.document import Block, Grid, Paragraph, Strong, notes
+from perfx.render.document import Block, Grid, Paragraph, notes
+from perfx.render.styled import painted, verdict_colour
 from perfx.stats.comparison import Comparison
 from perfx.stats.comparison_report import Mean, OtherChange, Report
 
@@ -12,7 +13,7 @@ _MOST_NAMED = 20
 
 def comparison_blocks(report: Report, *, titled: bool = True) -> list[Block]:
     """What is compared, a row per comparison, and the notes on method and doubts."""
-    title: list[Block] = [Paragraph(comparison_title(report))] if titled else []
+    title: list[Block] = [Paragraph(comparison_title(report), "strong")] if titled else []
     grid = Grid.of(_HEADER, _rows(report), numeric=_HEADER[1:-1])
     return [*title, grid, *_other_blocks(report), *notes(_notes(report))]
 
@@ -62,11 +63,15 @@ def _other_blocks(report: Report) -> list[Block]:
         [
             f"{other.metric.name}: {other.label}" if several else other.metric.name,
             *_figures(other.comparison, other.metric.unit),
-            Strong(_other_verdict(other)),
+            _coloured(_other_verdict(other)),
         ]
         for other in report.others
     ]
     return [Grid.of(["also changed", *_HEADER[1:]], rows, numeric=_HEADER[1:-1])]
+
+
+def _coloured(verdict: str) -> str:
+    return painted(verdict, verdict_colour(verdict))
 
 
 def _other_verdict(other: OtherChange) -> str:
@@ -84,7 +89,7 @@ def _rows(report: Report) -> list[list[str]]:
         [
             label,
             *_figures(c, report.metric.unit),
-            Strong(c.verdict) if c.verdict in ("faster", "slower") else verdict_text(c),
+            _coloured(verdict_text(c)),
         ]
         for label, c in labelled
     ]

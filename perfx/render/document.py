@@ -18,13 +18,11 @@ class Paragraph(NamedTuple):
 
 
 class Preformatted(NamedTuple):
-    """Lines that keep their spaces and are never wrapped, such as commands."""
+    """Lines that keep their spaces. A line may be `Styled`, as may a paragraph's text and a grid's cell."""
 
     lines: Sequence[str]
-
-
-class Strong(str):
-    """The text of a grid's cell that is set in bold, where the markup has bold."""
+    wraps: bool = False
+    """Whether a long line breaks between words. A command must not, so that it can be copied."""
 
 
 class GridColumn(NamedTuple):

@@ -11,6 +11,7 @@ from perfx.core.text import counted, fit
 from perfx.render.document import Block, Grid, Paragraph, Section, notes
 from perfx.render.plots.kinds.history import timeline_figure
 from perfx.render.step_text import change_text, importance, interval_text, percent, state_text
+from perfx.render.styled import painted
 from perfx.tables.timeline import LevelChange, Timeline, Timelines
 
 _MOST_COMMITS = 20
@@ -107,7 +108,7 @@ def _steps_grid(timelines: Timelines, groups: list[list[PointStep]], names: dict
     for group in groups:
         place = group[0].version
         title = f"{timelines.names[place]} {timelines.subject(place)}"
-        rows.append([fit(title, _LONGEST).rstrip(), "", "", "", ""])
+        rows.append([painted(fit(title, _LONGEST).rstrip(), "strong"), "", "", "", ""])
         for step in group[:_MOST_POINTS]:
             change, point = step.change, f"  {shortened(names[step.timeline.row], _LONGEST - 2)}"
             rows.append(

@@ -13,10 +13,10 @@ from perfx.render.document import (
     Preformatted,
     Results,
     Section,
-    Strong,
 )
-from perfx.render.plots.figure import Figure
+from perfx.render.plots.figure import Colour, Figure
 from perfx.render.printed import printed
+from perfx.render.styled import Styled, pieces_of
 from perfx.render.terminal import terminal_text
 
 
@@ -38,6 +38,14 @@ class Markup(ABC):
     @abstractmethod
     def table(self, columns: list[GridColumn]) -> str:
         """Set the rows and dividers around cells that are already escaped."""
+
+    def coloured(self, escaped: str, colour: Colour) -> str:
+        """A markup without colours sets a verdict in bold."""
+        return self.bold(escaped) if colour in ("strong", "good", "bad") else escaped
+
+    def inline(self, text: str) -> str:
+        """Escape a line, and mark its styled parts."""
+        return "".join(self.coloured(self.escape(printable(part)), own) for part, own in pieces_of(text))
 
     def document(self, answer: Answer) -> str:
         title = self.bold(self.escape(printable(answer.title))) if answer.title else ""
@@ -78,5 +86,5 @@ class Markup(ABC):
 
     def _escaped(self, column: GridColumn) -> GridColumn:
         escaped = {text: self.escape(printable(text)) for text in {column.heading, *column.cells}}
-        cells = [self.bold(escaped[c]) if isinstance(c, Strong) else escaped[c] for c in column.cells]
+        cells = [self.inline(c) if isinstance(c, Styled) else escaped[c] for c in column.cells]
         return GridColumn(escaped[column.heading], cells, column.numeric)

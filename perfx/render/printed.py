@@ -1,14 +1,22 @@
 """A sheet as the texts that people read, ready to be set in any markup."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from perfx.core.text import printable
 from perfx.render.document import GridColumn
+from perfx.render.plots.figure import Colour
+from perfx.render.styled import Piece
 from perfx.tables.cells import aligner, distinct_cells, is_numeric
-from perfx.tables.marks import LEGEND, folded_line, marks
+from perfx.tables.marks import BEST, DISTURBED, FAILED, LEGEND, NOISY, folded_line, marks
 from perfx.tables.sheet import Sheet
+
+_SIGN_COLOURS: dict[str, Colour] = {BEST: "good", FAILED: "bad", NOISY: "warning", DISTURBED: "warning"}
+_QUALIFIER = re.compile(r"[±(]|$")
 
 
 class Printed(NamedTuple):
@@ -37,3 +45,31 @@ def printed(sheet: Sheet, *, aligned: bool = False) -> Printed:
     ]
     caption = f"{printable(table.experiment.name)} · {sheet.extent} · {sheet.meaning}"
     return Printed(caption, columns, list(filter(None, footnotes)))
+
+
+def cell_painter(sheet: Sheet, heading: str) -> Callable[[str], list[Piece]] | None:
+    """Return what colours the cells of a printed column, or None if they are plain."""
+    frame = sheet.frame
+    if not heading:
+        return lambda signs: [(sign, _SIGN_COLOURS.get(sign, "plain")) for sign in signs]
+    if heading == "uid":
+        return lambda uid: [(uid, "faint")]
+    if heading == "status":
+        return lambda status: [(status, "plain" if status.strip() in ("ok", "running") else "bad")]
+    if heading == "change" and frame is sheet.table and (better := frame.dimension(heading).better):
+        return partial(_painted_change, "+" if better == "higher" else "-")
+    if heading == sheet.table.main_metric:
+        return _painted_measurement
+    return None
+
+
+def _painted_change(good_sign: str, text: str) -> list[Piece]:
+    """A change that could be noise, which has a tilde, gets no colour."""
+    if "~" in text or "%" not in text:
+        return [(text, "faint")]
+    return [(text, "good" if text.lstrip().startswith(good_sign) else "bad")]
+
+
+def _painted_measurement(text: str) -> list[Piece]:
+    value = _QUALIFIER.split(text, maxsplit=1)[0]
+    return [(value, "strong"), (text[len(value) :], "faint")]

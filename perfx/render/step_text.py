@@ -4,6 +4,7 @@ import math
 
 from perfx.core.dimension import Dimension
 from perfx.core.units import format_quantity
+from perfx.render.styled import painted, verdict_colour
 from perfx.tables.timeline import LevelChange
 
 
@@ -37,4 +38,4 @@ def state_text(change: LevelChange, metric: Dimension) -> str:
         if metric.unit == "s"
         else {"slower": "worse", "faster": "better"}.get(change.verdict, "changed")
     )
-    return word if change.stands else f"{word}, undone"
+    return painted(word, verdict_colour(word)) if change.stands else f"{word}, undone"

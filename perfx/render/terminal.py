@@ -1,34 +1,44 @@
 """An answer as the lines of a terminal."""
 
-import textwrap
 from collections.abc import Sequence
+from functools import cache
 
-from perfx.core.text import printable, printable_lines
+from perfx.core.text import printable_lines
 from perfx.render.document import Answer, Block, Grid, Paragraph, Preformatted, Results, Section
 from perfx.render.plots.figure import Chart, Colour, Figure
 from perfx.render.plots.terminal.lines import Line
+from perfx.render.styled import Styled, hanging, pieces_of, styled_printable, wrapped
 from perfx.render.text_table import grid_rows, text_table
 
 _CHART_HEIGHT = 16
 _WIDEST_TEXT = 110
 _WIDEST_FIGURE = 130
+_TEXT_CODES: dict[Colour, str] = {
+    "faint": "2",
+    "strong": "1",
+    "heading": "1;36",
+    "good": "32",
+    "warning": "33",
+    "bad": "31",
+}
+"""The plots' `ANSI_COLOURS` as escape codes, so that an answer without a plot need not import them."""
 
 
 def terminal_text(answer: Answer, width: int | None = None, *, coloured: bool = False) -> str:
     """Lay out the title and the blocks. Without a `width`, as for a pipe, nothing is wrapped or cut."""
-    lines = terminal_lines(answer.blocks, width)
+    lines = terminal_lines(answer.blocks, width, coloured=coloured)
     if answer.title:
         gap: list[Line] = [[]] if lines else []
-        lines = [[(printable(answer.title), "plain")], *gap, *lines]
+        lines = [*_prose(answer.title, "heading", width), *gap, *lines]
     return "\n".join("".join(_ansi(*piece) if coloured else piece[0] for piece in line) for line in lines)
 
 
-def terminal_lines(blocks: Sequence[Block], width: int | None) -> list[Line]:
+def terminal_lines(blocks: Sequence[Block], width: int | None, *, coloured: bool = True) -> list[Line]:
     """An empty line separates the blocks, except for paragraphs of one colour."""
     lines: list[Line] = []
     before: Block | None = None
     for block in blocks:
-        if own := _block_lines(block, width):
+        if own := _block_lines(block, width, coloured):
             if before is not None and not _run_on(before, block):
                 lines.append([])
             lines += own
@@ -40,25 +50,35 @@ def _run_on(before: Block, block: Block) -> bool:
     return isinstance(before, Paragraph) and isinstance(block, Paragraph) and before.colour == block.colour
 
 
-def _block_lines(block: Block, width: int | None) -> list[Line]:
+def _prose(text: str, colour: Colour, width: int | None) -> list[Line]:
+    text = styled_printable(text)
+    lines = wrapped(text, min(width, _WIDEST_TEXT) if width else len(text) + 1)
+    return [[(part, colour if own == "plain" else own) for part, own in pieces_of(line)] for line in lines]
+
+
+def _kept_lines(text: str) -> list[str]:
+    return [styled_printable(text)] if isinstance(text, Styled) else printable_lines(text).split("\n")
+
+
+def _block_lines(block: Block, width: int | None, coloured: bool) -> list[Line]:
     match block:
         case Paragraph(text, colour):
-            room = min(width, _WIDEST_TEXT) if width else len(printable(text)) + 1
-            return [[(line, colour)] for line in textwrap.wrap(printable(text), room, break_on_hyphens=False)]
-        case Preformatted(texts):
-            return [[(line, "plain")] for text in texts for line in printable_lines(text).split("\n")]
+            return _prose(text, colour, width)
+        case Preformatted(texts, wraps):
+            kept = [line for text in texts for line in _kept_lines(text)]
+            if wraps and width:
+                kept = [part for line in kept for part in hanging(line, width)]
+            return list(map(pieces_of, kept))
         case Grid(columns):
             if not columns:
                 return []
             headings, *rows = grid_rows(block, width)
             lines: list[Line] = [[(line, "faint")] for line in headings if line]
-            return lines + [[(line, "plain")] for row in rows for line in row]
+            return lines + [pieces_of(line) for row in rows for line in row]
         case Results(sheet):
-            # Columns that the user chose are all shown, however wide they are.
-            text = text_table(sheet, None if sheet.view.columns else width)
-            return [[(line, "plain")] for line in text.split("\n")]
+            return text_table(sheet, width, coloured=coloured)
         case Section(heading, blocks):
-            return [[(printable(heading), "plain")], *terminal_lines(blocks, width)]
+            return [*_prose(heading, "heading", width), *terminal_lines(blocks, width, coloured=coloured)]
         case Figure(panels):
             from perfx.render.plots.terminal.draw import draw
 
@@ -67,10 +87,16 @@ def _block_lines(block: Block, width: int | None) -> list[Line]:
 
 
 def _ansi(text: str, colour: Colour) -> str:
-    if colour == "plain":
-        return text
+    return text if colour == "plain" or not text else f"{_opening(colour)}{text}\x1b[0m"
+
+
+@cache
+def _opening(colour: Colour) -> str:
+    """Return the escape sequence that turns a colour on."""
+    if colour in _TEXT_CODES:
+        return f"\x1b[{_TEXT_CODES[colour]}m"
     from rich.style import Style
 
     from perfx.render.plots.terminal.draw import ANSI_COLOURS
 
-    return Style.parse(str(ANSI_COLOURS[colour])).render(text)
+    return Style.parse(str(ANSI_COLOURS[colour])).render("|").partition("|")[0]

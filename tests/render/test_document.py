@@ -8,8 +8,9 @@ import pytest
 from rich.cells import cell_len
 
 from perfx.cli.answering import print_answer
-from perfx.render.document import Answer, Grid, Paragraph, Preformatted, Section, Strong
+from perfx.render.document import Answer, Grid, Paragraph, Preformatted, Section
 from perfx.render.formats import formatted
+from perfx.render.styled import painted
 from perfx.render.terminal import terminal_text
 
 HEADINGS = ["", "baseline", "candidate", "change", "verdict"]
@@ -19,7 +20,7 @@ ROWS = [
         "12.50 ms (30)",
         "13.25 ms (30)",
         "+6.0%",
-        Strong("slower"),
+        painted("slower", "bad"),
     ],
     ["flags=-O0", "9.000 s (3)", "9.100 s (3)", "+1.1%", "unclear (needs about 40 more samples a side)"],
 ]

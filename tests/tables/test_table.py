@@ -173,7 +173,7 @@ def test_text_gives_way_to_numbers_in_a_narrow_terminal():
     made = table(
         [run([t, t], metrics={k: v * t for k, v in extra.items()}, flags="-fx " * 30 * t) for t in (2, 3)]
     )
-    lines = text_table(make_sheet(made, View()), 80).split("\n")
+    lines = ["".join(text for text, _ in line) for line in text_table(make_sheet(made, View()), 80)]
     assert max(map(len, lines)) <= 80
     assert "…  2.000 s ± 0.0% (2)  1.75 MiB" in lines[2]
     assert lines[-1] == "1 more column for --columns: max_rss"
