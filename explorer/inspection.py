@@ -2,6 +2,7 @@
 
 import numpy as np
 from rich.cells import cell_len
+from rich.console import Console
 from rich.text import Text
 
 from perfx.core.text import fit
@@ -18,6 +19,7 @@ from perfx.tables.sheet import Sheet
 from perfx.tables.table import MACHINE, Table
 
 _LEAST_SUBJECT = 12
+_MARGINS, _LOST_TO_WRAPPING = 4, 12
 _HISTOGRAM_HEIGHT = 3
 
 
@@ -26,7 +28,8 @@ def finding_lines(sheet: Sheet, row: int, width: int, height: int, colours: Them
     found = headline(sheet, row)
     if not found:
         return []
-    room = (width - 4) * height - cell_len(found.figure + found.doubt) - 1
+    width -= _MARGINS
+    room = width * height - _LOST_TO_WRAPPING * (height - 1) - cell_len(found.figure + found.doubt) - 1
     if room < min(_LEAST_SUBJECT, cell_len(found.subject)):
         return []
     subject = fit(found.subject, room).rstrip()
@@ -35,7 +38,9 @@ def finding_lines(sheet: Sheet, row: int, width: int, height: int, colours: Them
     )
     if found.aside and cell_len(f"{subject} {found.aside}") <= room:
         line.append(f" {found.aside}", colours.faint)
-    parts = line.divide(range(width - 4, len(line), width - 4)) if height > 1 else [line]
+    parts = line.wrap(Console(), width)
+    if len(parts) > height:
+        return []
     return [Text.assemble(("   " if n else " ▌ ", colours.accent), part) for n, part in enumerate(parts)]
 
 

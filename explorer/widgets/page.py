@@ -1,5 +1,6 @@
 """Scrolling text of any length."""
 
+import re
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -9,6 +10,8 @@ from textual.strip import Strip
 
 from perfx.core.text import printable_lines
 from perfx.explorer.widgets.lines import strip_of
+
+_KEY = re.compile(r" +\S+  +")
 
 
 def plain_lines(text: str) -> list[Text]:
@@ -30,11 +33,19 @@ class Page(ScrollView, can_focus=True):
         self._shown = []
         for line in self.lines:
             if self._wrap and line.cell_len > width:
-                self._shown += line.wrap(self.app.console, width)
+                self._shown += self._wrapped(line, width)
             else:
                 self._shown.append(line)
         self.virtual_size = Size(max((line.cell_len for line in self._shown), default=0), len(self._shown))
         self.refresh()
+
+    def _wrapped(self, line: Text, width: int) -> list[Text]:
+        """Where a line starts with a key and a gap, the rest hangs beside it."""
+        key = _KEY.match(line.plain)
+        indent = key.end() if key and key.end() < width // 2 else 0
+        head, rest = line.divide([indent])
+        first, *more = rest.wrap(self.app.console, width - indent)
+        return [Text.assemble(head, first), *(Text.assemble(" " * indent, part) for part in more)]
 
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Ints, values_of
+from perfx.core.columns import Ints, coded, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.text import counted, printable
 from perfx.core.uid import id_text
@@ -12,7 +12,6 @@ from perfx.core.units import format_number
 from perfx.stats.comparison import TOLERANCE, Comparison, Pairs
 from perfx.stats.log_samples import Side
 from perfx.tables.cells import show_value, spelled
-from perfx.tables.layout import default_layout
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.ordering import sort_rows
 from perfx.tables.sheet import Sheet
@@ -62,10 +61,15 @@ def headline(sheet: Sheet, row: int) -> Headline | None:
     return _best(sheet, metric, points, _scope(table, row, [])) if len(points) > 1 else None
 
 
-def point_label(table: Table, row: int, without: list[str] | None = None) -> str:
-    """A point by the parameters that vary, or by its UID if they are many."""
-    shown = default_layout(table).columns
-    names = [n for n in table.experiment.parameter_names if n in shown and n not in (without or ())]
+def _label(table: Table, row: int, among: Ints) -> str:
+    """Name a point by the parameters that tell it from these rows, or by its UID if they are many."""
+    names = []
+    for name in table.experiment.parameter_names:
+        if name in table.runs.parameters and len(among) > 1:
+            codes = coded(table.column(name)).codes
+            alike = np.compress(codes[among] == codes[row], among)
+            if len(alike) < len(among):
+                names, among = [*names, name], alike
     label = _values(table, row, names) if len(names) <= _MOST_PARAMETERS else ""
     return label or id_text(table.uids[row])[:8]
 
@@ -123,7 +127,7 @@ def _change(table: Table, metric: Dimension, points: Ints) -> Headline:
     doubt = "."
     if only.ratio is not None and only.low is not None and only.high is not None:
         doubt = f": {name} {only.ratio - 1:+.1%} (95% interval {only.low - 1:+.1%} to {only.high - 1:+.1%})."
-    return Headline(point_label(table, first) + where, figure, doubt, tone=tone)
+    return Headline(_label(table, first, np.arange(len(table))) + where, figure, doubt, tone=tone)
 
 
 def _extent(table: Table, metric: Dimension, points: Ints, scope: str) -> Headline | None:
@@ -154,7 +158,7 @@ def _best(sheet: Sheet, metric: Dimension, points: Ints, scope: str) -> Headline
         factor = format_number(float(values[worst] / values[best]), 3)
         aside = f"The {'lowest' if higher else 'highest'} of the {len(points):,} is {factor} times that."
     return Headline(
-        point_label(table, best, table.workloads),
+        _label(table, best, points),
         f"has the {figure}, {show_value(float(values[best]), metric)}",
         _doubt(rivals, all_compared=len(ranked) == len(points)),
         aside,
