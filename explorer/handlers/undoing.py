@@ -25,7 +25,9 @@ async def exclude(app: Explorer) -> None:
         raise PerfxError("No chosen row is shown. Escape clears the selection, then the filter.")
     shown = table.rows.shown[rows]
     include = bool(np.all(table.runs.excluded[shown]))
-    app.report(exclude_runs(app.store, {app.name_of(workspace): table.runs.id[shown]}, include=include))
+    answer = exclude_runs(app.store, {app.name_of(workspace): table.runs.id[shown]}, include=include)
+    app.tell(" ".join([*answer.messages, "U takes that back."]))
+    app.jobs.card.close()  # Its verdict may rest on these runs.
     await app.watcher.look()
 
 

@@ -1,5 +1,6 @@
 """Learning what a version reads outside its recipe's files, and noticing when that changes under a batch."""
 
+import os
 from collections.abc import Mapping
 
 from perfx.core.version import WRITTEN
@@ -35,6 +36,11 @@ class InputWatch:
         first = next(iter(points.values()))
         self._version, self._key = (first.experiment, version_id(first)), machine_key(machine)
         self._paths, _ = named_inputs(machine, list(points.values()))
+        # A recipe that lies in its own `directory` is no input: the version has its commands already.
+        recipes = {os.path.realpath(o.recipe) for o in store.origins(first.experiment).values() if o.recipe}
+        if recipes.intersection(self._paths):
+            recipes -= set(machine.named_inputs(list(points.values()), whole_folder=False).paths)
+            self._paths = [path for path in self._paths if path not in recipes]
         self._states = machine.file_states(self._paths)
         self.notes: list[str] = []
 

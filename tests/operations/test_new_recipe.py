@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 import random
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import pytest
 
 from perfx.core.errors import PerfxError
 from perfx.core.recipe_file import load_recipe
+from perfx.operations.job import Options
 from perfx.operations.new_recipe import Draft, preview_draft, save_draft
+from perfx.operations.rerun import rerun
 
 
 @pytest.fixture(autouse=True)
@@ -80,3 +83,14 @@ def test_any_typed_values_are_read_back_from_the_file(store):
         csv.writer(line, lineterminator="").writerow(values)
         path = save_draft(store, Draft(commands=("echo {x}",), parameters=(f"x = {line.getvalue()}",)))
         assert load_recipe(path).recipe.parameters == {"x": values}
+
+
+def test_an_edit_of_a_recipe_in_its_own_directory_is_measured_interleaved(store, perfx):
+    Path("work").mkdir()
+    os.chdir("work")
+    path = save_draft(store, Draft(commands=("echo 1",)))
+    perfx("run", path, "-r", 2)
+    path.write_text(path.read_text().replace("echo 1", "echo 2"))
+    finished = rerun(store, [f"{store.uids('echo')[0]:016x}"], Options(runs=6)).run()
+    assert (finished.rerun.files, finished.notes) == (["the recipe's `run`"], [])
+    assert finished.rerun.points[0].comparison.baseline_n == 6
