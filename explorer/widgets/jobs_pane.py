@@ -14,7 +14,7 @@ from perfx.explorer.widgets.rerun_card import RerunCard
 
 _MOST_LINES = 4
 _BAR = 12
-_LOOK_SECONDS = 0.25
+_LOOK_SECONDS = 0.4
 _LINGER_SECONDS = 8
 _PLAIN_OUTCOMES = {"ok": "done", "failed": "failed"}
 
@@ -31,6 +31,11 @@ class JobsPane(Menu, can_focus=True):
     @property
     def unfinished(self) -> list[Entry]:
         return [entry for entry in self.entries if not entry.outcome]
+
+    @property
+    def is_measuring_here(self) -> bool:
+        """Whether a job runs on this machine, so that the explorer should leave the processors to it."""
+        return any(entry.started and "local" in entry.job.hosts for entry in self.unfinished)
 
     def on_mount(self) -> None:
         self._timer = self.set_interval(_LOOK_SECONDS, self.follow, pause=True)
@@ -112,7 +117,8 @@ class JobsPane(Menu, can_focus=True):
         title = f"Jobs · {len(waiting)} to go" if waiting else "Jobs"
         set_titles(self, title, "K cancel · J jobs" if waiting else "J jobs")
         items = [Item(entry, self._line(entry)) for entry in listed]
-        self.fill(items, cursor or self.value)
+        if items != self.items or cursor not in (None, self.value):
+            self.fill(items, cursor or self.value)
 
     def _line(self, entry: Entry) -> Text:
         app = explorer_of(self)

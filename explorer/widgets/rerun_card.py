@@ -4,11 +4,14 @@ import time
 
 from rich.text import Text
 from textual import events
+from textual.geometry import Region
 
 from perfx.explorer.widgets.job_entry import Entry, progress_line
 from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
 
-_MOST_BUSY = 0.01  # The share of the time spent on drawing a running job. More could disturb it.
+# The share of the time spent on making a running job's lines. Painting them costs a few times as much again,
+# and more could disturb the job.
+_MOST_BUSY = 0.004
 
 
 class RerunCard(Lines):
@@ -80,8 +83,9 @@ class RerunCard(Lines):
         bar = Text.assemble(" ", progress_line(progress, min(30, self.size.width // 5), colours))
         samples = len(progress.search.values) if progress.search else progress.done
         if not at_once and (samples == self._samples or time.monotonic() < self._next_drawing):
-            if not progress.search or samples == self._samples:
-                self.show([bar, *self.lines[1:]])
+            if [bar] != self.lines[:1] and not (progress.search and samples != self._samples):
+                self.lines = [bar, *self.lines[1:]]
+                self.refresh(Region(0, 0, self.size.width, 1))
             return
         start, layout = time.thread_time(), CardLines(*self.size, colours)
         if entry.watch:

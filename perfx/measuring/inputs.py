@@ -36,17 +36,21 @@ class InputWatch:
         first = next(iter(points.values()))
         self._version, self._key = (first.experiment, version_id(first)), machine_key(machine)
         self._paths, _ = named_inputs(machine, list(points.values()))
-        # A recipe that lies in its own `directory` is no input: the version has its commands already.
-        recipes = {os.path.realpath(o.recipe) for o in store.origins(first.experiment).values() if o.recipe}
-        if recipes.intersection(self._paths):
-            recipes -= set(machine.named_inputs(list(points.values()), whole_folder=False).paths)
-            self._paths = [path for path in self._paths if path not in recipes]
         self._states = machine.file_states(self._paths)
         self.notes: list[str] = []
 
     def begin(self) -> None:
         """Before the first sample is stored, so that a job that is killed has still said what it read."""
-        self._note({path: state.digest for path, state in self._states.items()})
+        recipes = self._unread_recipes()
+        self._paths = [path for path in self._paths if path not in recipes]
+        self._note({path: state.digest for path, state in self._states.items() if path not in recipes})
+
+    def _unread_recipes(self) -> set[str]:
+        """A recipe in its own `directory` is no input, unless a command names it: the version covers it."""
+        origins = self._store.origins(self._version[0]).values()
+        recipes = {os.path.realpath(origin.recipe) for origin in origins if origin.recipe}
+        commands = [str(command) for point in self._points.values() for command in point.commands.values()]
+        return {path for path in recipes if not any(os.path.basename(path) in line for line in commands)}
 
     def after_first_round(self) -> None:
         for trial in self._points:
