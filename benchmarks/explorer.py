@@ -21,14 +21,16 @@ from benchmarks.terminal import DOWN, ESCAPE, LEFT, PAGE_DOWN, RIGHT, Terminal
 PERFX = [Path(sys.executable).with_name("perfx")]
 _POINTS = 241_600
 _PLOTS = {
-    "scaling": "speed-up",
-    "scatter": "frontier",
-    "effects": "share of the variance",
-    "histogram": "the median of",
     "order": "→ sample",
-    "history": "latest last",
     "heat map": "each cell's",
+    "point": "perfx rerun",
+    "variance": "change against",
+    "scaling": "speed-up",
+    "scatter": "★ frontier",
+    "effects": "solid: alone",
+    "histogram": "the median of",
 }
+"""In the order in which `p` reaches them from the histogram, on which SGEMM opens."""
 
 
 def moves(terminal: Terminal) -> dict[str, float]:

@@ -39,4 +39,4 @@ async def overview(app: Explorer) -> None:
         if (positions := (workspace.sheet.rows == choice.step.timeline.row)).any():
             workspace.cursor = int(positions.argmax())
         workspace.show_plot("history")
-        app.plot.choices["y"] = metric
+        app.plot.choose(y=metric)

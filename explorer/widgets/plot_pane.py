@@ -44,7 +44,6 @@ class PlotPane(Lines):
         """A pane `beside` another shows the view's second plot."""
         super().__init__(id="second-plot" if beside else "plot", classes="pane plot")
         self._beside = beside
-        self.choices: dict[str, Any] = {}
         self._wanted: tuple[str, Request, object] | None = None
         self._drawing: Worker[None] | None = None
         self._tabs: list[tuple[int, str]] = []
@@ -94,9 +93,6 @@ class PlotPane(Lines):
         _restyle(workspace, axes={kind: own for kind, own in axes.items() if own != PlotAxes()})
 
     def request(self) -> Request:
-        if self.choices:
-            self.choose(**self.choices)
-            self.choices = {}
         workspace, room = explorer_of(self).opened, max(1, self.size.height - 2)
         return Request(workspace.sheet, workspace.cursor, room=room, **structs.asdict(self.axes))
 

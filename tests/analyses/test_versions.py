@@ -111,10 +111,11 @@ def test_no_workload_is_best(perfx, store):
 
 
 def test_a_heat_map_and_a_frontier_stay_in_the_cursors_workload():
-    rows = sheet([run([size * (a + b)], size=size, a=a, b=b) for size in (1, 10) for a, b in GRID])
+    points = [(size, a, b) for size in (1, 10) for a, b in GRID]
+    rows = sheet([run([n * (a + b)], metrics={"binary_size": a}, size=n, a=a, b=b) for n, a, b in points])
     last = len(rows.rows) - 1
     heat = make_figure("heatmap", Request(rows, last, x="a", y="b"))
     assert heat.panels[0].values.tolist() == (10 * np.add.outer([1, 2, 3], [1, 2, 3])).tolist()
     assert "size=10" in heat.caption
-    [chart] = make_figure("scatter", Request(rows, last, x="a", y="time")).panels
+    [chart] = make_figure("scatter", Request(rows, last, x="binary_size", y="time")).panels
     assert [series.y.tolist() for series in chart.series if series.label == "frontier"] == [[20]]

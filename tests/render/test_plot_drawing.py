@@ -170,3 +170,10 @@ def test_a_saved_figure_takes_a_title_labels_and_a_colour(perfx, tmp_path):
     texts = set(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
     assert {"A <b>", "Size (KiB)", "Wall time (ms)", "threads=1", "threads=4"} <= texts
     assert "Only a scatter" in perfx("plot", "compress", "heatmap", "--color", "threads", status=2).err
+
+
+def test_a_long_legend_never_hides_what_was_left_out():
+    runs = [
+        run([k / n], threads=n, cc=f"a-compiler-with-a-long-name-{k}") for k in range(1, 13) for n in (1, 2)
+    ]
+    assert "5 of 12 series" in text(figure("scaling", runs), 78, 7)[-1]

@@ -112,6 +112,8 @@ class HeatMap:
     """The row and the column of the cursor's cell."""
     rows: Ints | None = None
     """The table row of each cell's best point, to which a click leads, or -1."""
+    best: tuple[int, int] | None = None
+    """The row and the column of the cell to star."""
 
 
 Panel: TypeAlias = Chart | Strips | HeatMap

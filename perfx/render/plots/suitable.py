@@ -61,7 +61,7 @@ def _scores(table: Table) -> dict[str, int]:
     if varying and points >= _FEWEST_FOR_EFFECTS:
         scores["effects"] = 60 if len(varying) > 2 else 30
     if sampled:
-        scores["variance"] = 35 if many or most_samples < 2 else 68
+        scores["variance"] = 18 if most_samples < 2 else 35 if many else 68
     if points >= _FEWEST_FOR_HISTOGRAM or most_samples >= _FEWEST_FOR_HISTOGRAM:
         scores["histogram"] = 80 if many else 28
     if sampled and most_samples > 2:
@@ -72,5 +72,6 @@ def _scores(table: Table) -> dict[str, int]:
         scores["history"] = 12
     started = runs.started[:_LOOKED_AT]
     if sampled and points > 2 and np.nanmax(started, initial=-np.inf) > np.nanmin(started, initial=np.inf):
-        scores["search"] = 5
+        one_by_one = len(np.unique(started)) * 2 > len(started)
+        scores["search"] = 72 if one_by_one and not is_grid and len(varying) > 3 else 5
     return scores

@@ -114,6 +114,7 @@ def _heat(panel: HeatMap, top: float) -> Iterator[str]:
             yield shapes.box(x, y, size - min(1, size / 10), tall - 1, Shade("fill", step), 1)
             if size > 64:
                 value = format_quantity(panel.values[row, column], panel.value.unit)
+                value = f"★ {value}" if (row, column) == panel.best else value
                 yield shapes.text(x + size / 2, y + tall / 2 + 4, value, Shade("cell", step), "middle")
     if not np.isnan(panel.values).all():
         right = _WIDTH - _MARGIN

@@ -140,6 +140,5 @@ def _names(chart: Chart, area: _Area) -> Iterator[str]:
             covers = (abs(y - line) < 14 and left < end and start < left + size for start, end, line in taken)
             if name and not np.isnan(x + y) and not any(covers):
                 taken.append((left, left + size, y))
-                yield shapes.text(
-                    x + (8 if left > x else -8), y - 8, name, series.colour, "start" if left > x else "end"
-                )
+                at, anchor = (x + 8, "start") if left > x else (x - 8, "end")
+                yield shapes.outlined(shapes.text(at, y - 8, name, series.colour, anchor))

@@ -65,6 +65,11 @@ def text(
     return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{_escaped(words, most)}</text>'
 
 
+def outlined(element: str) -> str:
+    """Give a text a white edge, so that it can be read over points."""
+    return f'<g stroke="#fff" stroke-width="3" paint-order="stroke">{element}</g>'
+
+
 def heading(x: float, y: float, words: str) -> str:
     return (
         f'<text x="{x}" y="{y}" fill="#222" font-size="15" font-weight="bold">{_escaped(words, 105)}</text>'

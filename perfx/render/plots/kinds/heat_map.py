@@ -37,6 +37,9 @@ def heat_map(request: Request) -> Figure:
     centres = Segments(values, counts).centre(table.statistic)
     best = _best_in_each(-values if higher else values, counts, rows[order])
     here = np.flatnonzero(rows == request.row)[: len(request.highlighted)]
+    starred = None
+    if metric.better and np.count_nonzero(best >= 0) > 1 and not {x, y} & set(table.workloads):
+        starred = divmod(int(np.nanargmax(centres) if higher else np.nanargmin(centres)), shape[1])
     panel = HeatMap(
         across,
         down,
@@ -45,13 +48,13 @@ def heat_map(request: Request) -> Figure:
         higher,
         (int(ys[here[0]]), int(xs[here[0]])) if len(here) else None,
         best.reshape(shape),
+        starred,
     )
     stops = best.copy()
     stops[cell[here]] = rows[here]
     caption = captioned(
         f"{table.statistic} {metric.name} of each cell's points" if counts.max() > 1 else "",
-        "★ highest" if higher else "★ lowest",
-        "◆ cursor" if len(here) else "",
+        "★ best" if starred else "",
         request.scope,
         workload_text(request, free=(x, y)),
     )

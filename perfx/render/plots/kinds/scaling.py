@@ -15,7 +15,7 @@ from perfx.stats.measurements import Segments
 from perfx.tables.cells import is_numeric
 from perfx.tables.series import default_axis, is_resource, speedups, split_series
 
-_ROOM_FOR_ALL = 8
+_ALWAYS_DRAWN = 6
 _MOST_NAMING = 3
 _MOST_TICKS = 16
 _LOOKED_AT = 10_000
@@ -36,7 +36,7 @@ def scaling(request: Request) -> Figure:
     if count * 1.5 > len(rows) and splitters and np.ptp(xs[rows]):
         return _pooled(request, x if request.x or is_resource(x) else _most_telling(request, x), metric)
     # Draw all series if each can have a colour and a name. Else draw the cursor's and the first few.
-    fit = count <= len(ALL_SERIES_COLOURS) and request.room >= min(count, _ROOM_FOR_ALL)
+    fit = count <= min(len(ALL_SERIES_COLOURS), max(_ALWAYS_DRAWN, request.room))
     firsts = list(dict.fromkeys(keys[:_LOOKED_AT].tolist()))
     chosen = firsts[: count if fit else len(SERIES_COLOURS)]
     if (own := keys[rows == request.row].tolist()) and own[0] not in chosen:

@@ -35,14 +35,10 @@ def variance(request: Request) -> Figure:
         table.rows.stand_in[frame.first[window] if isinstance(frame, Grouping) else window] == stand_in
     ]
     current = window == rows[cursor] if request.cursor is not None else np.zeros(len(window), bool)
+    colours: list[Colour] = ["cursor" if here else "0" for here in current]
     if isinstance(frame, Grouping):
-        colours: list[Colour] = ["cursor" if here else "0" for here in current]
         strips, noun = _group_strips(request, frame, window, colours), "point"
     else:
-        noisy = table.noisy(window)
-        colours = [
-            "cursor" if here else "warning" if odd else "0" for here, odd in zip(current, noisy, strict=True)
-        ]
         strips, noun = _point_strips(request, window, colours), "sample"
     across_workloads = isinstance(frame, Grouping) and frame.across_workloads is not None
     centre = "geometric mean over workloads" if across_workloads else table.statistic
@@ -53,7 +49,7 @@ def variance(request: Request) -> Figure:
             replace(strip, **changes.get(row, {})) for strip, row in zip(strips, window.tolist(), strict=True)
         ]
         against = "change against ▸, ~ could be noise"
-    caption = captioned("stand-in program" if stand_in else "", against, _key(strips, noun, centre), part)
+    caption = captioned("stand-in program" if stand_in else "", part, against, _key(strips, noun, centre))
     firsts = frame.first[window] if isinstance(frame, Grouping) else window
     strips = [replace(strip, row=row) for strip, row in zip(strips, firsts.tolist(), strict=True)]
     axis = request.axis(metric, request.log_x, *(strip.samples for strip in strips))
@@ -73,6 +69,7 @@ def _against_cursor(request: Request, rows: Ints) -> dict[int, dict[str, Any]]:
     if table.statistic != "median":
         centres = table.measurements(metric.name, np.r_[own, rows]).centre(table.statistic)
         ratio = ratios(centres[1:], centres[:1])
+    ratio = np.where(np.isnan(low) | np.isnan(high), np.nan, ratio)  # With no interval, the value says more.
     changes: dict[int, dict[str, Any]] = {}
     for row, share, sure in zip(rows.tolist(), (ratio - 1).tolist(), certain.tolist(), strict=True):
         colour: Colour = "plain" if sure else "faint"

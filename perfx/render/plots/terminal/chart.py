@@ -15,6 +15,8 @@ from perfx.render.plots.terminal.upright import fitted
 
 FRAME_LINES = 3
 """The title, the axis across and its labels."""
+_LEAST_FOR_LABEL_LINE = 9
+"""A lower chart has its labels on the axis itself."""
 _MOST_LABEL = 18
 _LEAST_MARGIN = 4
 _MOST_ASIDE = 3
@@ -24,7 +26,8 @@ _CELLS_PER_SIGN = 12
 
 def chart_canvas(chart: Chart, width: int, height: int, named: list[Series]) -> Canvas:
     """The `named` lines get their labels to the right of the chart."""
-    lines = max(2, height - FRAME_LINES)
+    frame = FRAME_LINES - 1 if height < _LEAST_FOR_LABEL_LINE else FRAME_LINES
+    lines = max(2, height - frame)
     x, y = chart_scales(chart)
     dots = [series for series in chart.series if series.shape == "dots"]
     dense = sum(len(series.x) for series in dots) * _CELLS_PER_SIGN > width * lines
@@ -34,8 +37,10 @@ def chart_canvas(chart: Chart, width: int, height: int, named: list[Series]) -> 
     else:
         signed = [s for s in chart.series if _has_signs(s, width, dense=dense) and s.colour != "cursor"]
         y, labels = fitted(y, lines, _heights(signed))
-        if len(labels) < 2 and signed and y.axis.numbered:  # Braille is fine enough for any tick.
-            y, labels = fitted(chart_scales(chart)[1], lines, _heights([]))
+        if len(labels) < 2 and dots and not dense and y.axis.numbered:  # Braille is fine enough for any tick.
+            y, labels = fitted(
+                chart_scales(chart)[1], lines, _heights([s for s in signed if s.shape != "dots"])
+            )
             dense = True
     texts = [
         *labels.values(),
@@ -48,7 +53,7 @@ def chart_canvas(chart: Chart, width: int, height: int, named: list[Series]) -> 
     _fill(field, chart, dense=dense, barred=barred)
     _sign(field, chart, dense=dense, barred=barred)
 
-    canvas = Canvas(width, lines + FRAME_LINES)
+    canvas = Canvas(width, lines + frame)
     canvas.paste(field, margin + 1, 1)
     _title(canvas, field, chart)
     for line in range(lines):
@@ -127,9 +132,11 @@ def _axis_across(canvas: Canvas, field: Field, margin: int) -> None:
     for value, text in field.x.labelled(field.width // (longest + 2)):
         column, size = margin + 1 + int(field.across(value)), min(cell_len(text), _MOST_LABEL)
         start = max(0, min(column - size // 2, canvas.width - size))
-        if start >= free:
+        if canvas.height == line + 1:
+            start = column + 1 if column + size < canvas.width else column - size
+        if min(start, column) >= free:
             canvas.put(column, line, "┬", "faint")
-            canvas.write(start, line + 1, text, "faint", size)
+            canvas.write(start, canvas.height - 1, text, "faint", size)
             free = start + size + 1
 
 
@@ -141,7 +148,8 @@ def _cursor_on_axes(canvas: Canvas, field: Field, chart: Chart, margin: int, *, 
         if np.isnan(series.x + series.y).any():
             continue
         column = margin + 1 + int(field.across(series.x)[0])
-        canvas.put(column, field.height + 1, "◆" if barred else "┴", "cursor")
+        if barred or canvas.glyph(column, field.height + 1) in "─┬":
+            canvas.put(column, field.height + 1, "◆" if barred else "┴", "cursor")
         if not barred and not chart.y.ticks:
             line = 1 + min(field.height - 1, max(0, int(field.down(series.y)[0])))
             text = _cursor_text(field.y, float(series.y[0]))

@@ -53,7 +53,7 @@ def canvas_of(figure: Figure, width: int, height: int) -> Canvas:
     needed = sum(len(panel.strips) + 1 for panel in strips)
     named = _named_beside(charts[0], width // len(charts), height - 1) if charts else []
     most = max(1, min((height + 2) // 5, height - needed)) if height else width
-    footer = _flowed(_footer(figure, named), width, most)
+    footer = _footer(figure, named, width, most)
     room = max(0, height - len(footer))
 
     parts: list[Canvas] = []
@@ -95,16 +95,24 @@ def _side_by_side(charts: list[Chart], width: int, height: int, named: list[Seri
     return canvas
 
 
-def _footer(figure: Figure, named: list[Series]) -> Line:
-    """The legend and the caption, in pieces between which a line may break."""
+def _footer(figure: Figure, named: list[Series], width: int, most: int) -> list[Line]:
+    """The legend and the caption. The caption starts with what was left out, so the legend gives way."""
     signs = {"guide": "⠤⠤", "bars": "█"}
     beside = {series.label for series in named}
-    pieces: Line = [
+    legend: Line = [
         (f"{signs.get(s.shape) or MARKERS.get(s.colour, '•')} {printable(s.label)}  ", s.colour)
         for s in legend_of(figure)
         if s.label not in beside
     ]
-    return pieces + [(word, "faint") for word in re.findall(r"\S+ *", printable(figure.caption))]
+    caption = printable(figure.caption)
+    lines, start = _flowed(legend, width, most), caption.partition(" · ")[0]
+    if len(lines) == most and caption:
+        room = width - min(cell_len(start) + 2, width // 3)
+        lines[-1] = _cut(lines[-1], room - 2)
+        lines[-1].append(("" if lines[-1][-1][0].endswith(" ") else "  ", "faint"))
+    words: Line = [(word, "faint") for word in re.findall(r"\S+ *", caption)]
+    last = lines.pop() if lines else []
+    return [_cut(line, width) for line in lines + _flowed(last + words, width, most - len(lines))]
 
 
 def _flowed(pieces: Line, width: int, most: int) -> list[Line]:
@@ -114,12 +122,14 @@ def _flowed(pieces: Line, width: int, most: int) -> list[Line]:
         if not lines or (len(lines) < most and line_width(lines[-1]) + cell_len(piece[0].rstrip()) > width):
             lines.append([])
         lines[-1].append(piece)
-    for line in lines:
-        line[-1] = line[-1][0].rstrip(), line[-1][1]
-    if lines and line_width(lines[-1]) > width:
-        cut = fit_line(lines[-1], width - 1)
-        lines[-1] = cut if any(text.endswith("…") for text, _ in cut) else [*cut, ("…", "faint")]
     return lines
+
+
+def _cut(line: Line, width: int) -> Line:
+    if cell_len("".join(text for text, _ in line).rstrip()) <= width:
+        return line
+    cut = [piece for piece in fit_line(line, width - 1) if piece[0]]
+    return cut if cut[-1][0].endswith("…") else [*cut, ("…", "faint")]
 
 
 def styled(lines: list[Line], colours: Mapping[Colour, Style | str] = ANSI_COLOURS) -> Text:

@@ -12,6 +12,7 @@ from perfx.render.plots.terminal.lines import MARKERS, column_glyphs
 
 _BRAILLE = 0x2800
 _DOT_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
+_MANY = 200
 _LEAST_SHADED = 4
 """Cells are shaded by density once one of them holds this many points."""
 
@@ -82,6 +83,8 @@ class Field(Canvas):
             known = np.flatnonzero(~np.isnan(total))
         cells, bits = self._dots(xs[known], ys[known])
         counts = np.bincount(cells, minlength=len(bits))
+        if len(cells) < _MANY:  # A lone dot is too small to see.
+            bits = [sum(pair for pair in _DOT_BITS.sum(axis=1).tolist() if pair & own) for own in bits]
         colours: list[Colour] = [series.colour] * len(bits)
         if series.tints is not None and self._key:
             places = self._key.place(series.tints[known])
@@ -89,7 +92,7 @@ class Field(Canvas):
                 tinted = np.bincount(cells, ~np.isnan(places), len(bits))
                 means = np.bincount(cells, np.nan_to_num(places), len(bits)) / tinted
             colours = [Shade("dot", step) if step >= 0 else "faint" for step in shade_steps(means).tolist()]
-        elif alone and counts.max() >= _LEAST_SHADED:
+        elif alone and len(cells) >= _MANY and counts.max() >= _LEAST_SHADED:
             colours = [Shade("density", step) for step in density_steps(counts).tolist()]
             self.densest = int(counts.max())
         leading = counts > self._crowd

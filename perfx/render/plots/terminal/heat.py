@@ -43,20 +43,20 @@ def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
             canvas.write(start, 0, heads[column], "cursor" if _at(panel, 1, column) else "plain", size)
             free = start + size + 1
     steps = heat_steps(panel)
-    known = panel.values[~np.isnan(panel.values)]
-    best = (known.max() if panel.higher_is_better else known.min()) if len(known) > 1 else None
     for number, row in enumerate(rows):
         top, tall = tops[number], tops[number + 1] - tops[number]
         colour: Colour = "cursor" if _at(panel, 0, row) else "plain"
         canvas.write(0, top + (tall - 1) // 2, labels[row], colour, margin - 1)
         for place, column in enumerate(columns):
             value = float(panel.values[row, column])
-            signs = ("◆" if (row, column) == panel.cursor else "") + ("★" if value == best else "")
+            signs = ("◆" if (row, column) == panel.cursor else "") + (
+                "★" if (row, column) == panel.best else ""
+            )
             cell = _cell(value, panel.value.unit, int(steps[row, column]), signs, wide, tall)
             if panel.rows is not None:
                 cell.rows[:] = panel.rows[row, column]
             canvas.paste(cell, margin + place * wide, top)
-    if len(known):
+    if not np.isnan(panel.values).all():
         key = colour_key(heat_scale(panel), "fill", width - margin, reverse=not panel.higher_is_better)
         canvas.write_line(margin, canvas.height - 1, key)
     return canvas

@@ -12,7 +12,7 @@ from perfx.render.plots.scale import LEAST_FOR_BOX, Scale, quartiles, strip_scal
 from perfx.render.plots.terminal.canvas import Canvas
 from perfx.render.plots.terminal.lines import column_glyphs, ruler
 
-_TALLEST_BAR = 3
+_TALLEST_PLAIN = 4
 _TALLEST_RIDGE = 9
 
 
@@ -55,7 +55,7 @@ def strip_canvas(panel: Strips, width: int, lane: int = 1) -> Canvas:
 def tallest_lane(panel: Strips) -> int:
     """Return how many lines a strip can use."""
     has_ridges = any(len(strip.samples) >= LEAST_FOR_BOX for strip in panel.strips)
-    return _TALLEST_RIDGE if has_ridges else _TALLEST_BAR
+    return _TALLEST_RIDGE if has_ridges else _TALLEST_PLAIN
 
 
 def _counts(values: Floats | float, scale: Scale, width: int) -> Floats:

@@ -30,12 +30,8 @@ def fitted(scale: Scale, lines: int, marks: Floats) -> tuple[Scale, dict[int, st
     for wider, values in _log_choices(scale, lines) if scale.log else _linear_choices(scale, lines):
         labels = _labels(wider, lines, values, marks)
         filled = float(wider.place(scale.high) - wider.place(scale.low))
-        score = (
-            min(filled, 1)
-            + 0.06 * min(len(labels), wanted)
-            - 0.04 * _unevenness(labels)
-            + min(len(labels), 2)
-        )
+        score = min(filled, 1) + 0.06 * min(len(labels), wanted) - 0.04 * _unevenness(labels)
+        score += (0, 1, 1.4)[min(len(labels), 2)]
         score -= 0.01 * max(map(_digits, labels.values()), default=0) + 0.015 * max(0, len(labels) - 8)
         if score > best[0]:
             best = score, wider, labels
