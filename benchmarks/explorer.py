@@ -59,6 +59,7 @@ def perfx(store: Path, points: int) -> dict[str, float]:
         found["filter"] = terminal.press("\r").until(rf"(?s){points // 2:,} of {points:,}.*where SA == 0")
         found["memory"] = terminal.peak_megabytes
         terminal.type(ESCAPE, pause=0.8)
+        terminal.type("4", pause=0.4)  # Hides the second plot, whose caption could pass for the first's.
         for name, sign in _PLOTS.items():
             found[f"plot {name}"] = terminal.press("p").until(sign)
         return found

@@ -61,7 +61,10 @@ class PlotPane(Lines):
         taken = self._beside.kind if self._beside else ""
         if chosen in TABS and chosen != taken:
             return chosen
-        return next(kind for kind in (*suitable_kinds(workspace.sheet), POINT, "variance") if kind != taken)
+        kinds = suitable_kinds(workspace.sheet)
+        # The second pane keeps to the second best while the first steps through the kinds.
+        preferred = kinds[1:2] if self._beside else []
+        return next(kind for kind in (*preferred, *kinds, POINT, "variance") if kind != taken)
 
     @property
     def offered(self) -> list[str]:
@@ -122,7 +125,8 @@ class PlotPane(Lines):
         self._wanted, self.is_current = wanted, False
         # One drawing at a time catches up with the cursor, but another kind does not wait for a slow one.
         if other_kind or not self._drawing or self._drawing.is_finished:
-            self._drawing = self.run_worker(partial(self._catch_up, at_once=other_kind), exclusive=True)
+            at_once = other_kind and not self._beside
+            self._drawing = self.run_worker(partial(self._catch_up, at_once=at_once), exclusive=True)
 
     async def _catch_up(self, *, at_once: bool) -> None:
         app = explorer_of(self)

@@ -50,7 +50,7 @@ def by_all_others(factors: Sequence[Factor], y: Floats) -> Iterator[tuple[int, T
     if math.prod(factor.size for factor in factors) > len(y) * _DENSE:
         for place in range(len(factors)):
             _, group = np.unique(_key([*factors[:place], *factors[place + 1 :]], len(y)), return_inverse=True)
-            yield place, Totals(np.bincount(group), np.bincount(group, y))
+            yield place, _totals(group, y, [int(group.max()) + 1])
         return
     for bundle in _bundles(factors, len(y)):
         own = [factors[place] for place in bundle]
@@ -73,7 +73,7 @@ def _slabs(own: Sequence[Factor], others: Ints, y: Floats) -> Iterator[Totals]:
     for number, (start, end) in enumerate(pairwise(edges.tolist())):
         rows = order[start:end]
         key = place[rows] - number * cells * width
-        counts, sums = (np.bincount(key, w, cells * width).reshape(*shape, width) for w in (None, y[rows]))
+        counts, sums = _totals(key, y[rows], [*shape, width])
         yield Totals(counts.astype(np.int32), sums)
 
 
@@ -94,9 +94,12 @@ def _key(factors: Sequence[Factor], length: int) -> Ints:
 
 def _tables(factors: Sequence[Factor], y: Floats) -> Totals:
     """Return the totals with an axis per factor."""
-    key, shape = _key(factors, len(y)).astype(np.intp), [factor.size for factor in factors]
+    return _totals(_key(factors, len(y)).astype(np.intp), y, [factor.size for factor in factors])
+
+
+def _totals(key: Ints, y: Floats, shape: list[int]) -> Totals:
     counts, sums = (np.bincount(key, weights, math.prod(shape)).reshape(shape) for weights in (None, y))
-    return Totals(counts, sums)
+    return Totals(counts, np.asarray(sums, float))
 
 
 def _margin(table: NDArray[Any], kept: Sequence[int]) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from perfx.tables.table import Table
 _TRADED = ("binary_size", "energy")
 """Other metrics mostly rise and fall with the time, so they are no trade-off."""
 _MANY_POINTS = 200
+_SLOW_TO_EXPLAIN = 20_000
 _MANY_VERSIONS = 4
 _FEWEST_FOR_EFFECTS = 4
 _FEWEST_FOR_HISTOGRAM = 5
@@ -59,7 +60,7 @@ def _scores(table: Table) -> dict[str, int]:
     if len(varying) > 1:
         scores["heatmap"] = 65 if is_grid and len(varying) == 2 else 45 if many else 20
     if varying and points >= _FEWEST_FOR_EFFECTS:
-        scores["effects"] = 60 if len(varying) > 2 else 30
+        scores["effects"] = 8 if points > _SLOW_TO_EXPLAIN else 60 if len(varying) > 2 else 30
     if sampled:
         scores["variance"] = 18 if most_samples < 2 else 35 if many else 68
     if points >= _FEWEST_FOR_HISTOGRAM or most_samples >= _FEWEST_FOR_HISTOGRAM:

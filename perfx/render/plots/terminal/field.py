@@ -127,7 +127,7 @@ class Field(Canvas):
             spots = ((x + 2, y), (x - size - 1, y), (x + 1, y + 1), (x - size, y + 1), (x + 1, y - 1))
             free = [spot for spot in (*spots, (x - size, y - 1)) if self._is_free(*spot, size)]
             if name and free:
-                left, line = min(free, key=lambda spot: self._inked(*spot, size))
+                left, line = min(free, key=lambda spot: self._inked(spot[0], spot[1], size))
                 self.write(left, line, name, series.colour)
                 self._signed.update((column, line) for column in range(left - 1, left + size + 1))
 
