@@ -47,14 +47,14 @@ class Watcher:
     async def keep_watching(self) -> None:
         collecting, spent = False, 0.0
         await asyncio.sleep(_LOOK_SECONDS)
-        for module in (
-            "perfx.render.plots.terminal.draw",
-            "numpy.ma",
-        ):  # While the user reads, so that no chart waits for them.
+        # These load while the user reads, so that no chart waits for them.
+        for module in ("perfx.render.plots.terminal.draw", "numpy.ma"):
             await asyncio.to_thread(import_module, module)
         while True:
             for look in range(_LOOKS_PER_ROUND):
                 await asyncio.sleep(max(_LOOK_SECONDS, spent / _MOST_BUSY))
+                if look and self.app.jobs.is_measuring_here:
+                    continue  # One look a round leaves the processors to the job.
                 start = time.monotonic()
                 with suppress(PerfxError):  # Deleted between two reads; the next look settles it.
                     await self.look(doubt_running=look == 0)

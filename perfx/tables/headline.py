@@ -9,9 +9,10 @@ from perfx.core.dimension import Dimension
 from perfx.core.text import counted, printable
 from perfx.core.uid import id_text
 from perfx.core.units import format_number
-from perfx.stats.comparison import TOLERANCE, Comparison, Pairs
+from perfx.stats.comparison import TOLERANCE, Pairs, verdict_of
 from perfx.stats.log_samples import Side
 from perfx.tables.cells import show_value, spelled
+from perfx.tables.layout import default_layout
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.ordering import sort_rows
 from perfx.tables.sheet import Sheet
@@ -62,16 +63,16 @@ def headline(sheet: Sheet, row: int) -> Headline | None:
 
 
 def _label(table: Table, row: int, among: Ints) -> str:
-    """Name a point by the parameters that tell it from these rows, or by its UID if they are many."""
-    names = []
-    for name in table.experiment.parameter_names:
-        if name in table.runs.parameters and len(among) > 1:
+    """Name a point by the parameters that tell it from these rows, or by its UID if many vary."""
+    shown, names = default_layout(table).columns, []
+    varying = [name for name in table.experiment.parameter_names if name in shown]
+    if len(varying) <= _MOST_PARAMETERS:
+        for name in varying:
             codes = coded(table.column(name)).codes
             alike = np.compress(codes[among] == codes[row], among)
             if len(alike) < len(among):
                 names, among = [*names, name], alike
-    label = _values(table, row, names) if len(names) <= _MOST_PARAMETERS else ""
-    return label or id_text(table.uids[row])[:8]
+    return _values(table, row, names) or id_text(table.uids[row])[:8]
 
 
 def _values(table: Table, row: int, names: list[str]) -> str:
@@ -98,13 +99,9 @@ def _edited(table: Table, points: Ints) -> Ints:
     return np.compress(other_program & same_place, points)
 
 
-def _compared(table: Table, metric: Dimension, old: Ints, new: Ints) -> list[Comparison]:
-    pairs = Pairs(Side(table.runs, old), Side(table.runs, new), metric)
-    return pairs.comparisons(metric.better or "lower", TOLERANCE)
-
-
 def _change(table: Table, metric: Dimension, points: Ints) -> Headline:
-    comparisons = _compared(table, metric, table.rows.reference[points], table.rows.shown[points])
+    old, new = Side(table.runs, table.rows.reference[points]), Side(table.runs, table.rows.shown[points])
+    comparisons = Pairs(old, new, metric).comparisons(metric.better or "lower", TOLERANCE)
     verdicts = [comparison.verdict for comparison in comparisons]
     better, worse = verdicts.count("faster"), verdicts.count("slower")
     tone: Literal["good", "bad", "strong"] = "bad" if worse else "good" if better else "strong"
@@ -149,8 +146,6 @@ def _best(sheet: Sheet, metric: Dimension, points: Ints, scope: str) -> Headline
     leaders = points[np.argpartition(badness, min(_MOST_RIVALS, len(points) - 1))[: _MOST_RIVALS + 1]]
     ranked = sort_rows(np.sort(leaders), values, descending=higher)
     best, worst = int(ranked[0]), int(points[badness.argmax()])
-    runs = table.rows.shown[ranked]
-    rivals = _compared(table, metric, np.full(len(runs) - 1, runs[0]), runs[1:])
     among = " among the matches" if len(sheet.points) < len(table) else ""
     figure = f"{'highest' if higher else 'lowest'} {printable(metric.name)}{scope}{among}"
     aside = ""
@@ -160,16 +155,24 @@ def _best(sheet: Sheet, metric: Dimension, points: Ints, scope: str) -> Headline
     return Headline(
         _label(table, best, points),
         f"has the {figure}, {show_value(float(values[best]), metric)}",
-        _doubt(rivals, all_compared=len(ranked) == len(points)),
+        _doubt(table, metric, table.rows.shown[ranked], all_compared=len(ranked) == len(points)),
         aside,
     )
 
 
-def _doubt(rivals: list[Comparison], *, all_compared: bool) -> str:
-    """The intervals are widened for the number of rivals, which also allows for having picked the winner."""
-    close = sum(rival.verdict != "slower" for rival in rivals)
+def _doubt(table: Table, metric: Dimension, runs: Ints, *, all_compared: bool) -> str:
+    """Compare the first run with each other one, as `perfx compare` would.
+
+    It must beat them all, each in a two-sided test, so the intervals need no widening for their number.
+    """
+    best, rivals = Side(table.runs, np.full(len(runs) - 1, runs[0])), Side(table.runs, runs[1:])
+    ratios = np.transpose(Pairs(best, rivals, metric).each_alone())
+    verdicts = [
+        verdict_of(ratio, low, high, metric.better or "lower", TOLERANCE) for ratio, low, high in ratios
+    ]
+    close = len(verdicts) - verdicts.count("slower")
     if not close:
         return ", clearly ahead of the next."
-    if all(rival.low is None for rival in rivals):
+    if not np.isfinite(ratios[:, 1:]).any():
         return ", but the samples cannot show whether that lead is real."
     return f", but is not clearly ahead of {'' if all_compared else 'at least '}{counted(close, 'other')}."
