@@ -39,7 +39,7 @@ _FAILED: tuple[str, Colour] = ("✗", "bad")
 _UNREMARKABLE = ("same", "reproduced", "measured", "stand-in")
 _LEAST_PLOT_LINES = 5
 _ROOMY_PLOT_LINES = 10
-_MOST_PLOT_LINES = 15
+_MOST_PLOT_LINES = 26
 _LABEL_WIDTH = 9
 
 

@@ -11,7 +11,7 @@ from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
 
 # The share of the time spent on making a running job's lines. Painting them costs a few times as much again,
 # and more could disturb the job.
-_MOST_BUSY = 0.004
+_MOST_BUSY = 0.008
 
 
 class RerunCard(Lines):
@@ -97,4 +97,5 @@ class RerunCard(Lines):
             title = entry.job.title[:1].upper() + entry.job.title[1:]
         set_titles(self, title, "K cancel · z zoom · esc hide")
         self._samples = samples
-        self._next_drawing = time.monotonic() + (time.thread_time() - start) / _MOST_BUSY
+        if not at_once:  # A first drawing also pays for imports, which says nothing of the next.
+            self._next_drawing = time.monotonic() + (time.thread_time() - start) / _MOST_BUSY
