@@ -93,14 +93,14 @@ class SearchEnded(Exception):
     pass
 
 
-def peer_evaluations(problem: Problem, peer: str, seed: int) -> int:
+def peer_evaluations(problem: Problem, peer: str, seed: int, cap: int) -> int:
     space, times = problem
     good, worst = times <= 1.05 * np.nanmin(times), np.nanmax(times)
     seen = set()
 
     def measure(row: int) -> float:
         seen.add(row)
-        if good[row] or len(seen) == CAP:
+        if good[row] or len(seen) == cap:
             raise SearchEnded
         return float(np.nan_to_num(times[row], nan=worst))
 
@@ -109,15 +109,15 @@ def peer_evaluations(problem: Problem, peer: str, seed: int) -> int:
     return len(seen)
 
 
-def evaluations(problem: Problem, way: str, seed: int) -> int:
+def evaluations(problem: Problem, way: str, seed: int, cap: int) -> int:
     if way in PEERS:
-        return peer_evaluations(problem, way, seed)
+        return peer_evaluations(problem, way, seed, cap)
     random = np.random.default_rng([seed, 1])
     space, times = shuffled(*problem, random) if way == "shuffled" else problem
     told = times * np.exp(random.normal(0, 0.05, len(times))) if way == "noisy" else times
     good = times <= 1.05 * np.nanmin(times)
-    tried = enumerate(itertools.islice(perfx_rows(space, told, seed), CAP), 1)
-    return next((count for count, row in tried if good[row]), CAP)
+    tried = enumerate(itertools.islice(perfx_rows(space, told, seed), cap), 1)
+    return next((count for count, row in tried if good[row]), cap)
 
 
 def random_median(times: Floats) -> int:
@@ -135,6 +135,7 @@ def main() -> None:
     parser.add_argument("--ways", nargs="+", choices=ways, default=ways)
     parser.add_argument("--seeds", type=int, default=21)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--cap", type=int, default=CAP)
     given = parser.parse_args()
     print("Each cell is the median, and the milliseconds of processor time that a choice takes.")
     print(f"{'space':22}{'random':>8}", *(f"{way:>15}" for way in given.ways))
@@ -145,7 +146,7 @@ def main() -> None:
         print(f"{name:22}{random_median(problem[1]):8}", end="")
         for way in given.ways:
             seeds, start = range(given.first_seed, given.first_seed + given.seeds), time.process_time()
-            counts = [evaluations(problem, way, seed) for seed in seeds]
+            counts = [evaluations(problem, way, seed, given.cap) for seed in seeds]
             each = (time.process_time() - start) / sum(counts) * 1000
             medians[name].append(statistics.median(counts))
             print(f"{medians[name][-1]:8g} ({each:5.1f})", end="", flush=True)
