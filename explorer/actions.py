@@ -180,6 +180,7 @@ SECTIONS: dict[str, list[Action]] = {
             "explaining:explain",
             footer="what matters",
         ),
+        Action("%", "Describe each column: values, range and histogram", "experiments:profile_columns"),
         Action("W", "How it scales: speed-up, law and predictions", "scaling:scale"),
         Action("O", "Steps over the versions, by commit; b there bisects one", "history:overview"),
         Action("B", "Score the benchmark suite, or compare two systems", "scoring:score"),
