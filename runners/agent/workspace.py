@@ -23,7 +23,9 @@ _LOCAL_LOCKS = {"nolock", "local_lock=all", "local_lock=flock", "localflock", "l
 class Workspace:
     def __init__(self, folder: str) -> None:
         """All lies in a folder of perfx's own within `folder`, so that cleaning touches nothing else."""
-        cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        if not folder and cache.startswith("~"):  # This user has no home.
+            folder = tempfile.gettempdir()
         # A folder that was named, such as /scratch, may serve many users.
         root = f"{folder}/perfx-work-{os.geteuid()}" if folder else f"{cache}/perfx-work"
         self.root = os.path.abspath(os.path.expanduser(os.path.expandvars(root)))

@@ -5,12 +5,14 @@ import pty
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
 import pytest
 
 from perfx.core.trouble import explaining_trouble
+from perfx.runners.agent.workspace import Workspace
 from tests.servers import wait_until
 
 PERFX = [sys.executable, "-m", "perfx"]
@@ -117,6 +119,13 @@ def test_a_user_with_no_home_is_told_so(perfx, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(os, "getuid", lambda: 54321)
     assert "There is no home folder" in perfx("list", status=2).err
+
+
+def test_a_user_with_no_home_works_in_the_temporary_folder(monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(os, "getuid", lambda: 54321)
+    assert Path(Workspace("").root).parent == Path(tempfile.gettempdir())
 
 
 @pytest.mark.parametrize("bug", [KeyError("a"), FileNotFoundError(2, "gone", "a"), RuntimeError("a")])
