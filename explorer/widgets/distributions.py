@@ -45,7 +45,7 @@ def _scale(axis: Axis, sides: list[Floats]) -> Scale:
         reach = max(_OUTLIER_REACH * (high - low), abs(high) * 0.1)
         kept.append(samples[(samples >= low - reach) & (samples <= high + reach)])
     scale = Scale(axis, kept)
-    margin = (scale.high - scale.low) * 0.2
+    margin = max((scale.high - scale.low) * 0.2, abs(scale.high) * 0.02)  # Close samples should look close.
     start = scale.low - margin
     return scale.between(start if scale.low < 0 else max(0, start), scale.high + margin)
 
