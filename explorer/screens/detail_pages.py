@@ -36,7 +36,7 @@ def run_lines(table: Table, entries: Sequence[Entry], colours: ThemeColours) -> 
     lines = []
     for entry, texts in zip(entries, labels, strict=True):
         line = Text()
-        for text, width, style in zip(texts, widths, (colours.faint, "", colours.faint), strict=True):
+        for text, width, style in zip(texts, widths, (colours.faint, Style(), colours.faint), strict=True):
             if width:
                 line.append(fit(text, width + 2), style)
         if entry.run.status != "ok" or entry.run.excluded:

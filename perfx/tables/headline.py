@@ -64,7 +64,8 @@ def headline(sheet: Sheet, row: int) -> Headline | None:
 
 def _label(table: Table, row: int, among: Ints) -> str:
     """Name a point by the parameters that tell it from these rows, or by its UID if many vary."""
-    shown, names = default_layout(table).columns, []
+    shown = default_layout(table).columns
+    names: list[str] = []
     varying = [name for name in table.experiment.parameter_names if name in shown]
     if len(varying) <= _MOST_PARAMETERS:
         for name in varying:
