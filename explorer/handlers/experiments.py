@@ -30,16 +30,21 @@ async def choose(app: Explorer) -> None:
 
 
 async def about(app: Explorer) -> None:
-    experiment, packed = app.opened.experiment, app.store.recipe(app.name_of(app.opened))
-    parts = [experiment.notes, experiment.credit and f"Credit: {experiment.credit}"]
-    if packed:
-        role = "Stand-in recipe (another program)" if experiment.stand_in else "Recipe"
-        parts.append(f"{role}: {packed.recipe.name}. {packed.recipe.description}")
-    parts.append("\n".join(f"{d.name}: {d.note}" for d in experiment.dimensions if d.note))
-    for facts in app.opened.table.rows.environments[:20]:
-        if facts:
-            parts.append("\n".join(["Environment", *(f"  {name}: {value}" for name, value in facts.items())]))
-    await app.ask(Reader(experiment.name, "\n\n".join(filter(None, parts)) or "Nothing is noted."))
+    from perfx.explorer.screens.answer import AnswerReader
+    from perfx.operations.about import about
+    from perfx.operations.selection import Selection
+
+    selection = Selection(app.name_of(app.opened))
+    await app.ask(AnswerReader(await app.with_store(lambda store: about(store, selection))))
+
+
+async def profile_columns(app: Explorer) -> None:
+    from perfx.explorer.handlers.explaining import selection_of
+    from perfx.explorer.screens.answer import AnswerReader
+    from perfx.operations.describe import describe
+
+    selection = selection_of(app.opened)
+    await app.ask(AnswerReader(await app.with_store(lambda store: describe(store, selection))))
 
 
 async def describe(app: Explorer) -> None:

@@ -51,7 +51,10 @@ async def train(app: Explorer) -> None:
         )
     finally:
         app.clear_notifications()
-    await _show(app, lambda _, questions: trained_answer(training, questions), training)
+    if isinstance(training, Answer):
+        await app.ask(AnswerReader(training))
+    else:
+        await _show(app, lambda _, questions: trained_answer(training, questions), training)
 
 
 async def use(app: Explorer) -> None:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast
 
 from perfx.core.experiment import Statistic
+from perfx.operations.about import about
+from perfx.operations.describe import describe
 from perfx.operations.history import HistoryOptions, history
 from perfx.operations.model import TrainingOptions, model
 from perfx.operations.scale import scale
@@ -33,6 +35,14 @@ class RowOptions(TypedDict, total=False):
 class Analyses:
     _store: Store
     name: str
+
+    def about(self) -> dict[str, Any]:
+        """Give the notes and credit, and each environment with all that its source discloses."""
+        return dict(about(self._store, Selection(self.name)).data)
+
+    def describe(self, **rows: Unpack[RowOptions]) -> dict[str, Any]:
+        """Profile each column: its values, range, mean and histogram."""
+        return dict(describe(self._store, self._selection(rows)).data)
 
     def explain(
         self, metric: str = "", *, log: bool | None = None, **rows: Unpack[RowOptions]

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
-from perfx.analyses.counters.training import MOST_TERMS, TrainedModel, train
+from perfx.analyses.counters.correlation import FEWEST_RANKED_ROWS
+from perfx.analyses.counters.training import MOST_TERMS, TooFewRowsError, TrainedModel, train
 from perfx.core.columns import Ints, Mask
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.formula import Formula
 from perfx.core.text import printable
 from perfx.core.uid import ids_from_text
 from perfx.operations.model_answers import Training, applied_answer, trained_answer
+from perfx.operations.model_ranking import ranking_answer
 from perfx.operations.selection import Selection
 from perfx.render.document import Answer, Preformatted
 from perfx.storage.store import Store
@@ -56,6 +58,10 @@ def model(
     if use:
         return _use_model(store, selection, use, what_if)
     trained = train_model(store, selection, training)
+    if isinstance(trained, Answer):
+        if what_if or training.save:
+            raise PerfxError(trained.data["reason"])
+        return trained
     answer = trained_answer(trained, what_if)
     if training.save:
         answer.messages += save_model(
@@ -64,8 +70,11 @@ def model(
     return answer
 
 
-def train_model(store: Store, selection: Selection, options: TrainingOptions) -> Training:
-    """Train and test a model. The explorer keeps the result, to ask what if without training again."""
+def train_model(store: Store, selection: Selection, options: TrainingOptions) -> Training | Answer:
+    """Train and test a model. The explorer keeps the result, to ask what if without training again.
+
+    Rows too few for a model give an answer that ranks their counters instead.
+    """
     terms = MOST_TERMS if options.terms is None else options.terms
     if not _FEWEST_TERMS_ALLOWED <= terms <= _MOST_TERMS_ALLOWED:
         raise PerfxError(
@@ -83,7 +92,13 @@ def train_model(store: Store, selection: Selection, options: TrainingOptions) ->
         others = matching[same_program & ~_has_tag(table, matching, options.tag)]
     else:
         scope, others = scope_of(sheet, options.target, selection.row), sheet.points[:0]
-    return Training(scope.table, train(scope, options.inputs, options.hold_out, terms), scope.version, others)
+    try:
+        trained = train(scope, options.inputs, options.hold_out, terms)
+    except TooFewRowsError as few:
+        if len(few.scope.rows) < FEWEST_RANKED_ROWS:
+            raise
+        return ranking_answer(few.scope, options.inputs, str(few))
+    return Training(scope.table, trained, scope.version, others)
 
 
 def _has_tag(table: Table, rows: Ints, tag: str) -> Mask:

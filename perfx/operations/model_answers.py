@@ -55,19 +55,16 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
     doubt = "" if trained.confident else _DOUBT
     leak = _LEAK_WARNING if formula.error < min(_TOO_GOOD, trained.baseline_error / 20) else ""
     blocks, data = _formula_parts(own, table, questions, trained.usage)
-    blocks[:0] = [Paragraph(verdict), *notes([doubt, leak], "warning")]
+    blocks[:0] = [Paragraph(verdict, "strong"), *notes([doubt, leak], "warning")]
     blocks.append(fit_figure(formula, trained.actual, trained.predicted, "each predicted while held out"))
     with suppress(PerfxError):  # There may be no other row that the formula can take.
         others = apply(formula, table, training.others)
         blocks += _outcome(others, table, "other point")
         data["other_rows"] = _applied_data(others, table)
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in trained.dropped.items():
-        by_reason.setdefault("redundant" if reason.startswith("repeats") else reason, []).append(name)
     blocks += notes(
         [
             *trained.notes,
-            *(f"Dropped as {reason}: {_listed(names)}." for reason, names in by_reason.items()),
+            *dropped_notes(trained.dropped),
             f"The error is the mean absolute relative error over {trained.groups:,} {held}, with its 95% "
             "interval. Counters and terms were chosen afresh in each fold, without the held-out rows.",
         ]
@@ -85,6 +82,13 @@ def trained_answer(training: Training, questions: Sequence[str] = ()) -> Answer:
         "notes": list(filter(None, [leak, *trained.notes])),
     }
     return Answer(f"{table.experiment.name} · model of {formula.target} · {formula.trained_on}", blocks, data)
+
+
+def dropped_notes(dropped: Mapping[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in dropped.items():
+        by_reason.setdefault("redundant" if reason.startswith("repeats") else reason, []).append(name)
+    return [f"Dropped as {reason}: {_listed(names)}." for reason, names in by_reason.items()]
 
 
 def applied_answer(scope: Scope, name: str, formula: Formula, questions: Sequence[str] = ()) -> Answer:

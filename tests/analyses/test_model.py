@@ -136,11 +136,6 @@ def test_counters_that_say_nothing_give_no_confident_model(perfx, store):
     assert not store.experiment("demo").models
 
 
-def test_six_rows_give_no_model(perfx):
-    perfx("samples")
-    assert "Too few rows" in perfx("model", "ftla-mira", "--target", "power_sys_per_node", status=2).err
-
-
 @pytest.mark.parametrize(
     ("options", "reason"),
     [

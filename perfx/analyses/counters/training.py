@@ -29,6 +29,19 @@ _MOST_FOLDS, _FOLDS_OF_ROWS = 30, 10
 _VARIANTS_KEPT = 8
 
 
+class TooFewRowsError(PerfxError):
+    """The rows cannot support a model, though they may still rank its inputs."""
+
+    def __init__(self, scope: Scope, inputs: int) -> None:
+        super().__init__(
+            f"Too few rows for a model: {len(scope.rows)} against {counted(inputs, 'input')}. Some "
+            "formula would fit them by chance, and none could be tested. "
+            f"Train on at least {FEWEST_ROWS} points."
+        )
+        self.scope = scope
+        """The rows that have every input."""
+
+
 @dataclass(frozen=True)
 class TrainedModel:
     formula: Formula
@@ -56,9 +69,14 @@ def train(
     """`seed` deals the groups into folds."""
     table, target = scope.table, scope.metric
     rows, inputs, unknown = complete_inputs(scope, input_names(scope, patterns))
+    notes = list(scope.notes)
+    if incomplete := len(scope.rows) - len(rows):
+        notes.append(f"Left out: {counted(incomplete, 'point')} that lack an input.")
+    if len(rows) < FEWEST_ROWS:
+        raise TooFewRowsError(scope._replace(rows=rows, notes=notes), len(inputs))
     y = table.numbers(target)[rows]
     hold_out, groups = held_out_groups(table, rows, hold_out)
-    _check_trainable(target, y, len(inputs), hold_out, groups)
+    _check_trainable(target, y, hold_out, groups)
     roles = roles_of(table, target, inputs)
     lowest = {name: float(values.min()) for name, values in inputs.items()}
     shuffled = np.random.default_rng(0).permutation(len(y))
@@ -101,9 +119,6 @@ def train(
         trained_on=f"{counted(len(y), 'point')} of {source}",
         host=table.where_measured(int(rows[0])),
     )
-    notes = list(scope.notes)
-    if incomplete := len(scope.rows) - len(rows):
-        notes.append(f"Left out: {counted(incomplete, 'point')} that lack an input.")
     return TrainedModel(
         formula,
         rows,
@@ -120,12 +135,7 @@ def train(
     )
 
 
-def _check_trainable(target: str, y: Floats, inputs: int, hold_out: str, groups: Ints) -> None:
-    if len(y) < FEWEST_ROWS:
-        raise PerfxError(
-            f"Too few rows for a model: {len(y)} against {counted(inputs, 'input')}. Some formula would fit "
-            f"them by chance, and none could be tested. Train on at least {FEWEST_ROWS} points."
-        )
+def _check_trainable(target: str, y: Floats, hold_out: str, groups: Ints) -> None:
     if y.min() <= 0:
         raise PerfxError(f"Errors are relative, so {target} must be above zero. Filter out the other rows.")
     if np.ptp(y) <= 1e-12 * y.max():

@@ -13,12 +13,14 @@ from perfx.readers.values import as_number
 _LINE = re.compile(r"^spec\.\w+\.([\w.+-]+):(.*)", re.MULTILINE)
 _RESULT = re.compile(r"results\.([\w+-]+)\.(base|peak)\.(\d+)\.(\w+)")
 _OPTIONS = re.compile(r"compopts\d+\.([\w+-]+)\.(base|peak)")
+_VERSIONS = re.compile(r"compvers\d+\.([\w+-]+)\.(base|peak)")
 _HEADINGS = {
     "hw_cpu_name": ("Hardware", "CPU Name"),
     "sw_os": ("Software", "OS"),
     "sw_compiler": ("Software", "Compiler"),
     "hw_accel_name": ("Accelerator", "Accel Name"),
     "hw_accel_model": ("Accelerator", "Accel Model"),
+    "power_management": ("Software", "Power Management"),
     "test_sponsor": ("Result", "Test sponsor"),
     "tester": ("Result", "Tested by"),
     "test_date": ("Result", "Test date"),
@@ -26,13 +28,14 @@ _HEADINGS = {
     "size": ("Result", "Size"),
     "errors": ("Notes", "Errors"),
 }
-_SECTIONS = {"hw": "Hardware", "sw": "Software", "notes": "Notes"}
+_SECTIONS = {"hw": "Hardware", "sw": "Software", "fw": "Software", "notes": "Notes", "compnotes": "Notes"}
 _MOST_OPTION_BYTES = 2**20
 
 
 def read(source: Source, options: Options) -> Imported:
     runs: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     packed: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    versions: dict[tuple[str, ...], list[str]] = defaultdict(list)
     parts: dict[str, list[str]] = defaultdict(list)
     # Notes quote whatever the tested system printed, in any encoding.
     for key, text in _LINE.findall(source.data.decode("utf-8-sig", "replace")):
@@ -40,11 +43,16 @@ def read(source: Source, options: Options) -> Imported:
             runs[match.groups()[:3]][match[4]] = text.strip()
         elif match := _OPTIONS.fullmatch(key):
             packed[match.groups()].append(text.strip())
+        elif match := _VERSIONS.fullmatch(key):
+            versions[match.groups()].append(text.strip())
         else:
             parts[re.sub(r"^node_compute_|_?\d{3}$", "", key)].append(text.strip())
     if len(parts.get("metric", ())) > 1:
         raise several_reports(source)
-    fields = {key: ("\n" if key.startswith(("notes", "errors")) else " ").join(p) for key, p in parts.items()}
+    fields = {
+        key: ("\n" if key.startswith(("notes", "compnotes", "errors")) else " ").join(p)
+        for key, p in parts.items()
+    }
 
     report = Report(valid=fields.get("invalid", "0") == "0", started=as_number(fields.get("time")))
     names = ("system_vendor", "system_name") if "system_name" in fields else ("hw_vendor", "hw_model")
@@ -55,6 +63,8 @@ def read(source: Source, options: Options) -> Imported:
         section, heading = _HEADINGS.get(key) or (_SECTIONS.get(key.partition("_")[0], ""), key)
         if section and text.strip("- "):
             report.description[section][heading] = text
+    if compilers := _compiler_notes(versions):
+        report.description["Notes"]["Compiler Version Notes"] = compilers
     for (name, tuning), pieces in packed.items():
         for kind, flags in _flags("".join(pieces)).items():
             report.flags[tuning, kind][name.replace("_", ".", 1)] = flags
@@ -77,14 +87,28 @@ def _iteration(benchmark: str, tuning: str, run: dict[str, str]) -> Iteration:
     return Iteration(benchmark, tuning, run.get("valid") or "X", time, as_number(run.get("ratio")), given)
 
 
-def _flags(packed: str) -> dict[str, str]:
-    """Read a build's compressed record, with lines like `O: OPTIMIZE="-O3"`. A damaged one gives none."""
+def _unpacked(packed: str) -> str:
+    """Read a compressed record. A damaged one is empty."""
     try:
         data = base64.b64decode(packed)
         unpacker = bz2.BZ2Decompressor() if data.startswith(b"BZh") else zlib.decompressobj()
-        record = unpacker.decompress(data, _MOST_OPTION_BYTES).decode(errors="replace")
+        return unpacker.decompress(data, _MOST_OPTION_BYTES).decode(errors="replace")
     except (ValueError, OSError, zlib.error):
-        return {}
+        return ""
+
+
+def _compiler_notes(versions: dict[tuple[str, ...], list[str]]) -> str:
+    """Give what the compilers said of themselves, once for all the builds that agree."""
+    builds: dict[str, list[str]] = defaultdict(list)
+    for (name, tuning), pieces in versions.items():
+        if text := _unpacked("".join(pieces)).strip():
+            builds[text].append(f"{name.replace('_', '.', 1)}({tuning})")
+    return "\n\n".join(f"{' '.join(names)}\n{text}" for text, names in builds.items())
+
+
+def _flags(packed: str) -> dict[str, str]:
+    """Read a build's record, with lines like `O: OPTIMIZE="-O3"`."""
+    record = _unpacked(packed)
     patterns = {"optimization": r'^O: \w+="(.*)"', "portability": r'^P: \w*PORTABILITY="(.*)"'}
     return {
         kind: " ".join(" ".join(dict.fromkeys(re.findall(pattern, record, re.MULTILINE))).split())

@@ -79,7 +79,7 @@ class Report:
     valid: bool = True
     started: float | None = None
     description: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
-    """The system's description, by section (Result, Hardware, Software, Accelerator, Notes) and heading."""
+    """The system's description, by section (Result, Hardware, Software, Notes and so on) and heading."""
     flags: dict[tuple[str, str], dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     """The flags, by tuning and kind (optimization, portability, other), then by benchmark or languages."""
 

@@ -1,9 +1,10 @@
 """The system description, notes and flags that follow the results, laid out as in the text report."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from perfx.readers.spec.report import BENCHMARK, TUNINGS, Report
 from perfx.readers.values import timestamp
@@ -16,7 +17,7 @@ _HEADING = re.compile(
     r"|(?P<cluster>benchmark details|(?:hard|soft)ware summary)"
     r"|(?:node|interconnect) description: *(?P<component>.*)"
     r"|(?:(?P<tuning>base|peak) )?(?:(?P<kind>\w+) flags|compiler invocation|runtime environment)"
-    r"|results table",
+    r"|(?P<results>results table)",
     re.IGNORECASE,
 )
 _CREDIT = re.compile(
@@ -24,6 +25,7 @@ _CREDIT = re.compile(
     re.IGNORECASE,
 )
 _GROUP = re.compile(r"((?:C|C\+\+|Fortran) benchmarks|Benchmarks using [^:(]+)(?: ?\(except[^:]*)?:(.*)")
+_FOOTER = ("The flags file", "SPEC ")
 _DATE = re.compile(
     r"(?:Tested with SPEC.{1,60} on|Result run on)\W+(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[-+]\d{4})"
 )
@@ -56,10 +58,21 @@ def read_sections(report: Report, lines: Iterable[str]) -> None:
         elif heading["cluster"]:
             report.description["Cluster"] |= _fields(body)
         elif heading["notes"]:
-            report.description["Notes"][heading["notes"]] = "\n".join(map(str.strip, body)).strip()
-        elif heading["kind"]:
-            for tuning in [heading["tuning"].lower()] if heading["tuning"] else TUNINGS:
-                report.flags[tuning, heading["kind"].lower()] |= _flags(body)
+            _keep_text(report, "Notes", heading[0], body)
+        elif not heading["results"]:
+            own = list(takewhile(lambda line: not line.lstrip().startswith(_FOOTER), body))
+            _keep_text(report, "Build and run", heading[0], own)
+            _keep_text(report, "Notes", "Footer", body[len(own) :])
+            if heading["kind"]:
+                for tuning in [heading["tuning"].lower()] if heading["tuning"] else TUNINGS:
+                    report.flags[tuning, heading["kind"].lower()] |= _flags(body)
+
+
+def _keep_text(report: Report, section: str, heading: str, lines: list[str]) -> None:
+    """Keep the lines as they are laid out. A heading may come again, as for each node of a cluster."""
+    if text := textwrap.dedent("\n".join(line.removeprefix(CONTINUED) for line in lines)).strip("\n"):
+        texts = report.description[section]
+        texts[heading] = f"{texts[heading]}\n\n{text}" if heading in texts else text
 
 
 def _credits(lines: list[str]) -> dict[str, str]:
@@ -98,7 +111,7 @@ def _flags(lines: list[str]) -> dict[str, str]:
                 current = found[languages or group[1]] = group[2].split()
             elif own := re.fullmatch(f"({BENCHMARK}):(.*)", line):
                 current = found[own[1]] = own[2].split()
-            elif line.startswith(("The flags file", "SPEC ")):
+            elif line.startswith(_FOOTER):
                 current = []
             else:
                 current += line.split()
