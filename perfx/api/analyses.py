@@ -40,7 +40,7 @@ class Analyses:
         """Give the notes and credit, and each environment with all that its source discloses."""
         return dict(about(self._store, Selection(self.name)).data)
 
-    def describe(self, **rows: Unpack[RowOptions]) -> dict[str, Any]:
+    def describe_columns(self, **rows: Unpack[RowOptions]) -> dict[str, Any]:
         """Profile each column: its values, range, mean and histogram."""
         return dict(describe(self._store, self._selection(rows)).data)
 

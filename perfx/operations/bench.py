@@ -26,6 +26,7 @@ from perfx.render.comparison_text import comparison_blocks
 from perfx.render.document import Answer, Block, Paragraph, Preformatted, Results
 from perfx.render.formats import formatted
 from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
+from perfx.render.styled import painted
 from perfx.runners.agent.events import metric_name
 from perfx.stats.comparison import TOLERANCE
 from perfx.stats.comparison_report import Report
@@ -142,10 +143,10 @@ def _summaries(experiment: str, commands: Bench, runs: Sequence[Run]) -> Preform
     extra = list(map(metric_name, commands.counters))
     if commands.gpu:
         extra += ["gpu_freq", "gpu_power"]
-    lines = [f"{experiment} · median ± sd (n)"]
+    lines: list[str] = [painted(f"{experiment} · median ± sd (n)", "heading")]
     for title, run in zip(_titles(runs), runs, strict=True):
         lines += run_summary(title, run, extra)
-    return Preformatted(lines)
+    return Preformatted(lines, wraps=True)
 
 
 def _exported(format: str, store: Store, name: str, result: Result) -> str:

@@ -1,5 +1,8 @@
+import base64
 import json
 import lzma
+import re
+import zlib
 from statistics import mean, stdev
 
 import pytest
@@ -31,7 +34,7 @@ def test_each_column_is_profiled_and_a_failed_run_has_no_time(perfx, store):
     assert (threads["histogram"]["values"], threads["histogram"]["counts"]) == ([1, 2, 8], [1, 1, 2])
     assert [cc[name] for name in figures] == ["parameter", 2, 1, None, None, None]
     assert "icx (2), gcc (1)" in perfx("describe", "demo").out
-    assert api.open().experiment("demo").describe() == described
+    assert api.open_store()["demo"].describe_columns() == described
     assert perfx("describe", "demo", "--where", "threads == 8", "--json").json["rows"] == 2
 
 
@@ -100,3 +103,17 @@ def test_about_has_every_word_of_a_real_disclosure(perfx, corpus, name):
     words = {word for word in disclosed.replace(":", " ").split() if word.strip("-")}
     assert len(words) > 300
     assert words - shown == {"SOFTWARE"}
+
+
+def test_the_packed_notes_of_a_raw_result_are_read(perfx, tmp_path):
+    def packed(text):
+        return "@" + base64.b64encode(zlib.compress(text.encode())).decode()
+
+    prefix = re.search(r"^spec\.\w+", raw := (FILES / "spec.rsf").read_text(), re.MULTILINE)[0]
+    lines = [f"{prefix}.compnotes_sysinfo000: {packed('2 chips')}"]
+    lines += [f"{prefix}.compvers000.{name}.base: {packed('gcc 8.3')}" for name in ("429_mcf", "403_gcc")]
+    (tmp_path / "raw.rsf").write_text("\n".join([raw, *lines]))
+    perfx("import", tmp_path / "raw.rsf")
+    notes = perfx("about", "raw", "--json").json["environments"][0]["disclosure"]["Notes"]
+    assert notes["Platform Notes"] == "2 chips"
+    assert notes["Compiler Version Notes"] == "429.mcf(base) 403.gcc(base)\ngcc 8.3"

@@ -18,6 +18,23 @@ _HEADINGS = {
     "hw_cpu_name": ("Hardware", "CPU Name"),
     "sw_os": ("Software", "OS"),
     "sw_compiler": ("Software", "Compiler"),
+    "hw_cpu_max_mhz": ("Hardware", "Max MHz"),
+    "hw_cpu_nominal_mhz": ("Hardware", "Nominal MHz"),
+    "hw_nchips": ("Hardware", "Chips"),
+    "hw_ncores": ("Hardware", "Cores"),
+    "hw_nthreadspercore": ("Hardware", "Threads per core"),
+    "hw_ncpuorder": ("Hardware", "Orderable"),
+    "hw_pcache": ("Hardware", "Cache L1"),
+    "hw_scache": ("Hardware", "Cache L2"),
+    "hw_tcache": ("Hardware", "Cache L3"),
+    "hw_ocache": ("Hardware", "Other cache"),
+    "hw_memory": ("Hardware", "Memory"),
+    "hw_disk": ("Hardware", "Storage"),
+    "hw_avail": ("Result", "Hardware availability"),
+    "sw_avail": ("Result", "Software availability"),
+    "sw_file": ("Software", "File System"),
+    "sw_state": ("Software", "System State"),
+    "fw_bios": ("Software", "Firmware"),
     "hw_accel_name": ("Accelerator", "Accel Name"),
     "hw_accel_model": ("Accelerator", "Accel Model"),
     "power_management": ("Software", "Power Management"),
@@ -28,7 +45,7 @@ _HEADINGS = {
     "size": ("Result", "Size"),
     "errors": ("Notes", "Errors"),
 }
-_SECTIONS = {"hw": "Hardware", "sw": "Software", "fw": "Software", "notes": "Notes", "compnotes": "Notes"}
+_SECTIONS = {"hw": "Hardware", "sw": "Software", "notes": "Notes"}
 _MOST_OPTION_BYTES = 2**20
 
 
@@ -49,22 +66,14 @@ def read(source: Source, options: Options) -> Imported:
             parts[re.sub(r"^node_compute_|_?\d{3}$", "", key)].append(text.strip())
     if len(parts.get("metric", ())) > 1:
         raise several_reports(source)
-    fields = {
-        key: ("\n" if key.startswith(("notes", "compnotes", "errors")) else " ").join(p)
-        for key, p in parts.items()
-    }
+    fields = {key: ("\n" if key.startswith(("notes", "errors")) else " ").join(p) for key, p in parts.items()}
 
     report = Report(valid=fields.get("invalid", "0") == "0", started=as_number(fields.get("time")))
     names = ("system_vendor", "system_name") if "system_name" in fields else ("hw_vendor", "hw_model")
     report.system = " ".join(filter(None, map(fields.get, names)))
     for tuning in TUNINGS:
         report.add_score(f"{tuning}mean", fields.get(f"{tuning}mean", ""))
-    for key, text in fields.items():
-        section, heading = _HEADINGS.get(key) or (_SECTIONS.get(key.partition("_")[0], ""), key)
-        if section and text.strip("- "):
-            report.description[section][heading] = text
-    if compilers := _compiler_notes(versions):
-        report.description["Notes"]["Compiler Version Notes"] = compilers
+    _read_description(report, fields, versions)
     for (name, tuning), pieces in packed.items():
         for kind, flags in _flags("".join(pieces)).items():
             report.flags[tuning, kind][name.replace("_", ".", 1)] = flags
@@ -74,6 +83,19 @@ def read(source: Source, options: Options) -> Imported:
         if tuning == "peak" and run.get("basepeak") == "1":
             report.flags[tuning, "optimization"][benchmark] = "basepeak = yes"
     return report.imported("SPEC raw result", source, options)
+
+
+def _read_description(
+    report: Report, fields: dict[str, str], versions: dict[tuple[str, ...], list[str]]
+) -> None:
+    for key, text in fields.items():
+        section, heading = _HEADINGS.get(key) or (_SECTIONS.get(key.partition("_")[0], ""), key)
+        if section and text.strip("- "):
+            report.description[section][heading] = text
+    if platform := _unpacked(fields.get("compnotes_sysinfo", "")).strip():
+        report.description["Notes"]["Platform Notes"] = platform
+    if compilers := _compiler_notes(versions):
+        report.description["Notes"]["Compiler Version Notes"] = compilers
 
 
 def _iteration(benchmark: str, tuning: str, run: dict[str, str]) -> Iteration:
