@@ -77,6 +77,8 @@ class Options:
     digest_output: bool = False
     expect_output: str = ""
     """The digest that a point's first output must have."""
+    expect_files: tuple[tuple[str, str], ...] = ()
+    """The paths and digests of the files that its first execution must write."""
 
     def with_runs(self, runs: int) -> "Options":
         """With exactly this many samples, whatever limits it had."""
@@ -199,6 +201,8 @@ class Point:
         return {
             "build": {
                 "words": commands.pop("build", ()),
+                "train": commands.pop("train", ()),
+                "compilers": self.compilers,
                 "files": {
                     path: (file.filled.digest, file.executable)
                     for path, file in sorted(self.packed.files.items())
@@ -237,8 +241,9 @@ class Point:
             },
             "expect": recipe.expect,
             "harness": self._harness_spec(),
-            "digest": options.digest_output or bool(options.expect_output),
+            "digest": options.digest_output or bool(options.expect_output or options.expect_files),
             "expected_digest": options.expect_output,
+            "expected_files": dict(options.expect_files),
             "ignore_failure": recipe.ignore_failure,
             "counters": recipe.counters,
             "gpu": recipe.gpu,

@@ -18,7 +18,7 @@ from perfx.core.template import names_used
 Level: TypeAlias = bool | int | float | str
 Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=1e9)]
 
-STEPS = ("build", "setup", "prepare", "run", "check", "conclude", "cleanup")
+STEPS = ("build", "train", "setup", "prepare", "run", "check", "conclude", "cleanup")
 """In the order in which they first run."""
 
 
@@ -31,6 +31,8 @@ class Metric(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """Or else keys and positions, joined by dots, into the JSON that the program prints."""
     unit: str = ""
     better: Direction | None = None
+    counter: bool = False
+    """Whether it counts events, so that a model takes it as an input."""
 
 
 class Results(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -99,6 +101,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     build_on: Literal["host", "local"] = "host"
     binary: str = ""
     objects: tuple[str, ...] = ()
+    train: str = ""
     setup: str = ""
     prepare: str = ""
     check: str = ""

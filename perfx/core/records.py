@@ -111,6 +111,8 @@ class Details(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """The calibrated loop count."""
     binary_digest: str = ""
     output_digest: str = ""
+    written_digests: dict[str, str] = {}
+    """With `output_digest`, for a search's baseline: those of the files that it wrote, by path."""
     same_binary_as: str = ""
     """Where a search did not measure this point: the UID of the twin that it did measure."""
     ignored_exit_status: int | None = None

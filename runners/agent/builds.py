@@ -9,8 +9,9 @@ import json
 import os
 import re
 import shutil
+import tempfile
 import time
-from typing import Callable, Iterable, TypedDict
+from typing import Callable, Iterable, Sequence, TypedDict
 
 from .build_reads import Reads, Reports
 from .build_steps import Steps
@@ -18,6 +19,7 @@ from .messages import BuildResult, BuildSpec
 from .outside import stamp
 from .processes import Groups
 from .readings import read_text
+from .training import Training, TrainingFailed, needs_training
 from .trees import tree_stamp
 from .workspace import Workspace, locked, remove_build
 
@@ -55,6 +57,8 @@ class Builder:
         """
         essence = [build["words"], build["files"], build["variables"], build["host"], facts]
         essence += [build["subfolder"], build["links"], build["untracked"]]
+        if needs_training(build):
+            essence.append(build["train"])
         if build["words"]:
             essence.append(sorted(item for item in os.environ.items() if _BUILD_VARIABLE.fullmatch(item[0])))
         return f"{self._workspace.root}/builds/{_digest(essence)}"
@@ -68,7 +72,7 @@ class Builder:
                 starting()
                 try:
                     record = self._make(build, folder)
-                except _BuildFailed as failure:
+                except (_BuildFailed, TrainingFailed) as failure:
                     return {"message": str(failure)}
                 with open(f"{folder}.part", "w") as file:
                     json.dump(record, file)
@@ -84,7 +88,11 @@ class Builder:
             steps = Steps(build["words"], _start(build, folder), variables, self._groups)
             reports = Reports(f"{folder}.reports")
             try:
-                seconds = self._run(build, folder, {**reports.variables(steps), **variables})
+                reporting = {**reports.variables(steps), **variables}
+                if needs_training(build):
+                    seconds = self._run_trained(build, folder, reporting)
+                else:
+                    seconds = self._run(build, build["words"], folder, reporting)
                 used, reads = sorted(steps.variables - {"PWD"}), reports.reads(steps, folder, variables)
             finally:
                 shutil.rmtree(f"{folder}.reports", ignore_errors=True)
@@ -96,7 +104,8 @@ class Builder:
             "values": _values(used),
             "stamps": reads.stamps,
             "digests": reads.digests,
-            "complete": reads.complete,
+            # What a training reads is not known.
+            "complete": reads.complete and not needs_training(build),
         }
 
     def _lay_out(self, build: BuildSpec, folder: str) -> None:
@@ -113,10 +122,23 @@ class Builder:
         for path, target in build["links"].items():
             os.symlink(target, f"{folder}/{path}")
 
-    def _run(self, build: BuildSpec, folder: str, variables: dict[str, str]) -> float:
+    def _run_trained(self, build: BuildSpec, folder: str, variables: dict[str, str]) -> float:
+        """Build twice, with a training between. Returns the seconds that all of it took."""
+        started = time.perf_counter()
+        # Not in the workspace, whose path may have spaces, which a makefile would split the flag at.
+        with tempfile.TemporaryDirectory(prefix="perfx-profile-") as profile:
+            training = Training(build, variables, profile, self._groups)
+            training.collect(_start(build, folder))
+            shutil.rmtree(folder)
+            self._lay_out(build, folder)
+            words, variables = training.final_command()
+            self._run(build, words, folder, variables)
+        return time.perf_counter() - started
+
+    def _run(self, build: BuildSpec, words: Sequence[str], folder: str, variables: dict[str, str]) -> float:
         """Run the build's command, and return the seconds that it took."""
         started = time.perf_counter()
-        ending = self._groups.call(build["words"], _start(build, folder), variables, build["timeout"])
+        ending = self._groups.call(words, _start(build, folder), variables, build["timeout"])
         seconds = time.perf_counter() - started
         if not ending.ok:
             if "No space left on device" in ending.output:
