@@ -21,6 +21,15 @@ _OBJECTIVES = "Objectives: several, as in time,binary_size, give a frontier"
 _HOSTS = "Hosts: local, user@host, a saved group or slurm"
 _LEARN = "Learn from these experiments too (optional)"
 _BASE, _ARGUMENTS = "Base flags", "The program's arguments"
+_BUILD, _RUN = "Build, with {flags}", "Run, as in ./app {input}"
+_INPUTS = "Values of {input}, with commas between them (optional)"
+_TRAIN = "Make a profile with (optional: with 3 inputs or more, the run)"
+_BUILDS = {
+    "Makefile": "make CFLAGS={flags}",
+    "makefile": "make CFLAGS={flags}",
+    "GNUmakefile": "make CFLAGS={flags}",
+    "CMakeLists.txt": "cmake -B build -DCMAKE_C_FLAGS={flags} -DCMAKE_CXX_FLAGS={flags} && make -C build",
+}
 _LOOK_SECONDS = 0.2
 
 
@@ -36,7 +45,8 @@ async def tune(app: Explorer) -> None:
         ), first
 
     fields = {_BUDGET: DEFAULT_BUDGET, _OBJECTIVES: "time", _HOSTS: "local", _LEARN: ""}
-    if asked := await app.ask(Form(f"Tune {Path(subject.names[0]).name}", fields, accept)):
+    title = Path(subject.names[0]).name if subject.names else Path.cwd().name
+    if asked := await app.ask(Form(f"Tune {title}", fields, accept)):
         make, objective = asked
         if job := await start(app, make, partial(_show_result, app, "Tuned")):
             app.run_worker(app.guarded(partial(_follow, app, job, objective)))
@@ -44,13 +54,20 @@ async def tune(app: Explorer) -> None:
 
 async def _ask_subject(app: Explorer) -> Subject | None:
     name = app.workspace.name if app.workspace else ""
+    choices = []
     if name and (stored := tuning.tunable(app.store, name)):
         recipe, has_flags = stored
-        choices = [Choice("parameters", f"The parameters of {recipe}", "the values its recipe lists")]
+        choices.append(Choice("parameters", f"The parameters of {recipe}", "the values its recipe lists"))
         if has_flags:
             choices.append(Choice("flags", f"The compiler's flags for {recipe}"))
+    if build := next((command for file, command in _BUILDS.items() if Path(file).is_file()), ""):
+        choices.append(Choice("project", "The project in this folder", "its flags, through its own build"))
+    if choices:
         choices.append(Choice("file", "A file", "a recipe's parameters, or a C program's flags"))
-        if (kind := await app.ask(Picker("What shall be tuned?", choices))) != "file":
+        kind = await app.ask(Picker("What shall be tuned?", choices))
+        if kind == "project":
+            return await _ask_project(app, build)
+        if kind != "file":
             return Subject([name], flags=kind == "flags") if kind else None
     if not (text := await app.ask(FilePicker("Tune a recipe, or a C program"))):
         return None
@@ -62,6 +79,24 @@ async def _ask_subject(app: Explorer) -> Subject | None:
         return replace(subject, args=texts[_ARGUMENTS], base=texts[_BASE])
 
     return await app.ask(Form(f"Tune {Path(text).name}", {_ARGUMENTS: "", _BASE: DEFAULT_BASE}, accept))
+
+
+async def _ask_project(app: Explorer, build: str) -> Subject | None:
+    def accept(texts: dict[str, str]) -> Subject:
+        inputs = _names(texts[_INPUTS])
+        subject = Subject(
+            [],
+            base=texts[_BASE],
+            build=texts[_BUILD],
+            run=texts[_RUN],
+            workloads={"input": inputs} if inputs else {},
+            train=texts[_TRAIN] or None,
+        )
+        checked(app, lambda store: tuning.tune(store, subject, goal_of()))
+        return subject
+
+    fields = {_BUILD: build, _RUN: "", _INPUTS: "", _TRAIN: "", _BASE: DEFAULT_BASE}
+    return await app.ask(Form(f"Tune {Path.cwd().name}", fields, accept))
 
 
 async def _follow(app: Explorer, job: Job, objective: str) -> None:

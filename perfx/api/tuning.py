@@ -1,11 +1,13 @@
 """Searching for the best parameters or flags from Python."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any, TypedDict, Unpack
 
 from perfx.api.measuring import finish, options_of, texts_of
 from perfx.core.columns import Value
+from perfx.core.errors import PerfxError
 from perfx.operations.tune import Goal, Subject, goal_of, reduce, tune, tune_recorded
 from perfx.storage.store import Store
 
@@ -42,6 +44,11 @@ class Tuning:
         args: str = "",
         input: str = "",
         link: str = "",
+        build: str = "",
+        run: str = "",
+        workloads: Mapping[str, Sequence[Value | PathLike[str]]] | None = None,
+        train: str | None = None,
+        binary: str = "",
         confirm: int | None = None,
         learn_from: str | Sequence[str] = (),
         experiment: str = "",
@@ -50,11 +57,18 @@ class Tuning:
         dry_run: bool = False,
         **evaluating: Unpack[Evaluating],
     ) -> dict[str, Any]:
-        """Search a recipe's parameters, a stored experiment's, or the compiler's flags for source files."""
+        """Search a recipe's parameters, a stored experiment's, or the flags for source files or a project.
+
+        `workloads` are the lists of `-L`, by name.
+        """
         names = [fspath(name) for name in what]
+        if any(isinstance(values, str) for values in (workloads or {}).values()):
+            raise PerfxError('Give each of the workloads as a list, as in {"input": ["a.txt", "b.txt"]}.')
+        lists = {name: list(map(str, values)) for name, values in (workloads or {}).items()}
+        subject = Subject(names, texts_of(set), flags, base, unsafe_flags, any_output, cc, args, input, link)
         job = tune(
             self._store,
-            Subject(names, texts_of(set), flags, base, unsafe_flags, any_output, cc, args, input, link),
+            replace(subject, build=build, run=run, workloads=lists, train=train, binary=binary),
             _goal(budget, objective, target, seed),
             options_of(evaluating),
             experiment=experiment,

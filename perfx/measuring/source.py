@@ -68,7 +68,7 @@ class Source:
             files = {}
             for name, path in origin.files.items():
                 with open_input(Path(path)) as file:
-                    files[name] = File(file.read())
+                    files[name] = File(file.read(), name in stored.files and stored.files[name].executable)
         except OSError as error:
             raise PerfxError(f"Cannot read {error.filename}: {error.strerror}.") from error
         return cls(PackedRecipe(stored.recipe, stored.files | files), origin)

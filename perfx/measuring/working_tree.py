@@ -14,7 +14,7 @@ from perfx.core.files import belongs_to_store
 from perfx.core.listed_files import MOST_FILE_BYTES
 from perfx.core.recipe import File, Layout, PackedRecipe, Recipe, check_path
 from perfx.core.template import fill_text
-from perfx.measuring.git import top_folder
+from perfx.measuring.git import GitError, git, top_folder
 from perfx.measuring.git_files import working_paths
 from perfx.runners.agent.outside import names_in
 
@@ -132,6 +132,47 @@ def packed_working_tree(recipe: Recipe, folder: Path, named: Named) -> PackedRec
         raise PerfxError(f"Cannot read {error.filename}: {error.strerror}.") from error
     layout = Layout(subfolder, links, tuple(sorted(untracked)))
     return PackedRecipe(replace(recipe, repository=True, directory="", layout=layout), files)
+
+
+def has_tracked_files(folder: Path) -> bool:
+    try:
+        return bool(git(folder, "ls-files", "--", "."))
+    except GitError:
+        return False
+
+
+def packed_folder(recipe: Recipe, folder: Path, inputs: Iterable[str]) -> PackedRecipe:
+    """The files of a folder that git does not track, less hidden ones and what earlier builds left.
+
+    `inputs` are taken whatever they look like.
+    """
+    sizes = {
+        path: (folder / path).stat().st_size
+        for path in paths_from_top(inputs, "")
+        if (folder / path).is_file()
+    }
+    total = 0
+    try:
+        for parent, folders, names in os.walk(folder):
+            if {*names} & {*_BUILD_FOLDER_MARKS} and "CMakeLists.txt" not in names and parent != str(folder):
+                folders.clear()
+                continue
+            folders[:] = [name for name in folders if name[0] != "." and name != "CMakeFiles"]
+            for name in names:
+                file = Path(parent, name)
+                path = file.relative_to(folder).as_posix()
+                if name[0] == "." or name in _BUILD_FOLDER_MARKS or not (file.is_file() and can_travel(path)):
+                    continue
+                if not (_is_product(file.resolve()) or belongs_to_store(file)):
+                    sizes[path] = file.stat().st_size
+                    total += sizes[path]
+            if total > MOST_FILE_BYTES:
+                break
+        check_size(sizes, f"The folder {folder}")
+        files = {p: File((folder / p).read_bytes(), os.access(folder / p, os.X_OK)) for p in sorted(sizes)}
+    except OSError as error:
+        raise PerfxError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return PackedRecipe(replace(recipe, files=tuple(files)), files)
 
 
 def is_machine_code(path: Path) -> bool:

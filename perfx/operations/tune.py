@@ -9,11 +9,19 @@ from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.measuring.harnesses.choosing import split_choice
 from perfx.measuring.plan import DEFAULTS
-from perfx.measuring.source import Source
+from perfx.measuring.source import Source, typed
+from perfx.measuring.tuning.flag_use import has_flags
 from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal, Outcome
 from perfx.measuring.tuning.learning import Learning
-from perfx.measuring.tuning.plan import Flags, has_flags, of_one_benchmark, plan_tuning, stored_source
+from perfx.measuring.tuning.plan import (
+    Flags,
+    of_one_benchmark,
+    only_flags_can_vary,
+    plan_tuning,
+    stored_source,
+)
 from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_source
+from perfx.measuring.tuning.project import Project, project_source
 from perfx.measuring.tuning.reducer import Reducer, plan_reduction
 from perfx.measuring.tuning.replay import replay
 from perfx.measuring.tuning.tuner import Tuner
@@ -44,7 +52,7 @@ class Subject:
     """What to tune. The fields mean what the options of `perfx tune` mean."""
 
     names: Sequence[str]
-    """A recipe's file, an experiment, or a program's source files."""
+    """A recipe's file, an experiment, or a program's source files. With `build` and `run`, nothing."""
     values: Mapping[str, str] = field(default_factory=dict)
     flags: bool = False
     base: str | None = None
@@ -54,10 +62,15 @@ class Subject:
     args: str = ""
     input: str = ""
     link: str = ""
+    build: str = ""
+    run: str = ""
+    workloads: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    train: str | None = None
+    binary: str = ""
 
     @property
     def is_program(self) -> bool:
-        return all(Path(name).suffix in SOURCE_SUFFIXES for name in self.names)
+        return bool(self.names) and all(Path(name).suffix in SOURCE_SUFFIXES for name in self.names)
 
 
 def goal_of(
@@ -91,12 +104,13 @@ def tune(
     source, own_experiment = _source(store, subject)
     values, benchmark = split_choice(source.packed.recipe, subject.values)
     flags = Flags(subject.base, subject.unsafe_flags, subject.any_output)
+    searches_flags = subject.flags or flags != Flags() or only_flags_can_vary(source)
     tuning = plan_tuning(
         store,
         source.with_values(values),
         goal,
         options,
-        flags=flags if subject.is_program or subject.flags or flags != Flags() else None,
+        flags=flags if searches_flags else None,
         experiment=experiment or own_experiment,
         merge=merge,
         confirm_runs=confirm_runs,
@@ -153,12 +167,16 @@ def reduce(
 
 def _source(store: Store, subject: Subject) -> tuple[Source, str]:
     """The recipe to tune. For a stored one, also the experiment that the search fills."""
-    paths = list(map(Path, subject.names))
+    paths, base = list(map(Path, subject.names)), DEFAULT_BASE if subject.base is None else subject.base
+    if subject.build or subject.run:
+        return project_source(_project(subject), base), ""
+    if subject.workloads or subject.train is not None or subject.binary:
+        raise PerfxError("-L, --train and --binary go with --build and --run. A recipe has keys for them.")
     if not paths:
-        raise PerfxError("Give a recipe, an experiment or source files; or else --replay EXPERIMENT.")
+        raise PerfxError("Give a recipe, an experiment or source files; --build and --run; or --replay.")
     if subject.is_program:
         program = Program(paths, subject.cc, subject.args, subject.input, subject.link)
-        return program_source(program, DEFAULT_BASE if subject.base is None else subject.base), ""
+        return program_source(program, base), ""
     if len(paths) > 1:
         raise PerfxError("Give one recipe, or only source files. A program's arguments go in --args.")
     for option in ("cc", "args", "input", "link"):
@@ -167,6 +185,19 @@ def _source(store: Store, subject: Subject) -> tuple[Source, str]:
     if subject.names[0] in store and not (paths[0].is_file() or (paths[0] / "recipe.toml").exists()):
         return stored_source(store, subject.names[0])
     return Source.load(paths[0]), ""
+
+
+def _project(subject: Subject) -> Project:
+    if not (subject.build and subject.run):
+        raise PerfxError("Give both --build and --run.")
+    if subject.names:
+        raise PerfxError(f"--build tunes the project in this folder, so {subject.names[0]} does not apply.")
+    if subject.args or subject.link:
+        raise PerfxError("Put arguments in --run, and libraries in --build.")
+    workloads = {name: list(map(typed, values)) for name, values in subject.workloads.items()}
+    return Project(
+        subject.build, subject.run, workloads, subject.train, subject.binary, subject.cc, subject.input
+    )
 
 
 def _tuned(outcome: Outcome, goal: Goal) -> Answer:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from perfx.core.columns import Value, as_text
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
-from perfx.measuring.tuning.goal import Outcome
+from perfx.measuring.tuning.flag_use import FLAGS
+from perfx.measuring.tuning.goal import Outcome, Portable
 from perfx.measuring.tuning.judging import EXACT
-from perfx.measuring.tuning.plan import FLAGS
 from perfx.measuring.tuning.reducer import Reduced
+from perfx.measuring.tuning.workloads import Workloads, workload_name
 from perfx.render.comparison_text import change_text, comparison_blocks, interval_text
 from perfx.render.document import Block, Paragraph, Preformatted
 from perfx.render.styled import Styled, joined, painted
@@ -25,8 +26,12 @@ def outcome_blocks(outcome: Outcome) -> list[Block]:
     blocks: list[Block] = [
         Paragraph(f"{outcome.experiment} · {aims} · {count} · {outcome.ending}", "heading")
     ]
-    if outcome.confirmation:
-        blocks += _brief(outcome.confirmation)
+    if outcome.workloads.parameters:
+        blocks.append(Paragraph(_workloads_text(outcome.workloads)))
+    if confirmation := outcome.confirmation:
+        blocks += _brief(confirmation.leaders)
+        if by_workload := confirmation.winner_by_workload:
+            blocks += _brief(by_workload)
     if outcome.frontier:
         blocks.append(
             Preformatted(
@@ -37,9 +42,17 @@ def outcome_blocks(outcome: Outcome) -> list[Block]:
         blocks += [
             Paragraph(text) for text in (Styled("Best: ", _row(outcome, outcome.best)), *_verdict(outcome))
         ]
+        if outcome.portable:
+            blocks.append(Paragraph(_portable_text(outcome.portable)))
     elif outcome.ending != "interrupted":
         blocks.append(Paragraph("No point worked.", "bad"))
     return blocks
+
+
+def _workloads_text(workloads: Workloads) -> str:
+    searched, unseen = (", ".join(map(workload_name, part)) for part in workloads)
+    text = f"Searched by the geometric mean of {searched}."
+    return f"{text} The search did not see {unseen}." if unseen else text
 
 
 def _brief(report: Report) -> list[Block]:
@@ -50,7 +63,10 @@ def _brief(report: Report) -> list[Block]:
 
 
 def _row(outcome: Outcome, row: Mapping[str, Value]) -> str:
-    amounts = (format_quantity(float(row[o.name] or 0), o.unit) for o in outcome.objectives)
+    figures = outcome.means.get(str(row["uid"])) or [float(row[o.name] or 0) for o in outcome.objectives]
+    amounts = [format_quantity(figure, o.unit) for figure, o in zip(figures, outcome.objectives, strict=True)]
+    if outcome.means:
+        amounts[-1] += " (mean of those searched)"
     values = {name: as_text(row[name]) for name in outcome.parameters if row.get(name) is not None}
     settings = " ".join(text if name == FLAGS else f"{name}={text}" for name, text in values.items())
     return joined(
@@ -59,21 +75,36 @@ def _row(outcome: Outcome, row: Mapping[str, Value]) -> str:
 
 
 def _verdict(outcome: Outcome) -> list[str]:
-    report, gain = outcome.confirmation, outcome.gain
-    if not report:
+    if not outcome.confirmation:
         return ["It is the best of what was tried, and was not measured again."]
+    report, gain = outcome.confirmation.leaders, outcome.gain
     if not gain:
         return [f"No better than {report.baseline}: no leader was ahead of it beyond doubt."]
     change = f"{report.metric.name} {change_text(gain.ratio)}"
+    if outcome.workloads.parameters:
+        change += f" over {len(outcome.workloads.every)} workloads"
     if gain.low is None:
         return [f"{change} against {report.baseline}, but with no interval, so it is not confirmed."]
     if gain.verdict != "faster":
         return [f"No better than {report.baseline} in practice: {change}."]
     exactly = "exactly" if report.metric.name in EXACT else f"95% interval {interval_text(gain)}"
     lines: list[str] = [Styled(f"Confirmed against {report.baseline}: ", (change, "good"), f" ({exactly}).")]
+    if each := outcome.confirmation.winner_by_workload:
+        pairs = zip(each.labels, each.comparisons, strict=True)
+        if worse := [f"{label}, {change_text(c.ratio)}" for label, c in pairs if c.verdict == "slower"]:
+            lines.append(f"But it is worse on {'; '.join(worse)}.")
     if outcome.best and len(as_text(outcome.best.get(FLAGS)).split()) > 2:
         lines.append(f"`perfx reduce {gain.candidate[:8]}` finds the flags that matter.")
     return lines
+
+
+def _portable_text(portable: Portable) -> str:
+    row, gain = portable
+    found = f"Portable: {row['uid']}  {row[FLAGS]}"
+    if not gain:
+        return f"{found}  (nothing without -march=native was ahead of it beyond doubt)"
+    doubt = "unconfirmed" if gain.low is None else interval_text(gain)
+    return f"{found}  ({change_text(gain.ratio)}; {doubt})"
 
 
 def reduced_blocks(reduced: Reduced) -> list[Block]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -132,6 +132,7 @@ class Pairs:
 
     def __init__(self, baseline: Side, candidate: Side, metric: Dimension) -> None:
         self._estimator = Estimator(baseline, candidate, metric)
+        self._shifts: dict[float, Floats] = {}
 
     def each_alone(self) -> Ratios:
         """The ratios and their intervals, as if each pair were the only one compared."""
@@ -180,29 +181,30 @@ class Pairs:
         return results
 
     def geometric_mean(
-        self, better: Direction, tolerance: float, among: Ints | None = None
+        self, better: Direction, tolerance: float, among: Ints | None = None, alpha: float = ALPHA
     ) -> Comparison | None:
         """Over the given pairs, or all, that have a positive ratio.
 
         The errors of their samples are independent, but the state of the machine is common to them all.
         """
-        shifts = self._shifts_within_runs
+        shifts = self._shifts_within_runs(alpha)
         chosen = np.arange(shifts.shape[1]) if among is None else np.asarray(among)
         chosen = chosen[np.isfinite(shifts[0, chosen]) & (self._estimator.a.medians[chosen] >= 0)]
         if not len(chosen):
             return None
         estimate, low, high = shifts[:, chosen]
-        common = normal_quantile(ALPHA) * self._estimator.between_runs[chosen].mean()
+        common = normal_quantile(alpha) * self._estimator.between_runs[chosen].mean()
         below, above = (np.hypot(np.linalg.norm(end - estimate) / len(chosen), common) for end in (low, high))
         ratio, least, most = np.exp(estimate.mean() + np.array([0, -below, above])).tolist()
         verdict = verdict_of(ratio, least, most, better, tolerance)
         exact = bool(self._estimator.exact[chosen].all())
         return Comparison("", "", ratio, _known(least), _known(most), verdict, exact=exact)
 
-    @cached_property
-    def _shifts_within_runs(self) -> Floats:
-        with np.errstate(all="ignore"):
-            return np.asarray(np.log(self._estimator.ratios(ALPHA, between_runs=False)))
+    def _shifts_within_runs(self, alpha: float) -> Floats:
+        if alpha not in self._shifts:
+            with np.errstate(all="ignore"):
+                self._shifts[alpha] = np.log(self._estimator.ratios(alpha, between_runs=False))
+        return self._shifts[alpha]
 
     def _caveats(self, row: int) -> tuple[str, ...]:
         estimator = self._estimator

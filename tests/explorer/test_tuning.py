@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from tests.servers import program
+
 RECIPE = """name = "bowl"
 build = "echo {*flags} > out"
 binary = "out"
@@ -42,3 +44,24 @@ async def test_a_stored_recipe_is_shown_before_it_runs(explore, perfx, store):
         await user.until("'3', '2', '1', '0'")
         await user.press("n")
         assert not user.app.jobs.entries
+
+
+async def test_the_project_in_this_folder_is_tuned_over_its_inputs(explore, store, tmp_path, monkeypatch):
+    program("cc")
+    program("make")
+    (tmp_path / "app").mkdir()
+    monkeypatch.chdir(tmp_path / "app")
+    Path("Makefile").write_text("app: app.c\n")
+    Path("app.c").write_text("int main(void) { return 0; }\n")
+    async with explore() as user:
+        await user.press("T")
+        await user.until("The project in this folder")
+        await user.press("enter")
+        await user.until("make CFLAGS={flags}")
+        await user.press("tab")
+        await user.type("./app {input}", then="tab")
+        await user.type("a,b")
+        await user.until("Budget")
+        await user.type("", then="ctrl+u 2 enter")
+        await user.until("geometric mean of input=a, input=b")
+    assert len(store.runs("app-flags")) >= 4

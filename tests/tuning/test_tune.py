@@ -101,14 +101,6 @@ def test_an_identical_binary_is_not_measured_again(perfx, formula, runs):
     assert tune(perfx, path, "--confirm", 0)["best"]["uid"] == found["best"]["uid"]
 
 
-def test_a_search_stays_within_one_workload(perfx, formula):
-    path = formula("{size} * {x}", "size = [8, 1]\nx = [2, 1]")
-    found = tune(perfx, path, "--confirm", 0)
-    assert (found["best"]["size"], found["best"]["x"], len(found["trace"])) == (8, 1, 2)
-    assert "size=8" in found["notes"][0]
-    assert "nothing to tune" in perfx("tune", path, "--set", "x=1", status=2).err
-
-
 def test_a_stored_experiment_is_tuned_as_it_now_is_on_disk(perfx, formula):
     perfx("run", formula("{x}", "x = [1, 2]"), "-r", 1)
     formula("9 - {x}", "x = [1, 2]")

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 import click
@@ -7,6 +8,7 @@ from perfx.cli.answering import print_answer
 from perfx.cli.options import complete_experiment, json_option, open_store, store_option
 
 _OF_SUBJECT = ("flags", "base", "unsafe_flags", "any_output", "cc", "args", "input", "link")
+_OF_PROJECT = ("build", "run", "train", "binary")
 _OF_MEASURING = ("on", "runs", "warmup", "timeout", "jobs", "fresh")
 
 
@@ -27,7 +29,16 @@ _OF_MEASURING = ("on", "runs", "warmup", "timeout", "jobs", "fresh")
 )
 @click.option("--target", default="", metavar="VALUE", help="Stop at a point this good, such as 14ms.")
 @click.option("--seed", type=click.IntRange(0, 2**53), help="Makes the search repeatable.")
-@click.option("--flags", is_flag=True, help="Search the compiler's flags for a recipe's {*flags}.")
+@click.option("--build", default="", metavar="COMMAND", help="Builds this folder's project with {flags}.")
+@click.option("--run", default="", metavar="COMMAND", help="With --build: what to time.")
+@click.option(
+    "-L", "--parameter-list", "lists", nargs=2, multiple=True, metavar="VAR A,B", help="Workloads, as {VAR}."
+)
+@click.option(
+    "--train", metavar="COMMAND", help="Makes a profile. Default: --run, given 3 workloads or more."
+)
+@click.option("--binary", default="", metavar="FILE", help="What --build makes, for its size and its twins.")
+@click.option("--flags", is_flag=True, help="Search the compiler's flags for a recipe's {flags}.")
 @click.option("--base", metavar="FLAGS", help="What every candidate starts with. Default: -O3.")
 @click.option("--unsafe-flags", is_flag=True, help="Also try fast-math and its kin.")
 @click.option("--any-output", is_flag=True, help="Don't check each output against the baseline's.")
@@ -81,13 +92,14 @@ def command(
     Examples:
       perfx tune prog.c --args "input.txt"          flags on top of -O3
       perfx tune prog.c --cc clang --budget 10min --objective time,binary_size
+      perfx tune --build 'make CFLAGS={flags}' --run './app {input}' -L input a,b,c
       perfx tune recipe.toml --budget 100 --on pi4
       perfx tune sgemm-opencl --budget 30           a stored experiment's recipe
       perfx tune --replay sgemm_product --budget 200 --target 14ms
     """
     from perfx.operations.tune import Subject, goal_of, tune, tune_recorded
 
-    if bool(what) == bool(replay):
+    if what and replay:
         raise click.UsageError("Give a recipe, an experiment or source files; or else --replay EXPERIMENT.")
     store, goal = open_store(), goal_of(budget, objectives, target, seed)
     if replay:
@@ -99,9 +111,15 @@ def command(
         return
     if where:
         raise click.UsageError("--where goes with --replay. Narrow a recipe with --set or a constraint.")
+    lists = {
+        name: [v.replace(r"\,", ",") for v in re.split(r"(?<!\\),", text)] for name, text in given["lists"]
+    }
+    if len(lists) < len(given["lists"]):
+        raise click.UsageError("Two parameters have the same name.")
+    fields = {name: given[name] for name in (*_OF_SUBJECT, *_OF_PROJECT)}
     job = tune(
         store,
-        Subject(what, measuring.assignments(given["values"]), **{name: given[name] for name in _OF_SUBJECT}),
+        Subject(what, measuring.assignments(given["values"]), workloads=lists, **fields),
         goal,
         measuring.options_from(**{name: given[name] for name in _OF_MEASURING}),
         experiment=given["experiment"],

@@ -22,6 +22,7 @@ from perfx.measuring.session import Session
 from perfx.measuring.tuning.baseline_scale import BaselineScale
 from perfx.measuring.tuning.judging import OF_THE_BUILD, value_of
 from perfx.measuring.tuning.plan import Tuning, plan_step
+from perfx.measuring.tuning.workloads import Workload, workload_name
 from perfx.runners.point import DEFAULT_TIMEOUT_SECONDS, Point
 from perfx.runners.trial import UNFINISHED, blank_run
 from perfx.storage.store import Store
@@ -31,6 +32,8 @@ _RUNS = 3
 _HOPELESS = 1.15
 """A candidate whose first sample takes this many times the best gets no second one."""
 _STOPPED_AT, _GRACE_SECONDS = 3, 2.0
+_DATES_DIFFER_SECONDS = 1.0
+"""A file that holds the time of day must be seen to differ between two runs of the baseline."""
 _NO_OUTPUT = sha256().hexdigest()
 
 
@@ -39,11 +42,20 @@ class Interrupted(Exception):
 
 
 class Evaluator:
+    """Measures candidates on one workload."""
+
     _baseline_scale: BaselineScale
 
     def __init__(
-        self, session: Session, store: Store, tuning: Tuning, objectives: Sequence[Dimension]
+        self,
+        session: Session,
+        store: Store,
+        tuning: Tuning,
+        objectives: Sequence[Dimension],
+        workload: Workload,
     ) -> None:
+        self.workload = dict(workload)
+        self._baseline = tuning.baseline.parameters | self.workload
         self._session, self._store, self._tuning, self._objectives = session, store, tuning, objectives
         self.measured: dict[str, Run] = {}
         """By UID, each point's latest finished run. A twin, whose binary another point has, is not here."""
@@ -64,16 +76,21 @@ class Evaluator:
         self._hosts = 1
         self._version = ""
         self._expected_output = ""
+        self._expected_files: dict[str, str] = {}
 
     def start(self, stored: RunTable) -> tuple[Run, list[Run]]:
         """Measure the baseline on every host. Returns its run, and the stored runs of that program there."""
-        flags, baseline = self._tuning.flags, [self._tuning.baseline.parameters]
+        flags, baseline = self._tuning.flags, [self._baseline]
         checking = bool(flags and not flags.any_output and not self._recipe.results)
         firsts = self.measure(baseline, runs=self._runs, digest_output=checking)
         for run in firsts:
             self._check_baseline(run, needed=bool(flags) or len(firsts) > 1)
         if checking:
-            self._learn_output([*firsts, *self.measure(baseline, runs=1, digest_output=True)])
+            if firsts[0].details.written_digests:
+                time.sleep(_DATES_DIFFER_SECONDS)
+            again = self.measure(baseline, runs=1, digest_output=True)
+            self._learn_files([*firsts, *again])
+            self._learn_output([*firsts, *again])
         self._hosts, self._baseline_scale = len(firsts), BaselineScale(self._objectives, firsts)
         self.environments = {environment_key(run.environment) for run in firsts}
         self._version = firsts[0].version
@@ -85,11 +102,13 @@ class Evaluator:
         for row in np.flatnonzero(starts_with(alike.uid, firsts[0].uid)).tolist():
             self._baseline_scale.note(alike.run(row))
         shown = map(alike.run, np.sort(Rows(alike, versions).shown).tolist())
-        return firsts[0], [run for run in shown if run.status not in UNFINISHED]
+        own = (run for run in shown if self.workload.items() <= run.parameters.items())
+        return firsts[0], [run for run in own if run.status not in UNFINISHED]
 
     def measure(self, points: list[dict[str, Value]], **options: Any) -> list[Run]:
         """The runs that finished."""
-        plan = plan_step(self._store, self._tuning, points, expect_output=self._expected_output, **options)
+        options |= {"expect_output": self._expected_output, "expect_files": (*self._expected_files.items(),)}
+        plan = plan_step(self._store, self._tuning, points, **options)
         result = self._session.measure(plan)
         finished = [run for run in result.runs if run.status not in UNFINISHED]
         if result.cancelled:
@@ -107,7 +126,7 @@ class Evaluator:
         twins = self._twins(plan) if self._finds_twins else {}
         runs = []
         if own := [point.parameters for point in plan.points if point not in twins]:
-            control = [self._tuning.baseline.parameters] if self._controlled else []
+            control = [self._baseline] if self._controlled else []
             runs = self.measure(own + control, runs=self._runs, split=self._hosts > 1, **self._limits())
         self.remember([run for run in runs if run.uid != self._baseline_scale.uid or run.status == "ok"])
         runs = [run for run in runs if run.uid != self._baseline_scale.uid]
@@ -143,12 +162,20 @@ class Evaluator:
 
     def _check_baseline(self, run: Run, *, needed: bool) -> None:
         if run.status != "ok" and needed:
-            host = run.environment["host"]
-            raise PerfxError(f"The baseline must work, but on {host} it did not: {run.details.message}")
+            place = " with ".join(filter(None, [str(run.environment["host"]), workload_name(self.workload)]))
+            raise PerfxError(f"The baseline must work, but on {place} it did not: {run.details.message}")
         for objective in self._objectives:
             if run.status == "ok" and math.isnan(value_of(run, objective)):
                 reason = run.details.unknown.get(objective.name, "the recipe does not measure it")
                 raise PerfxError(f"{objective.name} cannot be an objective: {reason}.")
+
+    def _learn_files(self, runs: Sequence[Run]) -> None:
+        """Expect the files that every run of the baseline wrote alike."""
+        first, *others = (run.details.written_digests for run in runs)
+        self._expected_files = {p: d for p, d in first.items() if all(o.get(p) == d for o in others)}
+        if varying := sorted(first.keys() - self._expected_files.keys()):
+            named = ", ".join(varying[:3]) + (", …" if varying[3:] else "")
+            self.notes.append(f"Not compared, since the baseline writes them differently each time: {named}.")
 
     def _learn_output(self, runs: Sequence[Run]) -> None:
         digests = {run.details.output_digest for run in runs}
@@ -162,7 +189,7 @@ class Evaluator:
             self.notes.append("The output differs from run to run, so only the recipe's own check applies.")
             return
         self._expected_output = str(digests.pop())
-        if self._expected_output == _NO_OUTPUT and not checked:
+        if self._expected_output == _NO_OUTPUT and not (checked or self._expected_files):
             self.notes.append("The program prints nothing, so only its exit status was checked.")
 
     def _limits(self) -> dict[str, float]:
@@ -177,7 +204,9 @@ class Evaluator:
         limits = {"give_up_above": _HOPELESS * best}
         if self._recipe.times_processes:  # Else the clock says little.
             given = self._tuning.plan.options.timeout or self._recipe.timeout or DEFAULT_TIMEOUT_SECONDS
-            limits["timeout"] = min(given, math.ceil(_STOPPED_AT * best + _GRACE_SECONDS))
+            # What a candidate loses on one workload, it may make up for on the others.
+            factor = _STOPPED_AT * len(self._tuning.workloads.searched)
+            limits["timeout"] = min(given, math.ceil(factor * best + _GRACE_SECONDS))
         return limits
 
     def _twins(self, plan: Plan) -> dict[Point, str]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,8 +12,9 @@ from perfx.core.columns import Floats, Value
 from perfx.core.dimension import Dimension, Direction
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.units import parse_quantity
+from perfx.measuring.tuning.confirmation import Confirmation, workloads_json
+from perfx.measuring.tuning.workloads import Workloads
 from perfx.stats.comparison import Comparison
-from perfx.stats.comparison_report import Report
 
 DEFAULT_BUDGET = "60"
 Ending: TypeAlias = Literal["budget spent", "target reached", "space exhausted", "interrupted"]
@@ -92,6 +93,14 @@ def _budget(text: str) -> tuple[int, float]:
     raise PerfxError(f"Cannot read the budget {text!r}: give evaluations, as in 100, or a time, as in 10min.")
 
 
+class Portable(NamedTuple):
+    """The best flags without -march=native."""
+
+    best: dict[str, Value]
+    gain: Comparison | None
+    """None if they are the baseline's."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     experiment: str
@@ -103,14 +112,17 @@ class Outcome:
     """A table row, as are those of the frontier. None if no point worked."""
     frontier: list[dict[str, Value]] = field(default_factory=list)
     baseline: str = ""
-    confirmation: Report | None = None
+    confirmation: Confirmation | None = None
     notes: list[str] = field(default_factory=list)
+    workloads: Workloads = field(default_factory=Workloads)
+    means: dict[str, list[float]] = field(default_factory=dict)
+    """With several workloads: by the UID of each of those rows, its objectives over the searched ones."""
+    portable: Portable | None = None
 
     @property
     def gain(self) -> Comparison | None:
         """The best point against the baseline, unless it is the baseline."""
-        comparisons = self.confirmation.comparisons if self.confirmation else []
-        return next((c for c in comparisons if self.best and c.candidate == self.best["uid"]), None)
+        return self.confirmation.gain if self.confirmation else None
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -122,6 +134,8 @@ class Outcome:
             "frontier": self.frontier,
             "baseline": self.baseline or None,
             "gain": self.gain,
-            "comparisons": self.confirmation.comparisons if self.confirmation else [],
+            "comparisons": self.confirmation.leaders.comparisons if self.confirmation else [],
+            "workloads": workloads_json(self.workloads, self.confirmation),
+            "portable": self.portable._asdict() if self.portable else None,
             "notes": self.notes,
         }

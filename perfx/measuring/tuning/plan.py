@@ -1,30 +1,32 @@
 """What a search will tune. As with any plan, making it runs nothing and writes nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from perfx.analyses.search.space import Space, recipe_space
-from perfx.core.columns import Ints, Value, as_text
+from perfx.analyses.search.space import Space
+from perfx.core.columns import Ints, Value
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.records import Run
+from perfx.core.space import all_points
+from perfx.core.template import names_used
 from perfx.measuring.harnesses.choosing import runs_named
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source, is_on_disk
-from perfx.measuring.sweep import parameter_dimension, plan_points
+from perfx.measuring.sweep import plan_points
+from perfx.measuring.tuning.flag_use import FLAGS, check_flag_words, has_flags
 from perfx.measuring.tuning.goal import Goal, SearchProgress
 from perfx.measuring.tuning.learning import check_learning
+from perfx.measuring.tuning.workloads import Workloads, divided, shared_space, workload_parameters
 from perfx.runners.agent.events import metric_name
+from perfx.runners.agent.outside import names_in
 from perfx.runners.metrics import BUILT_IN, measured_dimension, printed_dimension
 from perfx.runners.point import Point
 from perfx.storage.store import Store
-
-FLAGS = "flags"
-"""The parameter that holds a compiler's flags."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Tuning:
     confirm_runs: int | None = None
     """None samples until the comparison is precise, and 0 confirms nothing."""
     learn_from: tuple[str, ...] = ()
+    workloads: Workloads = field(default_factory=Workloads)
+    """The baseline and the points of `space` are those of the first."""
 
     @property
     def baseline(self) -> Point:
@@ -80,19 +84,34 @@ def plan_tuning(
 ) -> Tuning:
     recipe = source.packed.recipe
     if flags and not has_flags(recipe):
-        raise PerfxError(f"To search a compiler's flags, `build` must use a parameter as {{*{FLAGS}}}.")
+        raise PerfxError(
+            f"To search a compiler's flags, a recipe needs the parameter {FLAGS}, which `build` uses: "
+            f"as in cc {{*{FLAGS}}}, as in make CFLAGS={{{FLAGS}}}, or through [env]."
+        )
     if flags and flags.base is not None:
         others = [level for level in recipe.parameters[FLAGS] if level != flags.base]
         source = source.with_fields(parameters=recipe.parameters | {FLAGS: [flags.base, *others]})
     if not recipe.parameters:
         raise PerfxError(f"{recipe.name} has no parameters to tune. List some under [parameters].")
-    source, notes = _one_workload(source, searches_flags=bool(flags))
-    space = recipe_space(source.packed.recipe, goal.seed)
-    baseline = parameters_at(source.packed.recipe, space, _first_point(space))
+    recipe, names = source.packed.recipe, workload_parameters(source.packed)
+    if names and not flags and not _has_choices(source):
+        raise PerfxError(
+            f"There is nothing to tune: {', '.join(names)} changes the job, and not the way of doing it. "
+            "If that is wrong, add workloads = [] to the recipe."
+        )
+    space, every = shared_space(recipe, names, goal.seed)
+    if used := sorted(names_used(recipe.train) & {*names}):
+        raise PerfxError(
+            f"In `train`: with {{{used[0]}}}, each workload would be timed on a build of its own. "
+            "Name the inputs to train on."
+        )
+    workloads = divided(every, confirms=confirm_runs != 0, training=names_in([recipe.train]))
+    baseline = parameters_at(recipe, space, _first_point(space))
     plan = plan_points(store, source, [baseline], options, experiment=experiment, merge=merge)
-    tuning = Tuning(
-        replace(plan, searches=True, notes=notes), source, goal, space, flags, confirm_runs, learn_from
-    )
+    plan = replace(plan, searches=True)
+    if flags:
+        check_flag_words(plan.points[0])
+    tuning = Tuning(plan, source, goal, space, flags, confirm_runs, learn_from, workloads)
     check_learning(store, learn_from, tuning.search_progress().objectives[0])
     return tuning
 
@@ -119,30 +138,18 @@ def of_one_benchmark(store: Store, tuning: Tuning, runs: Sequence[Run], name: st
         notes.append(f"Only {source.benchmark} was searched. --set benchmark=NAME chooses another.")
     baseline = replace(baseline, searches=True, notes=tuple(notes))
     baseline.give_consent(store)  # Its commands are those that the job was allowed to run.
-    space = recipe_space(source.packed.recipe, tuning.goal.seed)
+    space, _ = shared_space(source.packed.recipe, tuning.workloads.parameters, tuning.goal.seed)
     return replace(tuning, plan=baseline, source=source, space=space)
 
 
-def _one_workload(source: Source, *, searches_flags: bool) -> tuple[Source, tuple[str, ...]]:
-    """The recipe with each workload held at its first value, so that the smallest cannot win."""
-    packed = source.packed
-    varying = {name: levels for name, levels in packed.recipe.parameters.items() if len(levels) > 1}
-    held = {
-        name: as_text(v[0]) for name, v in varying.items() if parameter_dimension(packed, name).is_workload
-    }
-    if not held:
-        return source, ()
-    if held.keys() == varying.keys() and not searches_flags:
-        raise PerfxError(
-            f"There is nothing to tune: {', '.join(held)} changes the job, and not the way of doing it. "
-            "If that is wrong, add workloads = [] to the recipe."
-        )
-    chosen = ", ".join(f"{name}={text}" for name, text in held.items())
-    return source.with_values(held), (f"Only the workload {chosen} was searched. --set chooses another.",)
+def only_flags_can_vary(source: Source) -> bool:
+    """Whether it has flags to search, and no values of its own to choose among."""
+    return has_flags(source.packed.recipe) and not _has_choices(source)
 
 
-def has_flags(recipe: Recipe) -> bool:
-    return FLAGS in recipe.parameters and f"{{*{FLAGS}}}" in recipe.build
+def _has_choices(source: Source) -> bool:
+    workloads = workload_parameters(source.packed)
+    return any(len(v) > 1 for name, v in source.packed.recipe.parameters.items() if name not in workloads)
 
 
 def stored_source(store: Store, name: str) -> tuple[Source, str]:
@@ -157,6 +164,8 @@ def stored_source(store: Store, name: str) -> tuple[Source, str]:
         )
     origin = store.origins(name).get("")
     source = Source.reload(origin, packed, {}) if origin and is_on_disk(origin) else Source(packed)
+    if source.home:  # Inputs that git ignores travel only for the points that name them.
+        source = source.with_repository(source.home, all_points(source.packed.recipe))
     return source, packed.recipe.name if store.experiment(name).stand_in else name
 
 

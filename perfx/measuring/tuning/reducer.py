@@ -18,9 +18,10 @@ from perfx.measuring.progress import Progress
 from perfx.measuring.rerun import Target, plan_rerun, variant_of
 from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Interrupted
+from perfx.measuring.tuning.flag_use import FLAGS, has_flags
 from perfx.measuring.tuning.goal import objective_of, signs
 from perfx.measuring.tuning.judging import judge, precise_sampling, value_of
-from perfx.measuring.tuning.plan import FLAGS, recipe_metrics
+from perfx.measuring.tuning.plan import recipe_metrics
 from perfx.runners.point import Point
 from perfx.stats.comparison import TOLERANCE
 from perfx.stats.comparison_report import Report
@@ -88,6 +89,8 @@ def plan_reduction(
     recipe, searched = point.packed.recipe, (store.recipe(address.experiment) or point.packed).recipe
     texts = (recipe.build, recipe.run)
     split = [name for name in point.parameters if any(f"{{*{name}}}" in text for text in texts)]
+    if FLAGS in point.parameters and has_flags(recipe):
+        split.append(FLAGS)
     if not split:
         raise PerfxError(f"{address} has no flags to reduce: its recipe uses no parameter as {{*{FLAGS}}}.")
     name = FLAGS if FLAGS in split else max(split, key=lambda n: len(as_text(point.parameters[n]).split()))

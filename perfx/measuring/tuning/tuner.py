@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,13 +17,15 @@ from perfx.core.units import format_quantity
 from perfx.measuring.hosts import resolve_hosts
 from perfx.measuring.progress import Progress, Searching
 from perfx.measuring.session import Session
-from perfx.measuring.tuning.evaluator import Evaluator, Interrupted
-from perfx.measuring.tuning.goal import Ending, Outcome, signs
-from perfx.measuring.tuning.judging import OF_THE_BUILD, judge, precise_sampling, value_of
+from perfx.measuring.tuning.confirmation import Confirmation, confirmation_of
+from perfx.measuring.tuning.evaluator import Interrupted
+from perfx.measuring.tuning.flag_use import FLAGS, without_native
+from perfx.measuring.tuning.goal import Ending, Outcome, Portable
+from perfx.measuring.tuning.judging import OF_THE_BUILD, precise_sampling
 from perfx.measuring.tuning.learning import Learning, Searched, sources_for
-from perfx.measuring.tuning.plan import FLAGS, Tuning
+from perfx.measuring.tuning.plan import Tuning
 from perfx.measuring.tuning.problem import Problem, flags_problem, recipe_problem
-from perfx.stats.comparison_report import Report
+from perfx.measuring.tuning.settings import Settings
 from perfx.stats.stopping import MOST_COMPARED
 from perfx.storage.store import Store
 from perfx.tables.loading import sheet_of_runs
@@ -51,17 +54,20 @@ class Tuner:
 
     def run(self) -> Outcome:
         store = self._store
-        evaluator = Evaluator(self._session, store, self._tuning, self._search_progress.objectives)
-        baseline = confirmation = None
+        settings = Settings(self._session, store, self._tuning, self._search_progress.objectives)
+        baseline = confirmation = portable = None
         try:
-            ending = self._search(store, evaluator)
-            baseline = self._baseline(evaluator)
-            confirmation = self._confirm(store, evaluator, baseline) if baseline else None
+            ending = self._search(store, settings)
+            baseline = self._baseline(settings)
+            if baseline:
+                leaders = [run.parameters for run in settings.ranking() if run is not baseline]
+                confirmation = self._confirm(settings, baseline, leaders[: MOST_COMPARED - 1], "the leaders")
+                portable = self._portable(settings, baseline, confirmation)
         except Interrupted:
             ending = "interrupted"
         else:
             store.put_search_trace(self._tuning.experiment, [])
-        return self._outcome(store, evaluator, ending, baseline, confirmation)
+        return replace(self._outcome(store, settings, ending, baseline, confirmation), portable=portable)
 
     def strategy(self, space: Space, seed: int, sources: Sequence["Recorded"]) -> "Search":
         from perfx.analyses.search.strategy import Search  # Here, so that no screen waits for scipy.
@@ -81,31 +87,31 @@ class Tuner:
         phase = " · ".join(filter(None, [step.phase if step.is_held_up else "", news])) or "measuring"
         return Progress(phase, done, total, left, step.output, failures, step.run_ids, search=searching)
 
-    def _search(self, store: Store, evaluator: Evaluator) -> Ending:
+    def _search(self, store: Store, settings: Settings) -> Ending:
         tuning, progress = self._tuning, self._search_progress
         known = tuning.experiment in store and not tuning.plan.options.fresh
         known = known and self._session.knows_all_inputs(tuning.plan)
         before = store.runs(tuning.experiment, details=True) if known else RunTable.of([])
-        first, earlier = evaluator.start(before)
-        problem = flags_problem(self._session, tuning) if tuning.flags else recipe_problem(tuning)
+        first, earlier = settings.start(before)
+        problem = flags_problem(self._session, store, tuning) if tuning.flags else recipe_problem(tuning)
         names = list(tuning.packed.recipe.parameters)
-        searched = Searched(tuning.experiment, evaluator.environments, first.version, names, problem.point)
+        searched = Searched(tuning.experiment, settings.environments, first.version, names, problem.point)
         learning = Learning(not tuning.plan.options.fresh, tuning.learn_from)
         sources, notes = sources_for(store, learning, searched, self._objective)
-        self._notes += notes
+        self._notes += [*problem.notes, *notes]
         search = self.strategy(problem.space, tuning.goal.seed, sources)
         stored = self._resume(store, earlier, problem)
         runs = list((stored | {first.uid: first}).values())
-        evaluator.remember(runs)
-        self._record(store, [] if first.uid in stored else [first])
+        settings.remember(runs)
+        self._record(store, settings, [] if first.uid in stored else [first])
         at_once = self._at_once(store)
         while True:
-            self._learn(search, evaluator, problem, runs)
+            self._learn(search, settings, problem, runs)
             asked = (search.ask() for _ in range(progress.room(at_once)))
             if not (points := [problem.parameters(point) for point in asked if point is not None]):
                 return progress.ending(exhausted=search.exhausted())
-            runs = evaluator.evaluate(points)
-            self._record(store, runs)
+            runs = settings.evaluate(points)
+            self._record(store, settings, runs)
 
     def _resume(self, store: Store, runs: Sequence[Run], problem: Problem) -> dict[str, Run]:
         stored = {run.uid: run for run in runs if problem.point(run.parameters) is not None}
@@ -117,22 +123,22 @@ class Tuner:
             self._notes.append(f"Started from {counted(earlier, 'stored point')}. --fresh ignores them.")
         return stored
 
-    def _record(self, store: Store, runs: Sequence[Run]) -> None:
-        self._tried += runs
+    def _record(self, store: Store, settings: Settings, runs: Sequence[Run]) -> None:
+        self._tried += map(settings.telling_run, runs)
         self._search_progress.trace += [run.uid for run in runs]
         store.put_search_trace(self._tuning.experiment, self._search_progress.trace)
 
-    def _learn(self, search: "Search", evaluator: Evaluator, problem: Problem, runs: Sequence[Run]) -> None:
+    def _learn(self, search: "Search", settings: Settings, problem: Problem, runs: Sequence[Run]) -> None:
         for run in runs:
             point = problem.point(run.parameters)
             assert point is not None
-            search.tell(point, evaluator.costs(run))
-            self._search_progress.saw(value_of(run, self._objective))
-        by_uid = {run.uid: value_of(run, self._objective) for run in runs}
+            search.tell(point, settings.costs(run))
+            self._search_progress.saw(settings.value(run, self._objective))
+        by_uid = {run.uid: settings.value(run, self._objective) for run in runs}
         _, values, best = self._searching
         fresh = tuple(by_uid[uid] for uid in self._search_progress.trace[len(values) :])
         pick = max if self._objective.better == "higher" else min
-        leader = pick((value_of(run, self._objective) for run in evaluator.ranking()), default=math.nan)
+        leader = pick((settings.value(run, self._objective) for run in settings.ranking()), default=math.nan)
         if fresh:  # The points of one batch are ranked together, after the last of them.
             earlier = (best[-1] if best else math.nan,) * (len(fresh) - 1)
             self._searching = Searching(self._objective, values + fresh, (*best, *earlier, leader))
@@ -144,70 +150,77 @@ class Tuner:
             return options.jobs or _AT_ONCE_WITH_SLURM
         return len(hosts) * (options.jobs or (_FLAG_SETS_AT_ONCE if self._tuning.flags else 1))
 
-    def _baseline(self, evaluator: Evaluator) -> Run | None:
+    def _baseline(self, settings: Settings) -> Run | None:
         """The plan's point, or if that failed, the first that worked."""
-        working = {run.uid: run for run in evaluator.ranking()}
-        uids = [self._tuning.baseline.uid, *evaluator.measured]
+        working = {run.uid: run for run in settings.ranking()}
+        uids = [self._tuning.baseline.uid, *settings.measured]
         return next((working[uid] for uid in uids if uid in working), None)
 
-    def _confirm(self, store: Store, evaluator: Evaluator, baseline: Run) -> Report | None:
+    def _confirm(
+        self, settings: Settings, baseline: Run, leaders: Sequence[dict[str, Value]], title: str
+    ) -> Confirmation | None:
         """The search's own best figures are partly luck, so the leaders are measured again, together."""
         tuning, objective = self._tuning, self._objective
-        leaders = [run for run in evaluator.ranking() if run is not baseline][: MOST_COMPARED - 1]
         if not leaders or tuning.confirm_runs == 0:
             return None
-        runs = [baseline, *leaders]
-        if objective.name not in OF_THE_BUILD:
+        points = [baseline.parameters, *leaders]
+        runs = [[settings.latest(point)] for point in points]
+        if objective.name not in OF_THE_BUILD or tuning.workloads.parameters or [None] in runs:
             self._news = "confirming"
-            runs = evaluator.measure(
-                [run.parameters for run in runs],
-                on=(resolve_hosts(store, tuning.plan.options.on)[0].name,),
-                **precise_sampling(objective, tuning.confirm_runs),
-            )
-            evaluator.remember(runs)
-        if runs[0].uid != baseline.uid or runs[0].status != "ok":
-            self._notes.append("The baseline failed when it was measured again, so nothing is confirmed.")
-            return None
+            host = resolve_hosts(self._store, tuning.plan.options.on)[0].name
+            runs = settings.measure(points, on=(host,), **precise_sampling(objective, tuning.confirm_runs))
         name = as_text(baseline.parameters[FLAGS]) if tuning.flags else f"the baseline {baseline.uid[:8]}"
-        return judge((name, runs[0]), [(run.uid[:8], run) for run in runs[1:]], "the leaders", objective)
+        confirmation = confirmation_of(name, runs, tuning.workloads, objective, title)
+        if not confirmation:
+            self._notes.append("The baseline failed when it was measured again, so nothing is confirmed.")
+        return confirmation
+
+    def _portable(
+        self, settings: Settings, baseline: Run, confirmation: Confirmation | None
+    ) -> Portable | None:
+        """Where the winner is built for this very processor, the best flags that are not."""
+        if not (self._tuning.flags and confirmation):
+            return None
+        winner = settings.measured[confirmation.winner].parameters
+        if without_native(winner) == winner or without_native(baseline.parameters) != baseline.parameters:
+            return None
+        searched = [run.parameters for run in settings.ranking() if run.uid != baseline.uid]
+        searched = [point for point in searched if without_native(point) == point]
+        leaders = {point[FLAGS]: point for point in [without_native(winner), *searched[:2]]}
+        leaders.pop(baseline.parameters[FLAGS], None)
+        found = self._confirm(settings, baseline, list(leaders.values()), "the portable flags")
+        best = settings.measured[found.winner if found else baseline.uid]
+        return Portable(_rows(self._store, self._tuning.experiment, [best])[0], found.gain if found else None)
 
     def _outcome(
-        self, store: Store, evaluator: Evaluator, ending: Ending, baseline: Run | None, report: Report | None
+        self,
+        store: Store,
+        settings: Settings,
+        ending: Ending,
+        baseline: Run | None,
+        confirmation: Confirmation | None,
     ) -> Outcome:
-        tuning, ranking = self._tuning, evaluator.ranking()
-        best = [evaluator.measured[_winner(report, baseline)]] if report and baseline else ranking[:1]
+        tuning, ranking, objectives = self._tuning, settings.ranking(), self._search_progress.objectives
+        best = [settings.measured[confirmation.winner]] if confirmation else ranking[:1]
         frontier = []
-        if ranking and len(self._search_progress.objectives) > 1:
-            kept = undominated(np.array([evaluator.costs(run) for run in ranking]).T)
+        if ranking and len(objectives) > 1:
+            kept = undominated(np.array([settings.costs(run) for run in ranking]).T)
             frontier = [run for run, on in zip(ranking, kept, strict=True) if on]
+        shown = [*best, *frontier] if tuning.workloads.parameters else []
         return Outcome(
             tuning.experiment,
-            list(tuning.packed.recipe.parameters),
-            self._search_progress.objectives,
+            [name for name in tuning.packed.recipe.parameters if name not in tuning.workloads.parameters],
+            objectives,
             self._search_progress.trace,
             ending,
             next(iter(_rows(store, tuning.experiment, best)), None),
             _rows(store, tuning.experiment, frontier),
             baseline.uid if baseline else "",
-            report,
-            [*self._notes, *_tally(self._tried), *evaluator.notes],
+            confirmation,
+            [*self._notes, *_tally(self._tried), *settings.notes],
+            tuning.workloads,
+            {run.uid: [settings.value(run, objective) for objective in objectives] for run in shown},
         )
-
-
-def _winner(report: Report, baseline: Run) -> str:
-    """The baseline stays the best unless a leader is ahead of it beyond doubt."""
-    [sign] = signs([report.metric])
-    ahead = [
-        (sign * c.candidate_value, c.candidate)
-        for c in report.comparisons
-        if c.candidate_value is not None and c.baseline_value is not None
-        if (
-            sign * (c.candidate_value - c.baseline_value) < 0
-            if c.low is None or c.high is None
-            else (c.high < 1 if sign > 0 else c.low > 1)
-        )
-    ]
-    return min(ahead)[1] if ahead else baseline.uid
 
 
 def _rows(store: Store, experiment: str, runs: Sequence[Run]) -> list[dict[str, Value]]:
