@@ -1,0 +1,1 @@
+"""Profiles as flame graphs, and in the formats of other viewers."""
