@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from perfx.core.experiment import View
 from perfx.render.plots.changes import Change, forest
 from perfx.render.plots.figure import SHADES, Axis, Chart, Figure, Series, Shade
-from perfx.render.plots.suitable import suitable_kinds
+from perfx.render.plots.suitable import suitable_kinds, telling_kinds
 from perfx.render.plots.svg import to_svg
 from perfx.render.plots.terminal.draw import canvas_of, draw
 from perfx.tables.sheet import make_sheet
@@ -161,6 +161,7 @@ def test_kinds_that_do_not_apply_are_not_offered():
     assert kinds([run([8 / n, 9 / n], threads=n) for n in (1, 2, 4)])[0] == "scaling"
     assert kinds([*TRADE, run([5], metrics={"binary_size": 99}, cc="c", n=4)])[0] == "scatter"
     assert kinds([run([1, 2], cc=cc) for cc in "ab"]) == ["variance", "scatter"]
+    assert telling_kinds(make_sheet(table([run([1, 2], cc=cc) for cc in "ab"]), View())) == ["variance"]
 
 
 def test_a_saved_figure_takes_a_title_labels_and_a_colour(perfx, tmp_path):

@@ -39,8 +39,6 @@ class Axis:
     """Fixed ticks, for categories or a parameter's few values. Without them, round numbers are chosen."""
     whole: bool = False
     """Whether the axis counts things, so that its ticks are whole numbers."""
-    numbered: bool = True
-    """Whether it has ticks at all."""
 
 
 @dataclass(frozen=True)

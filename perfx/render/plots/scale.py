@@ -65,7 +65,7 @@ class Scale:
         own = [(at, printable(text)) for at, text in self.axis.ticks.items() if self.low <= at <= self.high]
         if own:
             return own[:: math.ceil(len(own) / max(2, most))]
-        return [(value, self.text(value)) for value in self.round_values(most)] if self.axis.numbered else []
+        return [(value, self.text(value)) for value in self.round_values(most)]
 
     def round_values(self, most: int) -> list[float]:
         low, high, most = self.low / self.size, self.high / self.size, max(2, most)

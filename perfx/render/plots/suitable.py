@@ -13,6 +13,7 @@ from perfx.tables.table import Table
 
 _TRADED = ("binary_size", "energy")
 """Other metrics mostly rise and fall with the time, so they are no trade-off."""
+_TELLING = 40
 _MANY_POINTS = 200
 _SLOW_TO_EXPLAIN = 20_000
 _MANY_VERSIONS = 4
@@ -21,7 +22,7 @@ _FEWEST_FOR_HISTOGRAM = 5
 _LOOKED_AT = 2000
 """So many rows settle the question, which must cost nothing beside the first screen."""
 
-_known: WeakKeyDictionary[Table, list[str]] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Table, dict[str, int]] = WeakKeyDictionary()
 
 
 def suitable_kinds(sheet: Sheet) -> list[str]:
@@ -29,15 +30,25 @@ def suitable_kinds(sheet: Sheet) -> list[str]:
 
     The answer depends on the table alone, so the plot keeps still while a filter is typed.
     """
-    table = sheet.table
+    return list(_ranked(sheet.table))
+
+
+def telling_kinds(sheet: Sheet) -> list[str]:
+    """Return the kinds that suit the data, and do not merely apply, the most telling first."""
+    return [kind for kind, score in _ranked(sheet.table).items() if score >= _TELLING]
+
+
+def _ranked(table: Table) -> dict[str, int]:
     if table not in _known:
         scores = _scores(table) if table.main_metric and len(table) else {}
-        _known[table] = sorted((kind for kind in scores if scores[kind]), key=lambda kind: -scores[kind])
+        _known[table] = {
+            kind: scores[kind] for kind in sorted(scores, key=lambda k: -scores[k]) if scores[kind]
+        }
     return _known[table]
 
 
 def _scores(table: Table) -> dict[str, int]:
-    """Rate each kind. Zero means that it does not apply."""
+    """Rate each kind. Zero means that it does not apply, and 100 that nothing says more."""
     shown, metric, runs = default_layout(table).columns, table.main_metric, table.runs
     varying = [name for name in table.experiment.parameter_names if name in shown and name in runs.parameters]
     levels = {name: len(runs.parameters[name].levels) for name in varying}

@@ -33,11 +33,11 @@ def chart_canvas(chart: Chart, width: int, height: int, named: list[Series]) -> 
     dense = sum(len(series.x) for series in dots) * _CELLS_PER_SIGN > width * lines
     barred = any(series.shape == "bars" for series in chart.series)
     if barred:
-        labels = {lines - 1: y.text(y.high)} if y.axis.numbered else {}
+        labels = {lines - 1: y.text(y.high)}
     else:
         signed = [s for s in chart.series if _has_signs(s, width, dense=dense) and s.colour != "cursor"]
         y, labels = fitted(y, lines, _heights(signed))
-        if len(labels) < 2 and dots and not dense and y.axis.numbered:  # Braille is fine enough for any tick.
+        if len(labels) < 2 and dots and not dense:  # Braille is fine enough for any tick.
             y, labels = fitted(
                 chart_scales(chart)[1], lines, _heights([s for s in signed if s.shape != "dots"])
             )
@@ -50,7 +50,7 @@ def chart_canvas(chart: Chart, width: int, height: int, named: list[Series]) -> 
     right = max((cell_len(printable(series.label)) + 3 for series in named), default=0)
     columns = max(2, width - margin - 1 - right)
     field = Field(columns, lines, (x, y), key_scale(chart), _inset(chart, x, columns))
-    _fill(field, chart, dense=dense, barred=barred)
+    _fill(field, chart, dense=dense)
     _sign(field, chart, dense=dense, barred=barred)
 
     canvas = Canvas(width, lines + frame)
@@ -85,7 +85,7 @@ def _inset(chart: Chart, x: Scale, columns: int) -> int:
     return int(min(_MOST_ASIDE, max(1, lines // 2), np.diff(places).min() * columns // 5))
 
 
-def _fill(field: Field, chart: Chart, *, dense: bool, barred: bool) -> None:
+def _fill(field: Field, chart: Chart, *, dense: bool) -> None:
     alone = sum(series.shape == "dots" for series in chart.series) == 1
     for series in chart.series:
         if series.shape == "bars":
@@ -93,7 +93,7 @@ def _fill(field: Field, chart: Chart, *, dense: bool, barred: bool) -> None:
         elif series.shape in ("line", "guide"):
             field.path(series, dashed=series.shape == "guide" and series.colour == "faint")
         elif series.shape == "dots" and dense:
-            field.cloud(series, alone=alone and not barred and series.colour != "faint")
+            field.cloud(series, alone=alone and series.colour != "faint")
     for series in chart.series:
         field.error_bars(series)
 

@@ -21,8 +21,6 @@ _OVERHANG = 0.3
 
 def fitted(scale: Scale, lines: int, marks: Floats) -> tuple[Scale, dict[int, str]]:
     """Widen the scale a little, and return it with the label of each line that has one, from the bottom."""
-    if not scale.axis.numbered:
-        return scale, {}
     if scale.axis.ticks:
         return scale, {round(place * (lines - 1)): text for place, text in scale.ticks(lines)}
     best: tuple[float, Scale, dict[int, str]] = (-math.inf, scale, {})
