@@ -79,7 +79,7 @@ class Invocation:
             for path in (os.path.join(folder, name) for name in names if name in _RESULT_FILES):
                 with open(path, encoding="utf-8", errors="replace") as file:
                     found[os.path.relpath(path, self._scratch)] = file.read()
-        return found
+        return dict(sorted(found.items()))
 
 
 @contextmanager
