@@ -29,6 +29,9 @@ class BuildResult(TypedDict, total=False):
 
 class BuildSpec(TypedDict):
     words: Sequence[str]
+    train: Sequence[str]
+    """The command that makes a profile, for a build whose flags ask for one."""
+    compilers: Sequence[str]
     files: dict[str, tuple[str, bool]]
     """For each path, its content's digest and whether it is executable."""
     subfolder: str
@@ -108,6 +111,7 @@ class Spec(TypedDict):
     harness: HarnessSpec | None
     digest: bool
     expected_digest: str
+    expected_files: dict[str, str]
     ignore_failure: bool
     counters: Sequence[str]
     gpu: bool
@@ -188,6 +192,7 @@ class PointDetails(TypedDict, total=False):
     unknown: dict[str, str]
     loops: int
     output_digest: str
+    written_digests: dict[str, str]
     user_mode_counters: bool
     scaled_counters: dict[str, float]
     ignored_exit_status: int
