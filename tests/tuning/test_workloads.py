@@ -76,3 +76,19 @@ def test_of_many_workloads_six_are_searched_and_all_are_confirmed(perfx, formula
     assert [round(workload["gain"]["ratio"], 3) for workload in found["workloads"]] == [0.5] * 9
     many = formula("{size} * {x}", "size = { from = 1, to = 101 }\nx = [2, 1]")
     assert "101 workloads" in perfx("tune", many, status=2).err
+
+
+def test_a_frontier_lacks_what_failed_on_the_unseen_workload(perfx, path):
+    found = tune(perfx, path(check="test {x}/{size} != 3/100"), "--objective", "time,wall_time")
+    assert found["frontier"] and 3 not in [row["x"] for row in found["frontier"]]
+
+
+def test_a_first_value_that_fails_on_the_unseen_workload_is_not_the_baseline(perfx, formula):
+    path = formula("{size} * {x}", "size = [1, 2, 3]\nx = [4, 2, 1]", check="test {x}/{size} != 4/3")
+    assert tune(perfx, path)["best"]["x"] == 1
+
+
+def test_reduce_says_which_workload_it_measured(perfx, formula):
+    path = formula("{size} * 10", "size = [1, 2]\nflags = '-O3 -a'", build="true CFLAGS={flags}")
+    uid = perfx("run", path, "-r", 1, "--json").json["points"][1]["uid"]
+    assert "Only size=2 was measured" in perfx("reduce", uid, "--runs", 6).err

@@ -22,6 +22,7 @@ from perfx.measuring.tuning.flag_use import FLAGS, has_flags
 from perfx.measuring.tuning.goal import objective_of, signs
 from perfx.measuring.tuning.judging import judge, precise_sampling, value_of
 from perfx.measuring.tuning.plan import recipe_metrics
+from perfx.measuring.tuning.workloads import workload_name, workload_parameters
 from perfx.runners.point import Point
 from perfx.stats.comparison import TOLERANCE
 from perfx.stats.comparison_report import Report
@@ -107,6 +108,13 @@ def plan_reduction(
     return Reduction(plan.with_points({point: point}), name, flags, removable, objective)
 
 
+def _workload_notes(point: Point) -> list[str]:
+    workload = {name: point.parameters.get(name) for name in workload_parameters(point.packed)}
+    if not workload:
+        return []
+    return [f"Only {workload_name(workload)} was measured. Other workloads may need other flags."]
+
+
 class Reducer:
     def __init__(self, session: Session, store: Store, reduction: Reduction) -> None:
         self._session, self._store = session, store
@@ -188,6 +196,7 @@ class Reducer:
             pairs = list(zip(names, without, strict=True))
             worth = judge(("the reduced flags", reduced), pairs, "leaving one out", objective)
         return Reduced(
+            notes=_workload_notes(reduction.plan.points[0]),
             base=reduction.text([]),
             flags=reduction.text(kept),
             kept=names,

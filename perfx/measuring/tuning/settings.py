@@ -99,12 +99,13 @@ class Settings:
         return sign * _mean(sign * np.array(list(map(Evaluator.costs, self._searched, runs))))
 
     def ranking(self) -> list[Run]:
-        """The settings that worked on every searched workload, best first on the first objective."""
+        """The settings that failed on no workload, best first on the first objective."""
         if len(self._searched) == 1:
             return self._first.ranking()
         costs = {uid: self.costs(run).tolist() for uid, run in self.measured.items()}
         working = [uid for uid in costs if math.isfinite(sum(costs[uid]))]
-        return [self.measured[uid] for uid in sorted(working, key=costs.__getitem__)]
+        ranked = (self.measured[uid] for uid in sorted(working, key=costs.__getitem__))
+        return [setting for setting in ranked if not self._failed_anywhere(setting)]
 
     def _key(self, parameters: Mapping[str, Value]) -> str:
         return repr(sorted(item for item in parameters.items() if item[0] not in self._workloads.parameters))
@@ -116,6 +117,10 @@ class Settings:
         """Its runs on the searched workloads, as far as it has any."""
         key = self._key(setting.parameters)
         return [latest[key] for latest in self._latest[: len(self._searched)] if key in latest]
+
+    def _failed_anywhere(self, setting: Run) -> bool:
+        key = self._key(setting.parameters)
+        return any(latest[key].status != "ok" for latest in self._latest if key in latest)
 
     def _is_settled(self, setting: Run) -> bool:
         runs = self._runs(setting)
