@@ -74,6 +74,8 @@ class RerunCard(Lines):
         result, layout = entry.finished.rerun, CardLines(*self.size, explorer_of(self).colours)
         self.show(layout.ended(result, entry.finished.answer.messages))
         about = f" · {result.points[0].label}" if len(result.points) == 1 else ""
+        if doubt := entry.finished.answer.doubt:
+            about = f" · {doubt}{about}"
         set_titles(self, f"Rerun {entry.job.title}{about}", "z zoom · J jobs · esc close")
 
     def _draw_progress(self, entry: Entry, *, at_once: bool) -> None:
