@@ -7,7 +7,7 @@ async def test_what_matters_is_one_key_and_can_stay_as_the_plot(explore, samples
         await user.press("w")
         await user.until("matters most")
         await user.press("p")
-        await user.until("bar: alone")
+        await user.until("solid: alone")
         assert user.opened.view.plot == "effects"
 
 

@@ -121,7 +121,9 @@ class Field(Canvas):
 
     def names(self, series: Series) -> None:
         """Write each point's name next to it, where that hides no other point."""
-        for point, x, y in self._cells_of(series) if series.names else ():
+        if not series.names:
+            return
+        for point, x, y in self._cells_of(series):
             name = printable(series.names[point])
             size = cell_len(name)
             spots = ((x + 2, y), (x - size - 1, y), (x + 1, y + 1), (x - size, y + 1), (x + 1, y - 1))
