@@ -65,6 +65,9 @@ class FlameGraph:
     def function(self, node: int) -> Function | None:
         return None if node == ALL else self._by_number.get(int(self.tree.function[node]))
 
+    def verdict(self, function: int) -> str:
+        return self._by_number[function].verdict if function in self._by_number else ""
+
     def name(self, node: int) -> str:
         return "all" if node == ALL else self.tree.names[self.tree.function[node]]
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 from perfx.core.text import fit, printable
 from perfx.render.flame.graph import ALL, SIGNS, FlameGraph, Row, Tone
+from perfx.render.flame.names import fit_name
 
 MOST_ROWS = 128
 _WIDTH, _MARGIN, _ROW, _TOP = 960, 16, 18, 40
@@ -56,10 +57,12 @@ def _row(graph: FlameGraph, row: Row, y: int) -> Iterator[str]:
         if function and graph.compares:
             tip.append(escape(f"self, in all its frames: {graph.change(function)}"))
         fill = _FILLS[tone][graph.shade(node) % len(_FILLS[tone])]
-        label = f"all · {graph.weights(ALL)}" if node == ALL else SIGNS.get(tone, "") + graph.name(node)
         letters = int(((end - start) * _COLUMN - 6) / _LETTER)
         yield f"<g><title>{'&#10;'.join(tip)}</title>{_box(start, end, y, fill)}"
         if letters >= 3:
+            sign = SIGNS.get(tone, "")
+            name = f"all · {graph.weights(ALL)}" if node == ALL else graph.name(node)
+            label = sign + fit_name(name, letters - len(sign))
             yield f'<text x="{_MARGIN + start * _COLUMN + 3}" y="{y + 12}">{_text(label, letters)}</text>'
         yield "</g>"
 
