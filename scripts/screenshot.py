@@ -1,7 +1,7 @@
 """Draws docs/screenshot.svg: python -m scripts.screenshot
 
 It measures the sample compressor, edits its source and reruns it in the explorer, so the verdict in the
-picture is a real one. That takes about a minute, and needs a C compiler and a quiet machine.
+picture is a real one. That takes about half a minute, and needs a C compiler and a quiet machine.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ def measure_and_edit(folder: Path, store: Store) -> None:
     edit(folder / "recipe.toml", "threads = [1, 2, 4]", "threads = [1, 2]")
     command = [sys.executable, "-m", "perfx", "--store", str(store.path), "run", str(folder / "recipe.toml")]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    edit(folder / "lz.c", "MOST_TRIES = 48", "MOST_TRIES = 12")
+    edit(folder / "lz.c", "MOST_TRIES = 48", "MOST_TRIES = 4")
 
 
 async def rerun_all(store: Store) -> str:

@@ -118,7 +118,7 @@ def _change(table: Table, metric: Dimension, points: Ints) -> Headline:
         }
         figure = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
         subject = f"The {name} of {len(points):,} points{where}, against the version before:"
-        return Headline(subject, figure, ".", tone=tone)
+        return Headline(subject, figure, ".", "The intervals are widened for their number.", tone)
     [only] = comparisons
     verdict = {"faster": f"is {words[0]} than", "slower": f"is {words[1]} than", "same": "is the same as"}
     figure = f"{verdict.get(only.verdict, 'does not clearly differ from')} the version before"
