@@ -46,4 +46,7 @@ def test_after_an_edit_it_tells_what_changed():
     assert sentence([*old, new[0]], versions=known).startswith(
         "x=1 is faster than the version before: time -50.0%"
     )
-    assert sentence([*old, *new], versions=known).endswith("against the version before: 1 faster, 1 unclear.")
+    assert sentence([*old, *new], versions=known) == (
+        "The time of 2 points, against the version before: 1 faster, 1 unclear. "
+        "The intervals are widened for their number."
+    )
