@@ -17,7 +17,6 @@ import numpy as np
 from perfx.core.columns import Floats
 from perfx.stats.disturbance import mostly_held_up, own_times, waits_matter
 from perfx.stats.intervals import median_doubt, paired_shift
-from perfx.stats.student import ALPHA
 
 Pair: TypeAlias = tuple[int, int]
 """The places in a batch of a baseline and of the point that is compared with it."""
@@ -134,7 +133,8 @@ def _doubts(rule: Rule, batch: Sequence[Series], pairs: Sequence[Pair]) -> tuple
     if not pairs and len(batch) <= MOST_COMPARED:
         pairs = [(0, place) for place in range(1, len(batch))]
     doubts, by_median = [0.0] * len(batch), set(range(len(batch)))
-    beyond_doubt = min(_BEYOND_DOUBT, ALPHA / max(1, len(pairs)))
+    # Every look at every pair is a chance of a false alarm, so many pairs share what a few would have each.
+    beyond_doubt = _BEYOND_DOUBT if len(pairs) < MOST_COMPARED else _BEYOND_DOUBT / len(pairs)
     for pair in pairs:
         if (doubt := _ratio_doubt(rule, batch[pair[0]], batch[pair[1]], beyond_doubt)) is not None:
             for place in pair:

@@ -36,3 +36,10 @@ def test_a_wait_for_a_core_is_told_from_sleep(waited, asleep, expected):
     process = {"time": 0.3 + waited + asleep, "user_time": 0.25, "system_time": 0.05, "cpu_wait": waited}
     assert iteration_wait("sum", sample, process) == {"cpu_wait": pytest.approx(expected)}
     assert iteration_wait("sum/manual_time", sample, process) == {}
+
+
+def test_among_many_pairs_a_streak_that_chance_often_gives_does_not_stop_one():
+    old = Series(dict.fromkeys(range(11), 1.0), 11, 0.3)
+    new = Series({number: 1.001 + 0.03 * number for number in range(11)}, 11, 0.3)
+    assert outlook(Rule(), [old, new], [(0, 1)]).more == [0, 0]
+    assert all(outlook(Rule(), [old, new] * 10, [(2 * n, 2 * n + 1) for n in range(10)]).more)
