@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CORPUS ?= ../shared/corpus
+SOURCES ?= ../sources
 PEERS := .venv-peers
 LOWEST := .venv-lowest
 SGEMM := $(CORPUS)/sgemm/sgemm_product.csv.xz
@@ -27,7 +28,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 # docs/performance.md says what each needs. One alone: make bench-explorer
-BENCHMARKS := explorer stores exchange measuring disturbance remote bisect explain scale counter_model steps tuning transfer flags
+BENCHMARKS := explorer stores exchange measuring disturbance watching remote bisect explain scale counter_model steps tuning transfer flags
 ARGUMENTS_explorer := $(SGEMM)
 ARGUMENTS_stores := $(CORPUS)/ck/rpi3-susan-corners-gcc4-300-rnd.tar.xz
 ARGUMENTS_exchange := $(SGEMM)
@@ -35,6 +36,7 @@ ARGUMENTS_measuring := --trials 20
 ARGUMENTS_explain := $(SGEMM)
 ARGUMENTS_scale := --functions 240 --peer $(PEERS)/bin/python $(CORPUS)/extrap
 ARGUMENTS_counter_model := $(CORPUS)/counters-power
+ARGUMENTS_flags := $(SOURCES)
 ARGUMENTS_steps := $(CORPUS)/more/histories
 ARGUMENTS_transfer := $(CORPUS)
 ARGUMENTS_tuning := $(CORPUS)

@@ -194,3 +194,15 @@ def test_a_run_held_up_by_an_unknown_amount_has_no_interval():
     result = compare_runs(quiet, loaded)
     assert (quiet.disturbed, loaded.disturbed) == (False, True)
     assert (result.verdict, result.low, result.needs) == ("unclear", None, None) and SPOILT in result.caveats
+
+
+def test_a_ratio_does_not_depend_on_how_many_others_are_compared():
+    random = np.random.default_rng(0)
+    drifts = np.exp(random.normal(0, 0.05, (40, 20)))
+    runs = [
+        run_of(drift * np.exp(random.normal(0, 0.02, 20)), batch="one") for drift in drifts for _ in range(2)
+    ]
+    table, rows = RunTable.of(runs), np.arange(0, len(runs), 2)
+    pairs = Pairs(Side(table, rows), Side(table, rows + 1), TIME)
+    together = [comparison.ratio for comparison in pairs.comparisons("lower", 0.01)]
+    assert together == pairs.each_alone().estimate.tolist()
