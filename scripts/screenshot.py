@@ -31,7 +31,7 @@ def measure_and_edit(folder: Path, store: Store) -> None:
     edit(folder / "recipe.toml", "threads = [1, 2, 4]", "threads = [1, 2]")
     command = [sys.executable, "-m", "perfx", "--store", str(store.path), "run", str(folder / "recipe.toml")]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    edit(folder / "lz.c", "MOST_TRIES = 48", "MOST_TRIES = 4")
+    edit(folder / "lz.c", "MOST_TRIES = 48", "MOST_TRIES = 12")
 
 
 async def rerun_all(store: Store) -> str:
