@@ -70,6 +70,10 @@ class Machine:
         self.ask("mark", token=self._token, again=bool(self.hello["facts"]))
         self.hello = self.ask("hello", folder=self.host.folder, slurm=self.host.slurm is not None)
 
+    @property
+    def is_connected(self) -> bool:
+        return self._link is not None and not self.cancelled.is_set()
+
     def cancel(self) -> None:
         self.cancelled.set()
         if builder := self._builder:

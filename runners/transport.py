@@ -76,10 +76,20 @@ def agent_command(host: Host) -> list[str]:
         words = ["sh", "-c", f'exec "$(command -v bash || echo sh)" -lc {script}']
     if not host.destination:
         return words
-    command = _for_any_shell(words) if host.setup else shlex.join(words)
+    return _over_ssh(host, _for_any_shell(words) if host.setup else shlex.join(words), "-T")
+
+
+def script_command(host: Host, path: str, *, terminal: bool) -> list[str]:
+    """The command that runs a shell script of the host's on this process's streams."""
+    if not host.destination:
+        return ["/bin/sh", path]
+    return _over_ssh(host, shlex.join(["sh", path]), "-qt" if terminal else "-T")
+
+
+def _over_ssh(host: Host, command: str, terminal_option: str) -> list[str]:
     ssh = split_words(os.environ.get("PERFX_SSH") or "ssh")
     options = ["BatchMode=yes", f"ConnectTimeout={_CONNECT_SECONDS}", "RemoteCommand=none"]
-    return [*ssh, "-T", *(f"-o{option}" for option in options), host.destination, command]
+    return [*ssh, terminal_option, *(f"-o{option}" for option in options), host.destination, command]
 
 
 def _for_any_shell(words: list[str]) -> str:

@@ -15,7 +15,7 @@ from perfx.core.experiment import Experiment
 from perfx.core.points import joined_uids, matching
 from perfx.core.recipe import Origin
 from perfx.core.records import STATUSES, Run
-from perfx.core.run_table import RunTable
+from perfx.core.run_table import RunTable, attachments_in
 from perfx.core.uid import count_distinct, id_text, point_uid
 from perfx.core.version import joined_versions
 from perfx.storage.store import Store
@@ -130,7 +130,24 @@ def add_dataset(
             store.append(name, runs.take(unheld) if len(theirs) else runs)
         for digest in runs.attachments(np.concatenate([unheld, theirs[grown]])):
             store.contents.put(dataset.attachments[digest])
+        if dataset.attachments and len(theirs):
+            _adopt_attachments(store, name, runs.take(theirs), dataset.attachments)
     return Added(name, count_distinct(runs.uid), len(unheld), len(grown))
+
+
+def _adopt_attachments(store: Store, name: str, copies: RunTable, contents: Mapping[str, bytes]) -> None:
+    """Held runs gain the attachments that their copies were given since. Those that they have stay."""
+    copies = copies.take(np.flatnonzero(copies.details.where(lambda key: bool(attachments_in([key])))))
+    held = store.runs_of(name, copies.uid)
+    gaining = []
+    for theirs, ours in zip(*matching(copies.id, held.id), strict=True):
+        run, offered = held.run(ours), copies.run(theirs).details.attachments
+        if run.status != "running" and (new := offered.keys() - run.details.attachments.keys()):
+            added = {key: store.contents.put(contents[offered[key]]) for key in new}
+            details = replace(run.details, attachments=run.details.attachments | added)
+            gaining.append(replace(run, details=details))
+    if gaining:
+        store.supersede(name, RunTable.of(gaining))
 
 
 def _adopt_recipe(store: Store, dataset: Dataset, origin: Origin | None) -> None:

@@ -12,6 +12,7 @@ from perfx.api.comparing import Comparing
 from perfx.api.experiment import Experiment
 from perfx.api.hosts import Hosts
 from perfx.api.measuring import Measuring
+from perfx.api.profiles import Profiles
 from perfx.api.tuning import Tuning
 from perfx.api.undoing import Undoing
 from perfx.core.dimension import Direction
@@ -30,7 +31,7 @@ def open_store(path: str | PathLike[str] | None = None) -> "Store":
     return Store(storage.Store(Path(path).expanduser() if path else None))
 
 
-class Store(Measuring, Comparing, Tuning, Hosts, Undoing):
+class Store(Measuring, Comparing, Tuning, Profiles, Hosts, Undoing):
     """Use it in the thread that opened it. Bad input raises `PerfxError` and leaves the store as it was."""
 
     def __init__(self, store: storage.Store) -> None:

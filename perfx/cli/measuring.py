@@ -109,13 +109,17 @@ def run_job(store: "Store", job: "Job", *, trust: bool = False, dry_run: bool = 
     """Ask for any consent, and run the job with its progress. Where no consent is given, the job refuses."""
     if dry_run:
         return job.dry_run()
+    ask_for_consent(store, job, trust=trust)
+    with _showing_progress(job):
+        return job.run().answer
+
+
+def ask_for_consent(store: "Store", job: "Job", *, trust: bool) -> None:
     if job.plan.needs_consent(store):
         if not trust:
             say(job.plan.describe())
         if trust or (can_prompt() and _agrees(job)):
             job.plan.give_consent(store)
-    with _showing_progress(job):
-        return job.run().answer
 
 
 def _agrees(job: "Job") -> bool:

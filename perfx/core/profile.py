@@ -25,6 +25,8 @@ class Sampling(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Such as `perf`, or the format of an imported file."""
     unit: str = "s"
     """Of the weights. An imported file may have only `samples`."""
+    per: str = ""
+    """What an execution's weights are of: the `execution`, one `loop` of it, or a harness's `iteration`."""
     interval: Annotated[float, msgspec.Meta(ge=0)] = 0
     """The weight of one sample, or 0 if that is unknown."""
     executions: Annotated[int, msgspec.Meta(ge=1, le=MOST_EXECUTIONS)] = 1

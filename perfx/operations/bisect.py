@@ -23,6 +23,7 @@ from perfx.measuring.revisions import Revisions
 from perfx.measuring.source import Source
 from perfx.measuring.sweep import plan_versions, sweep_of
 from perfx.operations.bisect_answer import bisect_answer, metric_named
+from perfx.operations.culprit_functions import TIMES, add_changed_functions
 from perfx.operations.gate import check_limit
 from perfx.operations.job import Finished, Job, Options, Plan, Session
 from perfx.render.document import Answer
@@ -187,9 +188,16 @@ class _Bisection:
                 f"Of {len(plan.points) // 2:,} points, the one that changed most was followed."
             )
         remarks = [*self._notes, *self._revisions.notes]
-        return bisect_answer(
+        finished = bisect_answer(
             store, point, outcome, bench, self.commit, self._metric, self._tolerance, remarks
         )
+        if finished.answer.data["commit"] and self._metric in TIMES and machines[0].host.slurm is None:
+            difference = outcome.changes[0].difference
+            sides = [difference.old, difference.new]
+            runs = [bench.joined(commit, difference.looks) for commit in sides]
+            pair = self.plan(store, sides, [point.parameters])
+            add_changed_functions(finished.answer, store, session, pair, runs)
+        return finished
 
     def _followed(self, store: Store, plan: Plan, uid: str) -> Point:
         if not plan.points[0].is_suite:

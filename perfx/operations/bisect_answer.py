@@ -78,6 +78,7 @@ def bisect_answer(
     nobody = {"commit": None, "subject": None, "parent": None, "candidates": [], "comparison": ends}
     data = (changes[0] if changes else nobody) | {
         "changes": changes,
+        "functions": [],
         "ends": ends,
         "metric": metric.name,
         "experiment": point.experiment,

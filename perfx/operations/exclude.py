@@ -27,8 +27,8 @@ def exclude(store: Store, targets: Sequence[str], *, include: bool = False) -> A
     with store.transaction():
         chosen: dict[str, list[Ids]] = {}
         for target in targets:
-            name, ids = _named_runs(store, target)
-            chosen.setdefault(name, []).append(ids)
+            name, named = named_runs(store, target)
+            chosen.setdefault(name, []).append(named.id)
         runs = {name: np.concatenate(parts) for name, parts in chosen.items()}
         return exclude_runs(store, runs, include=include)
 
@@ -75,7 +75,8 @@ def differing_exclusions(store: Store, name: str, arriving: RunTable) -> list[st
     return messages
 
 
-def _named_runs(store: Store, target: str) -> tuple[str, Ids]:
+def named_runs(store: Store, target: str) -> tuple[str, RunTable]:
+    """The experiment and the runs, oldest first, that a UID with any `@RUN`, `@HOST` or `@VERSION` names."""
     # An experiment's name may hold an @ too.
     held = [name for name in store.names() if target.startswith(f"{name}:")]
     prefix = f"{max(held, key=len)}:" if held else ""
@@ -87,7 +88,7 @@ def _named_runs(store: Store, target: str) -> tuple[str, Ids]:
         chosen &= _called(store.experiment(name), runs, part)
     if not chosen.any():
         raise PerfxError(f"{target} names no run. `perfx show {uid}` lists the point's runs.")
-    return name, runs.id[chosen]
+    return name, runs.take(np.flatnonzero(chosen))
 
 
 def _called(experiment: Experiment, runs: RunTable, text: str) -> Mask:

@@ -87,7 +87,7 @@ class Batch:
                 if key not in self.builds:
                     point.step("setup")
                 if point.spec["loops"] or point.spec["warmup"]:
-                    self._entered(key).warm_up()
+                    self.entered(key).warm_up()
         others = children()
         for key in keys:
             self._points[key].spare(others)
@@ -99,10 +99,10 @@ class Batch:
         self._describe(sorted({key for _, keys in rounds for key in keys}))
 
     def harness(self, key: str) -> str:
-        return self._entered(key).harness()
+        return self.entered(key).harness()
 
     def try_out(self, key: str, call: Call) -> Tried:
-        return self._entered(key).try_out(call)
+        return self.entered(key).try_out(call)
 
     def execute(self, executions: list[HarnessExecution]) -> None:
         with self._watching_load():
@@ -136,7 +136,7 @@ class Batch:
         for key in keys:
             if "cleanup" in self._points[key].spec["commands"]:
                 try:
-                    self._entered(key).step("cleanup")
+                    self.entered(key).step("cleanup")
                 except Failure as failure:
                     self._outbox.put({"event": "details", "point": key, "cleanup_failure": failure.message})
 
@@ -165,7 +165,7 @@ class Batch:
     def _live(self, keys: list[str]) -> list[str]:
         return [key for key in keys if key not in self._ended]
 
-    def _entered(self, key: str) -> Point:
+    def entered(self, key: str) -> Point:
         """The point, with its folder ready for its next step."""
         point = self._points[key]
         if key in self.builds:
@@ -182,7 +182,7 @@ class Batch:
 
     def _sample(self, key: str, number: int, gated: bool, call: Call | None = None) -> None:
         began = time.monotonic()
-        sample = self._entered(key).sample(gated, call)
+        sample = self.entered(key).sample(gated, call)
         self._outbox.put(
             {
                 "event": "sample",

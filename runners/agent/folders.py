@@ -94,6 +94,11 @@ class Folders:
         copy_tree(self._sources[key], self._own[key])
         return self._own[key]
 
+    def scratch(self) -> str:
+        """Make a private folder that lasts no longer than the batch."""
+        os.mkdir(path := self._new_path(), 0o700)
+        return path
+
     def share(self, keys: list[str], source: str) -> None:
         """Let these points start from another folder than their build's, such as one that was set up."""
         for key in keys:

@@ -69,11 +69,11 @@ def _essence(folder: str, path: str, mode: int) -> bytes:
         with open(f"{folder}/{path}", "rb") as file:
             content = file.read()
     if content.startswith(_ELF):
-        content = _running_sections(content) or content
+        content = running_sections(content) or content
     return content.replace(os.fsencode(os.path.basename(folder)), b"")
 
 
-def _running_sections(elf: bytes) -> bytes:
+def running_sections(elf: bytes) -> bytes:
     """The sections of an ELF file that are not only for debuggers, and whatever is appended to it.
 
     It is empty if the file has no table of sections. The layouts are those of elf(5).

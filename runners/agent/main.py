@@ -23,10 +23,14 @@ from .footprint import footprint
 from .launch import Launcher
 from .output import Capture
 from .processes import Groups, end_children, end_marked, fork_guardian
+from .profiling import Profiled, Profiling, Sampler, Suited
+from .py_spy import is_python
 from .readings import read_text
 from .sampler import Tools
 from .sensors import Sensors
 from .slurm import Cluster, identify_cluster
+from .symbols import Restored, restore_symbols
+from .visits import Kept, Script, Visit
 from .workspace import Workspace
 
 _TICK_SECONDS = 0.05
@@ -36,6 +40,7 @@ class Agent:
     """A request `{"do": "x", …}` calls `do_x` with the other keys."""
 
     _batch: Batch
+    _visit: Visit
 
     def __init__(self, outbox: Outbox, cluster: str = "") -> None:
         """`cluster` is the id of the Slurm cluster whose task this agent is, if it is one."""
@@ -190,6 +195,27 @@ class Agent:
 
     def do_execute(self, executions: list[messages.HarnessExecution]) -> None:
         self._batch.execute(executions)
+
+    def do_profiler(self, point: str) -> Suited:
+        words, variables = (entered := self._batch.entered(point)).command()
+        return {"profiler": "py-spy" if is_python(words, entered.folder, variables.get("PATH")) else "perf"}
+
+    def do_profile(self, points: list[str], calls: dict[str, messages.Call], sampler: Sampler) -> Profiled:
+        profiling = Profiling(self._batch.entered, self._tools.launcher, self._folders.scratch())
+        return profiling.run(points, calls, sampler, self._outbox.credentials.hide)
+
+    def do_symbols(self, point: str, names: list[str]) -> Restored:
+        if point not in self._batch.builds:
+            return {"names": []}
+        entered, builder = self._batch.entered(point), Builder(self._workspace, self._groups)
+        return restore_symbols(builder, entered.spec["build"], entered.folder, names, self._folders.scratch())
+
+    def do_visit(self, point: str, words: list[str]) -> Script:
+        self._visit = Visit(self._batch.entered(point), words, self._folders.scratch())
+        return self._visit.script
+
+    def do_end_visit(self) -> Kept:
+        return self._visit.keep_files(f"{self._workspace.root}/kept")
 
     def do_finish(self, points: list[str]) -> None:
         self._batch.finish(points)

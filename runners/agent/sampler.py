@@ -20,6 +20,7 @@ from .output import Capture, read_metric, tail
 from .processes import Ending, Groups, cannot_start, children, end_children, uptime
 from .sensors import Sensors
 from .streams import open_stream
+from .written import Writes, first_difference
 
 _MOST_LOOPS = 2**31 - 1
 _NOT_PER_LOOP = re.compile("max_rss|wall_time|.*_freq|.*_per_cycle|(gpu_)?power.*")
@@ -115,8 +116,23 @@ class Point:
         self._timed += 1
         return self._with_steps(gated, call)
 
+    def sample_through(self, launcher: Launcher, call: Call | None) -> Sample:
+        """A sample whose timed command another launcher starts, such as a profiler's."""
+        tools, self._tools = self._tools, self._tools._replace(launcher=launcher)
+        try:
+            return self.sample(False, call)
+        finally:
+            self._tools = tools
+
+    def command(self) -> tuple[list[str], dict[str, str]]:
+        """The words of its timed command, and all its variables."""
+        return self._filled(self.spec["commands"]["run"]), self._variables()
+
     def _with_steps(self, gated: bool, call: Call | None = None) -> Sample:
         self.step("prepare")
+        writes = None
+        if self.spec["digest"] and not self._checked and not self.spec["directory"]:
+            writes = Writes(self.folder, self.spec["commands"]["run"])
         if harness := self.spec["harness"]:
             calls = harness["calls"]
             sample = self._invoke(gated, call or calls.get(self.harness(), calls[""]))
@@ -124,7 +140,7 @@ class Point:
             sample = self._execute(gated)
         try:
             if sample.status == "ok" and not self._checked:
-                self._check()
+                self._check(writes)
             self.step("conclude")
         except Failure as failure:
             return sample._replace(status=failure.status, message=failure.message, fatal=True)
@@ -138,12 +154,16 @@ class Point:
             printed = Printed(stdout=stdout, stderr=stderr, files=invocation.result_files())
         return sample._replace(printed=printed)
 
-    def _check(self) -> None:
+    def _check(self, writes: Writes | None) -> None:
         self._checked = True
         if self.spec["digest"]:
             self.details["output_digest"] = self._tools.stdout.digest
             if self.spec["expected_digest"] not in ("", self._tools.stdout.digest):
                 raise Failure("wrong-output", "Its output differs from the baseline's.")
+        if writes and not self.spec["expected_digest"] and not self.spec["expected_files"]:
+            self.details["written_digests"] = writes.digests()
+        elif writes and (difference := first_difference(self.spec["expected_files"], writes.digests())):
+            raise Failure("wrong-output", difference)
         self.step("check", "wrong-output")
 
     def _untimed(self, number: int = 0) -> float:
@@ -277,7 +297,7 @@ class Point:
 
     def _compile(self) -> Program:
         """All that can be worked out before the clock starts."""
-        words, variables = self._filled(self.spec["commands"]["run"]), self._variables()
+        words, variables = self.command()
         if self._invocation and self.spec["harness"]:
             words = self._invocation.words(words, self.spec["harness"]["shell"])
             variables = self._invocation.variables(variables)

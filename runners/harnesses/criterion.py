@@ -49,6 +49,6 @@ class Criterion(Driver):
             "--sample-size=10",
             "--nresamples=1001",
             f"--warm-up-time={self._seconds}",
-            f"--measurement-time={self._seconds}",
+            f"--measurement-time={max(self._seconds, self.seconds)}",
         )
         return {**call_with([*arguments, *more]), "variables": {"CRITERION_HOME": SCRATCH}}

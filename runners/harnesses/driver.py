@@ -29,6 +29,8 @@ class Driver(ABC):
     """Whether it can run only some of the benchmarks."""
     is_certain = True
     """Whether every version of the harness takes its options, so that they need no trying out."""
+    seconds = SHORT_SECONDS
+    """How long an execution measures each benchmark. A profile needs longer."""
 
     def __init__(self, command: Command) -> None:
         self.words = split_words(command.words[-1]) if command.shell else list(command.words)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from perfx.core.columns import as_text
 from perfx.runners.agent.messages import Call, Printed
-from perfx.runners.harnesses.driver import SHORT_SECONDS, Benchmark, Driver, call_with, escaped
+from perfx.runners.harnesses.driver import Benchmark, Driver, call_with, escaped
 
 
 class Go(Driver):
@@ -22,7 +22,7 @@ class Go(Driver):
     def running(self, chosen: Sequence[Benchmark]) -> Call:
         arguments = ["-test.run=^$"]
         if self._given("benchtime") is None:
-            arguments.append(f"-test.benchtime={SHORT_SECONDS}s")
+            arguments.append(f"-test.benchtime={self.seconds}s")
         if not chosen:
             return call_with([*arguments, f"-test.bench={self._given('bench') or '.'}"])
         arguments.append(f"-test.bench={'|'.join(dict.fromkeys(map(_pattern, chosen)))}")

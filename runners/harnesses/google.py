@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from perfx.runners.agent.harness import SCRATCH
 from perfx.runners.agent.messages import Call, Printed
-from perfx.runners.harnesses.driver import SHORT_SECONDS, Benchmark, Driver, any_of, call_with
+from perfx.runners.harnesses.driver import Benchmark, Driver, any_of, call_with
 
 
 class GoogleBenchmark(Driver):
@@ -18,7 +18,7 @@ class GoogleBenchmark(Driver):
 
     def running(self, chosen: Sequence[Benchmark]) -> Call:
         # Before 1.8 the time must have no unit. Later versions take it with a warning.
-        arguments = self.unless_given(f"--benchmark_min_time={SHORT_SECONDS}")
+        arguments = self.unless_given(f"--benchmark_min_time={self.seconds}")
         arguments += [f"--benchmark_out={SCRATCH}/results.json", "--benchmark_out_format=json"]
         if chosen:
             arguments.append(f"--benchmark_filter={any_of(chosen)}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from perfx.runners.agent.harness import SCRATCH
 from perfx.runners.agent.messages import Call, Printed
-from perfx.runners.harnesses.driver import SHORT_SECONDS, Benchmark, Driver
+from perfx.runners.harnesses.driver import Benchmark, Driver
 
 _PLUGIN = """\
 import json
@@ -44,7 +44,7 @@ class PytestBenchmark(Driver):
 
     def running(self, chosen: Sequence[Benchmark]) -> Call:
         arguments = self.unless_given(
-            f"--benchmark-max-time={SHORT_SECONDS * 2}", f"--benchmark-min-time={SHORT_SECONDS / 5}"
+            f"--benchmark-max-time={self.seconds * 2}", f"--benchmark-min-time={self.seconds / 5}"
         )
         return _call([*arguments, f"--benchmark-json={SCRATCH}/results.json"], chosen)
 

@@ -1,10 +1,12 @@
 """A profile's table of functions."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from perfx.core.profile import Profile
+
+Verdict: TypeAlias = Literal["", "slower", "faster", "noise", "inlined", "unknown"]
 
 
 class Function(NamedTuple):
@@ -21,9 +23,11 @@ class Function(NamedTuple):
     """The changes of all functions add up to that of the whole."""
     low: float | None = None
     high: float | None = None
-    verdict: Literal["", "slower", "faster", "noise", "inlined", "unknown"] = ""
-    """`inlined`: only one side has the function, and its time counts with its callers' on both.
+    verdict: Verdict = ""
+    """`inlined`: only one side calls the function, so its time counts for its callers.
     `unknown`: the profiles do not say how large their noise is."""
+    includes: tuple[str, ...] = ()
+    """The inlined functions whose time counts in its `change`."""
 
 
 def by_own_weight(profile: Profile) -> list[Function]:

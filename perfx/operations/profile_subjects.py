@@ -1,0 +1,83 @@
+"""The runs that `profile` and `exec` are asked about."""
+
+import socket
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from perfx.core.errors import PerfxError
+from perfx.core.profile import ATTACHMENT
+from perfx.core.records import Run
+from perfx.core.uid import ids_from_text
+from perfx.core.version import version_names
+from perfx.operations.exclude import named_runs
+from perfx.storage.store import Store
+from perfx.tables.comparing.sides import choose_sides
+
+
+class Subject(NamedTuple):
+    experiment: str
+    run: Run
+    profiled_run: Run
+    """The newest run of the same version and environment that has a profile, or else `run`."""
+    label: str
+    names_host: bool
+
+    @property
+    def host(self) -> str:
+        return str(self.run.environment.get("host") or "")
+
+
+def subjects_of(store: Store, targets: Sequence[str]) -> list[Subject]:
+    """One target is its newest run. Two are the runs that `compare` takes."""
+    if not 1 <= len(targets) <= 2:
+        raise PerfxError("Give one point, or two to compare.")
+    for target in targets:
+        if target in store:
+            raise PerfxError(f"{target} is an experiment. Give the UID of one of its points.")
+    if len(targets) == 1:
+        return [_subject(store, *_newest_run(store, targets[0]), targets[0])]
+    sides = choose_sides(store, *targets)
+    if sides.whole:
+        raise PerfxError("A profile is of a point. Give UIDs, and not experiments.")
+    runs = [
+        (side.experiment.name, side.runs.run(int(side.rows[0]))) for side in (sides.baseline, sides.candidate)
+    ]
+    return [_subject(store, name, run, target) for (name, run), target in zip(runs, targets, strict=True)]
+
+
+def _newest_run(store: Store, target: str) -> tuple[str, Run]:
+    """It may have failed, since that is when a debugger is wanted."""
+    name, table = named_runs(store, target)
+    places = {version.id: place for place, version in enumerate(store.experiment(name).versions)}
+    runs = [table.run(row) for row in reversed(range(len(table)))]
+    return name, max(
+        runs,
+        key=lambda run: (
+            run.status != "running" and not run.excluded,
+            places.get(run.version, -1),
+            run.environment.get("host") == socket.gethostname(),
+            run.status == "ok",
+        ),
+    )
+
+
+def _subject(store: Store, name: str, run: Run, target: str) -> Subject:
+    versions, table = store.experiment(name).versions, store.runs_of(name, ids_from_text([run.uid]))
+    parts = target.split("@")[1:]
+    profiled = [
+        other
+        for other in map(table.run, range(len(table)))
+        if ATTACHMENT in other.details.attachments
+        and (other.version, other.environment) == (run.version, run.environment)
+    ]
+    is_named = any(part and run.id.startswith(part) for part in parts)
+    label = f"{name}:{run.uid[:8]}"
+    if len(versions) > 1 and run.version:
+        label += f"@{version_names(versions)[run.version]}"
+    return Subject(
+        name,
+        run,
+        run if is_named or run in profiled or not profiled else profiled[-1],
+        label,
+        run.environment.get("host") in parts,
+    )
