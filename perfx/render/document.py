@@ -52,6 +52,13 @@ class Results(NamedTuple):
     sheet: "Sheet"
 
 
+class Picture(NamedTuple):
+    """An image that is already drawn and escaped. Where there are no images, its description stands for it."""
+
+    svg: str
+    description: str
+
+
 class Section(NamedTuple):
     """Blocks under a heading. On a page, the reader can open and close a section that has a `fold`."""
 
@@ -60,7 +67,7 @@ class Section(NamedTuple):
     fold: Literal["open", "closed"] | None = None
 
 
-Block: TypeAlias = Paragraph | Preformatted | Grid | Results | Figure | Section
+Block: TypeAlias = Paragraph | Preformatted | Grid | Results | Figure | Picture | Section
 Outcome: TypeAlias = Literal["ok", "failed", "interrupted"]
 
 

@@ -5,12 +5,14 @@ import re
 from itertools import takewhile
 
 from perfx.core.text import printable_lines
-from perfx.render.document import Answer, GridColumn, Paragraph, Section
+from perfx.render.document import Answer, GridColumn, Paragraph, Picture, Section
 from perfx.render.markup import Markup
-from perfx.render.plots.figure import Figure
+from perfx.render.plots.figure import Colour, Figure
 from perfx.render.plots.svg import to_svg
+from perfx.render.styled import Styled
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_CLASSES: dict[Colour, str] = {"faint": "note", "warning": "warning", "strong": "strong"}
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --faint: light-dark(#59636e, #9aa4ae); }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 76rem; margin: 2rem auto; padding: 0 1rem; }
@@ -19,6 +21,11 @@ h2 { margin-top: 2.2rem; border-bottom: 1px solid var(--line); }
 nav a { margin-right: 1rem; }
 p { white-space: pre-line; overflow-wrap: anywhere; }
 .note { color: var(--faint); font-size: 0.9em; margin: 0.4rem 0; }
+.strong { font-weight: bold; }
+.good { color: light-dark(#1a7f37, #56d364); }
+.bad { color: light-dark(#cf222e, #ff7b72); }
+.warning { border-left: 3px solid light-dark(#bf8700, #d29922); padding-left: 0.6rem; }
+#findings p { font-size: 1.1em; margin: 0.6rem 0; max-width: 60rem; }
 .scroll { overflow: auto; max-height: 85vh; }
 table { border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.25rem 0.6rem; text-align: left; vertical-align: top; }
@@ -43,8 +50,13 @@ class Html(Markup):
         return f"<strong>{escaped}</strong>"
 
     def paragraph(self, block: Paragraph) -> str:
-        tag = '<p class="note">' if block.colour == "faint" else "<p>"
-        return f"{tag}{self.escape(block.text)}</p>"
+        tag = f'<p class="{_CLASSES[block.colour]}">' if block.colour in _CLASSES else "<p>"
+        return f"{tag}{self.inline(block.text) if isinstance(block.text, Styled) else self.escape(block.text)}</p>"
+
+    def coloured(self, escaped: str, colour: Colour) -> str:
+        if colour in ("good", "bad"):
+            return f'<strong class="{colour}">{escaped}</strong>'
+        return super().coloured(escaped, colour)
 
     def verbatim(self, text: str) -> str:
         return f"<pre>{self.escape(text)}</pre>"
@@ -57,10 +69,13 @@ class Html(Markup):
     def figure(self, figure: Figure) -> str:
         return f"<figure>{to_svg(figure, figure.title)}</figure>"
 
+    def picture(self, picture: Picture) -> str:
+        return f"<figure>{picture.svg}</figure>"
+
     def section(self, section: Section) -> str:
         heading, content = self.escape(section.heading), self.blocks(section.blocks)
         if section.fold is None:
-            return f'<h2 id="{_anchor(section)}">{heading}</h2>\n{content}'
+            return f'<section id="{_anchor(section)}"><h2>{heading}</h2>\n{content}</section>'
         tag = "<details open>" if section.fold == "open" else "<details>"
         return f"{tag}<summary>{heading}</summary>{content}</details>"
 

@@ -2,7 +2,6 @@
 
 import re
 
-from perfx.core.text import printable
 from perfx.render.document import GridColumn, Paragraph
 from perfx.render.markup import Markup
 from perfx.render.text_table import column_width, padded
@@ -20,7 +19,7 @@ class Markdown(Markup):
         return f"**{escaped}**"
 
     def paragraph(self, block: Paragraph) -> str:
-        return _BLOCK_START.sub(r"\1\\\2", self.escape(printable(block.text).strip()))
+        return _BLOCK_START.sub(r"\1\\\2", self.inline(block.text).strip())
 
     def verbatim(self, text: str) -> str:
         longest_ticks = max(map(len, re.findall("`+", text)), default=0)

@@ -10,6 +10,7 @@ from perfx.render.document import (
     Grid,
     GridColumn,
     Paragraph,
+    Picture,
     Preformatted,
     Results,
     Section,
@@ -67,6 +68,8 @@ class Markup(ABC):
                 return self.section(block)
             case Figure():
                 return self.figure(block)
+            case Picture():
+                return self.picture(block)
             case Preformatted():
                 return self.verbatim(terminal_text(Answer(blocks=[block])))
 
@@ -80,6 +83,9 @@ class Markup(ABC):
     def figure(self, figure: Figure) -> str:
         """A markup without images shows the figure as a terminal draws it."""
         return self.verbatim(terminal_text(Answer(figure.title, [figure])))
+
+    def picture(self, picture: Picture) -> str:
+        return self.block(Paragraph(picture.description, "faint"))
 
     def joined(self, parts: list[str]) -> str:
         return "\n\n".join(filter(None, parts))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from perfx.core.text import printable_lines
-from perfx.render.document import Answer, Block, Grid, Paragraph, Preformatted, Results, Section
+from perfx.render.document import Answer, Block, Grid, Paragraph, Picture, Preformatted, Results, Section
 from perfx.render.plots.figure import Chart, Colour, Figure
 from perfx.render.plots.terminal.lines import Line
 from perfx.render.styled import Styled, hanging, pieces_of, styled_printable, wrapped
@@ -77,6 +77,8 @@ def _block_lines(block: Block, width: int | None, coloured: bool) -> list[Line]:
             return lines + [pieces_of(line) for row in rows for line in row]
         case Results(sheet):
             return text_table(sheet, width, coloured=coloured)
+        case Picture(_, description):
+            return _prose(description, "faint", width)
         case Section(heading, blocks):
             return [*_prose(heading, "heading", width), *terminal_lines(blocks, width, coloured=coloured)]
         case Figure(panels):
