@@ -33,6 +33,7 @@ from perfx.tables.sheet import Sheet
 SUFFIXES = {".json": "bundle", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "report"}
 """The format that each gives. Any may be followed by `.gz`."""
 
+_REPORT_MARKUPS = {"report": "html", "markdown report": "markdown"}
 _GZIP_LEVEL = 3  # The default takes several times as long, for a file that is little smaller.
 
 
@@ -116,11 +117,11 @@ def _format_of(path: Path) -> str:
 
 
 def _text(store: Store, sheet: Sheet, format: str) -> str:
-    if format != "report":
+    if format not in _REPORT_MARKUPS:
         return formatted(Answer(blocks=[Results(sheet)]), format)
     from perfx.operations.report import report_answer
 
-    return formatted(report_answer(store, sheet), "html")
+    return formatted(report_answer(store, sheet), _REPORT_MARKUPS[format])
 
 
 def _sheet(store: Store, address: str, view: View, uids: Collection[str] | None, limit: int | None) -> Sheet:

@@ -11,7 +11,9 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run, environment_name
 from perfx.core.text import counted, suggested
+from perfx.operations.about import disclosure_blocks, disclosures, environment_rows
 from perfx.operations.exporting import export
+from perfx.operations.report_findings import findings
 from perfx.operations.report_sections import analysis_sections
 from perfx.operations.selection import shown_runs
 from perfx.operations.views import ViewOptions, chosen_view, several
@@ -28,6 +30,7 @@ from perfx.render.document import (
 )
 from perfx.render.plots.registry import KINDS, make_figure
 from perfx.render.plots.request import Request
+from perfx.render.plots.suitable import telling_kinds
 from perfx.render.point_details import flattened, reproduce_command
 from perfx.storage.store import Store
 from perfx.tables.cells import UNKNOWN, show_value
@@ -38,30 +41,34 @@ from perfx.tables.sheet import Sheet
 MOST_ROWS = 1000
 _MOST_POINTS_REPRODUCED = 100
 _MOST_ENVIRONMENTS = _MOST_VERSIONS = 20
-_PLOTS = ("variance", "scaling", "scatter", "heatmap")
+_PLOTS_OF_ANALYSES = ("effects", "history")
+"""These have a section of their own."""
 
 
 def report(store: Store, address: str, path: Path, options: ViewOptions) -> Answer:
-    """Write the report on an experiment, which may have `@HOST` or `@VERSION`, as a page of HTML."""
+    """Write the report on an experiment, which may have `@HOST` or `@VERSION`, as HTML or Markdown."""
     view = chosen_view(store, split_address(store, address)[0], options)
     address = "@".join([address, *several(options.get("at", ()))])
-    points = export(store, address, path, view=view, format="report", limit=options.get("limit")).points
+    format = "markdown report" if ".md" in path.suffixes[-2:] else "report"
+    points = export(store, address, path, view=view, format=format, limit=options.get("limit")).points
     return Answer(messages=[f"Wrote a report on {counted(points, 'point')} to {path}."])
 
 
 def report_answer(store: Store, sheet: Sheet) -> Answer:
-    """Gather the table, plots, analyses, system and commands of a sheet into one document."""
+    """Gather the findings, table, plots, analyses, system and commands of a sheet into one document."""
     experiment, rows = sheet.table.experiment, sheet.rows if sheet.frame is sheet.table else sheet.points
     runs = shown_runs(store, sheet.table, rows[:_MOST_POINTS_REPRODUCED])
+    analyses = analysis_sections(store, sheet)
     sections = [
-        Section("Results", _results(sheet)),
+        Section("Findings", findings(sheet, analyses)),
         Section("Plots", _plots(sheet)),
-        *analysis_sections(store, sheet),
-        Section("System", [*_system(sheet), *_shared_features(runs)]),
+        Section("Results", _results(sheet)),
+        *analyses,
+        Section("System", [*_system(sheet), *_disclosures(store, sheet), *_shared_features(runs)]),
         Section("Reproduce", _reproduce(store, sheet, runs)),
     ]
     introduction = [
-        Paragraph(experiment.notes),
+        *notes(experiment.notes.split("\n"), "plain"),
         Paragraph(_versions(sheet)),
         Paragraph(experiment.credit, "faint"),
     ]
@@ -93,7 +100,7 @@ def _results(sheet: Sheet) -> list[Block]:
 
 def _plots(sheet: Sheet) -> list[Block]:
     figures: list[Block] = []
-    for kind in _PLOTS:
+    for kind in (kind for kind in telling_kinds(sheet) if kind not in _PLOTS_OF_ANALYSES):
         with suppress(PerfxError):  # The data cannot give this kind of plot.
             figures.append(replace(make_figure(kind, Request(sheet)), title=KINDS[kind].title))
     return figures
@@ -118,9 +125,24 @@ def _system(sheet: Sheet) -> list[Block]:
     return [listed, *notes([cut])]
 
 
+def _disclosures(store: Store, sheet: Sheet) -> list[Block]:
+    table = sheet.table
+    rows = environment_rows(table, sheet.points)[:_MOST_ENVIRONMENTS]
+    return [
+        Section(
+            f"{title} ({table.where_measured(row)})" if len(rows) > 1 else title,
+            disclosure_blocks(texts),
+            "closed",
+        )
+        for row, disclosure in zip(rows.tolist(), disclosures(store, table, rows), strict=True)
+        for title, texts in disclosure.items()
+    ]
+
+
 def _shared_features(runs: list[Run]) -> list[Block]:
-    """A source's own description of the system is among the features, the same in every run."""
-    each = [dict(flattened(run.details.features)) for run in runs if run.details.features]
+    """List the source's other facts that are the same in every run."""
+    others = ({name: fact for name, fact in run.details.features.items() if name != "system"} for run in runs)
+    each = [dict(flattened(features)) for features in others if features]
     first = each[0] if each else {}
     shared = {key: value for key, value in first.items() if all(other.get(key) == value for other in each)}
     if not shared:

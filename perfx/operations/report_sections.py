@@ -4,12 +4,14 @@ from contextlib import suppress
 
 from perfx.core.errors import PerfxError
 from perfx.operations.explain import explain
+from perfx.operations.history import HistoryOptions, history
 from perfx.operations.model import model
 from perfx.operations.scale import scale
 from perfx.operations.score import score
 from perfx.operations.scoring import is_suite
 from perfx.operations.selection import Selection
 from perfx.render.document import Answer, Block, Section, notes
+from perfx.render.plots.suitable import telling_kinds
 from perfx.storage.store import Store
 from perfx.tables.series import is_resource
 from perfx.tables.sheet import Sheet
@@ -19,6 +21,12 @@ _MOST_SERIES = 20
 
 def _blocks(answer: Answer) -> list[Block]:
     return [*notes([answer.title]), *answer.blocks]
+
+
+def _history(store: Store, sheet: Sheet) -> list[Block]:
+    if "history" not in telling_kinds(sheet):
+        return []
+    return _blocks(history(store, Selection.of(sheet), HistoryOptions()))
 
 
 def _score(store: Store, sheet: Sheet) -> list[Block]:
@@ -44,7 +52,13 @@ def _models(store: Store, sheet: Sheet) -> list[Block]:
     return [block for answer in answers for block in _blocks(answer)]
 
 
-_ANALYSES = {"Score": _score, "What matters": _effects, "Scaling": _scaling, "Models": _models}
+_ANALYSES = {
+    "History": _history,
+    "Score": _score,
+    "What matters": _effects,
+    "Scaling": _scaling,
+    "Models": _models,
+}
 
 
 def analysis_sections(store: Store, sheet: Sheet) -> list[Section]:

@@ -14,7 +14,9 @@ from perfx.cli.view_options import typed_view_options, view_options
 @view_options
 @store_option
 def command(experiment: str, output: Path, **options: Any) -> None:
-    """Write one HTML page with the table, plots, the system and how to reproduce each point.
+    """Write one page with the findings, plots, table, system and how to reproduce each point.
+
+    It is HTML, or Markdown if the file's name ends in .md.
 
     \b
     Examples:
