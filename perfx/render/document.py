@@ -53,7 +53,7 @@ class Results(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """An image that is already drawn and escaped. Where there are no images, its description stands for it."""
+    """An image that is already drawn and escaped. Where none can show, its description stands for it."""
 
     svg: str
     description: str

@@ -51,7 +51,8 @@ class Html(Markup):
 
     def paragraph(self, block: Paragraph) -> str:
         tag = f'<p class="{_CLASSES[block.colour]}">' if block.colour in _CLASSES else "<p>"
-        return f"{tag}{self.inline(block.text) if isinstance(block.text, Styled) else self.escape(block.text)}</p>"
+        text = self.inline(block.text) if isinstance(block.text, Styled) else self.escape(block.text)
+        return f"{tag}{text}</p>"
 
     def coloured(self, escaped: str, colour: Colour) -> str:
         if colour in ("good", "bad"):
