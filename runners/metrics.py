@@ -26,7 +26,10 @@ def printed_unit(recipe: Recipe, name: str) -> Unit:
 
 def printed_dimension(recipe: Recipe, name: str) -> Dimension:
     unit = printed_unit(recipe, name).base
-    return with_direction(Dimension(name, "metric", unit, recipe.metrics[name].better))
+    metric = recipe.metrics[name]
+    if metric.counter:
+        return Dimension(name, "counter", unit, metric.better)
+    return with_direction(Dimension(name, "metric", unit, metric.better))
 
 
 def measured_dimension(name: str) -> Dimension:

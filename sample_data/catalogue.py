@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _FOLDER = Path(__file__).parent
-_FIRST = ("7z-flags", "ftla-mira", "spec-k20m", "compress")
+_FIRST = ("7z-flags", "ftla-mira", "spec-k20m", "compress", "sgemm-opencl", "wordcount")
 _STAND_INS = {"7z-flags": "compress"}  # The 7z sources and the Raspberry Pi do not ship.
 
 

@@ -2,9 +2,11 @@
 
 python -m scripts.make_samples CORPUS_FOLDER    the three published ones
 python -m scripts.make_samples wordcount        measure that history again, on a quiet machine
+python -m scripts.make_samples kernels          measure the kernels again, with Valgrind installed
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -74,16 +76,35 @@ def wordcount() -> None:
         "machine with 2 cores. The commits were written for this sample, and most change little."
     )
     with tempfile.TemporaryDirectory() as scratch:
-        repository, path = Path(scratch) / "wordcount", Path(scratch) / "store.sqlite"
-        build_repository(repository)
-        command = [sys.executable, "-m", "perfx", "run", "recipe.toml", "--revs", "main", "--runs", "15"]
-        variables = {**os.environ, "PERFX_STORE": str(path), "PERFX_MACHINE": "samples"}
-        subprocess.run(command, cwd=repository, env=variables, check=True)
-        with Store(path) as store:
-            measured = store.experiment("wordcount")
-            views = {"basic": View(plot="history")}
-            store.put_experiment(msgspec.structs.replace(measured, notes=notes, views=views))
-            export(store, "wordcount", BUNDLES / "wordcount.json.gz")
+        build_repository(Path(scratch) / "wordcount")
+        measure("wordcount", Path(scratch) / "wordcount", ["--revs", "main"], notes, View(plot="history"))
+
+
+def kernels() -> None:
+    notes = (
+        "Twenty small C kernels on arrays of three sizes, written for this sample and timed on a virtual "
+        "machine with 2 cores. It has no hardware counters and no power sensor, so the counts are from "
+        "Cachegrind's simulation of the same command, with 48 KiB of L1, 1 MiB of L2 and a simple branch "
+        "predictor. `perfx model kernels`, or M, predicts the time from them, and is tested on kernels that "
+        "it has not seen."
+    )
+    counters = ("instructions", "loads", "stores", "l1_misses", "l2_misses", "branches", "mispredicts")
+    view = View(("kernel", "size", "time", *counters))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(BUNDLES.parent / "recipes" / "kernels", Path(scratch) / "kernels")
+        measure("kernels", folder, [], notes, view)
+
+
+def measure(name: str, folder: Path, options: list[str], notes: str, view: View) -> None:
+    """Run the recipe in a scratch folder, with a store beside it, and write the sample's bundle."""
+    path = folder.parent / "store.sqlite"
+    command = [sys.executable, "-m", "perfx", "run", "recipe.toml", *options, "--runs", "15"]
+    variables = {**os.environ, "PERFX_STORE": str(path), "PERFX_MACHINE": "samples"}
+    subprocess.run(command, cwd=folder, env=variables, check=True)
+    with Store(path) as store:
+        measured = store.experiment(name)
+        store.put_experiment(msgspec.structs.replace(measured, notes=notes, views={"basic": view}))
+        export(store, name, BUNDLES / f"{name}.json.gz")
 
 
 def main(corpus: Path) -> None:
@@ -99,5 +120,7 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     if sys.argv[1] == "wordcount":
         wordcount()
+    elif sys.argv[1] == "kernels":
+        kernels()
     else:
         main(Path(sys.argv[1]))
