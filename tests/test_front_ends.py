@@ -11,12 +11,14 @@ from perfx.explorer.actions import ACTIONS
 
 # By command: its method in the Python API, and its handler in the explorer.
 COUNTERPARTS = {
+    "about": ("Experiment.about", "experiments:about"),
     "annotate": ("Experiment.annotate", "selecting:annotate"),
     "attach": ("Store.attach", "running:attach_recipe"),
     "bench": ("Store.bench", "running:bench"),
     "bisect": ("Store.bisect", "revisions:bisect"),
     "compare": ("Store.compare", "comparing:compare"),
     "delete": ("Store.delete", "experiments:delete"),
+    "describe": ("Experiment.describe_columns", "experiments:profile_columns"),
     "doctor": ("Store.doctor", "hosts:examine"),
     "exclude": ("Store.exclude", "undoing:exclude"),
     "explain": ("Experiment.explain", "explaining:explain"),

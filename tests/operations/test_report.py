@@ -6,12 +6,18 @@ from tests.builders import dataset, run
 
 def sections(perfx, name, tmp_path):
     perfx("report", name, "-o", tmp_path / "page.html")
-    return dict(re.findall(r'<section id="(.*?)">(.*?)</section>', (tmp_path / "page.html").read_text(), re.S))
+    return dict(
+        re.findall(r'<section id="(.*?)">(.*?)</section>', (tmp_path / "page.html").read_text(), re.S)
+    )
 
 
 def test_the_findings_come_first_with_their_doubts(perfx, store, tmp_path):
     times = [1.0, 1.01, 0.99, 1.0, 1.02, 0.98]
-    runs = [run(times, cc="<gcc>"), run([2 * t for t in times], cc="icx"), run([1], status="failed", cc="tcc")]
+    runs = [
+        run(times, cc="<gcc>"),
+        run([2 * t for t in times], cc="icx"),
+        run([1], status="failed", cc="tcc"),
+    ]
     add_dataset(store, dataset(runs))
     page = sections(perfx, "demo", tmp_path)
     assert next(iter(page)) == "findings"
@@ -19,7 +25,8 @@ def test_the_findings_come_first_with_their_doubts(perfx, store, tmp_path):
     assert "Of 3 rows: 1 did not succeed." in page["findings"]
     assert "Trade-off" not in page.get("plots", "")
     perfx("report", "demo", "-o", tmp_path / "page.md")
-    assert (tmp_path / "page.md").read_text().startswith("**demo**\n\n**Findings**\n\n\\<gcc\\> **has the lowest")
+    markdown = (tmp_path / "page.md").read_text()
+    assert markdown.startswith("**demo**\n\n**Findings**\n\n\\<gcc\\> **has the lowest")
 
 
 def test_each_sample_opens_with_what_its_analyses_conclude(perfx, tmp_path):
