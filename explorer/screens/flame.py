@@ -15,6 +15,7 @@ from perfx.explorer.widgets.line_input import LineInput
 from perfx.explorer.widgets.lines import Lines, explorer_of
 from perfx.explorer.widgets.menu import STEPS, rows_in
 from perfx.operations.profile_answer import ProfileAnswer
+from perfx.render.flame.graph import UNKNOWN_NOISE
 
 _FAR = 10**6
 _MOVES = STEPS | {"j": 1, "k": -1, "home": -_FAR, "end": _FAR}
@@ -202,7 +203,10 @@ class FlameScreen(Dialog[str]):
             lines.append(Text.assemble("self in all its frames ", (graph.change(function), style)))
         elif graph.compares:
             lines.append(Text())
-        if notes := self.content.messages:
+        notes = self.content.messages
+        if graph.lacks_noise:
+            notes = [f"{UNKNOWN_NOISE} r profiles both.", *notes]
+        if notes:
             more = f"{len(notes)} notes (i): " if len(notes) > 1 else ""
             lines.append(Text(printable(more + notes[0]), colours.warning))
         return lines

@@ -12,6 +12,7 @@ from perfx.analyses.profiles.functions import Function
 from perfx.core.call_tree import NO_PARENT, CallTree
 from perfx.core.columns import Floats, Ints
 from perfx.core.profile import Profile
+from perfx.core.text import printable
 from perfx.core.units import display_scale, format_number
 
 ALL = NO_PARENT
@@ -19,6 +20,7 @@ ALL = NO_PARENT
 SHADES = 6
 Tone: TypeAlias = Literal["flame", "neutral", "slower", "faster"]
 SIGNS: dict[str, str] = {"slower": "▲", "faster": "▼"}
+UNKNOWN_NOISE = "The sides did not take turns, so no change is marked."
 
 
 class Row(NamedTuple):
@@ -52,6 +54,10 @@ class FlameGraph:
     @property
     def compares(self) -> bool:
         return len(self.profiles) > 1
+
+    @cached_property
+    def lacks_noise(self) -> bool:
+        return self.compares and any(function.verdict == "unknown" for function in self.functions)
 
     @cached_property
     def totals(self) -> Floats:
@@ -93,13 +99,16 @@ class FlameGraph:
         function = self.function(node)
         if not function or function.verdict not in ("slower", "faster"):
             return "neutral"
+        tone: Tone = "slower" if function.verdict == "slower" else "faster"
+        if function.includes:  # Its frames' own weights leave out what was inlined, so they cannot say where.
+            return tone
         old, new = (float(profile.own[node]) for profile in self.profiles)
         before, after = (float(profile.function_own[function.number]) for profile in self.profiles)
-        if new == old or (new > old) != (function.verdict == "slower"):
+        if new == old or (new > old) != (tone == "slower"):
             return "neutral"
         if abs(new - old) * before < abs(after - before) * old / 2:
             return "neutral"
-        return "slower" if new > old else "faster"
+        return tone
 
     def amount(self, weight: float, *, signed: bool = False) -> str:
         """A weight with its unit, to three digits."""
@@ -120,7 +129,10 @@ class FlameGraph:
         if function.low is not None and function.high is not None:
             text += f" [{self.amount(function.low, signed=True)}, {self.amount(function.high, signed=True)}]"
         meanings = {"noise": "within the noise", "unknown": "noise unknown", "inlined": "inlined on one side"}
-        return f"{text} {meanings.get(function.verdict, function.verdict)}".rstrip()
+        text += f" {meanings.get(function.verdict, function.verdict)}"
+        if function.includes:
+            text += printable(f", with the inlined {', '.join(function.includes)}")
+        return text.rstrip()
 
     def weights(self, node: int) -> str:
         """A frame's total and own weight. With two sides, each goes from the baseline to the candidate."""
@@ -129,7 +141,7 @@ class FlameGraph:
         if not self.compares:
             text += f" ({self.share(totals[0])})"
         if node == ALL:
-            return text
+            return f"{text} per {self.profile.sampling.per}" if self.profile.sampling.per else text
         return f"{text} · self {' → '.join(self.amount(float(one.own[node])) for one in self.profiles)}"
 
     def rows(self, columns: int, top: int = ALL) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from html import escape
 from itertools import islice
 
 from perfx.core.text import fit, printable
-from perfx.render.flame.graph import ALL, SIGNS, FlameGraph, Row, Tone
+from perfx.render.flame.graph import ALL, SIGNS, UNKNOWN_NOISE, FlameGraph, Row, Tone
 from perfx.render.flame.names import fit_name
 
 MOST_ROWS = 128
@@ -33,6 +33,8 @@ def flame_svg(graph: FlameGraph, title: str) -> str:
     lines = ["Callers are above their callees. Pale bands are calls too narrow to draw."]
     if graph.compares:
         lines.append("Widths are the candidate's. ▲ slower, ▼ faster in its own code. Grey: no clear change.")
+    if graph.lacks_noise:
+        lines.append(UNKNOWN_NOISE)
     if len(rows) > MOST_ROWS:
         lines.append(f"Only the first {MOST_ROWS} rows are drawn.")
     y = _TOP + min(len(rows), MOST_ROWS) * _ROW
@@ -55,7 +57,7 @@ def _row(graph: FlameGraph, row: Row, y: int) -> Iterator[str]:
         tone, function = graph.tone(node), graph.function(node)
         tip = [_text(graph.name(node), _LONGEST_TIP), escape(graph.weights(node))]
         if function and graph.compares:
-            tip.append(escape(f"self, in all its frames: {graph.change(function)}"))
+            tip.append(_text(f"self, in all its frames: {graph.change(function)}", _LONGEST_TIP))
         fill = _FILLS[tone][graph.shade(node) % len(_FILLS[tone])]
         letters = int(((end - start) * _COLUMN - 6) / _LETTER)
         yield f"<g><title>{'&#10;'.join(tip)}</title>{_box(start, end, y, fill)}"
