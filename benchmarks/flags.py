@@ -51,7 +51,7 @@ class Case(NamedTuple):
 CASES = {
     "bzip2": Case("make bzip2 CFLAGS={flags}", "./bzip2 -c {input}", 600_000),
     "lz4": Case("make -C programs lz4 CFLAGS={flags}", "programs/lz4 -9 -c {input}", 2_000_000),
-    "lua5.4": Case("make -C src lua CFLAGS={flags}", "src/lua {input}"),
+    "lua5.4": Case("make -C src lua CFLAGS={flags} LDFLAGS={flags}", "src/lua {input}"),
     "zlib": Case("./configure --static && make minigzip CFLAGS={flags}", "./minigzip -c {input}", 1_000_000),
 }
 _MOST_TRIES = 20

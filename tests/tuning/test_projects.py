@@ -162,6 +162,15 @@ def test_a_training_that_makes_no_profile_is_named_and_left_out(perfx, project, 
     assert "Name the inputs" in perfx("tune", path, status=2).err
 
 
+def test_a_makefile_that_links_without_the_flags_is_told_how_to_get_them(perfx, project):
+    project(makefile="LDFLAGS =\n" + MAKEFILE)
+    words = ("--budget", 1, *QUICK)
+    path = write_recipe("make CFLAGS={flags}", more="train = './app a'")
+    assert "make LDFLAGS={flags}" in perfx("tune", path, *words).err
+    path = write_recipe("make CFLAGS={flags} LDFLAGS={flags}", more="train = './app a'")
+    assert "left out" not in perfx("tune", path, *words).err
+
+
 def test_an_input_that_the_training_reads_is_not_unseen(perfx, project):
     project()
     words = (*MAKE, *RUN, "-L", "input", "c d,a,b", "--train", "./app b", "--budget", 1, *QUICK)

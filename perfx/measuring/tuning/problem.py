@@ -55,7 +55,7 @@ def flags_problem(session: Session, store: Store, tuning: Tuning) -> Problem:
         if (built := built_with(guided)).ok:
             choices.insert(0, Choice((guided,), _PROFILE_CHANCE))
         else:
-            notes.append(f"Profile-guided optimisation was left out. {built.message}")
+            notes.append(f"Profile-guided optimisation was left out. {_why_unguided(built.message)}")
     space = flag_space(choices, tuning.goal.seed)
     places = {
         split_flags(flag)[0]: (at, code)
@@ -74,6 +74,12 @@ def flags_problem(session: Session, store: Store, tuning: Tuning) -> Problem:
         return found if parameters(found) == given else None
 
     return Problem(space, parameters, point, notes)
+
+
+def _why_unguided(message: str) -> str:
+    if "__gcov" in message or "__llvm_profile" in message:  # The linker names the profiler's own functions.
+        return f"The build links without the flags. Give them to it too, as in make LDFLAGS={{{FLAGS}}}."
+    return message
 
 
 def _compiler_behind(tuning: Tuning, probe: Built) -> str:
