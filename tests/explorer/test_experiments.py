@@ -68,7 +68,7 @@ async def test_a_rename_during_a_job_loses_no_run(explore, perfx, store, tmp_pat
         await user.until(lambda: user.opened.name == "new")
         gate.touch()
         await user.until(lambda: not user.app.jobs.unfinished)
-        await user.until(lambda: user.app.plot.kind == "point")
+        await user.until(lambda: user.app.jobs.card.entry and user.app.jobs.card.entry.finished)
         assert user.opened.address == ("new", uid)
     runs = perfx("show", f"new:{uid}", "--json").json["runs"]
     assert [(entry["status"], len(entry["samples"]["time"])) for entry in runs] == [("ok", 2)] * 2
