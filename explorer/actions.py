@@ -183,6 +183,12 @@ SECTIONS: dict[str, list[Action]] = {
         Action("%", "Describe each column: values, range and histogram", "experiments:profile_columns"),
         Action("W", "How it scales: speed-up, law and predictions", "scaling:scale"),
         Action("O", "Steps over the versions, by commit; b there bisects one", "history:overview"),
+        Action(
+            "Z", "Flame graph of this row, against any older version, or of two selected", "profiling:profile"
+        ),
+        Action("", "Flame graph of this row alone", "profiling:profile", (True,)),
+        Action("", "Import folded stacks as this point's profile", "profiling:import_stacks"),
+        Action("", "Exec: run a debugger or any tool in this point's built folder", "executing:execute"),
         Action("B", "Score the benchmark suite, or compare two systems", "scoring:score"),
         Action("M", "Model a metric from counters, on the selection or all rows", "modelling:train"),
         Action("", "Apply a saved model to these rows", "modelling:use"),

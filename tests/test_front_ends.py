@@ -22,6 +22,8 @@ COUNTERPARTS = {
     "doctor": ("Store.doctor", "hosts:examine"),
     "exclude": ("Store.exclude", "undoing:exclude"),
     "explain": ("Experiment.explain", "explaining:explain"),
+    "exec": ("Store.exec", "executing:execute"),
+    "profile": ("Store.profile", "profiling:profile"),
     "export": ("Experiment.export", "exporting:export"),
     "history": ("Experiment.history", "history:overview"),
     "hosts add": ("Store.add_host", "hosts:manage"),
