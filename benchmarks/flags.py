@@ -148,7 +148,9 @@ def contest(store: Store, source: Source, goal: Goal, given: argparse.Namespace)
     options, winners = Options(jobs=given.jobs), {}
     with Session(store.path) as session:
         for way in given.ways:
-            tuning = plan_tuning(store, source, goal, options, flags=Flags(), experiment=way)
+            tuning = plan_tuning(
+                store, source, goal, options, flags=Flags(), experiment=way, confirm_runs=given.confirm
+            )
             outcome = WAYS[way](session, store, tuning).run()
             assert outcome.best
             winners[way] = str(outcome.best["flags"])
@@ -186,6 +188,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=3)
     parser.add_argument("--objective", default="time")
     parser.add_argument("--runs", type=int, default=30, help="Samples a side in the last batch.")
+    parser.add_argument("--confirm", type=int, help="Samples a side in each search's own confirmation.")
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
     for seed in range(given.seed, given.seed + given.trials):
