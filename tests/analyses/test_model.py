@@ -195,3 +195,11 @@ def test_real_boards_beat_forward_selection(perfx, corpus, file, options, limit)
     data = perfx("model", "given", "--target", *options, "--json").json
     assert data["confident"]
     assert data["error"] < limit
+
+
+def test_the_kernels_sample_gives_a_model_that_beats_counting_instructions(perfx):
+    perfx("samples")
+    found = perfx("model", "kernels", "--json").json
+    plain = perfx("model", "kernels", "--inputs", "instructions", "--json").json
+    assert (found["confident"], found["hold_out"], len(found["held_out"])) == (True, "kernel", 60)
+    assert found["error_high"] < plain["error"] < found["baseline_error"]
