@@ -104,7 +104,7 @@ def page(perfx, store, tmp_path):
 
 def test_the_report_is_self_contained_and_keeps_text_as_text(page):
     html = page.read_text()
-    assert re.findall("<h2[^>]*>(.*?)</h2>", html)[0] == "Results"
+    assert re.findall("<h2[^>]*>(.*?)</h2>", html)[0] == "Findings"
     assert all(part in html for part in ("1.050 s ± 6.7% (2)", "<svg", 'id="system"', "perfx rerun"))
     assert "<img" not in html and "<script" not in html
     assert not re.findall(r'href="(?!#|data:)|url\((?!#)|@import', html)
