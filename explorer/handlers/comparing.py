@@ -14,6 +14,7 @@ from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
+from perfx.explorer.handlers.profiling import profile_compared
 from perfx.explorer.handlers.running import start
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
@@ -32,7 +33,7 @@ from perfx.stats.comparison_report import Report
 
 _LOOK_SECONDS = 0.2
 _MOST_DRAWN = 12
-_KEYS = [("r", "remeasure both, interleaved"), ("y", "copy as Markdown")]
+_KEYS = [("r", "remeasure both, interleaved"), ("Z", "flame graph"), ("y", "copy as Markdown")]
 
 
 async def compare(app: Explorer) -> None:
@@ -120,6 +121,8 @@ async def _show(app: Explorer, answer: Compared) -> None:
     key = await app.ask(AnswerReader(answer, _KEYS, _forest(answer.report)))
     if key == "y":
         app.copy(formatted(answer, "markdown"))
+    elif key == "Z":
+        await profile_compared(app, answer.report)
     elif key == "r":
         await start(app, lambda store: remeasure(store, answer, Options()), partial(_remeasured, app))
 
