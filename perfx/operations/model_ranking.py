@@ -1,6 +1,5 @@
 """The answer of `model` for too few rows: the counters, ranked, and what chance would give."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from perfx.analyses.counters.correlation import LEVEL, Correlation, Correlations, correlate
@@ -18,11 +17,11 @@ def ranking_answer(scope: Scope, inputs: Sequence[str], reason: str) -> Answer:
     """`reason` says why there is no model."""
     found, name, count = correlate(scope, inputs), scope.table.experiment.name, len(scope.rows)
     rows = [
-        [counter, *map(_cell, own), _p_text(min(one.p for one in own)), found.follows.get(counter, "")]
+        [_marked(counter, found), *map(_cell, own), _p_text(min(one.p for one in own))]
         for counter, own in list(found.by_counter.items())[:_MOST_LISTED]
     ]
     ending = _shared_ending([target for target in found.targets if target != "time"])
-    headings = ["counter", *(target.removesuffix(ending) for target in found.targets), "p", "ordered like"]
+    headings = ["counter", *(target.removesuffix(ending) for target in found.targets), "p"]
     unlisted = len(found.by_counter) - len(rows)
     shuffles = f"all {found.shuffles:,}" if found.exact else f"{found.shuffles:,} random"
     method = (
@@ -34,7 +33,7 @@ def ranking_answer(scope: Scope, inputs: Sequence[str], reason: str) -> Answer:
     blocks = [
         Paragraph(f"No model. {reason}"),
         *notes([_against_chance(found, count), _confounding(found)], "warning"),
-        Grid.of(headings, rows, headings[1:-1]),
+        Grid.of(headings, rows, headings[1:]),
         *notes([f"{counted(unlisted, 'more counter')}: --json has all." if unlisted else ""]),
         *notes([*scope.notes, *dropped_notes(found.dropped), method]),
     ]
@@ -66,6 +65,10 @@ def _shared_ending(names: list[str]) -> str:
     return next((ending for ending in endings if all(name.endswith(ending) for name in names)), "")
 
 
+def _marked(counter: str, found: Correlations) -> str:
+    return f"{counter} †" if counter in found.follows else counter
+
+
 def _cell(correlation: Correlation) -> str:
     text = f"{correlation.rho:+.2f}"
     return painted(f"*{text}", "strong") if correlation.p <= LEVEL else text
@@ -90,8 +93,8 @@ def _against_chance(found: Correlations, rows: int) -> str:
 def _confounding(found: Correlations) -> str:
     if not found.follows:
         return ""
-    [(parameter, count)] = Counter(found.follows.values()).most_common(1)
+    parameters = " or ".join(dict.fromkeys(found.follows.values()))
     return (
-        f"{parameter} puts the rows in the same order as {counted(count, 'counter')}, or in the reverse, so "
-        "these rows cannot tell which of them matters."
+        f"† marks {counted(len(found.follows), 'counter')} in the same order as {parameters}, or in the "
+        "reverse. These rows cannot tell their effects apart."
     )

@@ -50,6 +50,8 @@ def test_six_rows_give_a_ranking_and_no_model(perfx):
     first = found["correlations"][0]
     assert (first["counter"], first["target"]) == ("papi_fml_ins", "power_sys_per_node")
     assert {"time", "power_mem_per_node"} < {one["target"] for one in found["correlations"]}
-    assert "None here is beyond chance" in perfx("model", "ftla-mira").out
+    text = perfx("model", "ftla-mira").out
+    assert "None here is beyond chance" in text
+    assert "† marks 15 counters in the same order as processors" in text
     for refused in (("--save", "x"), ("--what-if", "papi_l1_dcm=-20%"), ("--where", "processors < 2000")):
         assert "Too few rows" in perfx("model", "ftla-mira", *refused, status=2).err
