@@ -13,23 +13,29 @@ from perfx.storage.store import Store
 from perfx.tables.history import Entry
 
 _MOST_SAMPLES = 20
+_MOST_RUNS = 20
 
 
-def show_point(store: Store, uid: str, *, stat: Statistic = "median", features: bool = False) -> Answer:
-    """A point and its runs, oldest first. With `features`, the text lists all that is known of each run."""
+def show_point(
+    store: Store, uid: str, *, stat: Statistic = "median", features: bool = False, all_runs: bool = False
+) -> Answer:
+    """A point and its runs, oldest first. With `features`, the text lists all that is known of each run.
+
+    The JSON has every run, and the text only the latest ones unless `all_runs` is set.
+    """
     check_statistic(stat)
     with store.transaction(write=False):
         address = locate(store, uid)
         experiment = store.experiment(address.experiment)
         entries = point_details.point_entries(store, address, stat)
     return Answer(
-        blocks=lambda: _point_blocks(experiment, entries, stat, features),
+        blocks=lambda: _point_blocks(experiment, entries, stat, features, all_runs),
         data=lambda: point_details.entries_document(experiment, entries),
     )
 
 
 def _point_blocks(
-    experiment: Experiment, entries: list[Entry], stat: Statistic, features: bool
+    experiment: Experiment, entries: list[Entry], stat: Statistic, features: bool, all_runs: bool
 ) -> list[Block]:
     runs = [entry.run for entry in entries]
     address = Address(experiment.name, runs[0].uid)
@@ -37,6 +43,10 @@ def _point_blocks(
     lines += [f"  {name} = {as_text(value)}" for name, value in point_details.parameters_of(runs).items()]
     if annotation := experiment.annotations.get(address.uid):
         lines += filter(None, (" ".join(f"#{tag}" for tag in annotation.tags), annotation.note))
+    if not all_runs and len(entries) > _MOST_RUNS:
+        left_out = f"The latest {_MOST_RUNS} of {len(entries):,} runs follow. --all lists every one."
+        lines += ["", painted(left_out, "faint")]
+        entries = entries[-_MOST_RUNS:]
     for entry in entries:
         result, *remarks = point_details.entry_lines(entry)
         lines += ["", painted(result, "strong" if entry.run.status == "ok" else "bad")]

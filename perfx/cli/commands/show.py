@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 @click.argument("uid")
 @json_option
 @click.option("--features", "all_features", is_flag=True, help="List every feature of each run.")
+@click.option("--all", "all_runs", is_flag=True, help="List every run, not only the latest 20.")
 @stat_option
 @store_option
-def command(uid: str, as_json: bool, all_features: bool, stat: "Statistic | None") -> None:
+def command(uid: str, as_json: bool, all_features: bool, all_runs: bool, stat: "Statistic | None") -> None:
     """Show a point and its runs, oldest first.
 
     UID may be a unique prefix, or EXPERIMENT:UID.
@@ -28,4 +29,5 @@ def command(uid: str, as_json: bool, all_features: bool, stat: "Statistic | None
     """
     from perfx.operations.show import show_point
 
-    print_answer(show_point(open_store(), uid, stat=stat or "median", features=all_features), as_json)
+    answer = show_point(open_store(), uid, stat=stat or "median", features=all_features, all_runs=all_runs)
+    print_answer(answer, as_json)
