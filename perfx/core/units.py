@@ -89,8 +89,10 @@ def display_scale(amount: float, unit: str) -> tuple[float, str]:
     steps = _STEPS.get(unit)
     if not steps or not amount:
         return 1, unit
-    size, prefix = next((step for step in reversed(steps) if abs(amount) >= step[0] * 0.99995), steps[0])
-    return size, prefix + unit
+    for size, prefix in reversed(steps):
+        if abs(amount) >= size * 0.99995:
+            return size, prefix + unit
+    return steps[0][0], steps[0][1] + unit
 
 
 def format_number(number: float, digits: int = 4, *, trim: bool = True) -> str:
@@ -99,7 +101,7 @@ def format_number(number: float, digits: int = 4, *, trim: bool = True) -> str:
         return f"{number:g}"
     if not 1e-4 <= abs(number) < 1e10:
         return f"{number:.{digits}g}"
-    magnitude = math.floor(math.log10(abs(float(f"{number:.{digits}g}"))))
+    magnitude = int(f"{number:.{digits - 1}e}"[-3:])
     text = f"{number:.{max(0, digits - 1 - magnitude)}f}"
     return text.rstrip("0").rstrip(".") if trim and "." in text else text
 

@@ -1,10 +1,14 @@
 """Comparisons as blocks of a document."""
 
+from collections.abc import Sequence
+
+from perfx.core.columns import coded, numbers_of, values_of
 from perfx.core.text import counted
+from perfx.core.texts import Texts
 from perfx.core.units import format_number, format_quantity
-from perfx.render.document import Block, Grid, Paragraph, notes
+from perfx.render.document import Block, Grid, GridColumn, Paragraph, notes
 from perfx.render.styled import painted, verdict_colour
-from perfx.stats.comparison import Comparison
+from perfx.stats.comparison import Comparison, field_of
 from perfx.stats.comparison_report import Mean, OtherChange, Report
 
 _HEADER = ["", "baseline", "candidate", "change", "95% interval", "verdict"]
@@ -14,8 +18,7 @@ _MOST_NAMED = 20
 def comparison_blocks(report: Report, *, titled: bool = True) -> list[Block]:
     """What is compared, a row per comparison, and the notes on method and doubts."""
     title: list[Block] = [Paragraph(comparison_title(report), "strong")] if titled else []
-    grid = Grid.of(_HEADER, _rows(report), numeric=_HEADER[1:-1])
-    return [*title, grid, *_other_blocks(report), *notes(_notes(report))]
+    return [*title, _grid(report), *_other_blocks(report), *notes(_notes(report))]
 
 
 def change_text(ratio: float | None) -> str:
@@ -26,43 +29,54 @@ def change_text(ratio: float | None) -> str:
 
 
 def interval_text(comparison: Comparison) -> str:
-    if comparison.exact:
+    return _interval(comparison.exact, change_text(comparison.low), change_text(comparison.high))
+
+
+def _interval(exact: bool, low: str, high: str) -> str:
+    if exact:
         return "exact"
-    return (
-        "–" if comparison.low is None else f"{change_text(comparison.low)} … {change_text(comparison.high)}"
-    )
+    return low if low == change_text(None) else f"{low} … {high}"
 
 
-def verdict_text(comparison: Comparison) -> str:
-    needs = comparison.needs
-    return comparison.verdict + (f" (needs about {counted(needs, 'more sample')} a side)" if needs else "")
+def _verdict(verdict: str, needs: int | None) -> str:
+    return f"{verdict} (needs about {counted(needs, 'more sample')} a side)" if needs else _coloured(verdict)
 
 
 def comparison_title(report: Report) -> str:
     return f"{report.metric.name}: {report.candidate} against {report.baseline}"
 
 
-def _figures(comparison: Comparison, unit: str) -> list[str]:
-    def value(amount: float | None, count: int) -> str:
-        text = "" if amount is None else format_quantity(amount, unit)
-        return f"{text} ({count})" if count else text
+def _figures(comparisons: Sequence[Comparison], unit: str) -> list[Texts]:
+    """Return the columns from the baseline's value to the interval."""
 
-    return [
-        value(comparison.baseline_value, comparison.baseline_n),
-        value(comparison.candidate_value, comparison.candidate_n),
-        change_text(comparison.ratio),
-        interval_text(comparison),
-    ]
+    def quantity(amount: float | None) -> str:
+        return "" if amount is None else format_quantity(amount, unit)
+
+    def values(side: str) -> Texts:
+        amounts = Texts.rounded(numbers_of(field_of(comparisons, f"{side}_value")), quantity)
+        counts = coded(field_of(comparisons, f"{side}_n"))
+        return Texts.combined(lambda text, count: f"{text} ({count})" if count else text, amounts, counts)
+
+    change, low, high = (
+        Texts.rounded(numbers_of(field_of(comparisons, name)), change_text)
+        for name in ("ratio", "low", "high")
+    )
+    intervals = Texts.combined(_interval, coded(field_of(comparisons, "exact")), low, high)
+    return [values("baseline"), values("candidate"), change, intervals]
 
 
 def _other_blocks(report: Report) -> list[Block]:
     if not report.others:
         return []
     several = len(report.comparisons) > 1
+    figures = {}
+    for unit in {other.metric.unit for other in report.others}:
+        own = [other.comparison for other in report.others if other.metric.unit == unit]
+        figures[unit] = zip(*_figures(own, unit), strict=True)
     rows = [
         [
             f"{other.metric.name}: {other.label}" if several else other.metric.name,
-            *_figures(other.comparison, other.metric.unit),
+            *next(figures[other.metric.unit]),
             _coloured(_other_verdict(other)),
         ]
         for other in report.others
@@ -80,19 +94,24 @@ def _other_verdict(other: OtherChange) -> str:
     return "better" if other.comparison.verdict == "faster" else "worse"
 
 
-def _rows(report: Report) -> list[list[str]]:
-    labelled = list(zip(report.labels, report.comparisons, strict=True))
-    for mean in _means(report):
+def _grid(report: Report) -> Grid:
+    def columns(labels: list[str], comparisons: Sequence[Comparison]) -> list[Texts]:
+        verdicts = Texts.combined(_verdict, *(coded(field_of(comparisons, f)) for f in ("verdict", "needs")))
+        return [Texts.of(labels), *_figures(comparisons, report.metric.unit), verdicts]
+
+    means, labels = _means(report), []
+    for mean in means:
         label = f"geometric mean of {mean.size:,}"
-        labelled.append((f"{mean.comparison.candidate}: {label}" if report.by else label, mean.comparison))
-    return [
+        labels.append(f"{mean.comparison.candidate}: {label}" if report.by else label)
+    of_means = columns(labels, [mean.comparison for mean in means])
+    cells = map(Texts.then, columns(report.labels, report.comparisons), of_means)
+    return Grid(
         [
-            label,
-            *_figures(c, report.metric.unit),
-            _coloured(verdict_text(c)),
+            GridColumn(heading, texts, heading in _HEADER[1:-1])
+            for heading, texts in zip(_HEADER, cells, strict=True)
+            if any(texts.levels)
         ]
-        for label, c in labelled
-    ]
+    )
 
 
 def _means(report: Report) -> list[Mean]:
@@ -123,7 +142,7 @@ def _method(report: Report) -> str:
         parts.append("higher is better")
     elif report.metric.better is None:
         parts.append("lower is taken as better; --better says otherwise")
-    if all(comparison.paired for comparison in report.comparisons):
+    if all(values_of(field_of(report.comparisons, "paired"))):
         parts.append("paired by round: the candidate is the baseline times the change")
     if len(report.comparisons) > 1:
         parts.append(f"intervals widened for {len(report.comparisons):,} comparisons")

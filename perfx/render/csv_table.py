@@ -3,49 +3,47 @@
 import csv
 from types import SimpleNamespace
 
-from perfx.core.columns import Value, as_text
+import numpy as np
+
+from perfx.core.columns import Coded, Column, Value, as_text, coded, numbers_of, values_of
+from perfx.core.texts import Texts, joined_rows
 from perfx.readers.source import ColumnRole
 from perfx.readers.tabular.export_notation import ORDER_SUFFIX, ExportHeading, guarded, write_heading
 from perfx.tables.frame import Frame
-from perfx.tables.sheet import Sheet, record_columns
+from perfx.tables.sheet import Sheet, exported_columns
 from perfx.tables.table import Table
 
 
 def csv_table(sheet: Sheet) -> str:
     frame = sheet.frame
-    columns = record_columns(frame, sheet.rows, sheet.record_names)
+    columns = exported_columns(frame, sheet.rows, sheet.record_names)
     if frame.statistic != "median":
         _name_statistic(frame, columns)
     if sheet.table.version_column in columns and frame is sheet.table:
         columns = _with_version_order(sheet.table, columns)
-    headings = [_heading(sheet, name) for name in columns]
-    lines: list[str] = []
-    # The writer quotes a carriage return only if its lines end in one, which shell tools would trip over.
-    writer = csv.writer(SimpleNamespace(write=lambda line: lines.append(line[:-2] + "\n")))
-    writer.writerow(map(guarded, headings))
-    writer.writerows(zip(*map(_cells, columns.values()), strict=True))
-    return "".join(lines)
+    headings = ",".join(_cell(_heading(sheet, name)) for name in columns)
+    return "\n".join([headings, *joined_rows(map(_cells, columns.values()), ","), ""])
 
 
-def _name_statistic(frame: Frame, columns: dict[str, list[Value]]) -> None:
+def _name_statistic(frame: Frame, columns: dict[str, Column]) -> None:
     """The reader takes a value for the median, unless its `_summary` column names another statistic."""
     for metric in filter(frame.has_spread, frame.dimensions):
-        if counts := columns.get(f"{metric}_n"):
-            kinds = columns.get(f"{metric}_summary", [None] * len(counts))
-            columns[f"{metric}_summary"] = [
-                kind or (frame.statistic if isinstance(count, int) and count > 1 else None)
-                for kind, count in zip(kinds, counts, strict=True)
-            ]
+        if (counts := columns.get(f"{metric}_n")) is not None and len(counts):
+            kinds = coded(columns.get(f"{metric}_summary", Coded.constant(None, len(counts))))
+            unnamed = ~kinds.where(bool) & (numbers_of(counts) > 1)
+            columns[f"{metric}_summary"] = Coded.from_codes(
+                np.where(unnamed, len(kinds.levels), kinds.codes.astype(int)),
+                [*kinds.levels, frame.statistic],
+            )
 
 
-def _with_version_order(table: Table, columns: dict[str, list[Value]]) -> dict[str, list[Value]]:
+def _with_version_order(table: Table, columns: dict[str, Column]) -> dict[str, Column]:
     """Number several versions, oldest first. Neither their names nor the order of the rows would tell."""
     name, items = table.version_column, list(columns.items())
-    if len(set(columns[name]) - {None}) < 2 or name + ORDER_SUFFIX in columns:
+    versions = coded(columns[name]).pruned()
+    if len(set(versions.levels) - {None}) < 2 or name + ORDER_SUFFIX in columns:
         return columns
-    places: list[Value] = [
-        None if version is None else table.orders[name][version] for version in columns[name]
-    ]
+    places = versions.map(table.orders[name].get)
     items.insert(list(columns).index(name) + 1, (name + ORDER_SUFFIX, places))
     return dict(items)
 
@@ -62,8 +60,20 @@ def _heading(sheet: Sheet, name: str) -> str:
     return write_heading(heading, has_count=frame.has_spread(name))
 
 
-def _cells(column: list[Value]) -> list[Value]:
-    if not {str, bool} & set(map(type, column)):
-        return column
-    texts = {text: guarded(text) for text in set(column) if isinstance(text, str)}
-    return [texts[cell] if isinstance(cell, str) else as_text(cell) for cell in column]
+def _cells(column: Column) -> Texts:
+    if isinstance(column, Coded):
+        return Texts.shown(column, _cell)
+    # The bits tell -0.0 from 0.0.
+    distinct, codes = np.unique(column.view(f"u{column.itemsize}"), return_inverse=True)
+    return Texts(codes, list(map(_cell, values_of(distinct.view(column.dtype)))))
+
+
+def _cell(value: Value) -> str:
+    if not isinstance(value, str):
+        return as_text(value)
+    text = guarded(value)
+    if not text or text.isalnum():
+        return text
+    # The writer quotes a carriage return only if its lines end in one, which shell tools would trip over.
+    line: str = csv.writer(SimpleNamespace(write=str)).writerow([text])
+    return line.removesuffix("\r\n")

@@ -27,7 +27,7 @@ class Preformatted(NamedTuple):
 
 class GridColumn(NamedTuple):
     heading: str
-    cells: list[str]
+    cells: Sequence[str]
     numeric: bool = False
 
 

@@ -2,18 +2,19 @@
 
 import re
 
+from perfx.core.texts import joined_rows
 from perfx.render.document import GridColumn, Paragraph
 from perfx.render.markup import Markup
 from perfx.render.text_table import column_width, padded
 
 # An underscore inside a word is no emphasis, and `block_size` reads better bare.
-_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$@#]|(?<![^\W_])_|_(?![^\W_])")
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$@#_](?<![^\W_]_(?=[^\W_]))")
 _BLOCK_START = re.compile(r"^(\d*)([-+=.)])")
 
 
 class Markdown(Markup):
     def escape(self, text: str) -> str:
-        return _SPECIAL.sub(r"\\\g<0>", text)
+        return _SPECIAL.sub(lambda special: "\\" + special[0], text)
 
     def bold(self, escaped: str) -> str:
         return f"**{escaped}**"
@@ -27,9 +28,13 @@ class Markdown(Markup):
         return f"{fence}\n{text}\n{fence}"
 
     def table(self, columns: list[GridColumn]) -> str:
-        texts = []
+        headings, dividers, cells = [], [], []
         for column in columns:
             width = max(3, column_width(column))
-            heading, *cells = padded(column, width)
-            texts.append([heading, "-" * (width - 1) + (":" if column.numeric else "-"), *cells])
-        return "\n".join(f"| {' | '.join(row)} |" for row in zip(*texts, strict=True))
+            heading, texts = padded(column, width)
+            headings.append(heading)
+            dividers.append("-" * (width - 1) + (":" if column.numeric else "-"))
+            cells.append(texts)
+        rows = [" | ".join(headings), " | ".join(dividers), *joined_rows(cells, " | ")]
+        body = " |\n| ".join(rows)
+        return f"| {body} |"

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from perfx.core.text import printable
+from perfx.core.texts import Texts
 from perfx.render.document import (
     Answer,
     Block,
@@ -91,6 +92,9 @@ class Markup(ABC):
         return "\n\n".join(filter(None, parts))
 
     def _escaped(self, column: GridColumn) -> GridColumn:
-        escaped = {text: self.escape(printable(text)) for text in {column.heading, *column.cells}}
-        cells = [self.inline(c) if isinstance(c, Styled) else escaped[c] for c in column.cells]
-        return GridColumn(escaped[column.heading], cells, column.numeric)
+        return GridColumn(self._cell(column.heading), Texts.of(column.cells).map(self._cell), column.numeric)
+
+    def _cell(self, text: str) -> str:
+        if isinstance(text, Styled):
+            return self.inline(text)
+        return text if text.isascii() and text.isalnum() else self.escape(printable(text))

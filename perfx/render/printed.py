@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
+from perfx.core.columns import values_of
 from perfx.core.text import printable
+from perfx.core.texts import Texts
 from perfx.render.document import GridColumn
 from perfx.render.plots.figure import Colour
 from perfx.render.styled import Piece
 from perfx.tables.cells import aligner, distinct_cells, is_numeric
-from perfx.tables.marks import BEST, DISTURBED, FAILED, LEGEND, NOISY, folded_line, marks
+from perfx.tables.marks import BEST, DISTURBED, FAILED, LEGEND, NOISY, folded_line, mark_texts
 from perfx.tables.sheet import Sheet
 
 _SIGN_COLOURS: dict[str, Colour] = {BEST: "good", FAILED: "bad", NOISY: "warning", DISTURBED: "warning"}
@@ -28,14 +28,19 @@ class Printed(NamedTuple):
 def printed(sheet: Sheet, *, aligned: bool = False) -> Printed:
     """Turn the sheet into texts. `aligned` pads the parts of numeric cells, for a fixed-width font."""
     table, frame = sheet.table, sheet.frame
-    signs = marks(table, sheet.rows) if frame is table else []
-    columns = [GridColumn("", signs)] if any(signs) else []
-    used = set("".join(signs))
+    signs = mark_texts(table, sheet.rows) if frame is table else Texts.of([])
+    columns = [GridColumn("", signs)] if any(signs.levels) else []
+    used = set("".join(signs.levels))
     for name in sheet.columns:
+        if name == "uid":
+            columns.append(
+                GridColumn(name, Texts.of(list(map(str, values_of(frame.take(name, sheet.rows))))))
+            )
+            continue
         distinct, codes = distinct_cells(frame, name, sheet.rows)
         numeric = is_numeric(frame, name)
-        texts = np.array(list(map(aligner(distinct) if aligned and numeric else str, distinct)), object)
-        columns.append(GridColumn(printable(name), texts[codes].tolist(), numeric))
+        texts = list(map(aligner(distinct) if aligned and numeric else str, distinct))
+        columns.append(GridColumn(printable(name), Texts(codes, texts), numeric))
         used.update("†" for cell in distinct if "†" in cell.size)
     notes = {name: frame.dimension(name).note for name in sheet.columns}
     footnotes = [

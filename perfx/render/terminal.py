@@ -30,7 +30,9 @@ def terminal_text(answer: Answer, width: int | None = None, *, coloured: bool = 
     if answer.title:
         gap: list[Line] = [[]] if lines else []
         lines = [*_prose(answer.title, "heading", width), *gap, *lines]
-    return "\n".join("".join(_ansi(*piece) if coloured else piece[0] for piece in line) for line in lines)
+    if coloured:
+        return "\n".join(["".join([_ansi(*piece) for piece in line]) for line in lines])
+    return "\n".join(["".join([text for text, _ in line]) for line in lines])
 
 
 def terminal_lines(blocks: Sequence[Block], width: int | None, *, coloured: bool = True) -> list[Line]:
@@ -72,7 +74,7 @@ def _block_lines(block: Block, width: int | None, coloured: bool) -> list[Line]:
         case Grid(columns):
             if not columns:
                 return []
-            headings, *rows = grid_rows(block, width)
+            headings, *rows = grid_rows(block, width, coloured=coloured)
             lines: list[Line] = [[(line, "faint")] for line in headings if line]
             return lines + [pieces_of(line) for row in rows for line in row]
         case Results(sheet):

@@ -1,24 +1,26 @@
 """Is the candidate faster than the baseline? A ratio, its interval, a verdict, and the reasons for doubt."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
-from perfx.core.columns import Floats, Ints, Mask, Value
+from perfx.core.columns import Coded, Column, Floats, Ints, Mask, Value, values_of
 from perfx.core.dimension import STANDARD_METRICS, Dimension, Direction
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable, environment_of
-from perfx.core.uid import id_text
+from perfx.core.texts import distinct_rows
 from perfx.stats.estimates import Estimator, Ratios, normal_quantile
 from perfx.stats.intervals import FEWEST_SAMPLES, widening
 from perfx.stats.log_samples import Side
 from perfx.stats.student import ALPHA
 
 Verdict: TypeAlias = Literal["faster", "slower", "same", "unclear"]
+
+_VERDICTS: list[Verdict] = ["faster", "slower", "same", "unclear"]
 
 TOLERANCE = 0.01
 _TIME = STANDARD_METRICS["time"]
@@ -84,6 +86,53 @@ class Comparison:
         return 1 / ratio - 1 if ratio > 0 else math.inf
 
 
+@dataclass(frozen=True, eq=False)
+class Comparisons(Sequence[Comparison]):
+    """Many comparisons as columns, which become objects only when they are asked for."""
+
+    fields: dict[str, Column]
+    """A column for each field of a `Comparison`, but for these two."""
+    caveats: list[tuple[str, ...]]
+    parameters: dict[str, Coded]
+
+    def __len__(self) -> int:
+        return len(self.caveats)
+
+    def __iter__(self) -> Iterator[Comparison]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, rows: int) -> Comparison: ...
+    @overload
+    def __getitem__(self, rows: slice) -> list[Comparison]: ...
+    def __getitem__(self, rows: int | slice) -> Comparison | list[Comparison]:
+        if not isinstance(rows, slice):
+            row = range(len(self))[rows]
+            return self[row : row + 1][0]
+        caveats = self.caveats[rows]
+        parameters: list[dict[str, Value]] = [{} for _ in caveats]
+        for name, column in self.parameters.items():
+            for known, value in zip(parameters, column[rows].tolist(), strict=True):
+                if value is not None:
+                    known[name] = value
+        columns: dict[str, list[Any]] = {name: values_of(each[rows]) for name, each in self.fields.items()}
+        columns |= {"caveats": caveats, "parameters": parameters}
+        return list(map(Comparison, *(columns[each.name] for each in fields(Comparison))))
+
+
+def field_of(comparisons: Sequence[Comparison], name: str) -> Column:
+    """Return one field of each comparison."""
+    if isinstance(comparisons, Comparisons):
+        return comparisons.fields[name]
+    return Coded.of(getattr(each, name) for each in comparisons)
+
+
+def caveats_of(comparisons: Sequence[Comparison]) -> list[str]:
+    """Return the caveats that any of the comparisons has."""
+    own = comparisons.caveats if isinstance(comparisons, Comparisons) else [c.caveats for c in comparisons]
+    return list(dict.fromkeys(text for caveats in dict.fromkeys(own) for text in caveats))
+
+
 def compare_runs(
     baseline: Run,
     candidate: Run,
@@ -120,11 +169,17 @@ def _within(low: Floats | float, high: Floats | float, tolerance: float) -> Mask
 
 
 def verdict_of(ratio: float, low: float, high: float, better: Direction, tolerance: float) -> Verdict:
-    if _within(low, high, tolerance):
-        return "same"
-    if not differs(ratio, low, high, tolerance):
-        return "unclear"
-    return "faster" if (ratio < 1) == (better == "lower") else "slower"
+    return _VERDICTS[int(_verdict_codes(ratio, low, high, better, tolerance))]
+
+
+def _verdict_codes(
+    ratio: Floats | float, low: Floats | float, high: Floats | float, better: Direction, tolerance: float
+) -> Ints:
+    """Return the place of each verdict in `_VERDICTS`."""
+    place = _VERDICTS.index
+    direction = np.where((ratio < 1) == (better == "lower"), place("faster"), place("slower"))
+    undecided = np.where(_within(low, high, tolerance), place("same"), place("unclear"))
+    return np.where(differs(ratio, low, high, tolerance), direction, undecided)
 
 
 class Pairs:
@@ -139,46 +194,41 @@ class Pairs:
         return self._estimator.ratios(ALPHA)
 
     def comparisons(self, better: Direction, tolerance: float, alpha: float = ALPHA) -> list[Comparison]:
+        return list(self.as_columns(better, tolerance, alpha))
+
+    def as_columns(self, better: Direction, tolerance: float, alpha: float = ALPHA) -> Comparisons:
         """With Bonferroni's correction: `alpha` is the chance that any of the intervals misses."""
         estimator = self._estimator
         a, b = estimator.a, estimator.b
         alpha /= max(1, estimator.count)
-        results = []
-        for row, (ratio, low, high) in enumerate(np.transpose(estimator.ratios(alpha)).tolist()):
-            verdict = verdict_of(ratio, low, high, better, tolerance)
-            needs = None
-            if verdict == "unclear" and not estimator.spoilt[row]:
-                fixed_reach = normal_quantile(alpha) * float(estimator.between_runs[row])
-                needs = _needs(ratio, low, high, int(estimator.fewest[row]), fixed_reach, tolerance, alpha)
-            old, new = a.rows[row], b.rows[row]
-            before, after = float(a.medians[row]), float(b.medians[row])
-            if row in estimator.differences and before:
-                changed = before + (ratio - 1) * abs(before)
-                after = after if math.isclose(after, changed) else changed
-            results.append(
-                Comparison(
-                    baseline=id_text(a.runs.uid[old]),
-                    candidate=id_text(b.runs.uid[new]),
-                    ratio=_known(ratio),
-                    low=_known(low),
-                    high=_known(high),
-                    verdict=verdict,
-                    baseline_value=_known(before),
-                    candidate_value=_known(after),
-                    baseline_n=int(a.sizes[row]),
-                    candidate_n=int(b.sizes[row]),
-                    paired=row in estimator.differences,
-                    exact=bool(estimator.exact[row]),
-                    needs=needs,
-                    caveats=self._caveats(row),
-                    parameters=b.parameters(row),
-                    baseline_run=id_text(a.runs.id[old]),
-                    candidate_run=id_text(b.runs.id[new]),
-                    baseline_version=str(a.runs.version.at(old)),
-                    candidate_version=str(b.runs.version.at(new)),
-                )
-            )
-        return results
+        ratio, low, high = ratios = estimator.ratios(alpha)
+        paired = np.zeros(estimator.count, bool)
+        paired[list(estimator.differences)] = True
+        with np.errstate(all="ignore"):
+            verdicts = _verdict_codes(ratio, low, high, better, tolerance)
+            fixed_reach = normal_quantile(alpha) * estimator.between_runs
+            needs = _needs(ratios, estimator.fewest, fixed_reach, tolerance, alpha)
+            changed = a.medians + (ratio - 1) * np.abs(a.medians)
+            drifted = paired & (a.medians != 0) & ~np.isclose(changed, b.medians, rtol=1e-9, atol=0)
+        needs[(verdicts != _VERDICTS.index("unclear")) | estimator.spoilt] = 0
+        columns: dict[str, Column] = {
+            "ratio": ratio,
+            "low": low,
+            "high": high,
+            "verdict": Coded(verdicts, [*_VERDICTS]),
+            "baseline_value": a.medians,
+            "candidate_value": np.where(drifted, changed, b.medians),
+            "paired": _flags(paired),
+            "exact": _flags(estimator.exact),
+            "needs": _whole(needs).map(lambda count: count or None),
+        }
+        for name, side in (("baseline", a), ("candidate", b)):
+            columns[name] = side.runs.uid[side.rows]
+            columns[f"{name}_n"] = _whole(side.sizes)
+            columns[f"{name}_run"] = side.runs.id[side.rows]
+            columns[f"{name}_version"] = side.runs.version[side.rows]
+        parameters = {name: column[b.rows] for name, column in b.runs.parameters.items()}
+        return Comparisons(columns, self._caveats(), parameters)
 
     def geometric_mean(
         self, better: Direction, tolerance: float, among: Ints | None = None, alpha: float = ALPHA
@@ -206,18 +256,35 @@ class Pairs:
                 self._shifts[alpha] = np.log(self._estimator.ratios(alpha, between_runs=False))
         return self._shifts[alpha]
 
-    def _caveats(self, row: int) -> tuple[str, ...]:
+    def _caveats(self) -> list[tuple[str, ...]]:
         estimator = self._estimator
-        a, b, exact = estimator.a, estimator.b, estimator.exact[row]
-        caveats = {
-            NOT_INTERLEAVED: not estimator.interleaved[row] and not exact,
-            _environments(a.runs.environment.at(a.rows[row]), b.runs.environment.at(b.rows[row])): True,
-            FROM_SUMMARY: estimator.summarised[row],
-            WAITS_TAKEN_OFF: estimator.corrected[row],
-            SPOILT: estimator.spoilt[row],
-            ONE_SHELL: a.shell[row] != b.shell[row] and not exact,
+        a, b, exact = estimator.a, estimator.b, estimator.exact
+        first, second = (side.runs.environment[side.rows] for side in (a, b))
+        apart = ~estimator.interleaved & ~exact
+        others = {
+            FROM_SUMMARY: estimator.summarised,
+            WAITS_TAKEN_OFF: estimator.corrected,
+            SPOILT: estimator.spoilt,
+            ONE_SHELL: (a.shell != b.shell) & ~exact,
         }
-        return tuple(text for text, applies in caveats.items() if applies and text)
+
+        def of_pair(row: int) -> tuple[str, ...]:
+            texts = [NOT_INTERLEAVED if apart[row] else "", _environments(first.at(row), second.at(row))]
+            texts += [text for text, applies in others.items() if applies[row]]
+            return tuple(filter(None, texts))
+
+        rows, codes = distinct_rows([first, second, *map(_flags, (apart, *others.values()))])
+        distinct = list(map(of_pair, rows.tolist()))
+        return [distinct[code] for code in codes.tolist()]
+
+
+def _flags(marked: Mask) -> Coded:
+    return Coded(marked.astype(np.uint8), [False, True])
+
+
+def _whole(counts: Ints) -> Coded:
+    levels, codes = np.unique(counts, return_inverse=True)
+    return Coded(codes, levels.tolist())
 
 
 @cache
@@ -235,24 +302,23 @@ def _known(number: float) -> float | None:
     return float(number) if math.isfinite(number) else None
 
 
-def _needs(
-    ratio: float, low: float, high: float, samples: int, fixed_reach: float, tolerance: float, alpha: float
-) -> int | None:
-    """An interval narrows with the square root of the count, until it clears 1 or fits in the tolerance.
+def _needs(ratios: Ratios, samples: Ints, fixed_reach: Floats, tolerance: float, alpha: float) -> Ints:
+    """Return how many more samples would settle each pair, or 0 where no number would.
 
+    An interval narrows with the square root of the count, until it clears 1 or fits in the tolerance.
     `fixed_reach` is the part of its reach that comes from how runs differ, and does not narrow.
     """
-    if samples < FEWEST_SAMPLES:
-        return FEWEST_SAMPLES - samples if samples else None
-    if not 0 < low <= high < math.inf:
-        return None
-    change = abs(math.log(ratio))
-    room = change if change >= tolerance else max(tolerance - change, tolerance / 4)
-    if room <= fixed_reach:
-        return None
-    variance = ((math.log(high / low) / 2) ** 2 - fixed_reach**2) / widening(samples, alpha) ** 2
+    ratio, low, high = ratios
+    change = np.abs(np.log(ratio))
+    room = np.where(change >= tolerance, change, np.maximum(tolerance - change, tolerance / 4))
+    counts, places = np.unique(np.maximum(samples, FEWEST_SAMPLES), return_inverse=True)
+    widenings = np.array([widening(count, alpha) for count in counts.tolist()])[places]
+    variance = ((np.log(high / low) / 2) ** 2 - fixed_reach**2) / widenings**2
     # Two more make up for the widening that is left at the count that it comes to.
-    return max(1, math.ceil(min(samples * (variance / (room**2 - fixed_reach**2) - 1) + 2, 1e9)))
+    more = np.ceil(np.clip(samples * (variance / (room**2 - fixed_reach**2) - 1) + 2, 1, 1e9))
+    more = np.where((low > 0) & (low <= high) & (high < math.inf) & (room > fixed_reach), more, 0)
+    too_few = np.where(samples > 0, FEWEST_SAMPLES - samples, 0)
+    return np.where(samples < FEWEST_SAMPLES, too_few, more).astype(int)
 
 
 def rank_agreement(first: Floats, second: Floats) -> float | None:

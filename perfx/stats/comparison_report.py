@@ -1,13 +1,15 @@
 """Several comparisons, with what a reader needs beside them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
-from perfx.core.columns import Value
+from perfx.core.columns import Value, numbers_of, values_of
 from perfx.core.dimension import Dimension, Direction
-from perfx.stats.comparison import Comparison
+from perfx.stats.comparison import Comparison, caveats_of, field_of
 
 
 class Mean(NamedTuple):
@@ -24,13 +26,14 @@ class Mean(NamedTuple):
         mean: Comparison,
         baseline: str,
         candidate: str,
-        comparisons: list[Comparison],
+        comparisons: Sequence[Comparison],
         labels: list[str],
         better: Direction,
         parameters: dict[str, Value] | None = None,
     ) -> "Mean":
-        rated = [(c.ratio, place) for place, c in enumerate(comparisons) if c.ratio is not None]
-        _, worst = min(rated) if better == "higher" else max(rated)
+        ratios = numbers_of(field_of(comparisons, "ratio"))
+        rated = np.flatnonzero(np.isfinite(ratios))
+        worst = int(rated[np.argsort(ratios[rated], kind="stable")[0 if better == "higher" else -1]])
         named = replace(mean, baseline=baseline, candidate=candidate, parameters=parameters or {})
         return cls(named, len(rated), comparisons[worst], labels[worst])
 
@@ -62,7 +65,7 @@ class Report:
     candidate: str
     metric: Dimension
     tolerance: float
-    comparisons: list[Comparison]
+    comparisons: Sequence[Comparison]
     labels: list[str]
     """Per comparison, what tells it from the others."""
     means: list[Mean] = field(default_factory=list)
@@ -89,16 +92,18 @@ class Report:
     def can_interleave(self) -> bool:
         """Whether the sides differ in something that one batch can hold: experiment, point or version."""
         return len(set(self.experiments)) > 1 or any(
-            (c.baseline, c.baseline_version) != (c.candidate, c.candidate_version) for c in self.comparisons
+            values_of(field_of(self.comparisons, f"baseline{part}"))
+            != values_of(field_of(self.comparisons, f"candidate{part}"))
+            for part in ("", "_version")
         )
 
     @property
     def caveats(self) -> list[str]:
         own = [f"The matched points differ in {', '.join(self.differing)}."] if self.differing else []
-        return own + list(dict.fromkeys(text for each in self.comparisons for text in each.caveats))
+        return own + caveats_of(self.comparisons)
 
     def as_json(self) -> dict[str, Any]:
-        rows = msgspec.to_builtins(self.comparisons)
+        rows = msgspec.to_builtins(list(self.comparisons))
         means = [mean.as_json() for mean in self.means]
         return {
             "baseline": self.baseline,

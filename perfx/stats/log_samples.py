@@ -78,10 +78,6 @@ class Samples:
         details = self.runs.details[self.rows].pruned()
         return np.array([_facts(key).run_spread for key in details.levels], float)[details.codes]
 
-    def parameters(self, row: int) -> dict[str, Value]:
-        values = {name: column.at(self.rows[row]) for name, column in self.runs.parameters.items()}
-        return {name: value for name, value in values.items() if value is not None}
-
     def by_round(self, row: int) -> dict[int, float]:
         """The samples of one round are a harness's repetitions in one process, and count by their median."""
         span = self._span(row)

@@ -1,18 +1,19 @@
 """Which point of one experiment stands against which of another."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Coded, Value, as_text, combine
+from perfx.core.columns import Coded, Ints, as_text, combine
 from perfx.core.uid import count_distinct
 from perfx.stats.log_samples import Side
 
 
 class Matching(NamedTuple):
-    rows: dict[int, int]
-    """The second side's, by the first side's."""
+    olds: Ints
+    """Runs of the first side, in order."""
+    news: Ints
+    """The second side's run for each of `olds`."""
     by: list[str]
     """The parameters whose values are equal."""
 
@@ -22,8 +23,8 @@ def match_points(a: Side, b: Side, names: list[str]) -> Matching:
 
     Two reports of one suite have the same benchmarks under other flags, and that is the point of comparing.
     """
-    strict = Matching(_paired(a, b, names), names)
-    if len(strict.rows) == min(len(a.rows), len(b.rows)):
+    strict = Matching(*_paired(a, b, names), names)
+    if len(strict.olds) == min(len(a.rows), len(b.rows)):
         return strict
     overlap = {}
     for name in names:
@@ -34,8 +35,8 @@ def match_points(a: Side, b: Side, names: list[str]) -> Matching:
         fewer = [other for other in kept if other != name]
         if told_apart(a, fewer) and told_apart(b, fewer):
             kept = fewer
-    loose = Matching(_paired(a, b, kept), kept) if kept != names else strict
-    return loose if len(loose.rows) > len(strict.rows) else strict
+    loose = Matching(*_paired(a, b, kept), kept) if kept != names else strict
+    return loose if len(loose.olds) > len(strict.olds) else strict
 
 
 def told_apart(side: Side, names: list[str]) -> bool:
@@ -49,16 +50,18 @@ def _texts(side: Side, name: str) -> Coded:
     return Coded.constant("", len(side.rows)) if column is None else column[side.rows].map(as_text)
 
 
-def _paired(a: Side, b: Side, names: list[str]) -> dict[int, int]:
+def _paired(a: Side, b: Side, names: list[str]) -> tuple[Ints, Ints]:
     """Points of one side that have the same values are taken in the order of their UIDs."""
-    keyed = []
-    for side in (a, b):
-        ordered = Side(side.runs, side.rows[np.argsort(side.runs.uid[side.rows], kind="stable")])
-        columns = [_texts(ordered, name).tolist() for name in names]
-        seen: Counter[tuple[Value, ...]] = Counter()
-        keys = {}
-        for row, *values in zip(ordered.rows.tolist(), *columns, strict=True):
-            seen[key := tuple(values)] += 1
-            keys[key, seen[key]] = row
-        keyed.append(keys)
-    return dict(sorted((row, keyed[1][key]) for key, row in keyed[0].items() if key in keyed[1]))
+    columns = [Coded.concat([_texts(a, name), _texts(b, name)]) for name in names]
+    keys = np.split(combine(columns, len(a.rows) + len(b.rows)), [len(a.rows)])
+    (olds, old_keys), (news, new_keys) = map(_in_order, (a, b), keys)
+    earlier_alike = np.arange(len(olds)) - np.searchsorted(old_keys, old_keys)
+    places = np.searchsorted(new_keys, old_keys) + earlier_alike
+    found = np.flatnonzero(places < np.searchsorted(new_keys, old_keys, side="right"))
+    found = found[np.argsort(olds[found])]
+    return olds[found], news[places[found]]
+
+
+def _in_order(side: Side, keys: Ints) -> tuple[Ints, Ints]:
+    order = np.lexsort((side.runs.uid[side.rows], keys))
+    return side.rows[order], keys[order]

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Coded, Ints, Value, as_text, coded, combine, numbers_of, values_of
+from perfx.core.columns import Coded, Ints, Value, as_text, coded, numbers_of, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.text import printable
+from perfx.core.texts import alike_when_shown, distinct_rows
 from perfx.core.units import FRACTION, format_quantity
 from perfx.tables.frame import Frame
 
@@ -34,7 +35,7 @@ def is_change(dimension: Dimension) -> bool:
 def show_value(value: Value, dimension: Dimension) -> Cell:
     if value is None:
         return Cell(UNKNOWN)
-    if isinstance(value, str | bool) or not (dimension.measured or dimension.unit):
+    if isinstance(value, (str, bool)) or not (dimension.measured or dimension.unit):
         return Cell(printable(as_text(value)))
     if is_change(dimension):
         return Cell(f"{value:+.1%}")
@@ -51,10 +52,11 @@ def measured_cell(
     cell: Cell, spread: Value, count: Value, summary: Value = None, *, lone: bool = False
 ) -> Cell:
     """`lone` says to show a count of one too. A share of zero would mean nothing, so zero has no spread."""
-    size = f"{count:.0f}" if isinstance(count, float | int) and (count > 1 or lone) else ""
-    notes = ", ".join(filter(None, (size, f"{summary}†" if summary else "")))
+    size = f"{count:.0f}" if isinstance(count, (float, int)) and (count > 1 or lone) else ""
+    if summary:
+        size = f"{size}, {summary}†" if size else f"{summary}†"
     spread_text = f"{spread:.1%}" if isinstance(spread, float) and cell.text != "0" else ""
-    return cell._replace(spread=spread_text, size=f"({notes})" if notes else "")
+    return Cell(cell.text, cell.unit, spread_text, f"({size})" if size else "")
 
 
 def cells(frame: Frame, name: str, rows: Ints) -> list[Cell]:
@@ -67,7 +69,10 @@ def distinct_cells(frame: Frame, name: str, rows: Ints) -> tuple[list[Cell], Int
     dimension, column = frame.dimension(name), frame.take(name, rows)
     if name == "uid":
         return [Cell(str(uid)) for uid in values_of(column)], np.arange(len(rows))
-    values = coded(column).pruned()
+    if isinstance(column, Coded) or not (dimension.measured or dimension.unit):
+        values = coded(column).pruned()
+    else:
+        values = alike_when_shown(column, lambda value: (show_value(value, dimension), value == 0))
     plain = [show_value(value, dimension) for value in values.levels]
     companions = frame.companions.get(name, [])
     if companions == ["change_within_noise"]:
@@ -81,13 +86,7 @@ def distinct_cells(frame: Frame, name: str, rows: Ints) -> tuple[list[Cell], Int
         numbers_of(spread) > 0, np.maximum(numbers_of(spread).round(3), 1e-9), numbers_of(spread)
     )
     qualifiers = [coded(part) for part in (rounded, *rest)]
-    same: dict[Cell, int] = {}
-    reads = Coded(
-        np.array([same.setdefault(cell, len(same)) for cell in plain], int)[values.codes], [*range(len(same))]
-    )
-    _, firsts, codes = np.unique(
-        combine([reads, *qualifiers], len(rows)), return_index=True, return_inverse=True
-    )
+    firsts, codes = distinct_rows([values, *qualifiers])
     main = name == frame.main_metric
     parts = zip(values.codes[firsts].tolist(), *(part[firsts].tolist() for part in qualifiers), strict=True)
     return [

@@ -5,6 +5,7 @@ import numpy as np
 from perfx.core.columns import Ints, Mask
 from perfx.core.records import OK, STATUSES
 from perfx.core.text import printable
+from perfx.core.texts import Texts
 from perfx.stats.measurements import NOISY_SPREAD
 from perfx.tables.cells import show_value
 from perfx.tables.layout import default_layout
@@ -38,6 +39,10 @@ def has_failed(table: Table, rows: Ints) -> Mask:
 
 
 def marks(table: Table, rows: Ints) -> list[str]:
+    return list(mark_texts(table, rows))
+
+
+def mark_texts(table: Table, rows: Ints) -> Texts:
     """Per row, the signs that apply, the most urgent first."""
     latest = table.runs.status[table.rows.latest[rows]]
     running = latest == STATUSES.index("running")
@@ -55,9 +60,10 @@ def marks(table: Table, rows: Ints) -> list[str]:
         FOLLOWS: table.rows.original[rows] != rows,
         OLDER: table.rows.run_count[rows] > 1,
     }
-    patterns = (2 ** np.arange(len(signs)) @ np.array(list(signs.values()), int)).tolist()
-    texts = {p: "".join(sign for bit, sign in enumerate(signs) if p >> bit & 1) for p in set(patterns)}
-    return [texts[pattern] for pattern in patterns]
+    patterns, codes = np.unique(
+        2 ** np.arange(len(signs)) @ np.array(list(signs.values())), return_inverse=True
+    )
+    return Texts(codes, ["".join(sign for bit, sign in enumerate(signs) if p >> bit & 1) for p in patterns])
 
 
 def folded_line(table: Table, shown: list[str]) -> str:

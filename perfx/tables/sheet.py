@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from msgspec import structs
 
-from perfx.core.columns import Ints, Value, values_of
+from perfx.core.columns import Coded, Column, Ints, Value, coded, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.text import counted
@@ -119,25 +120,31 @@ def _with_identity(frame: Frame, names: Sequence[str]) -> list[str]:
 def records(frame: Frame, rows: Ints, names: Sequence[str] = ()) -> list[dict[str, Value]]:
     """A dictionary per row, with `uid`, `status` and `host`, and each metric's spread and count."""
     columns = record_columns(frame, rows, names)
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    return list(map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True))))
 
 
 def record_columns(frame: Frame, rows: Ints, names: Sequence[str] = ()) -> dict[str, list[Value]]:
-    columns: dict[str, list[Value]] = {}
+    return {name: values_of(column) for name, column in exported_columns(frame, rows, names).items()}
+
+
+def exported_columns(frame: Frame, rows: Ints, names: Sequence[str] = ()) -> dict[str, Column]:
+    """Return the columns of the records. Counts and sizes are whole numbers where they can be."""
+    columns = {}
     for name in _with_identity(frame, names):
         for part in (name, *frame.companions.get(name, ())):
-            values = values_of(frame.take(part, rows))
+            column = frame.take(part, rows)
             whole = (
                 frame.unit(part) == "B"
                 or part == f"{name}_n"
                 or (part in ("points", "workloads") and isinstance(frame, Groups))
             )
-            columns[part] = (
-                [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
-                if whole
-                else values
-            )
+            columns[part] = _as_whole(coded(column)) if whole else column
     return columns
+
+
+def _as_whole(column: Coded) -> Coded:
+    levels = [int(v) if isinstance(v, float) and v.is_integer() else v for v in column.levels]
+    return Coded(column.codes, levels)
 
 
 def make_sheet(table: Table, view: View, limit: int | None = None, at: Sequence[str] = ()) -> Sheet:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Coded, Ints, Mask
+from perfx.core.columns import Coded, Ints, Mask, Value
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment
 from perfx.core.records import STATUSES, Environment, Run
 from perfx.core.run_table import RunTable, environment_of
+from perfx.core.texts import Texts, joined_rows
 from perfx.core.uid import id_text
 from perfx.core.version import versions_called
 from perfx.stats.log_samples import Side
@@ -121,17 +122,23 @@ class Selection(NamedTuple):
 
     def labels(self, rows: Iterable[int], names: Sequence[str]) -> list[str]:
         """For each run, its values of these parameters, or else the start of its UID."""
-        places = np.fromiter(rows, int)
+        places = rows if isinstance(rows, np.ndarray) else np.fromiter(rows, int)
         columns = [
-            self.runs.parameters[name][places].map(partial(spelled, name)).tolist()
+            Texts.shown(self.runs.parameters[name][places], partial(_after_space, name))
             for name in names
             if name in self.runs.parameters
         ]
-        parts = zip(self.runs.uid[places].tolist(), *columns, strict=True)
-        return [" ".join(filter(None, texts)) or id_text(uid)[:8] for uid, *texts in parts]
+        texts = joined_rows(columns) if columns else [""] * len(places)
+        uids = self.runs.uid[places].tolist()
+        return [text[1:] or id_text(uid)[:8] for text, uid in zip(texts, uids, strict=True)]
 
     def failures(self, rows: Sequence[int], names: Sequence[str]) -> list[str]:
         statuses = (STATUSES[self.runs.status[row]] for row in rows)
         return [
             f"{label} ({status})" for label, status in zip(self.labels(rows, names), statuses, strict=True)
         ]
+
+
+def _after_space(name: str, value: Value) -> str:
+    text = spelled(name, value)
+    return f" {text}" if text else ""

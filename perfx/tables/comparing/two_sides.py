@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from perfx.core.columns import Ints, Value
+from perfx.core.columns import Ints, Value, numbers_of
 from perfx.core.dimension import Dimension, Direction
 from perfx.core.direction import direction_of
 from perfx.core.errors import PerfxError
@@ -11,7 +11,7 @@ from perfx.core.records import OK
 from perfx.stats.comparison import TOLERANCE, Pairs, rank_agreement
 from perfx.stats.comparison_report import Mean, Report
 from perfx.stats.log_samples import Side
-from perfx.stats.matching import match_points, told_apart
+from perfx.stats.matching import Matching, match_points, told_apart
 from perfx.stats.measurements import Measurements
 from perfx.tables.comparing.besides import other_changes, stored_findings
 from perfx.tables.comparing.selection import BROKEN, Selection
@@ -30,28 +30,30 @@ def report_on(
 ) -> Report:
     """`a` is the baseline. Whole experiments also get a geometric mean. `better` sets the direction."""
     metric = _metric(a, b, metric_name, better)
-    matches, names, differing = _matched(a, b, whole=whole)
-    names = varying(a, b, names) or names
+    matches, differing = _matched(a, b, whole=whole)
+    names = varying(a, b, matches.by) or matches.by
     has = [~np.isnan(Measurements(side.runs, metric.name).centre("median")) for side in (a, b)]
-    common = {old: new for old, new in matches.items() if has[0][old] and has[1][new]}
-    broken = {old: new for old, new in matches.items() if has[0][old] and b.runs.status[new] != OK}
-    if not common and not broken:
-        reason = f"no {metric.name} on both sides" if matches else "no point with the same parameter values"
+    common = has[0][matches.olds] & has[1][matches.news]
+    broken = has[0][matches.olds] & (b.runs.status[matches.news] != OK)
+    matched = common | broken
+    if not matched.any():
+        reason = (
+            f"no {metric.name} on both sides" if len(matched) else "no point with the same parameter values"
+        )
         raise PerfxError(f"{a.title} and {b.title} have {reason}.")
 
-    olds, news = np.array([*common], int), np.array([*common.values()], int)
+    olds, news = matches.olds[common], matches.news[common]
     pairs = Pairs(Side(a.runs, olds), Side(b.runs, news), metric)
     better = metric.better or "lower"
-    comparisons = pairs.comparisons(better, tolerance)
+    comparisons = pairs.as_columns(better, tolerance)
     labels = [
         x if x == y else f"{x} → {y}"
         for x, y in zip(a.labels(olds, names), b.labels(news, names), strict=True)
     ]
     overall = pairs.geometric_mean(better, tolerance) if whole else None
-    values = np.array([(c.baseline_value, c.candidate_value) for c in comparisons], float).reshape(-1, 2)
+    values = (numbers_of(comparisons.fields[name]) for name in ("baseline_value", "candidate_value"))
     compared = a.with_runs(olds), b.with_runs(news)
-    matched = {*common, *broken}
-    unchecked = _unmatched(a, matched, names)
+    unchecked = _unmatched(a, matches.olds[matched], names)
     return Report(
         a.title,
         b.title,
@@ -61,15 +63,12 @@ def report_on(
         labels,
         means=[Mean.of(overall, a.title, b.title, comparisons, labels, better)] if overall else [],
         differing=differing,
-        agreement=rank_agreement(*values.T),
+        agreement=rank_agreement(*values),
         missing=[
             *(f"{label} (from {b.title})" for label in unchecked),
-            *(
-                f"{label} (from {a.title})"
-                for label in _unmatched(b, {*common.values(), *broken.values()}, names)
-            ),
+            *(f"{label} (from {a.title})" for label in _unmatched(b, matches.news[matched], names)),
         ],
-        failed=b.failures([*broken.values(), *_failed_besides(b, news, matches)], names),
+        failed=b.failures([*matches.news[broken].tolist(), *_failed_besides(b, news, matches.news)], names),
         unchecked=unchecked,
         others=other_changes(*compared, metric, labels, tolerance),
         remarks=[line for side in compared for line in stored_findings(side, names)],
@@ -85,19 +84,18 @@ def varying(a: Selection, b: Selection, names: list[str]) -> list[str]:
     return [name for name in names if len(levels(name)) > 1]
 
 
-def _unmatched(side: Selection, matched: set[int], names: list[str]) -> list[str]:
-    rows = [row for row in side.rows[side.runs.status[side.rows] == OK].tolist() if row not in matched]
-    return side.labels(rows, names)
+def _unmatched(side: Selection, matched: Ints, names: list[str]) -> list[str]:
+    return side.labels(side.rows[(side.runs.status[side.rows] == OK) & ~np.isin(side.rows, matched)], names)
 
 
-def _failed_besides(side: Selection, compared: Ints, matches: dict[int, int]) -> list[int]:
+def _failed_besides(side: Selection, compared: Ints, matched: Ints) -> list[int]:
     """Find the later runs that broke or left a newer version unmeasured, and new points that broke."""
     status, version = side.runs.status, side.versions.of_run
     is_compared = np.isin(side.rows, compared)
     shown, latest = side.rows[is_compared], side.latest[is_compared]
     newer = (version[latest] > version[shown]) & (status[latest] != OK)
     since = latest[np.isin(status[latest], BROKEN) | newer]
-    new = side.rows[np.isin(status[side.rows], BROKEN) & ~np.isin(side.rows, [*matches.values()])]
+    new = side.rows[np.isin(status[side.rows], BROKEN) & ~np.isin(side.rows, matched)]
     return [*since.tolist(), *new.tolist()]
 
 
@@ -121,11 +119,11 @@ def _metric(a: Selection, b: Selection, name: str, better: Direction | None) -> 
     return replace(first, better=better or second.better or direction_of(first))
 
 
-def _matched(a: Selection, b: Selection, *, whole: bool) -> tuple[dict[int, int], list[str], list[str]]:
-    """The candidate's run for each baseline run, the parameters that match, and those that may differ."""
+def _matched(a: Selection, b: Selection, *, whole: bool) -> tuple[Matching, list[str]]:
+    """Return the runs that stand against each other, and the parameters in which they may differ."""
     one_experiment = a.experiment.name == b.experiment.name
     if len(a.rows) == len(b.rows) == 1 and not (whole and one_experiment):
-        return {int(a.rows[0]): int(b.rows[0])}, a.experiment.parameter_names, []
+        return Matching(a.rows, b.rows, a.experiment.parameter_names), []
     names = [name for name in a.experiment.parameter_names if name in b.experiment.parameter_names]
     for side in (a, b):
         extra = [name for name in side.experiment.parameter_names if name not in names]
@@ -135,6 +133,6 @@ def _matched(a: Selection, b: Selection, *, whole: bool) -> tuple[dict[int, int]
         by_uid = dict(zip(b.runs.uid[b.rows].tolist(), b.rows.tolist(), strict=True))
         own = zip(a.rows.tolist(), a.runs.uid[a.rows].tolist(), strict=True)
         if same_points := {row: by_uid[uid] for row, uid in own if uid in by_uid}:
-            return same_points, names, []
+            return Matching(np.array([*same_points]), np.array([*same_points.values()]), names), []
     matching = match_points(a.side, b.side, names)
-    return matching.rows, matching.by, [name for name in names if name not in matching.by]
+    return matching, [name for name in names if name not in matching.by]
