@@ -69,7 +69,7 @@ def test_a_strong_cell_is_bold():
     for format, bold in [
         ("markdown", "**slower**"),
         ("latex", r"\textbf{slower}"),
-        ("html", "<strong>slower<"),
+        ("html", '<strong class="bad">slower<'),
     ]:
         assert bold in formatted(COMPARISON, format)
 
