@@ -31,6 +31,26 @@ def test_the_first_look(tmp_path):
     assert re.search(r"theirs +18 points", printed)
 
 
+def test_the_tutorial(tmp_path, monkeypatch):
+    program("cc"), program("git")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "tests")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "tests@example.org")
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
+    timed, swept, edited, against_main, shared = shell("echo NEXT\n".join(steps), tmp_path).split("NEXT\n")
+    assert re.search(r"gzip -1 .* faster", timed)
+    assert "primes · 2 points" in swept
+    assert re.search(r"-O2 .* faster", edited) and "Changed: primes.c" in edited
+    assert len(re.findall(r"flags=-O\d .* faster", against_main)) == 2
+    assert "Imported primes (bundle): 2 points" in shared
+
+
+def test_the_help_lists_every_command_under_a_task(perfx):
+    modules = (ROOT / "perfx" / "cli" / "commands").glob("[a-z]*.py")
+    listed = re.findall(r"^  (\w+)  ", perfx("--help").out.partition("Measure:")[2], re.MULTILINE)
+    assert sorted(listed) == sorted(module.stem.rstrip("_") for module in modules)
+
+
 def test_shell_completion(tmp_path, perfx):
     perfx("samples")
     asked = "COMP_WORDS='perfx table 7' COMP_CWORD=2 _PERFX_COMPLETE=bash_complete perfx"

@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,21 +16,38 @@ from perfx.core.trouble import explaining_trouble
 
 _CLOSED_PIPE_STATUS = 141
 """What a shell reports for a program that SIGPIPE ended."""
+_COMMANDS_BY_TASK = {
+    "Measure": "bench init run rerun attach doctor hosts jobs",
+    "Look": "explore list table show plot describe about report",
+    "Find what changed": "compare history bisect profile exec",
+    "Analyse and tune": "explain scale model score tune reduce",
+    "Bring in and hand on": "import export samples",
+    "Keep in order": "annotate exclude merge rename delete undo",
+}
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(
+        f"perfx.cli.commands.{'import_' if name == 'import' else name}"
+    ).command
+    return command
 
 
 class _Commands(click.Group):
     """Imports a command only when it is called, so that none pays for another's libraries."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = (Path(__file__).parent / "commands").glob("[a-z]*.py")
-        return sorted(module.stem.rstrip("_") for module in modules)
+        return sorted(" ".join(_COMMANDS_BY_TASK.values()).split())
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for task, names in _COMMANDS_BY_TASK.items():
+            rows = [(name.ljust(width), _load(name).get_short_help_str(200)) for name in names.split()]
+            with formatter.section(task):
+                formatter.write_dl(rows)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        module = import_module(f"perfx.cli.commands.{'import_' if cmd_name == 'import' else cmd_name}")
-        command: click.Command = module.command
-        return command
+        return _load(cmd_name) if cmd_name in self.list_commands(ctx) else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -74,7 +90,7 @@ def cli(context: click.Context) -> None:
       perfx rerun 7113588d         measure a point again
     """
     if context.invoked_subcommand is None:
-        context.invoke(import_module("perfx.cli.commands.explore").command)
+        context.invoke(_load("explore"))
 
 
 def main() -> None:
