@@ -6,6 +6,7 @@ from perfx.core.errors import PerfxError
 from perfx.operations.explain import explain
 from perfx.operations.history import HistoryOptions, history
 from perfx.operations.model import model
+from perfx.operations.report_profiles import profile_blocks
 from perfx.operations.scale import scale
 from perfx.operations.score import score
 from perfx.operations.scoring import is_suite
@@ -58,6 +59,7 @@ _ANALYSES = {
     "What matters": _effects,
     "Scaling": _scaling,
     "Models": _models,
+    "Profiles": profile_blocks,
 }
 
 
