@@ -47,8 +47,8 @@ class Watcher:
     async def keep_watching(self) -> None:
         collecting, spent = False, 0.0
         await asyncio.sleep(_LOOK_SECONDS)
-        # These load while the user reads, so that no chart waits for them.
-        for module in ("perfx.render.plots.terminal.draw", "numpy.ma"):
+        # These load while the user reads, so that no chart or flame graph waits for them.
+        for module in ("perfx.render.plots.terminal.draw", "numpy.ma", "perfx.explorer.handlers.profiling"):
             await asyncio.to_thread(import_module, module)
         while True:
             for look in range(_LOOKS_PER_ROUND):
