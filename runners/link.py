@@ -62,7 +62,7 @@ class Link:
             raise HostError(
                 f"Cannot reach {host.name}: cannot start {words[0]}: {error.strerror}."
             ) from error
-        self._outgoing.put(agent_source().encode())
+        self._outgoing.put(agent_source(compiled=not host.destination).encode())
         _in_background(self._write, self._process.stdin)
         _in_background(self._read, self._process.stdout)
         self._complaining = _in_background(self._read_complaints, self._process.stderr)

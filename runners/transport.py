@@ -1,15 +1,19 @@
 """The command that starts the agent on a host, and what its failure means."""
 
+import marshal
 import os
 import re
 import shlex
 import sys
 from functools import cache
-from importlib.resources import files
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
 
+from perfx.core import credentials
 from perfx.core.errors import PerfxError
 from perfx.core.template import split_words
 from perfx.core.trouble import FOLDER_GONE, working_folder_is_gone
+from perfx.runners import agent
 from perfx.runners.host import Host
 
 _CONNECT_SECONDS = 6
@@ -17,7 +21,7 @@ _SETUP_FAILED = "One of its set-up lines failed."
 
 # Runs under whatever python3 the host has, so it must parse in any.
 _LOADER = """
-import sys
+import marshal, sys
 if sys.version_info < (3, 8):
     sys.exit("perfx needs Python 3.8 or later, but python3 is " + sys.version.split()[0])
 from importlib.machinery import ModuleSpec
@@ -28,7 +32,8 @@ class Loader:
     def create_module(self, spec):
         return None
     def exec_module(self, module):
-        exec(compile(SOURCES[module.__name__], module.__name__, "exec"), module.__dict__)
+        name, given = module.__name__, SOURCES[module.__name__]
+        exec(marshal.loads(given) if isinstance(given, bytes) else compile(given, name, "exec"), vars(module))
 sys.meta_path.insert(0, Loader())
 from perfx_agent.main import main
 main()
@@ -48,15 +53,22 @@ _REMEDIES = {
 
 
 @cache
-def agent_source() -> str:
-    """The agent's modules, and the one that it shares with the client, as one script."""
-    modules = [entry for entry in files("perfx.runners.agent").iterdir() if entry.name.endswith(".py")]
-    sources = {
-        f"perfx_agent.{entry.name[:-3]}".removesuffix(".__init__"): entry.read_text("utf-8")
-        for entry in modules
+def agent_source(*, compiled: bool = False) -> str:
+    """The agent's modules, and the one that it shares with the client, as one script.
+
+    A `compiled` script holds their cached bytecode, so it starts sooner, but only under this very Python.
+    """
+    paths = {
+        f"perfx_agent.{path.stem}".removesuffix(".__init__"): path
+        for path in Path(agent.__file__).parent.glob("*.py")
     }
-    shared = files("perfx.core").joinpath("credentials.py").read_text("utf-8")
-    sources |= {"perfx": "", "perfx.core": "", "perfx.core.credentials": shared}
+    paths["perfx.core.credentials"] = Path(credentials.__file__)
+    sources: dict[str, str | bytes] = {"perfx": "", "perfx.core": ""}
+    for name, path in paths.items():
+        if compiled:
+            sources[name] = marshal.dumps(SourceFileLoader(name, str(path)).get_code(name))
+        else:
+            sources[name] = path.read_text("utf-8")
     return f"SOURCES = {sources!a}\n{_LOADER}"
 
 
@@ -67,7 +79,7 @@ def agent_command(host: Host) -> list[str]:
     if not host.destination and working_folder_is_gone():
         raise PerfxError(FOLDER_GONE)
     # `python3 -` would read to the end of the input, where the requests follow.
-    stub = f"import sys; exec(sys.stdin.buffer.read({len(agent_source())}))"
+    stub = f"import sys; exec(sys.stdin.buffer.read({len(agent_source(compiled=not host.destination))}))"
     words = ["python3" if host.destination else sys.executable, "-I", "-S", "-c", stub]
     if host.setup:
         # `module` and its kin exist only in a login shell. The lines must not eat the agent's source.
