@@ -30,7 +30,7 @@ def apply_gate(answer: Answer, reports: Sequence[Report], limit: float | None) -
     failures = [reason for report in reports for reason in gate_failures(report, limit)]
     if not failures and not any(report.comparisons for report in reports):
         failures = ["There was nothing to compare, so --fail-if-slower could check nothing."]
-    answer.data = (answer.data or {}) | {"gate_failures": failures}
+    answer.add_data({"gate_failures": failures})
     answer.messages += failures
     if failures and answer.outcome == "ok":
         answer.outcome = "failed"

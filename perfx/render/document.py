@@ -104,6 +104,11 @@ class Answer:
         """The result as `--json` prints it."""
         return self._data() if callable(self._data) else self._data
 
+    def add_data(self, more: dict[str, object]) -> None:
+        """Add keys to the JSON, without making it before it is asked for."""
+        before = vars(self).pop("data", self._data)
+        self._data = lambda: ((before() if callable(before) else before) or {}) | more
+
 
 def notes(texts: Iterable[str], colour: Colour = "faint") -> list[Block]:
     """Make a paragraph of each text that is not empty."""

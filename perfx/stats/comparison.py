@@ -109,15 +109,28 @@ class Comparisons(Sequence[Comparison]):
         if not isinstance(rows, slice):
             row = range(len(self))[rows]
             return self[row : row + 1][0]
-        caveats = self.caveats[rows]
-        parameters: list[dict[str, Value]] = [{} for _ in caveats]
+        return [Comparison(**record) for record in self.take(np.arange(*rows.indices(len(self)))).records()]
+
+    def take(self, rows: Ints) -> "Comparisons":
+        return Comparisons(
+            {name: column[rows] for name, column in self.fields.items()},
+            [self.caveats[row] for row in rows.tolist()],
+            {name: column[rows] for name, column in self.parameters.items()},
+        )
+
+    def records(self) -> list[dict[str, Any]]:
+        """Return the fields of each comparison, in the order that `Comparison` has them."""
+        parameters: list[dict[str, Value]] = [{} for _ in self.caveats]
         for name, column in self.parameters.items():
-            for known, value in zip(parameters, column[rows].tolist(), strict=True):
+            for known, value in zip(parameters, column.tolist(), strict=True):
                 if value is not None:
                     known[name] = value
-        columns: dict[str, list[Any]] = {name: values_of(each[rows]) for name, each in self.fields.items()}
-        columns |= {"caveats": caveats, "parameters": parameters}
-        return list(map(Comparison, *(columns[each.name] for each in fields(Comparison))))
+        columns: dict[str, list[Any]] = {name: values_of(column) for name, column in self.fields.items()}
+        columns |= {"caveats": self.caveats, "parameters": parameters}
+        names = [each.name for each in fields(Comparison)]
+        return [
+            dict(zip(names, row, strict=True)) for row in zip(*map(columns.__getitem__, names), strict=True)
+        ]
 
 
 def field_of(comparisons: Sequence[Comparison], name: str) -> Column:

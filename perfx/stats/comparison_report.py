@@ -9,7 +9,7 @@ import numpy as np
 
 from perfx.core.columns import Value, numbers_of, values_of
 from perfx.core.dimension import Dimension, Direction
-from perfx.stats.comparison import Comparison, caveats_of, field_of
+from perfx.stats.comparison import Comparison, Comparisons, caveats_of, field_of
 
 
 class Mean(NamedTuple):
@@ -103,7 +103,10 @@ class Report:
         return own + caveats_of(self.comparisons)
 
     def as_json(self) -> dict[str, Any]:
-        rows = msgspec.to_builtins(list(self.comparisons))
+        own = self.comparisons
+        rows = own.records() if isinstance(own, Comparisons) else msgspec.to_builtins(own)
+        for row, label in zip(rows, self.labels, strict=True):
+            row["label"] = label
         means = [mean.as_json() for mean in self.means]
         return {
             "baseline": self.baseline,
@@ -111,7 +114,7 @@ class Report:
             "metric": self.metric.name,
             "better": self.metric.better,
             "tolerance": self.tolerance,
-            "comparisons": [row | {"label": label} for row, label in zip(rows, self.labels, strict=True)],
+            "comparisons": rows,
             "geometric_mean": means[0] if len(means) == 1 else None,
             "geometric_means": means,
             "other_changes": [change.as_json() for change in self.others],

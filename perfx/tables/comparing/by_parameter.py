@@ -53,7 +53,7 @@ def report_by(
             f"in {parameter} alone, so there is nothing to compare."
         )
     pairs = Pairs(Side(runs, olds), Side(runs, news), metric)
-    comparisons, labels = pairs.comparisons(better, tolerance), points.labels(news, [parameter, *equal])
+    comparisons, labels = pairs.as_columns(better, tolerance), points.labels(news, [parameter, *equal])
 
     shared = set.intersection(*(set(rows) for rows in usable if rows))
     baseline, means, start = f"{parameter}={as_text(first)}", [], 0
@@ -61,7 +61,7 @@ def report_by(
         places = [start + place for place, key in enumerate(rows) if key in shared]
         start += len(rows)
         if overall := pairs.geometric_mean(better, tolerance, np.array(places, int)):
-            own = [comparisons[place] for place in places]
+            own = comparisons.take(np.array(places))
             names = points.labels(news[places], equal)
             title = spelled(parameter, value) or f"no {parameter}"
             means.append(Mean.of(overall, baseline, title, own, names, better, {parameter: value}))
