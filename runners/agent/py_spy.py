@@ -87,7 +87,7 @@ class PySpy(Launcher):
             raise OSError(errno.ENOENT, self.failure)
         output = f"{self._scratch}/stacks.json"
         recording = [spy, "record", "--rate", str(self._rate), "--subprocesses", "--nonblocking"]
-        recording += ["--function", "--nolineno", "--format", "speedscope", "--output", output]
+        recording += ["--nolineno", "--format", "speedscope", "--output", output]
         with open(f"{self._scratch}/start", "wb") as file:
             marshal.dump((program.path, program.words, program.variables, recording), file)
         words = [sys.executable, "-I", "-S", "-c", _STARTER, self._scratch]
@@ -103,7 +103,7 @@ class PySpy(Launcher):
                 "py-spy is not allowed to read the program. It needs kernel.yama.ptrace_scope at 1 or lower, "
                 "in a container `--cap-add SYS_PTRACE`, and on macOS root"
             )
-        elif execution.left.running:  # Otherwise the program ended before py-spy had found it.
+        elif execution.left.ended:  # Otherwise the program ended before py-spy had found it.
             self.failure = f"py-spy failed: {' '.join(log.split())[:300]}"
         if not ending:
             return execution
