@@ -23,10 +23,10 @@ from perfx.runners.agent.profiling import Profiled, ProfiledExecution, Sampler
 PROFILERS = ("perf", "py-spy")
 NOT_SAMPLED = "[not sampled]"
 _USUAL_INTERVAL = {"perf": 0.0005, "py-spy": 0.001}
-_SHORTEST_INTERVAL = {"perf": 0.00005, "py-spy": 0.001}
+_SHORTEST_INTERVAL = {"perf": 0.0001, "py-spy": 0.001}
 _FEWEST_SAMPLES, _MOST_SAMPLES = 100, 10_000
 """Of one execution, as far as the interval can see to it. perf writes 16 KiB for each."""
-_SERIES_SECONDS = 3.0
+_SERIES_SECONDS = 4.0
 _FEWEST_COMPARED_ROUNDS = 4
 
 
@@ -67,6 +67,7 @@ class _Profiling:
         self._cpu_seconds = max(map(_cpu_seconds, runs))
         self._stripped: list[str] = []
         self._restores_symbols = False
+        self._round_seconds, self._series_overhead = 1.0, 0.0
         for run, trial in zip(runs, built.trials, strict=True):
             if run.details.binary_digest not in ("", trial.details.binary_digest):
                 self._notes.append(
@@ -121,16 +122,15 @@ class _Profiling:
         effort, done = self._effort, 1
         fewest = effort.rounds or (_FEWEST_COMPARED_ROUNDS if len(self._keys) > 1 else 1)
         most = effort.rounds or effort.most_rounds
-        each = time.monotonic() - began
         while True:
-            affordable = int((effort.seconds - (time.monotonic() - began)) / each)
-            wanted = min(most, max(fewest, done + affordable))
+            left = effort.seconds - (time.monotonic() - began) - self._series_overhead
+            wanted = min(most, max(fewest, done + int(left / self._round_seconds)))
             self._show(done, max(done, wanted))
             if done >= wanted:
                 return
-            count, started = min(wanted - done, max(1, int(_SERIES_SECONDS / each))), time.monotonic()
+            count = min(wanted - done, max(1, int(_SERIES_SECONDS / self._round_seconds)))
             self._keep(self._rounds(count))
-            done, each = done + count, (time.monotonic() - started) / count
+            done += count
 
     def _show(self, done: int, total: int) -> None:
         self._session.overall_progress = lambda step: step._replace(
@@ -155,15 +155,22 @@ class _Profiling:
         interval = min(_USUAL_INTERVAL[self._profiler], self._cpu_seconds / _FEWEST_SAMPLES)
         interval = max(interval, _SHORTEST_INTERVAL[self._profiler], self._cpu_seconds / _MOST_SAMPLES)
         interval = 1 / max(1, round(self._shuffler.uniform(0.9, 1.1) / interval))
+        began = time.monotonic()
         if self._plan.interleaved:
-            return [self._series(order, interval)]
-        answers = []
-        for key in order:
-            with self._built.set_up([key]):
-                if self._restores_symbols:
-                    self._restores_symbols = self._with_symbols([key])
-                answers.append(self._series([key], interval))
+            answers = [self._series(order, interval)]
+            spent = sum(execution["spent"] for execution in answers[0]["executions"])
+        else:
+            answers = [self._in_its_turn(key, interval) for key in order]
+            spent = time.monotonic() - began
+        self._round_seconds, self._series_overhead = spent / count, time.monotonic() - began - spent
         return answers
+
+    def _in_its_turn(self, key: str, interval: float) -> Profiled:
+        """Each set-up starts from the build again, without any symbols that were restored."""
+        with self._built.set_up([key]):
+            if self._restores_symbols:
+                self._restores_symbols = self._with_symbols([key])
+            return self._series([key], interval)
 
     def _series(self, order: list[str], interval: float) -> Profiled:
         sampler = Sampler(profiler=self._profiler, interval=interval, unwinding=self._unwinding)

@@ -36,12 +36,7 @@ class ProfileAnswer(Answer):
     """
 
     def __init__(self, sides: Sequence[Side], messages: Iterable[str] = (), top: int = TOP) -> None:
-        units = [side.profile.sampling.unit for side in sides]
-        if units[0] != units[-1]:
-            raise PerfxError(
-                f"The profile of {sides[0].label} is in {units[0]}, but that of {sides[-1].label} is in "
-                f"{units[-1]}, so they cannot be compared. Import with --unit, or profile both again."
-            )
+        _check_alike(sides[0], sides[-1])
         profiles = on_one_tree([side.profile for side in sides])
         self.sides = [side._replace(profile=profile) for side, profile in zip(sides, profiles, strict=True)]
         self._top = top
@@ -192,6 +187,17 @@ class ProfileAnswer(Answer):
             "functions": self.functions_json(self.functions),
             "notes": self.messages,
         }
+
+
+def _check_alike(baseline: Side, candidate: Side) -> None:
+    """An imported profile does not say what it is per, and is taken to be of an execution."""
+    samplings = (side.profile.sampling for side in (baseline, candidate))
+    old, new = (f"{sampling.unit} per {sampling.per or 'execution'}" for sampling in samplings)
+    if old != new:
+        raise PerfxError(
+            f"The profile of {baseline.label} is in {old}, but that of {candidate.label} is in {new}, so "
+            "they cannot be compared. For an imported file, give --unit."
+        )
 
 
 def _change_json(function: Function) -> dict[str, Any]:

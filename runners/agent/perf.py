@@ -23,7 +23,7 @@ _FRAME = re.compile(r"\s*[0-9a-f]+ (.*?) \(([/\[].*)\)")
 _USER_ONLY = re.compile(r"[:/]\w*u")
 _COMPILERS_SUFFIX = re.compile(
     r"@@.*|@[A-Z].*|::h[0-9a-f]{16}|\.abi0$| \[clone [^]]*\]"
-    r"|(?:\.(?:constprop|isra|part|cold|lto_priv|llvm|localalias)(?:\.\d+)*)+$"
+    r"|(?:\.(?:constprop|isra|part|lto_priv|llvm)\.\d+|\.(?:cold|localalias)(?:\.\d+)?)+$"
 )
 _INSTALL = (
     "perf is not installed. Install linux-perf on Debian, linux-tools-generic on Ubuntu, or perf on Fedora"
@@ -58,16 +58,16 @@ class Perf:
             assert self._process.stdout
             if self._process.stdout.readline() == "\n":
                 return
-            self.stop()
+            self.close()
         raise OSError(errno.EPERM, self._refusal())
 
-    def stop(self) -> None:
+    def close(self) -> None:
         if self._process.returncode is None:
             self._process.communicate()
 
     def samples(self, spans: Sequence[tuple[float, float]]) -> Samples:
         """The stacks of other processes within each span of `time.monotonic`. The spans are in order."""
-        self.stop()
+        self.close()
         if self._process.returncode:
             raise OSError(errno.EIO, f"perf failed: {self._last_words()}")
         fields = ["--fields", "pid,time,event,ip,sym,dso", "--no-inline", "--max-stack", str(_DEEPEST)]

@@ -7,11 +7,12 @@ import shutil
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from typing import Callable, Sequence, TypedDict
 
 from .launch import Execution, Launcher, Program
 from .messages import Call, Printed
-from .perf import Perf, plain_names
+from .perf import Perf, Samples, plain_names
 from .py_spy import PySpy
 from .sampler import Failure, Point
 from .sensors import Sensors
@@ -32,6 +33,8 @@ class Sampler(TypedDict):
 class ProfiledExecution(TypedDict):
     point: str
     cpu_seconds: float
+    spent: float
+    """The seconds that it took, with its untimed steps."""
     loops: int
     stacks: list[tuple[list[int], int]]
     """Each as places in `Profiled.names`, outermost first, with its number of samples."""
@@ -65,12 +68,26 @@ class _Watched(Launcher):
         return execution
 
 
+class _UnderPerf(Launcher):
+    """Starts perf for each execution."""
+
+    def __init__(self, launcher: Launcher, scratch: str, sampler: Sampler) -> None:
+        self._launcher, self._scratch, self._sampler = launcher, scratch, sampler
+        self.samples: list[Samples] = []
+
+    def execute(self, program: Program, sensors: Sensors, gated: bool) -> Execution:
+        with closing(Perf(self._scratch, self._sampler["interval"], self._sampler["unwinding"])) as perf:
+            began = time.monotonic()
+            execution = self._launcher.execute(program, sensors, gated)
+            self.samples.append(perf.samples([(began, time.monotonic())]))
+        return execution
+
+
 class Profiling:
     """One series of executions. `scratch` must be private: perf's file holds the program's memory."""
 
     def __init__(self, entered: Callable[[str], Point], launcher: Launcher, scratch: str) -> None:
         self._entered, self._launcher, self._scratch = entered, launcher, scratch
-        self._spans: list[tuple[float, float]] = []
         self._answer = Profiled(names=[], executions=[], interval=0, user_only=False, unnamed=[], message="")
 
     def run(
@@ -97,16 +114,20 @@ class Profiling:
     def _under_perf(
         self, points: Sequence[str], calls: dict[str, Call], sampler: Sampler
     ) -> list[Counter[tuple[str, ...]]]:
-        perf = Perf(self._scratch, sampler["interval"], sampler["unwinding"])
-        try:
+        """Starting perf takes a while, so one serves the series, unless it would sample untimed steps."""
+        steps = {step for key in set(points) for step in self._entered(key).spec["commands"]}
+        if steps & {"prepare", "conclude"}:
+            each_time = _UnderPerf(self._launcher, self._scratch, sampler)
             for key in points:
-                self._execute(key, calls.get(key), self._launcher)
-        finally:
-            perf.stop()
-        samples = perf.samples(self._spans)
-        self._answer["user_only"] = samples.user_only
-        self._answer["unnamed"] = sorted(map(os.path.basename, samples.unnamed))
-        return samples.stacks
+                self._execute(key, calls.get(key), each_time)
+            parts = each_time.samples
+        else:
+            with closing(Perf(self._scratch, sampler["interval"], sampler["unwinding"])) as perf:
+                spans = [self._execute(key, calls.get(key), self._launcher) for key in points]
+                parts = [perf.samples(spans)]
+        self._answer["user_only"] = any(part.user_only for part in parts)
+        self._answer["unnamed"] = sorted({os.path.basename(path) for part in parts for path in part.unnamed})
+        return [stacks for part in parts for stacks in part.stacks]
 
     def _under_py_spy(self, key: str, call: Call | None, interval: float) -> Counter[tuple[str, ...]]:
         spy = PySpy(self._launcher, tempfile.mkdtemp(dir=self._scratch), interval)
@@ -119,18 +140,21 @@ class Profiling:
             raise OSError(spy.failure)
         return spy.stacks
 
-    def _execute(self, key: str, call: Call | None, launcher: Launcher) -> None:
-        point, watched = self._entered(key), _Watched(launcher)
+    def _execute(self, key: str, call: Call | None, launcher: Launcher) -> tuple[float, float]:
+        """Returns when the timed command began and ended."""
+        began, point, watched = time.monotonic(), self._entered(key), _Watched(launcher)
+        point.spec["commands"].pop("check", None)  # The run that was measured has been checked.
         sample = point.sample_through(watched, call)
         if sample.status != "ok":
             raise Failure(sample.status, sample.message)
-        self._spans.append(watched.span)
         self._answer["executions"].append(
             {
                 "point": key,
                 "cpu_seconds": watched.cpu_seconds,
+                "spent": time.monotonic() - began,
                 "loops": point.details.get("loops", 1),
                 "stacks": [],
                 "printed": sample.printed,
             }
         )
+        return watched.span

@@ -14,45 +14,16 @@ from contextlib import suppress
 from typing import Sequence
 
 from .launch import Execution, Launcher, Program
+from .py_spy_starter import FUNCTIONS, SCRIPT
 from .readings import read_text
 from .sensors import Sensors
 
 _PYTHON = re.compile(r"(?:^|[\s/])(?:python[\d.]*t?|pytest|py\.test)(?:\s|$)")
-
-# py-spy hides its command's exit status, and prints on its output. And by default, Linux lets it read only
-# its descendants. So this script has a child run and wait for the program, and then itself becomes py-spy.
-_STARTER = """
-import _signal as signal, marshal, os, sys, time
-with open(sys.argv[1] + "/start", "rb") as file:
-    path, words, variables, spy = marshal.load(file)
-reader, writer = os.pipe()
-if not os.fork():
-    pid = os.posix_spawn(path, words, variables, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ])
-    os.write(writer, b"%d" % pid)
-    _, status, usage = os.wait4(pid, 0)
-    code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-    with open(sys.argv[1] + "/ending", "w") as file:
-        print(code, usage.ru_utime, usage.ru_stime, file=file)
-    os._exit(0)
-os.close(writer)
-pid = int(os.read(reader, 32))
-def runs_python(pid):
-    if "python" in os.path.basename(os.readlink(f"/proc/{pid}/exe")):
-        return True
-    with open(f"/proc/{pid}/task/{pid}/children") as file:
-        return any(map(runs_python, file.read().split()))
-while os.path.exists(f"/proc/{pid}/exe"):  # py-spy gives up on a wrapper that takes long to start Python.
-    try:
-        if runs_python(pid):
-            break
-    except OSError:
-        pass
-    time.sleep(0.002)
-log = os.open(sys.argv[1] + "/log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-os.dup2(log, 1)
-os.dup2(log, 2)
-os.execv(spy[0], [*spy, "--pid", str(pid)])
-"""
+_FOLDERS = re.compile(
+    r"^(?:\./|.*/(?:(?:site|dist)-packages|lib(?:64)?/python3[\d.]+t?(?!/\w+-packages)"
+    r"|perfx-work[^/]*/(?:runs/[^/]+|builds)/[^/]+)/)"
+)
+"""The part of a file's path that differs between two copies of one program."""
 
 
 def is_python(words: Sequence[str], folder: str, search_path: str | None) -> bool:
@@ -88,16 +59,17 @@ class PySpy(Launcher):
         output = f"{self._scratch}/stacks.json"
         recording = [spy, "record", "--rate", str(self._rate), "--subprocesses", "--nonblocking"]
         recording += ["--nolineno", "--format", "speedscope", "--output", output]
+        codes = [function.__code__ for function in FUNCTIONS]
         with open(f"{self._scratch}/start", "wb") as file:
-            marshal.dump((program.path, program.words, program.variables, recording), file)
-        words = [sys.executable, "-I", "-S", "-c", _STARTER, self._scratch]
+            marshal.dump((codes, (program.path, program.words, program.variables, recording)), file)
+        words = [sys.executable, "-I", "-S", "-c", SCRIPT, self._scratch]
         starter = program._replace(path=sys.executable, words=words, counters=[])
         execution = self._launcher.execute(starter, sensors, gated=False)
         if execution.timed_out:
             return execution
         log, ending = read_text(f"{self._scratch}/log"), read_text(f"{self._scratch}/ending").split()
         if text := read_text(output):
-            self.stacks = read_speedscope(text)
+            self.stacks = read_speedscope(text, os.getcwd())
         elif re.search("[Pp]ermi|requires root", log):
             self.failure = (
                 "py-spy is not allowed to read the program. It needs kernel.yama.ptrace_scope at 1 or lower, "
@@ -111,11 +83,12 @@ class PySpy(Launcher):
         return execution._replace(code=int(ending[0]), metrics={**execution.metrics, **times})
 
 
-def read_speedscope(text: str) -> Counter[tuple[str, ...]]:
+def read_speedscope(text: str, folder: str) -> Counter[tuple[str, ...]]:
     """The frames that have no file are left out: they name a process, by its whole command line."""
     document = json.loads(text)
     frames = document["shared"]["frames"]
-    names = [f"{frame['name']} ({frame['file']})" if frame.get("file") else "" for frame in frames]
+    files = [_FOLDERS.sub("", (frame.get("file") or "").replace(f"{folder}/", "")) for frame in frames]
+    names = [f"{frame['name']} ({file})" if file else "" for frame, file in zip(frames, files)]
     samples = Counter(tuple(sample) for thread in document["profiles"] for sample in thread["samples"])
     stacks: Counter[tuple[str, ...]] = Counter()
     for sample, count in samples.items():
