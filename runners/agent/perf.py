@@ -20,6 +20,8 @@ _BUFFERS = (("--mmap-pages", "2048"), ())
 """Copied stacks overflow the usual buffer, but not every user may lock a larger one."""
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+\.\d+):\s+(\S+)")
 _FRAME = re.compile(r"\s*[0-9a-f]+ (.*?) \(([/\[].*)\)")
+_FIRST_FRAME = re.compile(r"_start|(?:__GI_)?_*clone3?")
+"""perf finds it only in some executions, which would split a flame graph in two."""
 _USER_ONLY = re.compile(r"[:/]\w*u")
 _COMPILERS_SUFFIX = re.compile(
     r"@@.*|@[A-Z].*|::h[0-9a-f]{16}|\.abi0$| \[clone [^]]*\]"
@@ -163,6 +165,8 @@ def _stack(names: list[str]) -> tuple[str, ...]:
     for name in filter(None, names):
         if not (name.startswith("[") and stack[-1:] == [name]):
             stack.append(name)
+    if len(stack) > 1 and _FIRST_FRAME.fullmatch(stack[0]):
+        del stack[0]
     return tuple(stack) or ("[unknown]",)
 
 

@@ -68,7 +68,7 @@ def test_a_benchmark_is_profiled_alone_and_per_iteration(perfx, perf, py_spy, ha
     [row] = [row for row in rows if "long" in row["benchmark"]]
     answer = perfx("profile", row["uid"], "-r", 1, "--json").json
     first, names = answer["functions"][0], [each["name"] for each in answer["functions"]]
-    assert "much" in first["name"] and not any("little" in name for name in names)
+    assert "much" in first["name"] and [name for name in names if "little" in name] == []
     assert answer["per"] == "iteration" and first["self"] > 0.7 * answer["total"]
     assert answer["total"] < 0.05 and len(names) > 3  # The harness ran for 0.3 s, and callers are known.
     assert not any("timing loop" in note for note in answer["notes"])

@@ -118,3 +118,9 @@ def test_a_compilers_copies_of_a_function_have_its_name():
     rust = "_ZN4core3fmt5write17h0123456789abcdefE"
     plain = ["f", "g", "read", "x@plt", "geo::spin", "go.(*T).part", "core::fmt::write"]
     assert plain_names([*names, rust]) == plain
+
+
+def test_profiles_without_samples_can_be_compared():
+    answer = compared({}, {})
+    assert answer.data["functions"] == [] and answer.summary == "no samples"
+    assert "No function changed" in terminal_text(answer, None, coloured=False)

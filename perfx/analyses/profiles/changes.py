@@ -99,4 +99,4 @@ def _reach(old: Floats, new: Floats, baseline: Profile, candidate: Profile) -> F
     error = np.sqrt(np.maximum(differences.var(axis=0, ddof=1), expected) / rounds)
     # Functions with only a handful of samples could never stand out, so they take no part of the risk.
     tested = np.count_nonzero((old_mean + new_mean) * rounds >= 10 * baseline.sampling.interval)
-    return np.asarray(error * student_quantile(rounds - 1 + _EXPECTED_FREEDOM, ALPHA / max(tested, 1)))
+    return np.asarray(error * student_quantile(rounds - 1 + _EXPECTED_FREEDOM, ALPHA / max(int(tested), 1)))

@@ -63,7 +63,9 @@ def _nearest_callers(tree: CallTree, eligible: Mask) -> Ints:
 def _vanished(profile: Profile, other: Profile, callers: Ints, edges: Ints, other_edges: Ints) -> Mask:
     """The nodes of calls that the other profile lacks, unless their function is called from elsewhere."""
     tree = profile.tree
-    missing = (edges != _NOBODY) & (callers != tree.function) & ~np.isin(edges, other_edges)
+    known = np.sort(other_edges)  # Searching it is several times as fast as np.isin.
+    is_known = known[known.searchsorted(edges).clip(max=len(known) - 1)] == edges
+    missing = (edges != _NOBODY) & (callers != tree.function) & ~is_known
     weights = np.bincount(tree.function[missing], profile.own[missing], len(tree.names))
     fall = profile.function_own - other.function_own
     samples = weights * profile.sampling.executions

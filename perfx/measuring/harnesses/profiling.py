@@ -19,7 +19,9 @@ from perfx.runners.point import Point
 
 _SECONDS = 0.3
 _TIMING_LOOPS = {
-    "google-benchmark": re.compile(r"benchmark::internal::(BenchmarkInstance|FunctionBenchmark)::Run\b"),
+    "google-benchmark": re.compile(
+        r"^(benchmark::|\[libbenchmark)"
+    ),  # Its loop has no symbol when installed.
     "go": re.compile(r"testing\.\(\*B\)\.runN$"),
     "criterion": re.compile(r"criterion::(bencher::Bencher|routine::.*::(bench|warm_up)$)"),
     "pytest-benchmark": re.compile(r"runner \(.*pytest_benchmark/fixture\.py\)"),
