@@ -29,7 +29,7 @@ class FlameColours:
         strength = 0.85 if background.brightness < 0.5 else 0.55
         self.tones = {
             "flame": [_on(background.blend(warning.blend(error, step * 0.7), strength)) for step in steps],
-            "neutral": [_on(background.blend(foreground, 0.12 + step * 0.14)) for step in steps],
+            "neutral": [_on(background.blend(foreground, 0.17 + step * 0.13)) for step in steps],
             "slower": [_on(error) + Style(bold=True)] * SHADES,
             "faster": [_on(success) + Style(bold=True)] * SHADES,
         }

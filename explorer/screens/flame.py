@@ -24,23 +24,21 @@ _LEAST_WIDTH_BESIDE = 110
 _ANSWERS = ("e", "r", "i", "?")
 _FIND_KEYS = [("enter", "keep"), ("down", "next function"), ("escape", "cancel")]
 HELP = """\
-Callers are above their callees. A frame is as wide as its time with its callees.
-With two sides, ▲ and ▼ mark the frames where a function's own time changed beyond the noise.
+A frame is as wide as its time with its callees, which are below it.
+▲ and ▼ mark where a function's own time changed beyond the noise.
 
-arrows, h j k l  Move. Down follows the widest callee; end follows it all the way.
-enter            Zoom to this frame
-backspace        Zoom out a step
-/                Find functions by words of their names
-n, N             Go to this function's next or previous frame
-tab              Switch between the graph and the functions
-s                Sort the functions by the next column
-z                Hide or show the functions
-b                Take the widths from the baseline, or from the candidate
-y                Copy this stack
-i                Read the whole answer, with its notes
-e                Export as SVG, speedscope's JSON or folded stacks
-r                Profile again
-escape           Clear what was found, then the zoom, then leave"""
+arrows     Move. Down follows the widest callee, and end all the way
+enter      Zoom to this frame; backspace zooms out a step
+/          Find functions by words of their names
+n, N       Go to this function's next or previous frame
+tab        Switch between the graph and the functions
+s, z       Sort the functions by the next column; hide or show them
+b          Take the widths from the other side
+y          Copy this stack
+i          Read the whole answer, with its notes
+e          Export as SVG, speedscope's JSON or folded stacks
+r          Profile again
+escape     Clear what was found, then the zoom, then leave"""
 
 
 class FlameScreen(Dialog[str]):

@@ -12,6 +12,7 @@ from textual.widget import Widget
 
 from perfx.analyses.profiles.functions import Function
 from perfx.core.text import counted, fit
+from perfx.core.units import display_scale
 from perfx.explorer.flame_view import FlameView
 from perfx.explorer.widgets.lines import explorer_of, set_titles, strip_of
 from perfx.explorer.widgets.menu import rows_in
@@ -20,7 +21,7 @@ from perfx.render.flame.names import fit_name
 
 _MARKS = SIGNS | {"noise": "~", "unknown": "?", "inlined": "≡"}
 _LEGEND = {"noise": "~ noise", "unknown": "? noise unknown", "inlined": "≡ inlined"}
-_LEAST_NAME, _FIGURE_WIDTH = 20, 10
+_LEAST_NAME, _FIGURE_WIDTH = 20, 11
 
 
 class FunctionTable(Widget, can_focus=True):
@@ -35,6 +36,7 @@ class FunctionTable(Widget, can_focus=True):
         self._orders = ["change", "self", "total"] if view.graph.compares else ["self", "total"]
         self._sorted = self.listed = view.graph.functions
         self._index, self._top = 0, 0
+        self._whole = max(profile.whole for profile in view.graph.profiles)
         self._is_current = True
         """Whether the row at `_index` is the function of the graph's cursor."""
 
@@ -119,7 +121,13 @@ class FunctionTable(Widget, can_focus=True):
         return self._amount(weight), Style() if weight else colours.faint
 
     def _amount(self, weight: float, *, signed: bool = False) -> str:
-        return self.view.graph.amount(weight, signed=signed).removesuffix(" samples")
+        """One unit serves the whole table, so that its numbers can be compared at a glance."""
+        whole, sign = self._whole, "+" if signed else ""
+        size, unit = display_scale(whole, self.view.graph.profile.sampling.unit)
+        if unit == "samples":
+            return f"{round(weight, 2):{sign}z.7g}" if whole < 1e7 else f"{weight:{sign}.2e}"
+        decimals = max(0, 4 - len(str(int(whole / size))))
+        return f"{weight / size:{sign}z.{decimals}f} {unit}"
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -133,3 +134,18 @@ def test_the_report_has_each_profile_as_a_picture(perfx, points, versions, tmp_p
     assert "\x1b" not in pages["two"]
     assert ">▲read<" not in pages["two"]
     assert ">▲read<" in pages["grown"]
+
+
+async def test_a_tool_runs_in_the_built_folder(explore, perfx, tmp_path, monkeypatch):
+    Path("recipe.toml").write_text('name = "made"\nbuild = "echo built > mark"\nrun = "true"\nruns = 2\n')
+    perfx("run", "recipe.toml")
+    monkeypatch.setattr("perfx.explorer.handlers.executing._WAIT_FOR_ENTER", ["true"])
+    async with explore("made") as user:
+        monkeypatch.setattr(user.app, "suspend", nullcontext)
+        await user.press(":")
+        await user.type("Exec:")
+        await user.type("cp mark '")
+        await user.until("No closing quotation")
+        await user.type(f"{tmp_path}/a copy'")
+        await user.until("exit status 0")
+    assert (tmp_path / "a copy").read_text() == "built\n"
