@@ -2,7 +2,7 @@
 
 The explorer runs in a terminal of 200x50, and each time is from a key to the screen that answers it. The
 profiles are generated: 100,000 distinct stacks of 5,000 functions, each a branch off an earlier one. The
-first opening in a process includes its imports. A move in the explorer's own table is the yardstick.
+first comparison in a process also imports scipy. A move in the explorer's own table is the yardstick.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from perfx.operations.profile import keep_profile
 from perfx.storage.store import Store
 
 FUNCTIONS, EXECUTIONS = 5000, 4
+OPENED = r"(?s) functions.*program"
 
 
 def stacks_of(count: int, rng: random.Random) -> list[Stack]:
@@ -57,13 +58,15 @@ def trial(store: Path, *, compare: bool) -> dict[str, float]:
         terminal.type("\x1b[1~", pause=1)
         times = {"table move": terminal.press(" ").until("1 selected")}
         terminal.type(" " if compare else "\x1b")
-        times["open"] = terminal.press("Z").until(r"(?s)program.* functions|functions.*program")
+        times["open"] = terminal.press("Z").until(OPENED)
         terminal.type("\x1b[1~", DOWN)
         times["move"] = terminal.press(DOWN).until("main ← program")
         terminal.type("/", *"function_432")
         times["find"] = terminal.press("1").until(" 1 found")
         terminal.type("\r", "\x7f")
         times["zoom"] = terminal.press("\r").until(r"│.▲?▼?module_21::function_4321 {90}")
+        terminal.type("q")
+        times["reopen"] = terminal.press("Z").until(OPENED)
     return times
 
 

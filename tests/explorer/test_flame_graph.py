@@ -137,7 +137,7 @@ def test_the_report_has_each_profile_as_a_picture(perfx, points, versions, tmp_p
 
 
 async def test_a_tool_runs_in_the_built_folder(explore, perfx, tmp_path, monkeypatch):
-    Path("recipe.toml").write_text('name = "made"\nbuild = "echo built > mark"\nrun = "true"\nruns = 2\n')
+    Path("recipe.toml").write_text('name = "made"\nbuild = "touch mark"\nrun = "true"\nruns = 2\n')
     perfx("run", "recipe.toml")
     monkeypatch.setattr("perfx.explorer.handlers.executing._WAIT_FOR_ENTER", ["true"])
     async with explore("made") as user:
@@ -148,4 +148,4 @@ async def test_a_tool_runs_in_the_built_folder(explore, perfx, tmp_path, monkeyp
         await user.until("No closing quotation")
         await user.type(f"{tmp_path}/a copy'")
         await user.until("exit status 0")
-    assert (tmp_path / "a copy").read_text() == "built\n"
+    assert (tmp_path / "a copy").read_text() == ""
