@@ -9,15 +9,23 @@ import shutil
 import subprocess
 from bisect import bisect_right
 from collections import Counter
-from typing import Iterable, Iterator, NamedTuple, Sequence
+from functools import lru_cache
+from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 
 from .readings import read_text
 
 KERNEL = "[kernel]"
 _DEEPEST = 1024
 _UNWINDING = {"dwarf": "dwarf,16384", "fp": "fp"}
-_BUFFERS = (("--mmap-pages", "2048"), ())
-"""Copied stacks overflow the usual buffer, but not every user may lock a larger one."""
+_WAYS = (
+    ("--mmap-pages", "2048"),
+    ("--mmap-pages", "512"),
+    ("--mmap-pages", "512", "--user-callchains"),
+    (),
+    ("--user-callchains",),
+)
+"""Copied stacks overflow the usual buffer, but not every user may lock a larger one. And some kernels refuse
+an ordinary user who asks for their call chains, even for samples of user code alone."""
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+\.\d+):\s+(\S+)")
 _FRAME = re.compile(r"\s*[0-9a-f]+ (.*?) \(([/\[].*)\)")
 _FIRST_FRAME = re.compile(r"_start|(?:__GI_)?_*clone3?")
@@ -43,6 +51,9 @@ class Samples(NamedTuple):
 class Perf:
     """It follows this process, and so all that it starts. Commands are then launched just as when timed."""
 
+    _first_way = 0
+    """Those before it have been refused."""
+
     def __init__(self, scratch: str, interval: float, unwinding: str) -> None:
         if os.uname().sysname != "Linux":
             raise OSError(errno.ENOSYS, "perf needs Linux. Profile on a Linux host, or use --import")
@@ -54,11 +65,12 @@ class Perf:
         words = ["perf", "record", "--event", "cpu-clock", "--count", str(round(interval * 1e9))]
         words += ["--call-graph", _UNWINDING[unwinding], "--clockid", "CLOCK_MONOTONIC"]
         words += ["--no-buildid", "--no-buildid-cache", "--output", self._data, "--pid", str(os.getpid())]
-        for buffer in _BUFFERS:
+        for number, way in list(enumerate(_WAYS))[Perf._first_way :]:
             # perf starts this command once it is sampling, and ends with it.
-            self._process = self._start([*words, *buffer, "--", "/bin/sh", "-c", "echo; read _; :"])
+            self._process = self._start([*words, *way, "--", "/bin/sh", "-c", "echo; read _; :"])
             assert self._process.stdout
             if self._process.stdout.readline() == "\n":
+                Perf._first_way = number
                 return
             self.close()
         raise OSError(errno.EPERM, self._refusal())
@@ -72,14 +84,22 @@ class Perf:
         self.close()
         if self._process.returncode:
             raise OSError(errno.EIO, f"perf failed: {self._last_words()}")
-        fields = ["--fields", "pid,time,event,ip,sym,dso", "--no-inline", "--max-stack", str(_DEEPEST)]
-        script = self._start(["perf", "script", "--input", self._data, *fields])
+        script = self._script("--no-inline", "--max-stack", str(_DEEPEST))
         assert script.stdout
         with script:
-            samples = read_script(script.stdout, spans, os.getpid())
+            samples = read_script(script.stdout, spans, os.getpid(), self._innermost_frames)
         if script.returncode and "has no samples" not in read_text(self._log):
             raise OSError(errno.EIO, f"perf could not read its samples: {self._last_words()}")
         return samples
+
+    def _innermost_frames(self) -> dict[str, str]:
+        """By `_key`. With call graphs, perf prints none where unwinding fails."""
+        lines = self._script("--hide-call-graph").communicate()[0].splitlines()
+        return {_key(found): found.string[found.end() :] for found in map(_HEADER.match, lines) if found}
+
+    def _script(self, *options: str) -> subprocess.Popen[str]:
+        fields = "pid,time,event,ip,sym,dso"
+        return self._start(["perf", "script", "--input", self._data, "--fields", fields, *options])
 
     def _start(self, words: list[str]) -> subprocess.Popen[str]:
         with open(self._log, "wb") as log:
@@ -103,12 +123,18 @@ class Perf:
         level = read_text("/proc/sys/kernel/perf_event_paranoid")
         return (
             f"perf is not allowed to sample (kernel.perf_event_paranoid is {level or 'unknown'}). It needs "
-            "`sudo sysctl kernel.perf_event_paranoid=2` or lower, and in a container `--cap-add PERFMON`"
+            "`sudo sysctl kernel.perf_event_paranoid=1`, and in a container `--cap-add PERFMON`"
         )
 
 
-def read_script(lines: Iterable[str], spans: Sequence[tuple[float, float]], skipped_pid: int) -> Samples:
-    """Count the stacks in the output of `perf script`."""
+def read_script(
+    lines: Iterable[str],
+    spans: Sequence[tuple[float, float]],
+    skipped_pid: int,
+    innermost_frames: Callable[[], dict[str, str]] = dict,
+) -> Samples:
+    """Count the stacks in the output of `perf script`. `innermost_frames` is for samples that have none."""
+    innermost_frames = lru_cache(maxsize=1)(innermost_frames)
     starts = [start for start, _ in spans]
     stacks: list[Counter[tuple[str, ...]]] = [Counter() for _ in spans]
     user_only, unnamed = False, set()
@@ -119,6 +145,8 @@ def read_script(lines: Iterable[str], spans: Sequence[tuple[float, float]], skip
         if int(header[1]) == skipped_pid or span < 0 or moment > spans[span][1]:
             continue
         user_only = bool(_USER_ONLY.search(header[3]))
+        if not frame_lines:
+            frame_lines.append(innermost_frames().get(_key(header), ""))
         for line in frame_lines:
             if line not in known:
                 known[line] = _frame(line)
@@ -127,6 +155,10 @@ def read_script(lines: Iterable[str], spans: Sequence[tuple[float, float]], skip
             unnamed.add(frames[0][1])
         stacks[span][_stack([name for name, _ in reversed(frames)])] += 1
     return Samples(stacks, user_only, unnamed)
+
+
+def _key(header: re.Match[str]) -> str:
+    return f"{header[1]} {header[2]}"
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[tuple[re.Match[str], list[str]]]:

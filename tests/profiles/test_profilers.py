@@ -1,8 +1,10 @@
 """The real perf and py-spy, here and over SSH."""
 
+import json
 import os
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -150,7 +152,7 @@ def test_a_missing_or_refusing_perf_says_what_to_do(perfx, recipe, measured, tmp
     assert "Install linux-perf" in perfx("profile", uid, status=2).err
     Path("perf").write_text("#!/bin/sh\necho 'Consider adjusting perf_event_paranoid' >&2; exit 255")
     os.chmod("perf", 0o755)
-    assert "sysctl kernel.perf_event_paranoid=2" in perfx("profile", uid, status=2).err
+    assert "sysctl kernel.perf_event_paranoid=1" in perfx("profile", uid, status=2).err
 
 
 def test_a_profile_travels_and_an_imported_recipe_needs_consent(perfx, perf, c_recipe, measured, tmp_path):
@@ -190,3 +192,21 @@ def test_a_bisection_ends_with_the_culprits_functions(perfx, perf, tmp_path):
     found = perfx("bisect", repository.folder / "recipe.toml", commits[0], "main", "--json").json
     assert found["commit"] == commits[2] and len(found["functions"]) == 3
     assert (found["functions"][0]["name"], found["functions"][0]["verdict"]) == ("light", "slower")
+
+
+def test_the_kernels_time_is_counted_without_privileges_too(perf, recipe, measured):
+    [uid] = measured(recipe(run="dd if=/dev/urandom of=/dev/null bs=1M count=40"))
+    level = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    dropping = [program("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 and level <= 2 else []
+    words = [*dropping, sys.executable, "-m", "perfx", "profile", uid, "-r", "1", "--json"]
+    answer = json.loads(subprocess.check_output(words))
+    assert by_name(answer)["[kernel]"]["self"] > 0.7 * answer["total"]
+    assert any("only user code" in note for note in answer["notes"]) == (level == 2)
+
+
+def test_a_function_is_named_even_if_its_stack_cannot_be_read(perfx, perf, c_recipe, measured):
+    path = c_recipe("-fno-stack-clash-protection")
+    untouched = 'char room[1 << 20]; SPIN(90000000); __asm__ volatile("" :: "r"(room));'
+    Path("prog.c").write_text(C_SOURCE.replace("SPIN(5000000 + EXTRA);", untouched))
+    [uid] = measured(path)
+    assert perfx("profile", uid, "-r", 1, "--json").json["functions"][0]["name"] == "light"
