@@ -113,6 +113,8 @@ class Explorer(App[None]):
 
     def sync(self) -> None:
         """Bring every pane up to date with the workspace. A pane that has not changed does no work."""
+        if not self.is_running:  # A read may end while the panes are being taken down.
+            return
         self.experiments.follow()
         self.jobs.card.follow()
         if self.workspace:

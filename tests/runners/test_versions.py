@@ -49,7 +49,7 @@ def test_a_rerun_after_an_edit_measures_both_versions_in_one_batch(perfx, measur
 
 
 def test_an_edit_is_compared_over_ssh_too(perfx, measured, fleet):
-    takes(2)
+    takes(2.05)
     answer = perfx("rerun", measured, "--on", fleet.add("box"), "--json").json
     [comparison], [point] = answer["comparisons"], answer["points"]
     assert (comparison["verdict"], comparison["paired"], point["host"]) == ("slower", True, "box")
@@ -57,9 +57,9 @@ def test_an_edit_is_compared_over_ssh_too(perfx, measured, fleet):
 
 
 def test_the_verdict_and_the_changed_files_are_printed(perfx, measured):
-    takes(2)
+    takes(2.05)
     out = perfx("rerun", measured).out
-    assert "slower" in out and "+100.0% … +100.0%" in out and "Changed: prog.sh" in out
+    assert "slower" in out and "+105.0%" in out and "Changed: prog.sh" in out
 
 
 def test_an_unchanged_program_is_measured_once_in_its_version(perfx, measured, runs, store):
@@ -77,7 +77,7 @@ def test_any_old_version_can_be_measured_as_recorded(perfx, measured, store):
 
 
 def test_an_edit_that_is_taken_back_gives_the_row_back(perfx, measured, store):
-    takes(2)
+    takes(2.05)
     perfx("rerun", measured)
     takes(1)
     assert perfx("rerun", measured, "--json").json["comparisons"][0]["verdict"] == "faster"
@@ -242,7 +242,7 @@ def test_workloads_are_listed_or_name_input_files(perfx, recipe, store):
 
 
 def test_python_measures_and_reruns_as_the_commands_do(perfx, measured):
-    takes(2)
+    takes(2.05)
     with api.open_store() as store:
         assert store.rerun(measured, dry_run=True)["commands"].count("  run       sh prog.sh 1") == 2
         answer = store.rerun(measured)

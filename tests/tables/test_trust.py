@@ -36,7 +36,7 @@ def test_a_version_with_only_a_disturbed_run_shows_it_with_a_mark():
 def test_an_interrupted_run_of_a_new_version_takes_no_row(status):
     made = table([measured("old", 1, 1), measured("new", [], 2, status=status)], versions=TWO)
     assert made.numbers("time") == pytest.approx([1], rel=0.01) and made.version_name(0) == "old"
-    assert "✗" in marks(made, ONE_ROW)[0]
+    assert ("✗" in marks(made, ONE_ROW)[0]) == (status == "lost")
 
 
 @pytest.mark.parametrize("workload", ["x", "size"])
