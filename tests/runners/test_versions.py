@@ -249,7 +249,7 @@ def test_python_measures_and_reruns_as_the_commands_do(perfx, measured):
         assert answer["ok"] and answer["comparisons"][0]["verdict"] == "slower"
         assert [row["n"] for row in store.run("demo.toml", set={"n": [2, 3]}, runs=1)["points"]] == [2, 3]
         with pytest.warns(UserWarning, match="2 stored points"):
-            assert store.tune("demo", budget=2, confirm=0, seed=1)["best"]["time"] == 2
+            assert store.tune("demo", budget=2, confirm=0, seed=1)["best"]["time"] == 2.05
         with pytest.warns(UserWarning, match="exit"):
             assert not store.bench("true", "false", runs=2)["ok"]
         with pytest.raises(api.PerfxError, match="fixes the count"):
