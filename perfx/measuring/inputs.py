@@ -35,7 +35,8 @@ class InputWatch:
         self._store, self._machine, self._points = store, machine, points
         first = next(iter(points.values()))
         self._version, self._key = (first.experiment, version_id(first)), machine_key(machine)
-        self._paths, _ = named_inputs(machine, list(points.values()))
+        paths, _ = named_inputs(machine, list(points.values()))
+        self._paths = _without_store(paths, store)
         self._states = machine.file_states(self._paths)
         self.notes: list[str] = []
 
@@ -98,6 +99,12 @@ def input_watches(store: Store, machine: Machine, points: Mapping[Trial, Point])
     for trial, point in points.items():
         groups.setdefault((point.experiment, version_id(point)), {})[trial] = point
     return [InputWatch(store, machine, group) for group in groups.values()]
+
+
+def _without_store(paths: list[str], store: Store) -> list[str]:
+    """A store that lies in the recipe's `directory` changes with every job, and is no part of the program."""
+    own = {os.path.realpath(store.path) + ending for ending in ("", "-wal", "-shm", "-journal", "-running")}
+    return [path for path in paths if os.path.realpath(path) not in own]
 
 
 def _differing(known: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
