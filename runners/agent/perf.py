@@ -90,6 +90,9 @@ class Perf:
             samples = read_script(script.stdout, spans, os.getpid(), self._innermost_frames)
         if script.returncode and "has no samples" not in read_text(self._log):
             raise OSError(errno.EIO, f"perf could not read its samples: {self._last_words()}")
+        if not any(samples.stacks):  # Then no sample has named the event.
+            events = self._start(["perf", "evlist", "--input", self._data]).communicate()[0]
+            return samples._replace(user_only=bool(_USER_ONLY.search(events.partition("\n")[0])))
         return samples
 
     def _innermost_frames(self) -> dict[str, str]:

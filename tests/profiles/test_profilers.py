@@ -195,7 +195,7 @@ def test_a_bisection_ends_with_the_culprits_functions(perfx, perf, tmp_path):
 
 
 def test_the_kernels_time_is_counted_without_privileges_too(perf, recipe, measured):
-    [uid] = measured(recipe(run="dd if=/dev/urandom of=/dev/null bs=1M count=40"))
+    [uid] = measured(recipe(run="dd if=/dev/urandom of=/dev/null bs=30M count=1"))
     level = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     dropping = [program("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 and level <= 2 else []
     words = [*dropping, sys.executable, "-m", "perfx", "profile", uid, "-r", "1", "--json"]
