@@ -254,4 +254,4 @@ def test_python_measures_and_reruns_as_the_commands_do(perfx, measured):
             assert not store.bench("true", "false", runs=2)["ok"]
         with pytest.raises(api.PerfxError, match="fixes the count"):
             store.bench("true", runs=2, min_runs=3)
-    assert times(perfx) == [2, 2, 2]
+    assert times(perfx) == [2.05] * 3
