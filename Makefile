@@ -28,7 +28,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 # docs/performance.md says what each needs. One alone: make bench-explorer
-BENCHMARKS := explorer stores commands exchange measuring disturbance watching remote suites bisect profile explain scale counter_model steps tuning transfer flags
+BENCHMARKS := explorer stores commands exchange measuring disturbance watching remote suites bisect profile flame explain scale counter_model steps tuning transfer flags
 ARGUMENTS_explorer := $(SGEMM)
 ARGUMENTS_stores := $(CORPUS)/ck/rpi3-susan-corners-gcc4-300-rnd.tar.xz
 ARGUMENTS_commands := $(SGEMM)

@@ -29,7 +29,7 @@ def default_path() -> Path:
         return Path(chosen).expanduser()
     from platformdirs import user_data_path
 
-    return user_data_path("perfx") / "store.sqlite"
+    return user_data_path("perfx").expanduser() / "store.sqlite"
 
 
 class Store(StoredRuns, LocalState, UndoLog):

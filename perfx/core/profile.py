@@ -132,7 +132,7 @@ def decode(content: bytes, source: str) -> Profile:
         tree = CallTree(stored.names, function, parent)
         profile = Profile(tree, node, execution, np.frombuffer(stored.weight, "<f8"), stored.sampling)
         _check(profile)
-    except ValueError as error:
+    except (msgspec.DecodeError, ValueError) as error:
         raise PerfxError(f"The profile of {source} is damaged: {error}.") from None
     return profile
 
