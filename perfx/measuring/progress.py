@@ -94,7 +94,8 @@ class Tracker:
             for trial in trials:
                 if sampling := self._samplings.get(trial.id):
                     fresh = trial.samples[self._done[trial.id] : trial.stored]
-                    sampling.times.extend(s.metrics["time"] for s in fresh if s.status == "ok")
+                    timed = [s for s in fresh if s.status == "ok" and "time" in s.metrics]
+                    sampling.times.extend(s.metrics["time"] for s in timed)
                 self._done[trial.id] = trial.stored
             for event in events:
                 if event["event"] == "building" and event["words"]:

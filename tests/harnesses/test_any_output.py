@@ -31,6 +31,12 @@ def test_a_pattern_makes_a_point_of_each_match_with_no_execution_to_spare(perfx)
     assert len(Path("count").read_text()) == 16
 
 
+def test_a_harness_that_prints_no_time_is_judged_by_what_it_prints(perfx):
+    words = ["--pattern", r"(?P<benchmark>\w+) (?P<speed>[\d.]+ MB/s)", "echo a 1.25 MB/s", "echo a 2.5 MB/s"]
+    [comparison] = perfx("bench", *words, "-r", 8, "--json").json["comparisons"]
+    assert (comparison["verdict"], comparison["ratio"]) == ("faster", pytest.approx(2))
+
+
 def test_parameters_pair_the_same_values_and_keep_their_names(perfx):
     Path("h").write_text('echo "size=5 $(($1 * $2)).0 ms"')
     words = [

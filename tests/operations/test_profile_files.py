@@ -48,7 +48,7 @@ def random_stacks(seed):
         "\ufeffmain;a b 3\r\nmain 2",
         "main;a b 3\rmain 2\r",
         "# interval: 100\n\n  main;a b\t1  \nmain; 2.0\nmain; a b  2e0\nidle 0\n",
-        gzip.compress(b"main;a b 3\nmain 2\n"),
+        gzip.compress(b"main;a b 3\nmain 2\n", mtime=0),
     ],
 )
 def test_a_file_as_people_save_it(read, content):
