@@ -11,6 +11,7 @@ import numpy as np
 from rich.style import Style
 from rich.text import Text
 
+from perfx.core.dimension import Dimension
 from perfx.core.text import counted, printable
 from perfx.core.units import format_quantity
 from perfx.explorer.theme_colours import ThemeColours
@@ -53,6 +54,7 @@ class CardLines:
     width: int
     height: int
     colours: ThemeColours
+    metric: Dimension = TIME
 
     def measuring(self, points: Sequence[PointResult], progress: Text) -> list[Text]:
         """It gives no verdict, since one taken at every sample would too often be wrong."""
@@ -109,14 +111,14 @@ class CardLines:
     def _verdict(self, point: PointResult) -> Text:
         line, comparison = self._badge(point.verdict), point.comparison
         if not comparison:
-            return line.append(f"  {_median(point.after)}" if point.after else "")
+            return line.append(f"  {_median(point.after, self.metric.unit)}" if point.after else "")
         style = self.colours.plot[look_of(point.verdict)[1]]
         line.append(f"  {change_text(comparison.ratio)}", style + Style(bold=True))
         if comparison.low is None:
             line.append("  no interval", self.colours.faint)
         else:
             line.append("  95%: ", self.colours.faint).append(interval_text(comparison))
-        figures = f"   {_compared(comparison, TIME.unit)}"
+        figures = f"   {_compared(comparison, self.metric.unit)}"
         if line.cell_len + len(figures) <= self.width:
             line.append(figures)
         return line
@@ -148,7 +150,7 @@ class CardLines:
         if not (point.before or point.after) or room < _LEAST_PLOT_LINES:
             return []
         old, new = np.array(point.before, float), np.array(point.after, float)
-        axis, style = Axis(TIME.name, TIME.unit), self.colours.plot[colour]
+        axis, style = Axis(self.metric.name, self.metric.unit), self.colours.plot[colour]
         gap = [Text()] if room > _ROOMY_PLOT_LINES else []
         height = min(room - 2 * len(gap), _MOST_PLOT_LINES)
         return [*gap, *distribution_lines(axis, old, new, style, self.colours, self.width, height), *gap]
@@ -197,8 +199,8 @@ def _finding(message: str, point_count: int) -> str:
     return message.partition(": ")[2] if point_count == 1 else message.removeprefix("! ")
 
 
-def _median(times: Sequence[float]) -> str:
-    return f"{format_quantity(statistics.median(times), TIME.unit)} ({len(times):,})"
+def _median(values: Sequence[float], unit: str = TIME.unit) -> str:
+    return f"{format_quantity(statistics.median(values), unit)} ({len(values):,})"
 
 
 def _medians(point: PointResult) -> str:

@@ -71,7 +71,8 @@ class RerunCard(Lines):
         from perfx.explorer.widgets.card_lines import CardLines
 
         assert entry.finished and entry.finished.rerun
-        result, layout = entry.finished.rerun, CardLines(*self.size, explorer_of(self).colours)
+        result = entry.finished.rerun
+        layout = CardLines(*self.size, explorer_of(self).colours, result.metric)
         self.show(layout.ended(result, entry.finished.answer.messages))
         about = f" · {result.points[0].label}" if len(result.points) == 1 else ""
         if doubt := entry.finished.answer.doubt:

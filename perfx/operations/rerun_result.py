@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Value, as_text
-from perfx.core.dimension import STANDARD_METRICS, Dimension
+from perfx.core.dimension import STANDARD_METRICS, Dimension, main_metric
 from perfx.core.records import OK, Run
 from perfx.core.uid import id_text, ids_from_text
 from perfx.measuring.plan import Plan
@@ -27,7 +27,7 @@ _MOST_WATCHED = 200
 class PointResult(NamedTuple):
     label: str
     before: Sequence[float]
-    """The times of the run that it is compared with, as `after` are its own."""
+    """The values of the run that it is compared with, as `after` are its own."""
     after: Sequence[float]
     verdict: str = ""
     """In the words of `perfx rerun`, or else how the run ended. Empty while it is measured."""
@@ -113,12 +113,13 @@ def rerun_result(
     pairs = [pair for sheet in sheets for pair in _old_and_new(sheet)]
     labels = _labels([(new.uid, new.parameters) for _, new in pairs])
     several_hosts = len({new.environment["host"] for _, new in pairs}) > 1
+    metric = _judged_metric(sheets[0]) if sheets else TIME
     points, environment = [], []
     for (old, new), label in zip(pairs, labels, strict=True):
         verdict, comparison = judged.get(new.id, (_without_comparison(new), None))
-        before = old.values(TIME.name) if old else []
+        before = old.values(metric.name) if old else []
         where = f" @ {new.environment['host']}" if several_hosts else ""
-        points.append(PointResult(label + where, before, new.values(TIME.name), verdict, comparison))
+        points.append(PointResult(label + where, before, new.values(metric.name), verdict, comparison))
         if old:
             environment += environment_changes(old, new)
 
@@ -132,7 +133,13 @@ def rerun_result(
         others=[other for report in edits for other in report.others],
         caveats=list(dict.fromkeys([*caveats, *(text for text in apart if text != NOT_INTERLEAVED)])),
         unchanged=bool(repeats) and not edits and not elsewhere,
+        metric=metric,
     )
+
+
+def _judged_metric(sheet: Sheet) -> Dimension:
+    """A harness may print no time."""
+    return main_metric(sheet.table.experiment.dimensions) or TIME
 
 
 def environment_changes(old: Run, new: Run) -> list[str]:
@@ -157,8 +164,9 @@ def _other_comparisons(sheet: Sheet, judged: Mapping[str, object]) -> list[Compa
     wanted = is_left & (old != NO_RUN) & (runs.status[new] == OK)
     if not wanted.any():
         return []
-    pairs = Pairs(Side(runs, old[wanted]), Side(runs, new[wanted]), TIME)
-    return [each for each in pairs.comparisons("lower", TOLERANCE) if each.ratio is not None]
+    metric = _judged_metric(sheet)
+    pairs = Pairs(Side(runs, old[wanted]), Side(runs, new[wanted]), metric)
+    return [each for each in pairs.comparisons(metric.better or "lower", TOLERANCE) if each.ratio is not None]
 
 
 def _without_comparison(run: Run) -> str:

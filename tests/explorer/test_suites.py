@@ -22,6 +22,15 @@ async def test_one_question_gives_the_command(perfx, explore, tmp_path):
     assert "cat now" in perfx("rerun", rows[-1]["uid"], "--dry-run").out
 
 
+async def test_the_card_of_a_harness_with_no_time_has_the_unit_of_what_it_prints(perfx, explore):
+    perfx("bench", "--pattern", r"(?P<benchmark>\w+) (?P<speed>.+)", "echo a 1.25 MiB/s", "-r", 6)
+    async with explore() as user:
+        await user.press("r")
+        await user.until("REPRODUCED")
+        card = "\n".join(line.plain for line in user.app.jobs.card.lines)
+        assert "1.25 MiB/s (6) → 1.25 MiB/s" in card and "speed" in card
+
+
 async def test_a_command_from_the_file_waits_for_consent(perfx, explore, tmp_path):
     row = {"name": "BM_Sum", "iterations": 1, "real_time": 1, "cpu_time": 1, "time_unit": "ns"}
     report = {"context": {"executable": "./theirs; touch ran"}, "benchmarks": [row]}
