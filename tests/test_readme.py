@@ -37,12 +37,13 @@ def test_the_tutorial(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_NAME", "tests")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "tests@example.org")
     steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
-    timed, swept, edited, against_main, shared = shell("echo NEXT\n".join(steps), tmp_path).split("NEXT\n")
+    script = "echo NEXT\n".join(steps) + "perfx --store theirs.sqlite list"
+    timed, swept, edited, against_main, shared = shell(script, tmp_path).split("NEXT\n")
     assert re.search(r"gzip -1 .* faster", timed)
     assert "primes · 2 points" in swept
     assert re.search(r"-O2 .* faster", edited) and "Changed: primes.c" in edited
     assert len(re.findall(r"flags=-O\d .* faster", against_main)) == 2
-    assert "Imported primes (bundle): 2 points" in shared
+    assert re.search(r"primes +2 points", shared)
 
 
 def test_the_help_lists_every_command_under_a_task(perfx):
