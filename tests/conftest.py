@@ -19,6 +19,8 @@ def private_folders(tmp_path, monkeypatch):
     """No test touches the user's own store, cache or settings."""
     monkeypatch.setenv("PERFX_STORE", str(tmp_path / "store.sqlite"))
     monkeypatch.setenv("PERFX_LOCK", str(tmp_path / "lock"))
+    # With this set, a pytest-benchmark that a test starts times nothing.
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     for name in ("DATA", "CACHE", "CONFIG", "STATE"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / name.lower()))
 

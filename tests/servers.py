@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-_SEARCHED = f"{os.environ['PATH']}:/usr/sbin" + f":{Path(sys.executable).parent}"
+_SEARCHED = f"{os.environ['PATH']}:/usr/sbin:{Path(sys.executable).parent}"
 
 
 def need(condition, what):

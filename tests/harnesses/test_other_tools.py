@@ -80,7 +80,6 @@ def test_an_imported_go_row_reruns_through_go_test(perfx, go_module):
 @pytest.mark.usefixtures("log")
 def test_pytest_runs_exactly_the_chosen_test_and_a_failed_assertion_fails_it(perfx, monkeypatch):
     need(find_spec("pytest_benchmark"), "pytest-benchmark")
-    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # With it, pytest-benchmark times nothing.
     Path("test_suite.py").write_text(PYTEST_SUITE)
     words = ["bench", "--results", "auto", f"{sys.executable} -m pytest", "--json"]
     rows = perfx(*words, "-r", 1).json["points"]
