@@ -14,7 +14,7 @@ from perfx.core.errors import PerfxError
 STORE_APPLICATION_ID = 0x70667821
 """What a store has in its SQLite header, at byte 68."""
 RUNNING_SUFFIX = "-running"
-_STORE_SUFFIXES = ("", "-wal", "-shm", "-journal", RUNNING_SUFFIX)
+STORE_SUFFIXES = ("", "-wal", "-shm", "-journal", RUNNING_SUFFIX)
 _MOST_LINKS = 40
 _READER_SECONDS = 5
 _opened_stores: set[Path] = set()
@@ -129,7 +129,7 @@ def _descriptor(path: Path) -> int | None:
 def belongs_to_store(path: Path) -> bool:
     """Whether it is a store, in use or not, or a file that is kept beside one."""
     target = Path(os.path.realpath(path))
-    for suffix in _STORE_SUFFIXES:
+    for suffix in STORE_SUFFIXES:
         if any(_same_file(target, f"{store}{suffix}") for store in list(_opened_stores)):
             return True
         if target.name.endswith(suffix) and _is_store(Path(str(target).removesuffix(suffix))):

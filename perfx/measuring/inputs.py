@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from perfx.core.files import STORE_SUFFIXES
 from perfx.core.version import WRITTEN
 from perfx.measuring.versions import machine_key, version_id
 from perfx.runners.machine import Machine
@@ -103,7 +104,7 @@ def input_watches(store: Store, machine: Machine, points: Mapping[Trial, Point])
 
 def _without_store(paths: list[str], store: Store) -> list[str]:
     """A store that lies in the recipe's `directory` changes with every job, and is no part of the program."""
-    own = {os.path.realpath(store.path) + ending for ending in ("", "-wal", "-shm", "-journal", "-running")}
+    own = {os.path.realpath(store.path) + suffix for suffix in STORE_SUFFIXES}
     return [path for path in paths if os.path.realpath(path) not in own]
 
 
