@@ -1,7 +1,6 @@
 """The ratio between two runs and its interval, for many pairs of runs at once."""
 
 from collections import defaultdict
-from functools import cached_property
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -69,6 +68,7 @@ class Estimator:
 
         self.differences = self._differences_by_round()
         """For each pair whose rounds were interleaved, the shift in each round."""
+        self._paired_by_alpha: dict[float, Floats] = {}
         self._evidence = first, second = a.evidence(), b.evidence()
         self.fewest = np.where(
             self.summarised, np.minimum(a.sizes, b.sizes), np.minimum(first.counts, second.counts)
@@ -99,7 +99,10 @@ class Estimator:
             # The change is that of the medians beside it, unless pairing the rounds shows a different one.
             drifted = np.zeros(self.count, bool)
             drifted[list(self.differences)] = True
-            drifted &= (a.medians != 0) & (np.abs(estimate - of_medians) > self._usual_widths / 4 + 1e-12)
+            # An interval that is widened for other comparisons must not move the ratio.
+            _, usual_low, usual_high = self._paired_shifts(ALPHA)
+            usual_width = usual_high - usual_low
+            drifted &= (a.medians != 0) & (np.abs(estimate - of_medians) > usual_width / 4 + 1e-12)
             estimate = np.where(drifted, estimate, of_medians)
             tied = ~self.exact & (high - low <= 1e-12 * np.abs(estimate))
             low, high = np.minimum(low, estimate), np.maximum(high, estimate)
@@ -118,24 +121,17 @@ class Estimator:
             low, high = (np.where(end == estimate, quotient, self._as_ratios(end)) for end in (low, high))
             return Ratios(quotient, low, high)
 
-    @cached_property
-    def _usual_widths(self) -> Floats:
-        """The widths of the paired intervals, not widened for other comparisons, which must move no ratio."""
-        widths = np.full(self.count, np.nan)
-        for rows, (_, low, high) in self._paired_shifts(ALPHA):
-            widths[rows] = high - low
-        return widths
-
-    def _paired_shifts(self, alpha: float) -> list[tuple[Ints, Floats]]:
-        """The pairs whose rounds were interleaved, in groups, each with its estimates, lows and highs."""
-        equally_long: dict[int, list[int]] = defaultdict(list)
-        for row, differences in self.differences.items():
-            equally_long[len(differences)].append(row)
-        return [
-            (rows, np.asarray(paired_shift(np.array([self.differences[row] for row in rows]), alpha)))
-            for alike in equally_long.values()
-            for rows in _in_pieces(np.array(alike), _PAIRED_ROWS_AT_ONCE)
-        ]
+    def _paired_shifts(self, alpha: float) -> Floats:
+        """A column per pair: the estimate, low and high. They are NaN unless its rounds were interleaved."""
+        if alpha not in self._paired_by_alpha:
+            shifts = self._paired_by_alpha[alpha] = np.full((3, self.count), np.nan)
+            equally_long: dict[int, list[int]] = defaultdict(list)
+            for row, differences in self.differences.items():
+                equally_long[len(differences)].append(row)
+            for alike in equally_long.values():
+                for rows in _in_pieces(np.array(alike), _PAIRED_ROWS_AT_ONCE):
+                    shifts[:, rows] = paired_shift(np.array([self.differences[row] for row in rows]), alpha)
+        return self._paired_by_alpha[alpha]
 
     def _as_ratios(self, shifts: Floats) -> Floats:
         shares = np.where(shifts == 0, 0, shifts / np.abs(self.a.medians))
@@ -152,9 +148,7 @@ class Estimator:
 
     def _shifts(self, alpha: float) -> Floats:
         """A column per pair: the estimate, low and high, from the samples alone."""
-        shifts = np.full((3, self.count), np.nan)
-        for rows, paired in self._paired_shifts(alpha):
-            shifts[:, rows] = paired
+        shifts = self._paired_shifts(alpha).copy()
         unpaired = self._sampled.copy()
         unpaired[list(self.differences)] = False
         a, b = self._evidence
