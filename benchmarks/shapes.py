@@ -39,8 +39,8 @@ class Shape(NamedTuple):
     folder: Path
     uid: str
     """The point in the first row of `first`, which `second` has too."""
-    samples: int
-    """How many samples `first` has."""
+    runs: int
+    """How many runs `first` has."""
     experiments: int
 
     @property
@@ -105,7 +105,7 @@ def _build(name: str, folder: Path, sgemm: Path) -> dict[str, str | int]:
     for other in others:
         (folder / other).unlink()
     [best] = json.loads(_perfx(folder, "table", "first", "--limit", "1", "--format", "json"))
-    return {"uid": best["uid"], "samples": table.filter(like="(ms)").size, "experiments": 1 + len(others)}
+    return {"uid": best["uid"], "runs": len(table), "experiments": 1 + len(others)}
 
 
 def shape(name: str, sgemm: Path, kept: Path) -> Shape:
