@@ -213,7 +213,8 @@ class Explorer(App[None]):
     async def in_thread(self, work: Callable[[], _T]) -> _T:
         """Do slow work in a thread, while the explorer goes on taking keys."""
         self._settled.set()
-        return await asyncio.to_thread(work)
+        with self.key_bar.busy():
+            return await asyncio.to_thread(work)
 
     async def with_store(self, work: Callable[[Store], _T]) -> _T:
         def run() -> _T:

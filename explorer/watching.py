@@ -25,6 +25,7 @@ class Watcher:
         self.opening = ""
         """The experiment that is being read."""
         self._reading = asyncio.Lock()
+        self._has_jobs = False
 
     async def open(self, name: str) -> None:
         """Open an experiment. If several are asked for in a row, only the last is read."""
@@ -37,7 +38,8 @@ class Watcher:
                 app.remember()
                 key = app.store.id_of(name)
                 place = app.memory.places_by_id.get(key)
-                app.workspace = await asyncio.to_thread(load, app.store.path, key, place)
+                with app.key_bar.busy():
+                    app.workspace = await asyncio.to_thread(load, app.store.path, key, place)
             except PerfxError as error:
                 app.tell(str(error), error=True)
             if self.opening == name:
@@ -59,7 +61,7 @@ class Watcher:
                 with suppress(PerfxError):  # Deleted between two reads; the next look settles it.
                     await self.look(doubt_running=look == 0)
                 spent = time.monotonic() - start
-                if not collecting and self.app.store.has_jobs:
+                if not collecting and self._has_jobs:
                     from perfx.explorer.handlers.hosts import keep_collecting
 
                     collecting = True
@@ -90,6 +92,7 @@ class Watcher:
 
     def _listing(self) -> list[Listing]:
         with Store(self.app.store.path) as store:
+            self._has_jobs = store.has_jobs
             return store.listing()
 
 

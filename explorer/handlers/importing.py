@@ -2,10 +2,9 @@
 
 import asyncio
 import os
-import threading
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from typing import TypeVar
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
@@ -13,92 +12,120 @@ from perfx.explorer.app import Explorer
 from perfx.explorer.screens.import_preview import ImportPreview
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import prompt
-from perfx.explorer.screens.reader import LiveReader
-from perfx.operations.import_results import (
-    ROLES,
-    ImportOptions,
-    Preview,
-    Progress,
-    import_preview,
-    read_results,
-)
+from perfx.explorer.screens.waiting import Waiting
+from perfx.operations.import_process import ImportEndedError, ImportProcess, Outline
+from perfx.operations.import_results import ROLES, ImportOptions, Progress
 
+_T = TypeVar("_T")
 _PATIENCE_SECONDS = 0.15
 _PATTERN_ADVICE = r"A pattern reads any log, with a row per match: n=(?P<size>\d+) took (?P<time>\S+ ms)"
 
 
-class _Cancelled(PerfxError):
-    """The user stopped the reading."""
+class _CancelledError(PerfxError):
+    """The user stopped the work in progress."""
+
+
+class _Import:
+    """The import of one path, from its first reading until it is stored or given up."""
+
+    def __init__(self, app: Explorer) -> None:
+        self.app, self.process, self.path = app, ImportProcess(app.store.path), ""
+
+    async def run(self) -> None:
+        app, column = self.app, ""
+        self.path = await app.ask(FilePicker("Import", "Type a path or openml:ID, or pick a file")) or ""
+        if not self.path:
+            return
+        if self.path == "-":
+            raise PerfxError("Standard input is the keyboard here. Use `perfx import -` in a pipe.")
+        outline, options = await self._first_reading()
+        while answer := await app.ask(
+            ImportPreview(outline, options.roles, column, exists=outline.name in app.store)
+        ):
+            key, column = answer
+            try:
+                if key in ("enter", "m"):
+                    await self._keep(replace(options, merge=key == "m"))
+                    return
+                if key == "p":
+                    outline, options = await self._by_pattern(options) or (outline, options)
+                    continue
+                if key == "n":
+                    name = await app.ask(prompt("Import as", str, outline.name))
+                    changed = replace(options, name=name or options.name)
+                else:
+                    changed = await _corrected(app, options, key, column)
+                if changed != options:
+                    outline, options = await self._read(changed), changed
+            except ImportEndedError:
+                raise
+            except PerfxError as error:
+                app.tell(str(error), error=True)
+
+    async def _first_reading(self) -> tuple[Outline, ImportOptions]:
+        """Read by the file's format. Where that fails, say why and offer a pattern."""
+        try:
+            return await self._read(ImportOptions()), ImportOptions()
+        except (_CancelledError, ImportEndedError):
+            raise
+        except PerfxError as error:
+            if os.path.isfile(self.path) and (chosen := await self._by_pattern(ImportOptions(), str(error))):
+                return chosen
+            raise
+
+    async def _by_pattern(
+        self, options: ImportOptions, problem: str = ""
+    ) -> tuple[Outline, ImportOptions] | None:
+        """Ask for a pattern until one reads the file. Corrections of the earlier columns are dropped."""
+        while pattern := await self.app.ask(
+            prompt("Read by pattern", str, options.pattern, advice=f"{problem}\n{_PATTERN_ADVICE}".strip())
+        ):
+            options = ImportOptions(name=options.name, pattern=pattern)
+            try:
+                return await self._read(options), options
+            except (_CancelledError, ImportEndedError):
+                raise
+            except PerfxError as error:
+                problem = str(error)
+        return None
+
+    async def _read(self, options: ImportOptions) -> Outline:
+        return await self._wait_for(lambda progress: self.process.read(self.path, options, progress))
+
+    async def _keep(self, options: ImportOptions) -> None:
+        app = self.app
+        added = await self._wait_for(lambda progress: self.process.stage(self.path, options, progress))
+        await app.in_thread(self.process.commit)
+        self.process.stop()  # Its memory is free before the experiment is read.
+        await app.watcher.open(added[0]["experiment"])
+        await app.watcher.look()
+        for entry in added[:3]:
+            points, runs = counted(entry["points"], "point"), counted(entry["new_runs"], "new run")
+            app.tell(f"{entry['experiment']}: {points}, {runs}.")
+
+    async def _wait_for(self, request: Callable[[Progress], _T]) -> _T:
+        """Make a request of the process, and show a dialog once that takes a while. Escape cancels it."""
+        dialog = Waiting("Import", f"Reading {self.path}")
+        task = asyncio.ensure_future(asyncio.to_thread(request, dialog.progress))
+        await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+        if not task.done():
+            task.add_done_callback(lambda _: dialog.finish(True))
+            if not await self.app.ask(dialog):
+                self.process.stop()
+                await asyncio.gather(task, return_exceptions=True)
+                self.process.close()
+                self.process = ImportProcess(self.app.store.path)  # The user may go on from the preview.
+                raise _CancelledError("Cancelled. Nothing was stored.")
+        return task.result()
 
 
 async def import_file(app: Explorer) -> None:
-    if not (path := await app.ask(FilePicker("Import", "Type a path or openml:ID, or pick a file"))):
-        return
-    if path == "-":
-        raise PerfxError("Standard input is the keyboard here. Use `perfx import -` in a pipe.")
-    column = ""
-    previewed, options = await _first_reading(app, path)
-    while True:
-        current = next(iter(previewed.experiments))
-        answer = await app.ask(
-            ImportPreview(previewed.imports, options.roles, column, exists=current in app.store)
-        )
-        if not answer:
-            return
-        key, column = answer
-        try:
-            if key in ("enter", "m"):
-                await _keep(app, previewed, replace(options, merge=key == "m"))
-                return
-            if key == "p":
-                previewed, options = await _by_pattern(app, path, options) or (previewed, options)
-                continue
-            if key == "n":
-                changed = replace(
-                    options, name=await app.ask(prompt("Import as", str, current)) or options.name
-                )
-            else:
-                changed = await _corrected(app, options, key, column)
-            if changed != options:
-                previewed = await _reading(
-                    app, partial(previewed.corrected, changed.corrections(), changed.name)
-                )
-                options = changed
-        except PerfxError as error:
-            app.tell(str(error), error=True)
-
-
-async def _first_reading(app: Explorer, path: str) -> tuple[Preview, ImportOptions]:
-    """Read by the file's format. Where that fails, say why and offer a pattern."""
+    started = _Import(app)
     try:
-        return await _reading(app, partial(read_results, [path], ImportOptions())), ImportOptions()
-    except _Cancelled:
-        raise
-    except PerfxError as error:
-        if os.path.isfile(path) and (chosen := await _by_pattern(app, path, ImportOptions(), str(error))):
-            return chosen
-        raise
-
-
-async def _by_pattern(
-    app: Explorer, path: str, options: ImportOptions, problem: str = ""
-) -> tuple[Preview, ImportOptions] | None:
-    """Ask for a pattern until one reads the file. Corrections of the earlier columns are dropped."""
-    pattern = options.pattern
-    while (
-        pattern := await app.ask(
-            prompt("Read by pattern", str, pattern, advice=f"{problem}\n{_PATTERN_ADVICE}".strip())
-        )
-        or ""
-    ):
-        options = ImportOptions(name=options.name, pattern=pattern)
-        try:
-            return await _reading(app, partial(read_results, [path], options)), options
-        except _Cancelled:
-            raise
-        except PerfxError as error:
-            problem = str(error)
-    return None
+        await started.run()
+    finally:
+        started.process.stop()
+        await asyncio.to_thread(started.process.close)
 
 
 async def _corrected(app: Explorer, options: ImportOptions, key: str, column: str) -> ImportOptions:
@@ -119,34 +146,3 @@ async def _corrected(app: Explorer, options: ImportOptions, key: str, column: st
     elif key == "t":
         return replace(options, time=column)
     return options
-
-
-async def _keep(app: Explorer, previewed: Preview, options: ImportOptions) -> None:
-    added = (await app.with_store(lambda store: import_preview(store, previewed, options))).data
-    await app.watcher.open(added[0]["experiment"])
-    await app.watcher.look()
-    for entry in added[:3]:
-        points, runs = counted(entry["points"], "point"), counted(entry["new_runs"], "new run")
-        app.tell(f"{entry['experiment']}: {points}, {runs}.")
-
-
-async def _reading(app: Explorer, work: Callable[[Progress], Preview]) -> Preview:
-    """Read in a thread, and show a dialog once that takes a while. Escape cancels it."""
-    state, cancelled = "Reading…", threading.Event()
-
-    def progress(what: str, done: int, total: int) -> None:
-        nonlocal state
-        if cancelled.is_set():
-            raise PerfxError("Cancelled.")
-        state = f"{what}: {done / total:.0%}" if total > 1 else f"{what}…"
-
-    task = asyncio.ensure_future(asyncio.to_thread(work, progress))
-    await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
-    if not task.done():
-        dialog = LiveReader("Import", lambda: state, wide=False)
-        task.add_done_callback(lambda _: dialog.finish("done"))
-        if not await app.ask(dialog):
-            cancelled.set()
-            task.cancel()
-            raise _Cancelled("Cancelled. Nothing was stored.")
-    return task.result()

@@ -21,10 +21,12 @@ _T = TypeVar("_T")
 class Dialog(ModalScreen[None], Generic[_T]):
     """Show it with `await app.ask(dialog)`. Escape answers None."""
 
-    def __init__(self, title: str, keys: Sequence[tuple[str, str]], classes: str | None = None) -> None:
+    def __init__(
+        self, title: str, keys: Sequence[tuple[str, str]], classes: str | None = None, *, escape: str = "back"
+    ) -> None:
         super().__init__(classes=classes)
         self.answer: asyncio.Future[_T | None] = asyncio.get_running_loop().create_future()
-        self.box, self.key_bar = Vertical(id="dialog"), KeyBar([*keys, ("escape", "back")])
+        self.box, self.key_bar = Vertical(id="dialog"), KeyBar([*keys, ("escape", escape)])
         self.heading = title
 
     def body(self) -> Iterable[Widget]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-import numpy as np
 from rich.text import Text
 from textual.widget import Widget
 from textual.widgets import Label
@@ -11,10 +10,7 @@ from perfx.core.text import counted, fit, printable, printable_lines
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import explorer_of
 from perfx.explorer.widgets.menu import STEPS, Item, Menu
-from perfx.operations.import_results import Imported, shown_role
-from perfx.tables.cells import cells
-from perfx.tables.rows import Rows
-from perfx.tables.table import Table
+from perfx.operations.import_process import Outline
 
 _KEYS = [
     ("enter", "import"),
@@ -25,7 +21,6 @@ _KEYS = [
     ("n", "name"),
     ("p", "pattern"),
 ]
-_EXAMPLES = 3
 _MOST_MESSAGES = 4
 
 
@@ -34,26 +29,21 @@ class ImportPreview(Dialog[tuple[str, str]]):
 
     DEFAULT_CSS = "ImportPreview Label { width: 100%; }"
 
-    def __init__(
-        self, imports: list[Imported], roles: Mapping[str, str], cursor: str, *, exists: bool
-    ) -> None:
+    def __init__(self, outline: Outline, roles: Mapping[str, str], cursor: str, *, exists: bool) -> None:
         """`roles` are the user's corrections so far."""
-        first = imports[0]
-        experiment, runs = first.dataset.experiment, first.dataset.runs
-        title = f"Import {experiment.name} · {first.format} · {counted(len(runs), 'run')}"
+        title = f"Import {outline.name} · {outline.format} · {counted(outline.runs, 'run')}"
         super().__init__(title, [*_KEYS, *([("m", "merge")] if exists else [])], "tall")
-        examples = runs.take(np.arange(min(_EXAMPLES, len(runs)))).identified(experiment.first_name)
-        self.table, self.cursor = Table(experiment, Rows(examples)), cursor
+        self.columns, self.cursor = outline.columns, cursor
         self.set_aside = {name: role for name, role in roles.items() if role in ("ignore", "version")}
         """The columns whose role makes them no dimension. They are listed so that it can be changed."""
         self.notes = []
         if exists:
-            self.notes.append(f"{experiment.name} exists, so this adds to it. Press n for another name.")
-        if len(imports) > 1:
-            self.notes.append(f"{len(imports) - 1} more experiments come with it.")
-        if experiment.versions:
-            self.notes.append(f"It holds {counted(len(experiment.versions), 'version')}.")
-        self.notes += [*first.readings[:1], *first.messages[:_MOST_MESSAGES]]
+            self.notes.append(f"{outline.name} exists, so this adds to it. Press n for another name.")
+        if outline.other_experiments:
+            self.notes.append(f"{outline.other_experiments} more experiments come with it.")
+        if outline.versions:
+            self.notes.append(f"It holds {counted(outline.versions, 'version')}.")
+        self.notes += [*outline.readings[:1], *outline.messages[:_MOST_MESSAGES]]
         self.menu = Menu()
 
     def body(self) -> Iterable[Widget]:
@@ -62,10 +52,8 @@ class ImportPreview(Dialog[tuple[str, str]]):
             yield Label(printable_lines("\n".join(self.notes)), classes="advice", markup=False)
 
     def typed(self) -> None:
-        colours, table = explorer_of(self).colours, self.table
-        facts = {name for environment in table.rows.environments for name in environment}
-        own = {dimension.name for dimension in table.experiment.dimensions}
-        width = min(30, max(map(len, [*table.dimensions, *self.set_aside])))
+        colours = explorer_of(self).colours
+        width = min(30, max(map(len, ["column", *(column.name for column in self.columns), *self.set_aside])))
 
         def line(name: str, role: str, unit: str, better: str, values: str) -> str:
             return f"{fit(printable(name), width)}  {role:12}{fit(printable(unit), 9)}{better:7}{values}"
@@ -73,13 +61,11 @@ class ImportPreview(Dialog[tuple[str, str]]):
         items = [
             Item(None, Text(line("column", "role", "unit", "better", "first values"), colours.heading), True)
         ]
-        for name, d in table.dimensions.items():
-            if name in own | facts:
-                values = ", ".join(map(str, cells(table, name, np.arange(len(table)))))
-                unit = d.unit or ("none" if d.role == "metric" else "")
-                items.append(Item(name, Text(line(name, shown_role(d), unit, d.better or "", values))))
-        for name, role in self.set_aside.items():
-            items.append(Item(name, Text(line(name, role, "", "", ""), colours.faint)))
+        for name, role, unit, better, values in self.columns:
+            shown_unit = unit or ("none" if role == "metric" else "")
+            items.append(Item(name, Text(line(name, role, shown_unit, better, ", ".join(values)))))
+        for name, correction in self.set_aside.items():
+            items.append(Item(name, Text(line(name, correction, "", "", ""), colours.faint)))
         self.menu.fill(items, self.cursor)
 
     def pressed(self, key: str) -> bool:

@@ -45,8 +45,8 @@ class Reader(Dialog[str]):
 class LiveReader(Reader):
     """Text that is read again while it shows."""
 
-    def __init__(self, title: str, read: Callable[[], str], *, wide: bool = True) -> None:
-        super().__init__(title, read(), wide=wide)
+    def __init__(self, title: str, read: Callable[[], str]) -> None:
+        super().__init__(title, read(), wide=True)
         self.read = read
 
     def on_mount(self) -> None:

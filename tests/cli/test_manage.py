@@ -89,4 +89,4 @@ def test_an_empty_file_is_not_taken_for_an_imported_frame(store, tmp_path):
         lab.add("frame", pd.DataFrame({"n": [1], "time (s)": [1.0]}))
     (tmp_path / "empty.csv").touch()
     with pytest.raises(api.PerfxError, match="empty"):
-        prepare_to_explore(store, str(tmp_path / "empty.csv"))
+        prepare_to_explore(store, str(tmp_path / "empty.csv"), lambda *_: None)

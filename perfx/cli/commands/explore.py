@@ -5,6 +5,7 @@ import sys
 import click
 
 from perfx.cli.options import complete_experiment, open_store, store_option
+from perfx.cli.reading import reading_progress
 from perfx.core.errors import PerfxError
 
 
@@ -33,4 +34,6 @@ def command(target: str) -> None:
     from perfx.operations.explore import prepare_to_explore
 
     store = open_store()
-    sys.exit(explore(store, *prepare_to_explore(store, target)))
+    with reading_progress() as progress:
+        name, messages = prepare_to_explore(store, target, progress)
+    sys.exit(explore(store, name, messages))
