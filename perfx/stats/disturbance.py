@@ -61,11 +61,13 @@ def disturbance(run: Run) -> str:
     samples = [sample.metrics for sample in run.samples if sample.status == "ok" and "time" in sample.metrics]
     if not samples:
         return ""
+    in_harness = bool(run.details.benchmark)
+    repeats = "iterations" if in_harness else "loops"
 
     def seconds(name: str) -> Floats:
-        return np.array([metrics.get(name, np.nan) * metrics.get("loops", 1) for metrics in samples])
+        return np.array([metrics.get(name, np.nan) * metrics.get(repeats, 1) for metrics in samples])
 
-    printed = "wall_time" in samples[0]
+    printed = "wall_time" in samples[0] and not in_harness
     times = (
         np.array([metrics.get("wall_time", np.nan) for metrics in samples]) if printed else seconds("time")
     )
@@ -74,19 +76,22 @@ def disturbance(run: Run) -> str:
         return (
             f"Other programs held it up: it waited for a core {np.nanmedian(waits / times):.0%} of its time."
         )
-    if busy is None:
-        return ""
-    used_cores = float(np.median((seconds("user_time") + seconds("system_time")) / times))
-    if not used_cores >= _LEAST_USED_CORES:  # It mostly sleeps, or a launcher runs it elsewhere.
-        return ""
     cores = run.environment.get("cores")
-    if not isinstance(cores, int):
+    if busy is None or not isinstance(cores, int):
         return ""
+    if in_harness:
+        # What a benchmark used is unknown, so it is taken to need one core.
+        machine_full = cores - busy.others < _FULL_SHARE
+    else:
+        used_cores = float(np.median((seconds("user_time") + seconds("system_time")) / times))
+        if not used_cores >= _LEAST_USED_CORES:  # It mostly sleeps, or a launcher runs it elsewhere.
+            return ""
+        # One thread that had a core all the time lost nothing.
+        had_a_core = abs(used_cores - 1) <= _DISTURBED_SHARE
+        machine_full = busy.others + used_cores >= _FULL_SHARE * cores and not had_a_core
     if busy.stolen >= _STOLEN_SHARE * cores:
         return f"Other virtual machines held it up: they took {busy.stolen:.1f} cores."
-    # Where its own waits are unknown, a full machine is the evidence. But one thread that had a core all
-    # the time lost nothing.
-    machine_full = busy.others >= BUSY_CORES and busy.others + used_cores >= _FULL_SHARE * cores
-    if np.isnan(waits).any() and machine_full and abs(used_cores - 1) > _DISTURBED_SHARE:
+    # Where its own waits are unknown, a full machine is the evidence.
+    if np.isnan(waits).any() and machine_full and busy.others >= BUSY_CORES:
         return f"Other programs held it up: they took {busy.others:.1f} of the {cores} cores."
     return ""
