@@ -1,5 +1,6 @@
 """The line to one agent: requests out, events in, and heartbeats both ways."""
 
+import os
 import subprocess
 import threading
 from collections import deque
@@ -56,7 +57,7 @@ class Link:
         try:
             # With no terminal of its own, ssh can neither prompt nor be hit by the user's Ctrl-C.
             self._process = subprocess.Popen(
-                words, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                words, stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ, start_new_session=True
             )
         except OSError as error:
             raise HostError(

@@ -1,6 +1,5 @@
 """The `perfx` command: finds a subcommand, and shows errors in one place."""
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -94,7 +93,5 @@ def cli(context: click.Context) -> None:
 
 
 def main() -> None:
-    # Imports and long tables make many objects and hardly any garbage, so it is looked for less often.
-    gc.set_threshold(100_000)
     prepare_streams()
     cli(prog_name="perfx")
