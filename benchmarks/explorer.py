@@ -10,15 +10,13 @@ import argparse
 import shutil
 import statistics
 import subprocess
-import sys
 from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.exchange import write_inputs
-from benchmarks.terminal import DOWN, ESCAPE, LEFT, PAGE_DOWN, RIGHT, Terminal
+from benchmarks.terminal import DOWN, ESCAPE, LEFT, PAGE_DOWN, PERFX, RIGHT, Terminal
 
-PERFX = [Path(sys.executable).with_name("perfx")]
 _POINTS = 241_600
 _PLOTS = {
     "order": "→ sample",

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pyte
 
+PERFX = [Path(sys.executable).with_name("perfx")]
 COLUMNS, LINES = 200, 50
 DOWN, RIGHT, LEFT, PAGE_DOWN, ESCAPE = "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[6~", "\x1b"
 _UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>=?][\d;]*\$?[upm]")
