@@ -1,8 +1,8 @@
 """`exec`: run any tool in a point's built folder, with its variables and the user's terminal."""
 
+import os
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Sequence
 
@@ -53,7 +53,7 @@ def exec_job(
         machine = built.machine
         with built.set_up(built.keys):
             script: Script = machine.ask("visit", point=built.keys[0], words=words)
-            terminal = sys.__stdin__ is not None and sys.__stdin__.isatty() and _prints_to_terminal()
+            terminal = os.isatty(0) and os.isatty(1)
             status = run(script_command(machine.host, script["path"], terminal=terminal))
             kept: Kept = machine.ask("end_visit")
         messages = list(plan.notes)
@@ -66,7 +66,3 @@ def exec_job(
         return Finished(answer, f"exit status {status}", notes=messages)
 
     return Job(store, plan, work, f"exec {subject.run.uid[:8]}")
-
-
-def _prints_to_terminal() -> bool:
-    return sys.__stdout__ is not None and sys.__stdout__.isatty()
