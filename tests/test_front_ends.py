@@ -1,6 +1,8 @@
 """Every command can be reached from Python and from the explorer too."""
 
+import inspect
 from pkgutil import resolve_name
+from typing import get_args
 
 import click
 import pytest
@@ -54,6 +56,39 @@ COUNTERPARTS = {
 }
 EXCEPTIONS = {"explore": "It opens the explorer, which needs a terminal of its own."}
 
+# The options that a method does not take by their own name, each with the reason.
+OTHERWISE_IN_PYTHON = {
+    "It only shapes printed text": {
+        "*": "--json --format",
+        "bench": "--style --show-output --time-unit --sort",
+        "explain": "--limit",
+        "history": "--plots",
+        "plot": "--width --height",
+        "profile": "--top",
+        "show": "--features --all",
+    },
+    "It writes what the method returns": {
+        "bench": "--export-json --export-csv --export-markdown",
+        "plot": "--output",
+    },
+    "It is an argument of another name": {
+        "*": "--no-lock --parameter-list",
+        "bench": "--parameter-scan --parameter-step-size -N",
+        "export": "--output",
+        "init": "--from",
+        "report": "--output",
+    },
+    "It is another method": {
+        "*": "--store",
+        "annotate": "--credit",
+        "model": "--use --list --delete",
+        "profile": "--import --unit",
+        "tune": "--replay --where",
+        "undo": "--list",
+    },
+    "Python never asks": {"delete": "--yes"},
+}
+
 
 def command_names(group):
     context = click.Context(group)
@@ -75,6 +110,26 @@ def test_a_command_has_a_method_and_an_action(command):
     owner, name = method.split(".")
     assert callable(getattr(getattr(api, owner), name))
     assert handler in {action.handler for action in ACTIONS if action.listed}
+
+
+def keywords_of(method):
+    for parameter in inspect.signature(method).parameters.values():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            yield from get_args(parameter.annotation)[0].__annotations__
+        else:
+            yield parameter.name
+
+
+@pytest.mark.parametrize("name", COUNTERPARTS)
+def test_every_option_of_a_command_is_an_argument_of_its_method(name):
+    command = cli
+    for word in name.split():
+        command = command.get_command(click.Context(command), word)
+    keywords = set(keywords_of(resolve_name(f"perfx:{COUNTERPARTS[name][0]}")))
+    excused = " ".join(by.get(key, "") for by in OTHERWISE_IN_PYTHON.values() for key in ("*", name)).split()
+    for option in command.params:
+        if isinstance(option, click.Option) and not set(option.opts) & set(excused):
+            assert keywords & {option.name, *(word.lstrip("-").replace("-", "_") for word in option.opts)}
 
 
 def test_every_action_has_its_handler_and_no_key_has_two():

@@ -12,7 +12,7 @@ from perfx.api.frames import points_frame, samples_frame
 from perfx.api.handle import ExperimentHandle
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
-from perfx.core.experiment import View
+from perfx.core.experiment import Statistic, View
 from perfx.operations.annotate import Changes, annotate_experiment, annotate_points
 from perfx.operations.experiments import rename_experiment
 from perfx.operations.export_points import export_points
@@ -77,10 +77,10 @@ class Experiment(Analyses, ExperimentHandle):
             return samples_frame(table, runs[np.argsort(table.rows.versions.of_run[runs], kind="stable")])
         return samples_frame(table, table.rows.shown[sheet.rows])
 
-    def show(self, uid: str) -> dict[str, Any]:
+    def show(self, uid: str, *, stat: Statistic = "median") -> dict[str, Any]:
         """A point with all its runs, as `perfx show --json` prints it. A unique prefix of the UID will do."""
         name = self.name
-        return dict(show_point(self._store, f"{name}:{uid_in(self._store, name, uid)}").data)
+        return dict(show_point(self._store, f"{name}:{uid_in(self._store, name, uid)}", stat=stat).data)
 
     def plot(
         self,

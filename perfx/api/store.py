@@ -17,7 +17,7 @@ from perfx.api.tuning import Tuning
 from perfx.api.undoing import Undoing
 from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
-from perfx.core.experiment import check_name
+from perfx.core.experiment import Statistic, check_name
 from perfx.operations.experiments import add_missing_samples, merge_experiments
 from perfx.operations.import_frame import import_frame
 from perfx.operations.import_results import ColumnRole, ImportOptions, import_results
@@ -66,9 +66,9 @@ class Store(Measuring, Comparing, Tuning, Profiles, Hosts, Undoing):
         """Each experiment's `name` and number of `points`."""
         return list(list_experiments(self._store).data)
 
-    def show(self, uid: str) -> dict[str, Any]:
+    def show(self, uid: str, *, stat: Statistic = "median") -> dict[str, Any]:
         """A point of any experiment with all its runs, as `perfx show --json` prints it."""
-        return dict(show_point(self._store, uid).data)
+        return dict(show_point(self._store, uid, stat=stat).data)
 
     def add(
         self,
@@ -117,7 +117,9 @@ class Store(Measuring, Comparing, Tuning, Profiles, Hosts, Undoing):
         units: Mapping[str, str] | None = None,
         better: Mapping[str, Direction] | None = None,
         time: str = "",
+        rev: str = "",
         format: str = "",
+        pattern: str = "",
         merge: bool = False,
         replace: bool = False,
         dry_run: bool = False,
@@ -125,7 +127,9 @@ class Store(Measuring, Comparing, Tuning, Profiles, Hosts, Undoing):
         """Do what `perfx import --json` does. Each path gives an experiment, unless a name joins them."""
         options = ImportOptions(
             name=name,
+            rev=rev,
             format=format,
+            pattern=pattern,
             roles=roles or {},
             units=units or {},
             better=better or {},

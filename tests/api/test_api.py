@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 import perfx as api
 from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
+from tests.repositories import Repository
 
 
 @pytest.fixture
@@ -229,3 +231,53 @@ def test_files_that_are_imported_together_keep_their_versions_in_order(lab, tmp_
         (tmp_path / f"{seconds}.csv").write_text(f"release,n,time (s)\nv{release},1,{seconds}\n")
     lab.import_files(tmp_path / "1.csv", tmp_path / "2.csv", name="both", roles={"release": "version"})
     assert lab["both"].points()[["version", "change"]].to_numpy().tolist() == [["v1.10", -0.5]]
+
+
+def test_logs_are_imported_by_a_pattern_under_their_commits(lab, tmp_path, monkeypatch):
+    repository = Repository(tmp_path / "project")
+    monkeypatch.chdir(repository.folder)
+    commits = [repository.takes(1), repository.takes(2)]
+    for commit, milliseconds in zip(commits, (20, 30), strict=True):
+        (tmp_path / "run.log").write_text(f"starting\nn=8 took {milliseconds} ms\n")
+        pattern = "n=(?P<size>[0-9]+) took (?P<time>[0-9.]+ ms)"
+        lab.import_files(tmp_path / "run.log", name="ci", pattern=pattern, rev=commit)
+    assert [version["commit"]["hash"] for version in lab["ci"].versions] == commits
+    assert lab["ci"].points()[["size", "time", "change"]].to_numpy().tolist() == [
+        [8, 0.03, pytest.approx(0.5)]
+    ]
+
+
+def test_show_takes_the_change_of_the_chosen_statistic(lab, store, perfx):
+    add_dataset(store, dataset([run([1.0, 4.0, 4.0], started=1, n=1), run([2.0, 4.0, 4.0], started=2, n=1)]))
+    uid = lab["demo"].points()["uid"][0]
+    shown = lab["demo"].show(uid, stat="min")
+    assert shown == lab.show(uid, stat="min") == perfx("show", uid, "--stat", "min", "--json").json
+    assert (shown["runs"][1]["change"], lab.show(uid)["runs"][1]["change"]) == (1, 0)
+
+
+def test_a_deleted_model_is_gone_and_the_others_stay(lab):
+    frame = pd.DataFrame({"n": range(1, 41), "power (W)": [3 + 2 * n for n in range(1, 41)]})
+    experiment = lab.add("board", frame, roles={"n": "parameter"})
+    for name in ("old", "new"):
+        experiment.model("power", "n", save=name)
+    experiment.delete_model("old")
+    assert [model["name"] for model in experiment.models()] == ["new"]
+    for mistake in (experiment.apply_model, experiment.delete_model):
+        with pytest.raises(api.PerfxError, match="old"):
+            mistake("old")
+
+
+def test_an_imported_profile_stays_with_its_point(lab, perfx, tmp_path):
+    uid = lab.add("demo", FRAME).points()["uid"][0]
+    (tmp_path / "stacks").write_text("main;work 30\nmain 10\n")
+    imported = lab.import_profile(uid, tmp_path / "stacks", unit="ms")
+    seconds = {function["name"]: (function["self"], function["total"]) for function in imported["functions"]}
+    assert seconds == {"work": pytest.approx((0.03, 0.03)), "main": pytest.approx((0.01, 0.04))}
+    assert perfx("profile", uid, "--stored", "--json").json["functions"] == imported["functions"]
+
+
+def test_exec_works_where_standard_input_is_closed_as_in_a_pool_of_processes(lab, monkeypatch):
+    uid = lab.bench("true", runs=1)["points"][0]["uid"]
+    with open(os.devnull) as closed:
+        monkeypatch.setattr(sys, "__stdin__", closed)
+    assert lab.exec(uid, "exit 3")["status"] == 3
