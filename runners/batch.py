@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from perfx.core.records import BusyCores, Precision
+from perfx.core.records import BusyCores, Precision, Status
 from perfx.runners.agent.messages import Event
 from perfx.runners.link import HostError, LinkLost, about_points
 from perfx.runners.machine import Machine
@@ -57,22 +57,26 @@ class Batch:
         """However this ends, trials that are short of samples end as cancelled or lost."""
         reason = "perfx itself stopped with an error."
         try:
-            self._persist()
+            self._attempt_until_done()
         except HostError as error:
             reason = str(error)
             raise
         finally:
-            self._end_unfinished(reason)
+            if self.machine.cancelled.is_set():
+                self._end_unfinished("cancelled", "")
+            else:
+                self._end_unfinished("lost", reason)
             self._note_load()
 
-    def _persist(self) -> None:
+    def _attempt_until_done(self) -> None:
         pauses = list(RETRY_SECONDS)
         for attempt in range(1, _MOST_ATTEMPTS + 1):
-            count = self._count()
+            count = self._sample_count()
             try:
                 return self._attempt(again=attempt > 1)
             except LinkLost:
-                pauses = list(RETRY_SECONDS) if self._count() > count else pauses
+                if self._sample_count() > count:
+                    pauses = list(RETRY_SECONDS)
                 if not pauses or attempt == _MOST_ATTEMPTS or self.machine.cancelled.wait(pauses.pop(0)):
                     raise
                 self.listener.phase("reconnecting")
@@ -118,7 +122,7 @@ class Batch:
         return bool(rounds)
 
     def _next_rounds(self) -> list[tuple[int, list[str]]]:
-        trials = self._wanting()
+        trials = self._worth_sampling()
         counts = next_rounds(self.rule, [_series(trial) for trial in trials], self._pairs_among(trials))
         more = dict(zip(trials, counts, strict=True))
         for trial in self.points:
@@ -135,7 +139,7 @@ class Batch:
     def _live(self) -> list[Trial]:
         return [trial for trial in self.points if not trial.ended]
 
-    def _wanting(self) -> list[Trial]:
+    def _worth_sampling(self) -> list[Trial]:
         """A fixed count is kept to even through failures. Otherwise more samples cannot save a failed run."""
         limit = self.options.give_up_above
         return [
@@ -149,7 +153,7 @@ class Batch:
         places = {self.points[trial]: place for place, trial in enumerate(trials)}
         return [(places[old], places[new]) for old, new in self.pairs if old in places and new in places]
 
-    def _count(self) -> int:
+    def _sample_count(self) -> int:
         return sum(len(trial.samples) for trial in self.points)
 
     def _hear(self, events: list[Event]) -> None:
@@ -166,15 +170,14 @@ class Batch:
     def _heard(self, about: Sequence[str], events: Sequence[Event]) -> None:
         self.listener.heard([self._trials[key] for key in about], events)
 
-    def _end_unfinished(self, lost_because: str) -> None:
-        trials = self._wanting()
+    def _end_unfinished(self, status: Status, message: str) -> None:
+        trials = self._worth_sampling()
         series, pairs = [_series(trial) for trial in trials], self._pairs_among(trials)
         for trial, more, doubt in zip(
             trials, next_rounds(self.rule, series, pairs), shortfall(self.rule, series, pairs), strict=True
         ):
             if more:
-                cancelled = self.machine.cancelled.is_set()
-                trial.end("cancelled" if cancelled else "lost", "" if cancelled else lost_because)
+                trial.end(status, message)
             elif doubt:
                 trial.note(precision=Precision(self.rule.precision, doubt))
 

@@ -43,6 +43,6 @@ def parse_host(text: str, saved: dict[str, Host]) -> Host:
         return Host(text, login.destination, login.folder, login.setup, slurm=match[1] or "")
     if not re.fullmatch(r"[\w\[][\w.@:/%+\[\]\\-]*", text):
         raise PerfxError(f"{text!r} is no host. Give local, user@host, ssh://user@host:port or a saved name.")
-    if match := re.fullmatch(r"([^:/\[]+):(\d+)", text):
+    if re.fullmatch(r"[^:/\[]+:\d+", text):
         return Host(text, f"ssh://{text}")
     return Host(text, text)

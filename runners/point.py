@@ -33,20 +33,7 @@ _COMPILER = re.compile(
 _PROGRAM = re.compile(
     r"(?:^|[;&|(\n]|\b(?:ccache|sccache|env|sh -c) |\b(?:CC|CXX|FC|\w+_COMPILER)=)(?=\s*['\"]?([\w./+-]+))"
 )
-_BUILD_TOOLS = {
-    "make",
-    "gmake",
-    "cmake",
-    "ninja",
-    "meson",
-    "ccache",
-    "sccache",
-    "env",
-    "sh",
-    "bash",
-    "ld",
-    "ar",
-}
+_BUILD_TOOL = re.compile("make|gmake|cmake|ninja|meson|ccache|sccache|env|sh|bash|ld|ar")
 _IMPLIED = {"make": ["cc", "c++"], "cmake": ["cc", "c++"], "ninja": ["cc", "c++"], "cargo": ["rustc"]}
 
 
@@ -180,9 +167,8 @@ class Point:
     def _harness_spec(self) -> HarnessSpec | None:
         if not self.packed.recipe.results:
             return None
-        results = self.packed.recipe.harness
         chosen = [Benchmark(self.benchmark, self.parameters)] if self.benchmark else []
-        return harness_spec("" if results.pattern else results.format, self.commands["run"], chosen)
+        return harness_spec(self.packed.recipe.harness.driven_format, self.commands["run"], chosen)
 
     def spec(self, options: Options, loops: int | None = None) -> Spec:
         """What the agent is told. `loops` is the count that an earlier part of the run was calibrated to."""
@@ -251,4 +237,4 @@ class Point:
 
 
 def _drives_a_build(name: str) -> bool:
-    return bool(_COMPILER.fullmatch(name)) or os.path.basename(name) in _BUILD_TOOLS
+    return bool(_COMPILER.fullmatch(name) or _BUILD_TOOL.fullmatch(os.path.basename(name)))

@@ -28,6 +28,7 @@ from perfx.runners.transport import agent_source
 from perfx.runners.trial import Trial, blank_run, compiler_fact, way_of_commands
 
 _REQUESTS = 6
+"""How many `_requests` a task has. Once all but the last are answered, it has all its samples."""
 _NO_TIMEOUT_SECONDS = 1e9
 # sbatch ends every refusal under an accounting limit with the same words, after the name of the limit.
 _OWN_QUEUE_FULL = re.compile("QOSMaxSubmitJobPerUserLimit|AssocMaxSubmitJobLimit")
@@ -289,18 +290,19 @@ def _trial(task: Task, events: list[Event], answers: list[Done], state: str, log
         slurm = replace(slurm, node=hello["node"])
     trial = Trial("", run, task.way)
     trial.note(slurm=slurm)
-    cut_short = len(answers) < _REQUESTS - 1 or state not in ("COMPLETED", "")
+    lacks_samples = len(answers) < _REQUESTS - 1
     own = about_points(events)
     # Slurm signals the command too, and a sample that it cut off is no failure of the program's.
-    if cut_short:
+    if lacks_samples or state not in ("COMPLETED", ""):
         for event in reversed(list(own)):
             if event["event"] == "sample" or event["event"] == "ended":
                 if event["status"] != "failed":
                     break
                 own.remove(event)
+                lacks_samples = True
     for event in own:
         trial.hear(event)
-    if cut_short and (len(answers) < _REQUESTS - 1 or len(own) < len(about_points(events))):
+    if lacks_samples:
         status, message = _ENDINGS.get(state, _ENDINGS["FAILED"])
         trial.end(status, _error(events) or f"{message}\n{log}".strip())
     return trial

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
-from perfx.core import credentials
+from perfx.core import credentials, ignored
 from perfx.core.errors import PerfxError
 from perfx.core.template import split_words
 from perfx.core.trouble import FOLDER_GONE, working_folder_is_gone
@@ -54,7 +54,7 @@ _REMEDIES = {
 
 @cache
 def agent_source(*, compiled: bool = False) -> str:
-    """The agent's modules, and the one that it shares with the client, as one script.
+    """The agent's modules, and those that it shares with the client, as one script.
 
     A `compiled` script holds their cached bytecode, so it starts sooner, but only under this very Python.
     """
@@ -62,7 +62,7 @@ def agent_source(*, compiled: bool = False) -> str:
         f"perfx_agent.{path.stem}".removesuffix(".__init__"): path
         for path in Path(agent.__file__).parent.glob("*.py")
     }
-    paths["perfx.core.credentials"] = Path(credentials.__file__)
+    paths |= {module.__name__: Path(str(module.__file__)) for module in (credentials, ignored)}
     sources: dict[str, str | bytes] = {"perfx": "", "perfx.core": ""}
     for name, path in paths.items():
         if compiled:

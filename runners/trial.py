@@ -88,7 +88,7 @@ class Trial:
         """Of the successful samples, by round."""
         self.waits = {s.round: s.metrics[WAIT] for s in self.samples if _has_wait(s.metrics)}
         """The part of each of those times that it waited for a core, where that is known."""
-        self.seconds = sum(map(_duration, self.samples))
+        self.seconds = sum(map(duration, self.samples))
         """What they have cost, with their untimed steps where that is known."""
         self.build_metrics: dict[str, float] = {}
         self.executions: deque[Sampled] = deque()
@@ -156,7 +156,7 @@ def _has_wait(metrics: dict[str, float]) -> bool:
     return WAIT in metrics and "wall_time" not in metrics
 
 
-def _duration(sample: Sample) -> float:
+def duration(sample: Sample) -> float:
     """How long it kept the machine, which `time` need not say."""
     metrics = sample.metrics
     return metrics.get("wall_time") or metrics.get("time", 0) * metrics.get("loops", 1)

@@ -45,6 +45,11 @@ class Results(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     better: dict[str, Direction] = {}
     roles: dict[str, Literal["parameter", "workload", "metric", "counter", "ignore"]] = {}
 
+    @property
+    def driven_format(self) -> str:
+        """The format as which to drive the harness. A command that a pattern reads runs as it is given."""
+        return "" if self.pattern else self.format
+
 
 class Calibration(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A loop count that is raised until one execution lasts long enough. Times are then per loop."""
@@ -78,8 +83,10 @@ class Layout(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """These files get an old date, so that a build remakes any that is left over from another build."""
 
     def __post_init__(self) -> None:
-        for path in (*self.links, *filter(None, [self.subfolder])):
+        for path in self.links:
             check_path(path)
+        if self.subfolder:
+            check_path(self.subfolder)
 
 
 _NO_LAYOUT = Layout()
@@ -131,8 +138,10 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     suite: Suite | None = None
 
     def __post_init__(self) -> None:
-        for path in (*self.files, *self.objects, *filter(None, [self.binary])):
+        for path in (*self.files, *self.objects):
             check_path(path)
+        if self.binary:
+            check_path(self.binary)
 
     @property
     def essence(self) -> "Recipe":
@@ -171,19 +180,9 @@ class Recipe(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
                 return mark(name)
             return credentials.hide(value) if isinstance(value, str) else value
 
-        texts = (
-            *STEPS,
-            "description",
-            "input",
-            "output",
-            "expect",
-            "constraints",
-            "parameters",
-            "slurm",
-            "suite",
-        )
+        texts = ("description", "input", "output", "expect", "constraints", "parameters", "slurm", "suite")
         return replace(
-            hidden_fields(self, credentials, *texts),
+            hidden_fields(self, credentials, *STEPS, *texts),
             env={name: hidden(name, value) for name, value in self.env.items()},
             settings={name: hidden(name, value) for name, value in self.settings.items()},
         )

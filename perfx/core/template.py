@@ -63,6 +63,11 @@ def fill_marks(line: str, mark: re.Pattern[str], values: Mapping[str, str]) -> s
     return re.sub(rf"""{mark.pattern}|\\[^%]|\$\(|['"()]""", filled, line)
 
 
+def as_literal(text: str) -> str:
+    """The template that gives this very text, whatever braces it has."""
+    return re.sub(r"\{[^{}]*\}", r"{\g<0>}", text)
+
+
 @lru_cache
 def names_used(template: str) -> frozenset[str]:
     return frozenset(match["name"].lstrip("!") for match in _IN_TEXT.finditer(template) if match["name"])

@@ -9,9 +9,11 @@ from perfx.core.errors import PerfxError, did_you_mean
 
 _SHORT_DIGITS = 7
 _FEWEST_TYPED_DIGITS = 4
-_END_OF_YEAR_9999 = 253_402_214_400  # Less a day, so that it is a date in every time zone.
+HASH_PATTERN = "[0-9a-f]{4,64}"
+"""Matches a commit's hash, whole or shortened."""
+LAST_MOMENT = 253_402_214_400  # The end of 9999 less a day, so that it is a date in every time zone.
 
-Moment: TypeAlias = Annotated[float, Meta(ge=0, le=_END_OF_YEAR_9999)]
+Moment: TypeAlias = Annotated[float, Meta(ge=0, le=LAST_MOMENT)]
 """Seconds since 1970."""
 Inputs: TypeAlias = dict[str, dict[str, str]]
 """What a version reads outside its recipe's files: for each machine, the digest of each path."""

@@ -17,6 +17,7 @@ from perfx.core.recipe import Level, Origin, PackedRecipe, Recipe, Results
 from perfx.core.recipe_check import check_recipe
 from perfx.core.records import Run
 from perfx.core.space import MOST_POINTS
+from perfx.core.template import as_literal
 from perfx.core.uid import new_id
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source
@@ -110,8 +111,8 @@ def bench_source(
         shell=bench.shell,
         ignore_failure=bench.ignore_failure,
         interleave=bench.interleave,
-        input=_literal(bench.input),
-        output=f"{{{_OUTPUT}}}" if _OUTPUT in points[0] else _literal("".join(bench.output)),
+        input=as_literal(bench.input),
+        output=f"{{{_OUTPUT}}}" if _OUTPUT in points[0] else as_literal("".join(bench.output)),
         results=Results(bench.results or "auto", bench.pattern) if bench.pattern else bench.results,
         cpus=bench.cpus,
         counters=bench.counters,
@@ -131,7 +132,8 @@ def title_of(run: Run | Point) -> str:
     values = run.parameters
     title = as_text(values.get("name") or values["command"])
     extra = [f"{name}={text}" for name, text in varied_values(run).items() if text not in title]
-    extra += [f"#{values['repeat']}"] if values.get("repeat", 1) != 1 else []
+    if values.get("repeat", 1) != 1:
+        extra.append(f"#{values['repeat']}")
     return f"{title} ({', '.join(extra)})" if extra else title
 
 
@@ -194,6 +196,7 @@ def _combinations(bench: Bench) -> list[dict[str, Value]]:
 
 
 def _spread(option: str, texts: Sequence[str], bench: Bench, count: int) -> list[str]:
+    """A text for each of `count` points, from an option that was given once, per command or per point."""
     if len(texts) not in (1, len(bench.commands), count):
         raise PerfxError(
             f"Give {option} once, or once for each of the {count} commands; not {len(texts)} times."
@@ -211,22 +214,14 @@ def _substituted(text: str, values: Mapping[str, Level | Decimal]) -> str:
     return re.sub(r"\{([^{}]+)\}", lambda match: texts.get(match[1], match[0]), text)
 
 
-def _literal(text: str) -> str:
-    return re.sub(r"\{[^{}]*\}", r"{\g<0>}", text)
-
-
 def _told_apart(points: list[dict[str, Value]]) -> list[dict[str, Value]]:
     """A command may be compared with itself, and each copy is a point."""
     seen: Counter[str] = Counter()
-    repeats = []
+    numbered = []
     for point in points:
         seen[repr(point)] += 1
-        repeats.append(seen[repr(point)])
-    return (
-        points
-        if len(seen) == len(points)
-        else [p | {"repeat": n} for p, n in zip(points, repeats, strict=True)]
-    )
+        numbered.append(point | {"repeat": seen[repr(point)]})
+    return points if len(seen) == len(points) else numbered
 
 
 def _this_folder() -> str:

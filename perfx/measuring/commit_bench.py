@@ -18,13 +18,15 @@ from perfx.measuring.footprints import footprints
 from perfx.measuring.plan import Options, Plan
 from perfx.measuring.session import Session
 from perfx.runners.link import HostError
+from perfx.runners.trial import duration
 from perfx.stats.disturbance import WAIT, own_times
 from perfx.storage.store import Store
 
 SIZES = ("binary_size", "object_size")
 """The metrics that a build gives once, and that include its debug information."""
 _SECONDS_PER_COMMIT = 10.0
-_LEAST_MOST_ROUNDS, _MOST_ROUNDS = 20, 400
+_ROUND_LIMITS = (20, 400)
+"""However long or short a round is, a question may take at least and at most so many."""
 _TINY = 1e-12
 
 
@@ -58,16 +60,14 @@ def _one_per_round(run: Run) -> list[Sample]:
     rounds: dict[int, list[Sample]] = {}
     for sample in sorted(run.samples, key=lambda sample: sample.round):
         rounds.setdefault(sample.round, []).append(sample)
-    return [
-        Sample(
-            {
-                n: statistics.median(s.metrics[n] for s in samples if n in s.metrics)
-                for n in samples[0].metrics
-            },
-            samples[0].status,
-        )
-        for samples in rounds.values()
-    ]
+    joined = []
+    for samples in rounds.values():
+        medians = {
+            name: statistics.median(sample.metrics[name] for sample in samples if name in sample.metrics)
+            for name in samples[0].metrics
+        }
+        joined.append(Sample(medians, samples[0].status))
+    return joined
 
 
 class CommitBench:
@@ -133,13 +133,14 @@ class CommitBench:
     def most_rounds(self) -> int:
         if given := self._options.runs or self._options.max_runs:
             return max(given, FEWEST_ROUNDS)
-        samples = [sample.metrics for run in self.runs for sample in run.samples if sample.status == "ok"]
         if self.runs[0].details.benchmark:  # Its time is one iteration's, and not what a round costs.
             each = self._seconds_each
         else:
-            each = float(np.median([m.get("wall_time") or m["time"] * m.get("loops", 1) for m in samples]))
+            each = statistics.median(
+                duration(s) for run in self.runs for s in run.samples if s.status == "ok"
+            )
         seconds = self._options.max_seconds or _SECONDS_PER_COMMIT
-        return int(np.clip(seconds / max(each, _TINY), _LEAST_MOST_ROUNDS, _MOST_ROUNDS))
+        return int(np.clip(seconds / max(each, _TINY), *_ROUND_LIMITS))
 
     def joined(self, commit: str, looks: Sequence[int]) -> Run:
         """The commit's runs in these looks, as one run whose rounds pair with those of the other commits."""

@@ -61,7 +61,7 @@ def collect(store: Store, *, wait: bool = False) -> list[Collected]:
 
 
 def cancel_job(store: Store, job: Submission, tracker: Tracker | None = None) -> Collected:
-    """With scancel. Waits for the tasks to end, and keeps their finished samples."""
+    """Cancel the tasks with scancel, wait for them to end, and keep their finished samples."""
     with _reached(job) as machine:
         with store.transaction():
             if not (current := _as_stored(store, job)):
@@ -199,9 +199,8 @@ def _stored_runs(
             table = store.runs(name, details=True)
         else:
             table = store.runs_of(name, ids_from_text([point.uid for point in points]))
-        for row in np.flatnonzero(
-            table.details.where(lambda text: details_of(text).batch in by_batch)
-        ).tolist():
+        of_job = table.details.where(lambda text: details_of(text).batch in by_batch)
+        for row in np.flatnonzero(of_job).tolist():
             run = table.run(row)
             tracker.begun(name, run)
             found.append((by_batch[run.details.batch], run))

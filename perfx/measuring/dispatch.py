@@ -44,7 +44,7 @@ class Backlog:
 
     @contextmanager
     def batch(self) -> Iterator[list[Point]]:
-        """Empty once all is done. Points left in the list are handed back."""
+        """Give the next points, or none once all are done. Points left in the list are handed back."""
         with self._changed:
             self._changed.wait_for(lambda: self._points or not self._busy)
             # Shares shrink as the end nears, so that the machines finish together.
@@ -98,14 +98,14 @@ class Dispatch:
             )
 
     def runs(self) -> list[tuple[Point, Run]]:
-        """Host by host, in the plan's order."""
+        """Return each point with its run, host by host, in the plan's order."""
         order = {point: place for place, point in enumerate(self._plan.points)}
         hosts = list(self._runs.values())
         groups = [[pair for pairs in hosts for pair in pairs]] if self._plan.options.split else hosts
         return [pair for pairs in groups for pair in sorted(pairs, key=lambda pair: order[pair[0]])]
 
     def work(self, machine: Machine) -> None:
-        """On a thread of the machine's own, until nothing is left for it."""
+        """Measure on the machine until nothing is left for it. Each machine has a thread of its own."""
         with self._open_store() as store:
             if machine.host.slurm is not None:
                 self._submit(store, machine)
@@ -135,8 +135,10 @@ class Dispatch:
                 return
             raise
         self._runs[machine] = runs
-        self.notes += [note] if note else []
-        self.left_with_slurm += len(plan.points) - len(runs) if plan.options.detach else 0
+        if note:
+            self.notes.append(note)
+        if plan.options.detach:
+            self.left_with_slurm += len(plan.points) - len(runs)
 
     def _resumable(self, machines: list[Machine]) -> list[Run]:
         """The runs of an interrupted sweep, if its program is certainly the one that is there now."""
@@ -154,12 +156,13 @@ class Dispatch:
         if runs[-1].version != version_id(plan.points[0]):
             self.notes.append("The program has changed since the sweep was interrupted, so it began anew.")
             return []
-        if not all(named_inputs(machine, plan.points)[1] for machine in machines):
+        if not all(named_inputs(machine, plan.points).complete for machine in machines):
             self.notes.append("The `directory` is too large to check for changes, so the sweep began anew.")
             return []
         return runs
 
     def _is_done(self, point: Point, team: list[Machine], resumed: list[Run]) -> bool:
+        """Whether an interrupted sweep finished the point. Any run that it has is added to `resumed`."""
         for machine in team:
             if self._earlier and (run := self._earlier.like(blank_run(point, machine.environment(point)))):
                 resumed.append(run)
@@ -170,7 +173,7 @@ class Dispatch:
         return False
 
     def _measure(self, store: Store, machine: Machine, points: list[Point]) -> None:
-        """Takes the points that it has dealt with out of the list."""
+        """Measure the points that run no harness, and take those that were not lost out of the list."""
         details, now = replace(self._details, batch=new_id()), time.time()
         trials, others = {}, [point for point in points if point.packed.recipe.results]
         for point in (point for point in points if not point.packed.recipe.results):
@@ -230,8 +233,9 @@ class Dispatch:
 
 def _shared_machines(machines: Sequence[Machine]) -> list[str]:
     names: dict[str, list[str]] = {}
-    for machine in (machine for machine in machines if machine.host.slurm is None):
-        names.setdefault(machine.hello["identity"], []).append(machine.host.name)
+    for machine in machines:
+        if machine.host.slurm is None:
+            names.setdefault(machine.hello["identity"], []).append(machine.host.name)
     return [
         f"{', '.join(alike)} are one machine, so their measurements may have disturbed each other."
         for alike in names.values()

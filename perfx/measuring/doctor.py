@@ -12,12 +12,11 @@ import psutil
 from msgspec import Struct
 
 from perfx.core.errors import PerfxError
-from perfx.core.records import Environment
+from perfx.core.records import Environment, Finding
 from perfx.core.units import format_quantity
 from perfx.runners.agent.readings import read_text
 from perfx.runners.host import Host
 from perfx.runners.machine import Machine
-from perfx.stats.diagnosis import Finding
 
 _COMPILERS = ["cc", "gcc", "clang", "c++", "gfortran", "mpicc", "nvcc", "rustc"]
 _CPU = Path("/sys/devices/system/cpu")

@@ -8,12 +8,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from perfx.core.errors import PerfxError
-from perfx.core.version import Commit, Version
+from perfx.core.ignored import git_variables
+from perfx.core.version import LAST_MOMENT, Commit, Version
 
 _DESCRIBED = ("--no-show-signature", "--encoding=UTF-8", "--format=%H %ct %s")
-# Git sets these for its hooks, and they would make it take any folder for the top of that repository.
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-_LAST_DATE = 253_402_214_400
 
 
 class GitError(PerfxError):
@@ -22,7 +20,7 @@ class GitError(PerfxError):
 
 def git(folder: Path, *words: str, given: bytes = b"") -> bytes:
     """What git prints. `given` is its standard input."""
-    variables = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    variables = git_variables()
     variables["GIT_OPTIONAL_LOCKS"] = "0"  # Else `git status` rewrites the index.
     try:
         done = subprocess.run(["git", "-C", folder, *words], input=given, capture_output=True, env=variables)
@@ -148,7 +146,7 @@ def _commits(described: bytes) -> list[Commit]:
     commits = []
     for line in filter(None, described.decode(errors="replace").split("\n")):
         full, seconds, subject = line.split(" ", 2)
-        date = min(int(seconds), _LAST_DATE) if seconds.isdigit() else None
+        date = min(int(seconds), LAST_MOMENT) if seconds.isdigit() else None
         commits.append(Commit(full, subject, date=date))
     return commits
 

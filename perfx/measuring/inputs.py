@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from perfx.core.files import STORE_SUFFIXES
 from perfx.core.version import WRITTEN
 from perfx.measuring.versions import machine_key, version_id
-from perfx.runners.machine import Machine
+from perfx.runners.machine import Machine, NamedInputs
 from perfx.runners.point import Point
 from perfx.runners.trial import Trial
 from perfx.storage.store import Store
 
 
-def named_inputs(machine: Machine, points: list[Point]) -> tuple[list[str], bool]:
+def named_inputs(machine: Machine, points: list[Point]) -> NamedInputs:
     """The files that these points of one recipe may read, and whether that is all of their `directory`.
 
     Commands that are timed with no recipe run wherever the user happens to be, so only what they name counts.
@@ -35,21 +35,20 @@ class InputWatch:
     def __init__(self, store: Store, machine: Machine, points: Mapping[Trial, Point]) -> None:
         self._store, self._machine, self._points = store, machine, points
         first = next(iter(points.values()))
-        self._version, self._key = (first.experiment, version_id(first)), machine_key(machine)
-        paths, _ = named_inputs(machine, list(points.values()))
-        self._paths = _without_store(paths, store)
+        self._experiment, self._version, self._key = first.experiment, version_id(first), machine_key(machine)
+        self._paths = _without_store(named_inputs(machine, list(points.values())).paths, store)
         self._states = machine.file_states(self._paths)
         self.notes: list[str] = []
 
     def begin(self) -> None:
-        """Before the first sample is stored, so that a job that is killed has still said what it read."""
+        """Note the inputs before any sample is stored, so that a killed job has still said what it read."""
         recipes = self._unread_recipes()
         self._paths = [path for path in self._paths if path not in recipes]
         self._note({path: state.digest for path, state in self._states.items() if path not in recipes})
 
     def _unread_recipes(self) -> set[str]:
         """A recipe in its own `directory` is no input, unless a command names it: the version covers it."""
-        origins = self._store.origins(self._version[0]).values()
+        origins = self._store.origins(self._experiment).values()
         recipes = {os.path.realpath(origin.recipe) for origin in origins if origin.recipe}
         commands = [str(command) for point in self._points.values() for command in point.commands.values()]
         return {path for path in recipes if not any(os.path.basename(path) in line for line in commands)}
@@ -65,16 +64,16 @@ class InputWatch:
         written = {path for path in self._paths if before.get(path) != self._states.get(path)}
         self._paths = [path for path in self._paths if path not in written]
         with self._store.transaction():
-            inputs = self._store.inputs(*self._version)
+            inputs = self._store.inputs(self._experiment, self._version)
             known = inputs.get(self._key, {})
             read = {path: known.get(path) or state.digest for path, state in self._states.items()}
             if (updated := known | read | dict.fromkeys(written, WRITTEN)) != known:
-                self._store.put_inputs(*self._version, inputs | {self._key: updated})
+                self._store.put_inputs(self._experiment, self._version, inputs | {self._key: updated})
 
     def after_last_round(self) -> None:
         """A run fails if its program was edited or rebuilt since the job began."""
         self._states = self._machine.file_states(self._paths)
-        known = self._store.inputs(*self._version).get(self._key, {})
+        known = self._store.inputs(self._experiment, self._version).get(self._key, {})
         changed = _differing(known, {path: state.digest for path, state in self._states.items()})
         for trial, point in self._points.items():
             own = _differing(known, trial.read)
@@ -91,7 +90,7 @@ class InputWatch:
 
     def _note(self, digests: Mapping[str, str]) -> None:
         if digests:
-            note_inputs(self._store, *self._version, self._key, digests)
+            note_inputs(self._store, self._experiment, self._version, self._key, digests)
 
 
 def input_watches(store: Store, machine: Machine, points: Mapping[Trial, Point]) -> list[InputWatch]:

@@ -53,7 +53,7 @@ class Plan:
         _check_options(self.options)
 
     def checked(self) -> Self:
-        """Itself, once every point's commands have been filled in without an error."""
+        """Return the plan, once every point's commands have been filled in without an error."""
         for point in self.points:
             try:
                 point.spec(self.options)
@@ -64,7 +64,7 @@ class Plan:
         return self
 
     def with_points(self, successors: Mapping[Point, Point]) -> Self:
-        """With each point replaced by its successor. One that has none is dropped."""
+        """The plan with each point replaced by its successor. One that has none is dropped."""
         return replace(
             self,
             points=list(successors.values()),
@@ -89,10 +89,12 @@ class Plan:
 
     @property
     def interleaved(self) -> bool:
-        """Not where one point's set-up or clean-up could undo another's, unless the recipes say so."""
+        """Whether its points take turns. By default they do, unless set-up or clean-up steps could clash."""
         stated = {point.packed.recipe.interleave for point in self.points}
-        if False in stated or stated == {True}:
-            return False not in stated
+        if False in stated:
+            return False
+        if stated == {True}:
+            return True
         setups = {point.commands.get("setup") for point in self.points}
         return len(setups) == 1 and not any("cleanup" in point.commands for point in self.points)
 
@@ -103,7 +105,7 @@ class Plan:
         return not all(is_trusted(store, point) for point in foreign)
 
     def give_consent(self, store: Store) -> None:
-        """To all that `describe` shows."""
+        """Agree to all that `describe` shows."""
         if self.searches:
             trust_recipe(store, self.points[0].packed)
         trust_points(store, self.points)

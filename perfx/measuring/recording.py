@@ -32,7 +32,7 @@ class StoreSetup:
     """The session's, to which a new experiment is added."""
 
     def make_room(self, store: Store, points: Sequence[Point]) -> None:
-        """For these of the plan's points. Call within a transaction."""
+        """Store what the runs of these of the plan's points refer to. Call within a transaction."""
         plan = self.plan
         if plan.new:
             given = next(iter(plan.sources.values()))
@@ -47,11 +47,10 @@ class StoreSetup:
             if source and source.origin and source.origin == store.origins(name).get(""):
                 adopt_recipe(store, name, source)
         trust_points(store, points)
-        for (name, _), packed in {
-            (point.experiment, point.packed.key): point.packed for point in points
-        }.items():
-            printed = [printed_dimension(packed.recipe, metric) for metric in packed.recipe.metrics]
-            if not packed.recipe.results:
+        recipes = {(point.experiment, point.packed.key): point.packed.recipe for point in points}
+        for (name, _), recipe in recipes.items():
+            if not recipe.results:
+                printed = [printed_dimension(recipe, metric) for metric in recipe.metrics]
                 extend_experiment(store, name, [BUILT_IN["time"], *printed])
 
 
@@ -91,7 +90,7 @@ class Recorder:
     def __init__(self, store: Store, tracker: Tracker) -> None:
         self._store, self._tracker = store, tracker
         self.phase, self.expect = tracker.phase, tracker.expect
-        self._admitted: dict[tuple[str, str], bool] = {}
+        self._has_column: dict[tuple[str, str], bool] = {}
         self._reported: set[str] = set()
 
     def begin(self, trials: Sequence[Trial]) -> None:
@@ -106,7 +105,9 @@ class Recorder:
     def heard(self, trials: Sequence[Trial], events: Sequence[Event]) -> None:
         if fresh := [(t, index) for t in trials for index in range(t.stored, len(t.samples))]:
             with self._store.transaction():
-                self._store.journal.add_samples([(t.id, i, self._fitted(t, t.samples[i])) for t, i in fresh])
+                self._store.journal.add_samples(
+                    [(t.id, i, self._storable(t, t.samples[i])) for t, i in fresh]
+                )
                 # A killed run must still say how many loops its samples had, for it to be resumed.
                 self._put([t for t, index in fresh if not index and t.details.loops], running=True)
         for trial in trials:
@@ -136,21 +137,21 @@ class Recorder:
             run = trial.record()
             self._tracker.failed(f"{run.uid[:8]} @ {run.environment['host']}: {run.status}: {trial.message}")
 
-    def _fitted(self, trial: Trial, sample: Sample) -> Sample:
-        """Less any metric whose name the experiment already uses for something else."""
-        printed = trial.details.read_from_output  # These were admitted with the plan.
-        for name in [
-            name for name in sample.metrics if not (name in printed or self._admits(trial.experiment, name))
-        ]:
-            trial.unknown[name] = "the experiment has another column of that name"
-            del sample.metrics[name]
+    def _storable(self, trial: Trial, sample: Sample) -> Sample:
+        """Take out of the sample any metric whose name the experiment already uses for something else."""
+        printed = trial.details.read_from_output  # These got their columns with the plan.
+        for name in list(sample.metrics):
+            if name not in printed and not self._add_column(trial.experiment, name):
+                trial.unknown[name] = "the experiment has another column of that name"
+                del sample.metrics[name]
         return sample
 
-    def _admits(self, experiment: str, metric: str) -> bool:
-        if (experiment, metric) not in self._admitted:
+    def _add_column(self, experiment: str, metric: str) -> bool:
+        """Give the metric a column if it has none yet, and return whether that was possible."""
+        if (experiment, metric) not in self._has_column:
             try:
                 extend_experiment(self._store, experiment, [measured_dimension(metric)])
-                self._admitted[experiment, metric] = True
+                self._has_column[experiment, metric] = True
             except PerfxError:
-                self._admitted[experiment, metric] = False
-        return self._admitted[experiment, metric]
+                self._has_column[experiment, metric] = False
+        return self._has_column[experiment, metric]

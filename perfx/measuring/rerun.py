@@ -122,10 +122,10 @@ def plan_variant(
     before = planner.stored[uid]
     planner.stored[uid] = before._replace(parameters={**before.parameters, **changes})
     original = planner.recorded(uid, version) if version or as_recorded else planner.current(uid)[-1]
-    variant = variant_of(store, original, {})
+    variant = variant_of(store, original, {})  # The planner has put the changes in already.
     _check_variant(original, changes)
     stored = replace(original, parameters=before.parameters)
-    if original in planner.own or (_is_complete(stored, known) and is_trusted(store, stored)):
+    if original in planner.own or (not _lacking_values(stored, known) and is_trusted(store, stored)):
         planner.own.add(variant)  # The user has just typed all that is new in it.
     planner.baselines.clear()
     return _plan(store, [planner], [variant], options)
@@ -152,7 +152,7 @@ def _check_variant(point: Point, changes: Mapping[str, Value]) -> None:
 
 
 def trust_experiment(store: Store, name: str) -> None:
-    """For the samples that perfx ships. Call it before anything from outside can have joined them."""
+    """Agree to run a sample that perfx ships. Call it before anything from outside can have joined it."""
     uids = [id_text(uid) for uid in np.unique(store.uids(name))]
     planner = _Planner(store, name, uids)
     for uid in uids:
@@ -172,8 +172,9 @@ def _plan(store: Store, planners: list["_Planner"], points: list[Point], options
     ).checked()
 
 
-def _is_complete(point: Point, parameter_names: Sequence[str]) -> bool:
-    return placeholders(point.packed.recipe) & set(parameter_names) <= point.parameters.keys()
+def _lacking_values(point: Point, parameter_names: Sequence[str]) -> set[str]:
+    """The parameters that the point's commands use, but of which it has no value."""
+    return placeholders(point.packed.recipe).intersection(parameter_names) - point.parameters.keys()
 
 
 class _Planner:
@@ -225,9 +226,8 @@ class _Planner:
         renewed = with_credentials_of(old, point)
         if renewed is not old and point in self.own and is_trusted(self._store, old):
             self.own.add(renewed)
-        old = renewed
-        self.baselines.add(old)
-        return [old, point]
+        self.baselines.add(renewed)
+        return [renewed, point]
 
     def _vouches(self, point: Point, old: Point | None) -> bool:
         """Whether its values are the user's too: listed in the recipe, or agreed to in the old version."""
@@ -298,8 +298,7 @@ class _Planner:
             self.notes.append(WHOLE_PROCESS)
         benchmark = harness.benchmark if harness and packed.recipe.results else ""
         point = Point(self.name, uid, parameters, packed, stand_in, version, benchmark)
-        if not _is_complete(point, self._experiment.parameter_names):
-            unknown = placeholders(packed.recipe) & set(self._experiment.parameter_names) - parameters.keys()
+        if unknown := _lacking_values(point, self._experiment.parameter_names):
             raise PerfxError(f"{self.name}:{uid} cannot be run: its {min(unknown)} is unknown.")
         return point
 

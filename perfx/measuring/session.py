@@ -21,6 +21,7 @@ from perfx.runners.batch import Batch
 from perfx.runners.host import Host
 from perfx.runners.link import HostError
 from perfx.runners.machine import Machine, job_number
+from perfx.runners.point import Point
 from perfx.runners.trial import Trial, blank_run, way_of_running
 from perfx.storage.own_runs import claim_own_runs
 from perfx.storage.store import Store
@@ -118,8 +119,8 @@ class Session:
             self._tracker.phase(phase)
 
     def build(self, plan: Plan) -> list[Built]:
-        """On the plan's first host. Nothing is stored, and `measure` then finds the builds cached."""
-        [machine], _ = self._connect(self._hosts(plan)[:1], plan)
+        """Build on the plan's first host. Nothing is stored, and `measure` then finds the builds cached."""
+        machine = self._first_machine(plan)
         try:
             trials = self.build_on(machine, plan)
         except HostError:
@@ -148,13 +149,16 @@ class Session:
 
     def call(self, plan: Plan, words: Sequence[str]) -> tuple[bool, str]:
         """Run a command, untimed, where the plan's first point is built. Gives its success and its output."""
-        [machine], _ = self._connect(self._hosts(plan)[:1], plan)
-        return machine.call(plan.points[0], words)
+        return self._first_machine(plan).call(plan.points[0], words)
 
     def knows_all_inputs(self, plan: Plan) -> bool:
         """Whether all that the plan's program may read is watched, so that stored runs can be reused."""
-        machines, _ = self._connect(self._hosts(plan), plan)
-        return self._cancelled or all(named_inputs(machine, plan.points)[1] for machine in machines)
+        machines = self.machines(plan)
+        return self._cancelled or all(named_inputs(machine, plan.points).complete for machine in machines)
+
+    def _first_machine(self, plan: Plan) -> Machine:
+        [machine], _ = self._connect(self._hosts(plan)[:1], plan)
+        return machine
 
     def _measure(self, plan: Plan) -> Result:
         hosts = self._hosts(plan)
@@ -173,16 +177,11 @@ class Session:
         dispatch = Dispatch(self.open_store, setup, machines, rule, self._number, self._tracker)
         self._on_each(machines, dispatch.work)
         pairs = dispatch.runs()
-        places = {(point, run.environment["host"]): True for point, run in pairs if point.is_suite}
-        for point, run in pairs:
-            if point.is_suite and run.status != "ok":
-                places[point, run.environment["host"]] = False
-        succeeded = sum(places.values()) + sum(run.status == "ok" for p, run in pairs if not p.is_suite)
         return Result(
             runs=[run for _, run in pairs],
             run_ids=self._tracker.snapshot().run_ids,
             cancelled=self._cancelled,
-            ok=succeeded + dispatch.left_with_slurm == wanted,
+            ok=_count_succeeded(pairs) + dispatch.left_with_slurm == wanted,
             notes=list(dict.fromkeys([*plan.notes, *notes, *dropped, *dispatch.notes])),
             baseline_ids=frozenset(run.id for point, run in pairs if point in plan.baselines),
             planned_uids={run.id: point.uid for point, run in pairs},
@@ -210,7 +209,7 @@ class Session:
         return hosts
 
     def _connect(self, hosts: list[Host], plan: Plan) -> tuple[list[Machine], list[str]]:
-        """A split plan makes do with the hosts that answer."""
+        """Return the machines that answer, and why the others do not. Only a split plan can spare some."""
 
         def connect(machine: Machine) -> str:
             try:
@@ -234,7 +233,7 @@ class Session:
         return reached, [error for error in errors if error]
 
     def _on_each(self, machines: Sequence[Machine], work: Callable[[Machine], _T]) -> list[_T]:
-        """All at once. An error in one, or Ctrl-C, stops the others cleanly before it is raised."""
+        """Work on all at once. An error in one, or Ctrl-C, stops the others cleanly before it is raised."""
         with ThreadPoolExecutor(len(machines) or 1) as pool:
             futures = [pool.submit(work, machine) for machine in machines]
             unfinished = True
@@ -244,3 +243,10 @@ class Session:
                 if unfinished:
                     self.cancel()
         return [future.result() for future in futures]
+
+
+def _count_succeeded(pairs: Sequence[tuple[Point, Run]]) -> int:
+    """A suite has many runs. It counts once for each host on which they all succeeded."""
+    suites = {(point, run.environment["host"]) for point, run in pairs if point.is_suite}
+    failed = {(point, run.environment["host"]) for point, run in pairs if run.status != "ok"}
+    return len(suites - failed) + sum(run.status == "ok" for point, run in pairs if not point.is_suite)

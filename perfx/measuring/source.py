@@ -98,18 +98,15 @@ class Source:
             parts.append(str(Path.cwd()))
         if packed.recipe.directory and self.folder and commit:
             parts.append(self._tracked_digest(self.folder))
-        digest = sha256(os.fsencode(" ".join(parts))).hexdigest() if parts[1:] else packed.digest
+        digest = sha256(os.fsencode(" ".join(parts))).hexdigest() if len(parts) > 1 else packed.digest
         return Version(id="", program=digest[:PROGRAM_DIGITS], recipe=self.packed.key, commit=commit)
 
     def _tracked_digest(self, folder: Path) -> str:
         """A program that runs in a repository may read any of its files. The recipe is known already."""
         try:
-            top = top_folder(folder)
-            own = (
-                os.path.relpath(os.path.realpath(self.origin.recipe), top)
-                if self.origin and self.origin.recipe
-                else ""
-            )
+            top, own = top_folder(folder), ""
+            if self.origin and self.origin.recipe:
+                own = os.path.relpath(os.path.realpath(self.origin.recipe), top)
             return tracked_digest(top, but=own)
         except GitError:
             return ""

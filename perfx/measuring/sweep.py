@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from perfx.core.columns import Value, canonical
 from perfx.core.dimension import Dimension
@@ -14,12 +13,12 @@ from perfx.core.template import names_used
 from perfx.measuring.harnesses.imported import times_iterations
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source
+from perfx.measuring.working_tree import SCRIPT_SUFFIXES, SOURCE_SUFFIXES, suffix_of
 from perfx.runners.point import Point
 from perfx.storage.adding import point_uids_for
 from perfx.storage.store import Store
 
-_PROGRAM_SUFFIXES = {".c", ".cc", ".cpp", ".cu", ".cl", ".f90", ".go", ".jar", ".jl", ".js", ".lua", ".pl"}
-_PROGRAM_SUFFIXES |= {".py", ".r", ".rb", ".rs", ".sh", ".so"}
+_PROGRAM_SUFFIXES = SOURCE_SUFFIXES | SCRIPT_SUFFIXES | {".jar", ".so"}
 
 
 def plan_sweep(
@@ -36,7 +35,7 @@ def sweep_of(source: Source) -> tuple[Source, list[dict[str, Value]]]:
     `--set` chooses the points, but they are measured with the recipe's own lists. Those decide the compilers
     that the environment names, which must be the same as in the whole sweep.
     """
-    points = list(all_points(source.packed.recipe))
+    points = all_points(source.packed.recipe)
     if source.before_set:
         narrowed = source.packed.recipe.parameters
         lists = {
@@ -127,7 +126,7 @@ def parameter_dimension(
 
 def _names_input_file(packed: PackedRecipe, value: Value) -> bool:
     """Programs and scripts are ways of doing a job, and not its input."""
-    if not isinstance(value, str) or Path(value).suffix.lower() in _PROGRAM_SUFFIXES:
+    if not isinstance(value, str) or suffix_of(value) in _PROGRAM_SUFFIXES:
         return False
     if file := packed.files.get(os.path.normpath(value)):
         return not file.executable

@@ -128,15 +128,13 @@ class _History:
         Without `same_commit`, a commit that leaves the program as it was does not make a new version.
         """
         program, inputs = self._program(source.version.program)
-        version = msgspec.structs.replace(source.version, program=program)
         later = self._later_commits(source) if same_commit else frozenset()
         before = self.versions[: _first_place(self.versions, later)]
         if before and (last := before[-1]).recipe:
-            commit_fits = last.commit == version.commit or not same_commit
+            commit_fits = last.commit == source.version.commit or not same_commit
             if last.program == program and commit_fits:
                 return Settled(self._name, last, source)
-        version = msgspec.structs.replace(version, id=self._free_id(version), date=time.time())
-        return Settled(self._name, version, source, inputs, later)
+        return Settled(self._name, self._new_version(source, program), source, inputs, later)
 
     def version_at(self, source: Source, planned: Iterable[str]) -> Settled:
         """A commit's files are one version whenever they are measured, which stands where its ancestry says.
@@ -155,9 +153,11 @@ class _History:
                 return Settled(self._name, held, source)
         others = {*planned, *(held.commit.hash for held in self.versions if held.commit)}
         later = descendants(source.folder, source.revision.hash, others) | {source.precedes}
-        version = msgspec.structs.replace(source.version, program=program)
-        version = msgspec.structs.replace(version, id=self._free_id(version), date=time.time())
-        return Settled(self._name, version, source, inputs, frozenset(later))
+        return Settled(self._name, self._new_version(source, program), source, inputs, frozenset(later))
+
+    def _new_version(self, source: Source, program: str) -> Version:
+        version = msgspec.structs.replace(source.version, program=program, date=time.time())
+        return msgspec.structs.replace(version, id=self._free_id(version))
 
     def _program(self, digest: str) -> tuple[str, Inputs]:
         """The program that this recipe and today's inputs make, and all that is known of those inputs."""
@@ -192,7 +192,7 @@ class _History:
         return frozenset(descendants(source.folder, commit.hash, others))
 
     def _free_id(self, version: Version) -> str:
-        """The same in every store, for the same content and commit."""
+        """An unused id, which is the same in every store for the same content and commit."""
         taken = {held.id for held in self.versions}
         if not version.commit and len(version.program) == _ID_DIGITS and version.program not in taken:
             return version.program
@@ -215,7 +215,11 @@ def changed_paths(old: Inputs, new: Mapping[str, Mapping[str, str]]) -> list[str
 def _as_now(inputs: Inputs, now: Inputs) -> Inputs:
     """The same files with today's digests, less those that are gone."""
     return {
-        key: {path: digest and now[key][path] for path, digest in inputs[key].items() if path in now[key]}
+        key: {
+            path: WRITTEN if digest == WRITTEN else now[key][path]
+            for path, digest in inputs[key].items()
+            if path in now[key]
+        }
         for key in inputs.keys() & now.keys()
     }
 

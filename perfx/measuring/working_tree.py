@@ -18,21 +18,8 @@ from perfx.measuring.git import GitError, git, top_folder
 from perfx.measuring.git_files import working_paths
 from perfx.runners.agent.outside import names_in
 
-SOURCE_SUFFIXES = {
-    ".c",
-    ".cc",
-    ".cpp",
-    ".cxx",
-    ".cu",
-    ".cl",
-    ".f",
-    ".f90",
-    ".go",
-    ".java",
-    ".rs",
-    ".s",
-    ".zig",
-}
+SOURCE_SUFFIXES = {".c", ".cc", ".cpp", ".cxx", ".cu", ".cl", ".f", ".f90", ".s"}
+SOURCE_SUFFIXES |= {".go", ".java", ".rs", ".zig"}
 SCRIPT_SUFFIXES = {".jl", ".js", ".lua", ".pl", ".py", ".r", ".rb", ".sh"}
 _PRODUCT_SUFFIXES = {".o", ".a", ".so", ".dylib", ".jar", ".class", ".pyc", ".wasm", ".gch", ".d"}
 _MACHINE_CODE = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
@@ -112,7 +99,7 @@ def packed_working_tree(recipe: Recipe, folder: Path, named: Named) -> PackedRec
     """
     top = top_folder(folder)
     subfolder, paths = subfolder_of(folder, top), working_paths(top)
-    built, used = (paths_from_top(names, subfolder) for names in named)
+    built, used = paths_from_top(named.by_build, subfolder), paths_from_top(named.by_others, subfolder)
     build_folders = _build_folders(paths.tracked, paths.untracked)
     try:
         untracked = [

@@ -129,7 +129,8 @@ class Batch:
         began, before = time.monotonic(), processor_seconds()
         yield
         if before and (after := processor_seconds()):
-            seconds, others, stolen = time.monotonic() - began, after[0] - before[0], after[1] - before[1]
+            seconds = time.monotonic() - began
+            others, stolen = (now - then for now, then in zip(after, before))
             self._outbox.put({"event": "load", "seconds": seconds, "others": others, "stolen": stolen})
 
     def finish(self, keys: list[str]) -> None:

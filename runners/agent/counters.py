@@ -48,12 +48,11 @@ class Counters:
         """The counts and their rates per cycle. Closes the counters."""
         counts = {}
         for name, descriptors in self._open.items():
-            parts = [struct.unpack("QQQ", os.read(descriptor, 24)) for descriptor in descriptors]
+            values, enabled, ran = zip(*(struct.unpack("QQQ", os.read(each, 24)) for each in descriptors))
             for descriptor in descriptors:
                 os.close(descriptor)
             # Each kind of core's event is enabled throughout, but runs only while the command is there.
-            count, running = sum(part[0] for part in parts), sum(part[2] for part in parts)
-            share = running / max(part[1] for part in parts) if running else 0
+            count, share = sum(values), sum(ran) / max(enabled) if any(ran) else 0
             if share < _WHOLE and name in self._partial:
                 self.unknown[name] = "not counted on every kind of core that the command ran on: pin it"
             elif not share:

@@ -6,12 +6,12 @@ import mmap
 import os
 import re
 import shlex
-import shutil
 import tempfile
 from contextlib import contextmanager, suppress
 from typing import Iterator, Sequence
 
 from .messages import Call
+from .outside import find_program
 
 SCRATCH = "@scratch@"
 """In a call, it stands for a folder that exists only for that execution."""
@@ -38,7 +38,7 @@ def recognised(words: Sequence[str], shell: bool, folder: str, search_path: str 
         if pattern.search(" ".join(words)):
             return name
     for word in words:
-        path = shutil.which(os.path.join(folder, word) if "/" in word else word, path=search_path)
+        path = find_program(word, folder, search_path)
         if path and (name := _linked_into(path)):
             return name
     return ""

@@ -11,21 +11,8 @@ from typing import Mapping, Sequence
 _LAUNCHER = re.compile(r"(srun|mpirun|mpiexec|orterun|prterun|oshrun|aprun|jsrun|lrun|ibrun)([._-][\w.-]+)?")
 _SHELL = re.compile(r"(ba|da|k|z|a)?sh")
 _WRAPPERS = frozenset(
-    {
-        "env",
-        "exec",
-        "command",
-        "eval",
-        "time",
-        "nice",
-        "ionice",
-        "nohup",
-        "timeout",
-        "stdbuf",
-        "setsid",
-        "sudo",
-    }
-    | {"taskset", "numactl", "chrt", "setarch", "perf", "salloc", "xargs", "flock"}
+    {"env", "exec", "command", "eval", "time", "nice", "ionice", "nohup", "timeout", "stdbuf", "setsid"}
+    | {"sudo", "taskset", "numactl", "chrt", "setarch", "perf", "salloc", "xargs", "flock"}
     | {"if", "then", "else", "elif", "while", "until", "do", "!", "{"}
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
@@ -35,9 +22,11 @@ _MOST_DEPTH = 3
 
 
 def uses_launcher(words: Sequence[str], variables: Mapping[str, str], depth: int = 0) -> bool:
-    """Also behind assignments and wrappers, in a shell's command line, or in a shell script that it names."""
+    """Look behind assignments and wrappers too, in a shell's command line, and in a script that it names."""
+    if depth > _MOST_DEPTH:
+        return False
     wrapped = False
-    for place, word in enumerate(words if depth <= _MOST_DEPTH else ()):
+    for place, word in enumerate(words):
         if _ASSIGNMENT.fullmatch(word):
             continue
         name = os.path.basename(word)
@@ -48,7 +37,7 @@ def uses_launcher(words: Sequence[str], variables: Mapping[str, str], depth: int
             operand = next((each for each in words[place + 1 :] if not each.startswith("-")), "")
             inline = any(re.fullmatch(r"-[a-z]*c[a-z]*", option) for option in options)
             return _in_script(operand if inline else _start_of(operand), variables, depth + 1)
-        if "/" in word and re.match(r"#!.*\b(ba|da|k|z|a)?sh\b", script := _start_of(word)):
+        if "/" in word and re.match(rf"#!.*\b{_SHELL.pattern}\b", script := _start_of(word)):
             return _in_script(script, variables, depth + 1)
         wrapped = wrapped or name in _WRAPPERS
         if not wrapped:

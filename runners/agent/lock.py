@@ -20,8 +20,9 @@ def acquire(descriptor: int, job: int, waiting: Callable[[], None]) -> None:
     attempts = 0
     while not _try(descriptor, job):
         attempts += 1
-        if attempts == 5:
+        if attempts == 5:  # Jobs that start together may collide a few times, which is not worth telling.
             waiting()
+        # The pause is random, so that they do not collide again. It grows to about a tenth of a second.
         time.sleep(min(attempts, 20) * (0.002 + os.urandom(1)[0] / 50_000))
 
 

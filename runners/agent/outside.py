@@ -12,11 +12,14 @@ import time
 from itertools import islice
 from typing import Iterable, Iterator
 
+from perfx.core.ignored import ignored_in
+
 MOST_HASHED_BYTES = 64 * 2**20
 """A larger file is known by its size and date."""
 MOST_FOLDER_FILES = 5000
 MOST_FOLDER_BYTES = 256 * 2**20
 _FOLDER_SECONDS = 1.0
+_GIT_SECONDS = 5.0
 _DIGITS = 16
 _CLOCK_TICK_SECONDS = 2.0
 """Two writes this close together may get one date, on the coarsest file systems."""
@@ -43,6 +46,11 @@ def existing_folder(start: str, given: str) -> str:
     """The absolute path of a recipe's `directory`. It is empty if there is none, or the host lacks it."""
     folder = os.path.normpath(os.path.join(start, os.path.expanduser(given)))
     return folder if given and os.path.isdir(folder) else ""
+
+
+def find_program(word: str, folder: str, search_path: str | None) -> str | None:
+    """The path of the program that this word starts, in a command that runs in the folder."""
+    return shutil.which(os.path.join(folder, word) if "/" in word else word, path=search_path)
 
 
 def stamp(path: str) -> str:
@@ -95,10 +103,10 @@ def files_below(folder: str) -> tuple[list[str], bool]:
     return found, True
 
 
-def _visible_paths(folder: str, ignored: frozenset[str] | None = None) -> Iterator[str]:
+def _visible_paths(folder: str, ignored: set[str] | None = None) -> Iterator[str]:
     """Every path below the folder, in order. A repository within it has its own say on what is ignored."""
     if ignored is None or os.path.exists(f"{folder}/.git"):
-        ignored = _ignored_by_git(folder)
+        ignored = {os.path.join(folder, name) for name in ignored_in(folder, _GIT_SECONDS)}
     try:
         with os.scandir(folder) as listing:
             entries = sorted(islice(listing, 20 * MOST_FOLDER_FILES), key=lambda entry: entry.name)
@@ -109,17 +117,6 @@ def _visible_paths(folder: str, ignored: frozenset[str] | None = None) -> Iterat
             yield entry.path
             if entry.is_dir(follow_symlinks=False):
                 yield from _visible_paths(entry.path, ignored)
-
-
-def _ignored_by_git(folder: str) -> frozenset[str]:
-    """Nothing counts as ignored outside a repository, without git, or in a folder that is itself ignored."""
-    words = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-    try:
-        answer = subprocess.run(words, cwd=folder, capture_output=True, timeout=5 * _FOLDER_SECONDS)
-    except OSError:
-        return frozenset()
-    names = os.fsdecode(answer.stdout).split("\0")
-    return frozenset(os.path.normpath(os.path.join(folder, name)) for name in names if name)
 
 
 def _expanded(name: str) -> str:

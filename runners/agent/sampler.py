@@ -242,10 +242,8 @@ class Point:
             return self._tools.launcher.execute(program, self._tools.sensors, gated)
 
     def _opened(self, path: str, flags: int) -> int:
-        action, timeout = (
-            "read the input" if flags == os.O_RDONLY else "write the output",
-            self.spec["timeout"],
-        )
+        action = "read the input" if flags == os.O_RDONLY else "write the output"
+        timeout = self.spec["timeout"]
         try:
             return open_stream(path, flags, timeout)
         except TimeoutError:
@@ -283,12 +281,9 @@ class Point:
 
     @property
     def _reads_output(self) -> bool:
+        spec = self.spec
         return bool(
-            self.spec["metrics"]
-            or self.spec["harness"]
-            or self.spec["expect"]
-            or self.spec["digest"]
-            or self.spec["output"] == "pipe"
+            spec["metrics"] or spec["harness"] or spec["expect"] or spec["digest"] or spec["output"] == "pipe"
         )
 
     def spare(self, others: set[int]) -> None:

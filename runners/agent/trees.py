@@ -10,9 +10,10 @@ import time
 from typing import Container, Dict, Tuple
 
 Listing = Dict[str, Tuple[int, ...]]
-"""For each relative path, numbers that change when it is written. A folder has only its mode."""
+"""For each relative path: its mode, size, and dates of writing and change. A folder has only its mode."""
 
-_CLOCK_TICK_SECONDS = 0.01
+CLOCK_TICK_SECONDS = 0.01
+"""A write in the same tick of the file system's clock as the last would leave a file's date as it is."""
 
 
 def listing(folder: str, entered: Container[str] | None = None) -> Listing:
@@ -45,9 +46,8 @@ def copy_tree(source: str, target: str) -> Listing:
     """Copy a folder with its dates, and return the copy's listing, which any later write will change."""
     shutil.copytree(source, target, symlinks=True, copy_function=_copy_file)
     copied = listing(target)
-    # A write within the same tick of the file system's clock would leave a file's date as it is.
     newest = max((numbers[2] for numbers in copied.values() if len(numbers) > 1), default=0)
-    tick = _CLOCK_TICK_SECONDS if newest % 10**9 else 1.0
+    tick = CLOCK_TICK_SECONDS if newest % 10**9 else 1.0  # Some file systems count whole seconds.
     time.sleep(min(tick, max(0.0, newest / 1e9 + tick - time.time())))
     return copied
 

@@ -8,9 +8,7 @@ import time
 from typing import Mapping, Sequence
 
 from .outside import absolute_paths, stamp
-from .trees import listing
-
-_CLOCK_TICK_SECONDS = 0.01
+from .trees import CLOCK_TICK_SECONDS, listing
 
 
 class Writes:
@@ -19,7 +17,7 @@ class Writes:
     def __init__(self, folder: str, words: Sequence[str]) -> None:
         self._folder, self._listing = folder, listing(folder)
         self._stamps = {path: stamp(path) for path in absolute_paths(words)}
-        time.sleep(_CLOCK_TICK_SECONDS)  # A write in the same tick as the last would leave a file's date.
+        time.sleep(CLOCK_TICK_SECONDS)
 
     def digests(self) -> dict[str, str]:
         """Of each regular file that has been written since, by its path."""

@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from perfx.runners.agent import lock
-from perfx.runners.agent.outside import absolute_paths
+from perfx.runners.agent.outside import absolute_paths, files_below
 from perfx.runners.agent.workspace import Workspace
 from tests.runners.test_run import interrupted, lines, stalling
 from tests.servers import need, program
@@ -19,6 +20,16 @@ def test_paths_are_found_in_shell_lines_and_options():
     words = ["sh", "-c", "cc -I/inc '/src/a.c' --sysroot=/sdk a/b>/log", "/a b/c"]
     assert {"/inc", "/src/a.c", "/sdk", "/log", "/a b/c"} <= set(absolute_paths(words))
     assert "/b" not in absolute_paths(words)
+
+
+def test_a_directory_has_the_same_files_within_a_git_hook(tmp_path, monkeypatch):
+    subprocess.run([program("git"), "init", "-q", tmp_path], check=True)
+    (tmp_path / ".gitignore").write_text("*.log\n")
+    (folder := tmp_path / "bench").mkdir()
+    (folder / "input").touch()
+    (folder / "old.log").touch()
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / ".git"))
+    assert files_below(str(folder)) == ([str(folder / "input")], True)
 
 
 def test_a_build_is_redone_for_an_outside_source_or_flags_but_not_its_log(

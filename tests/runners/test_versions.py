@@ -241,6 +241,14 @@ def test_workloads_are_listed_or_name_input_files(perfx, recipe, store):
     assert workloads() == ["script"]
 
 
+def test_no_kind_of_source_file_passes_for_a_workload(perfx, recipe, store):
+    for name in ("A.java", "B.java"):
+        Path(name).touch()
+    tables = "[parameters]\nmain = ['A.java', 'B.java']"
+    perfx("run", recipe(tables, files=["*.java"], run="cat {main}", runs=1))
+    assert not any(dimension.is_workload for dimension in store.experiment("demo").dimensions)
+
+
 def test_python_measures_and_reruns_as_the_commands_do(perfx, measured):
     takes(2.05)
     with api.open_store() as store:

@@ -19,6 +19,8 @@ from perfx.stats.stopping import Pair, Rule
 
 _QUICK_START_SECONDS = 0.1
 """A harness that starts this quickly gets a process for each benchmark, which no other can then disturb."""
+_ROUNDS_AHEAD = 3
+"""A crash may change what is to run, so no round is planned far ahead."""
 _MOST_CHOSEN = 200
 """More names would not fit in one argument of a command."""
 
@@ -82,8 +84,7 @@ class SuiteBatch(Batch):
         """A harness is driven only if it lists its benchmarks when it is asked to."""
         process = driven.suite.process
         point = self.points[process]
-        results = point.packed.recipe.harness
-        format = "" if results.pattern else results.format
+        format = point.packed.recipe.harness.driven_format
         if format == "auto":
             format = self.machine.ask("harness", point=process.id)["format"]
         drivers = drivers_for(format, point.commands["run"])
@@ -118,8 +119,7 @@ class SuiteBatch(Batch):
         wanted = dict(zip(trials, more, strict=True))
         for trial, count in wanted.items():
             self.listener.expect(trial, len(trial.samples) + count)
-        # A crash may change what is to run, so no round is planned far ahead.
-        length = min(max(more, default=0), 1 if only_one else 3)
+        length = min(max(more, default=0), 1 if only_one else _ROUNDS_AHEAD)
         return [
             shuffled_in_groups(self._groups(live, {t for t in trials if wanted[t] > step}), shuffler)
             for step in range(length)
@@ -160,8 +160,10 @@ class SuiteBatch(Batch):
         trials, series = [], []
         for driven in self._driven.values():
             suite = driven.suite
+            if suite.crash and not driven.selects:
+                continue
             metric = main_metric(suite.reading.dimensions.values())
-            for trial in suite.live if driven.selects or not suite.crash else ():
+            for trial in suite.live:
                 trials.append(trial)
                 series.append(trial.series(metric.name if metric else ""))
         return trials, outlook(self._rule(), series, self._pairs_of(trials))
@@ -184,10 +186,7 @@ class SuiteBatch(Batch):
                 suite.take(suite.process.executions.popleft(), driven.asked.popleft(), format)
         self.changed([self._driven[key].suite for key in about], events)
 
-    def _end_unfinished(self, lost_because: str) -> None:
-        cancelled = self.machine.cancelled.is_set()
-        status: Status = "cancelled" if cancelled else "lost"
-        message = "" if cancelled else lost_because
+    def _end_unfinished(self, status: Status, message: str) -> None:
         trials, (more, doubts) = self._outlook()
         for trial, count, doubt in zip(trials, more, doubts, strict=True):
             if count:

@@ -1,6 +1,5 @@
 """Imported benchmarks: what their files say of the command that would measure them again."""
 
-import re
 import shlex
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from perfx.core.experiment import Experiment
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.recipe_check import check_recipe
 from perfx.core.records import Run
+from perfx.core.template import as_literal
 from perfx.measuring.harnesses.reading import name_of
 
 WHOLE_PROCESS = (
@@ -53,9 +53,8 @@ def times_iterations(experiment: Experiment) -> bool:
 
 def harness_recipe(experiment: str, command: str, format: str) -> PackedRecipe:
     """A recipe that runs a harness in the folder where perfx is started."""
-    literal = re.sub(r"\{[^{}]*\}", r"{\g<0>}", command)
     shell = True if needs_shell(command) else None
-    recipe = Recipe(name=experiment, run=literal, results=format, directory=".", shell=shell)
+    recipe = Recipe(name=experiment, run=as_literal(command), results=format, directory=".", shell=shell)
     check_recipe(recipe, {})
     return PackedRecipe(recipe)
 

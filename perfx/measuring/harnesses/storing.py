@@ -6,23 +6,23 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from perfx.core.columns import Value
 from perfx.core.commands import placeholders
 from perfx.core.dimension import Dimension
 from perfx.core.recipe import Results
 from perfx.core.records import Run
 from perfx.core.uid import new_id
 from perfx.measuring.harnesses.reading import Reading
-from perfx.measuring.harnesses.suite import Suite
+from perfx.measuring.harnesses.suite import TELLING_APART, Suite
 from perfx.measuring.recording import Recorder, extend_experiment
 from perfx.measuring.run_history import note_run_spreads
 from perfx.runners.agent.messages import Event
 from perfx.runners.harnesses.driver import Benchmark
 from perfx.runners.point import Point
 from perfx.runners.trial import Trial, way_of_commands
+from perfx.stats.stopping import MOST_COMPARED
 from perfx.storage.adding import point_uids_for
 from perfx.storage.store import Store
-
-_MOST_COMPARED = 4
 
 
 def suites_of(
@@ -34,12 +34,13 @@ def suites_of(
     for point in points:
         used = sorted(placeholders(point.packed.recipe))
         command = point.experiment, point.version, point.packed.key, repr([point.values.get(n) for n in used])
-        key = command, point.benchmark, point.parameters.get("pkg"), point.parameters.get("occurrence")
+        key = command, point.benchmark, *map(point.parameters.get, TELLING_APART)
         seen[key] += 1  # A command that is compared with itself must run twice.
         groups.setdefault((command, seen[key]) if point.benchmark else point, []).append(point)
     taken = {name for point in everything for name in point.command_columns}
     readings: dict[tuple[str, str], Reading] = {}
     suites: dict[Suite, list[Point]] = {}
+    own_values: dict[str, dict[str, Value]] = {}  # Shared, since one suite may crash on what another read.
     for members in groups.values():
         first = members[0]
         results = first.packed.recipe.harness
@@ -47,7 +48,7 @@ def suites_of(
         process = Trial(first.experiment, blank(first), way_of_commands(first))
         chosen = [blank(point) for point in members if point.benchmark]
         suite = Suite(process, chosen, reading, partial(point_uids_for, store, first.experiment))
-        suite.own_values = next(iter(suites), suite).own_values
+        suite.own_values = own_values
         suites[suite] = members
     return suites
 
@@ -58,7 +59,7 @@ def compared_suites(
     """Unless a job names its pairs, a few whole suites are each compared with the first."""
     by_point = {point: suite for suite, points in suites.items() for point in points}
     named = [(by_point[old], by_point[new]) for old, new in pairs if old in by_point and new in by_point]
-    if named or len(suites) > _MOST_COMPARED:
+    if named or len(suites) > MOST_COMPARED:
         return list(dict.fromkeys(named))
     first, *others = suites
     return [(first, other) for other in others]

@@ -20,7 +20,7 @@ from perfx.runners.trial import Trial, way_of_benchmark
 from perfx.stats.disturbance import WAIT
 from perfx.stats.stopping import Series
 
-_TELLING_APART = ("pkg", "binary", "occurrence")
+TELLING_APART = ("pkg", "binary", "occurrence")
 """The parameters in which readers let two benchmarks of one name differ."""
 _NO_NAME = ("(go test)", "(crash)")
 """What readers call a crash that names no benchmark."""
@@ -199,4 +199,4 @@ class Suite:
 
 
 def _is_same(found: Mapping[str, Value], held: Mapping[str, Value]) -> bool:
-    return all(as_text(found[name]) == as_text(held.get(name)) for name in _TELLING_APART if name in found)
+    return all(as_text(found[name]) == as_text(held.get(name)) for name in TELLING_APART if name in found)
