@@ -162,6 +162,7 @@ class History(Answer):
             ],
             "failed": [names[place] for place in timeline.failed.tolist()],
             "adjusted": timeline.adjusted,
+            "less_waits": timeline.less_waits,
             "searched": timeline.searched,
             "steps": [self._step_json(PointStep(timeline, change)) for change in timeline.changes],
         }

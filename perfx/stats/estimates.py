@@ -53,6 +53,12 @@ class Estimator:
         walls = (a.medians.copy(), b.medians.copy())
         held_up = np.flatnonzero(self._sampled & (a.held_up() | b.held_up()))
         corrected = [side.take_off_waits(held_up) for side in (a, b)]
+        inflated = (a.disturbed & ~corrected[0]) | (b.disturbed & ~corrected[1])
+        self.spoilt = inflated & ~self.interleaved & is_timed(metric)
+        """Whether other work inflated one run by an unknown amount, so that nothing bounds the change."""
+        # Beside such a run, a time less its waits would show the load as a change.
+        for wall, side in zip(walls, (a, b), strict=True):
+            side.medians[self.spoilt] = wall[self.spoilt]
         self.corrected = (walls[0] != a.medians) | (walls[1] != b.medians)
         """Whether the waits for a core were taken off a side's times."""
         # If only one side's waits came off, the other side may have lost as large a share to its own.
@@ -62,9 +68,6 @@ class Estimator:
                 np.where(lopsided, np.log(wall / side.medians), 0)
                 for wall, side in zip(walls, (a, b), strict=True)
             ]
-        inflated = (a.disturbed & ~corrected[0]) | (b.disturbed & ~corrected[1])
-        self.spoilt = inflated & ~self.interleaved & is_timed(metric)
-        """Whether other work inflated one run by an unknown amount, so that nothing bounds the change."""
 
         self.differences = self._differences_by_round()
         """For each pair whose rounds were interleaved, the shift in each round."""

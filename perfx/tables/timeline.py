@@ -7,19 +7,20 @@ from typing import Literal
 
 import numpy as np
 
-from perfx.core.columns import Floats, Ints, Value
+from perfx.core.columns import Floats, Ints, Mask, Value
 from perfx.core.dimension import Dimension
 from perfx.core.records import Environment
 from perfx.core.uid import id_text
 from perfx.core.version import Version
 from perfx.stats.exactness import is_timed
-from perfx.stats.log_samples import batches_of
+from perfx.stats.log_samples import Side, batches_of
 from perfx.stats.measurements import Measurements, Segments
 from perfx.stats.run_spread import DEFAULT_RUN_SPREAD
 from perfx.stats.steps import SHORT, Findings, Step, find_steps, median
 from perfx.stats.steps_batches import NO_BATCH, Measured, batch_offsets, paired_steps, within_batches
 from perfx.tables.machine_kinds import IDENTITY, describe_kind, machine_kinds
 from perfx.tables.table import Table
+from perfx.tables.timeline_load import without_load
 
 _MEDIAN_ERROR = math.sqrt(math.pi / 2)
 _FEWEST_FOR_ERROR = 3
@@ -62,6 +63,8 @@ class Timeline:
     """The places of the versions that were run and gave no value."""
     adjusted: bool
     """Whether the drift between batches was taken out of the values."""
+    less_waits: bool
+    """Whether the waits for a core were taken off the values, because some runs were disturbed."""
     changes: list[LevelChange]
     searched: bool
     """False where there are too few versions to tell a step from noise."""
@@ -121,6 +124,12 @@ class Timelines:
 
     def _timeline(self, row: int, runs: Ints, figures: Floats, batch: Ints) -> Timeline:
         """`figures` has each run's value, spread and number of samples."""
+        inflated, less_waits = self.table.runs.disturbed[runs] & is_timed(self.metric), False
+        if inflated.any():
+            side, statistic = Side(self.table.runs, runs), self.table.statistic
+            calm = without_load(side, self.metric.name, statistic, figures, batch, self._version[runs])
+            runs, figures, batch = runs[calm.needed], calm.figures[:, calm.needed], batch[calm.needed]
+            inflated, less_waits = calm.inflated[calm.needed], bool(calm.corrected.any())
         known = ~np.isnan(figures[0])
         value, spread, count = figures[:, known]
         versions, place, repeats = np.unique(
@@ -146,7 +155,7 @@ class Timelines:
         ):
             errors = np.hypot(errors, DEFAULT_RUN_SPREAD)
         findings = find_steps(scale.working(values), errors)
-        steps = list(self._confirmed(findings, measured, codes[known]))
+        steps = list(self._confirmed(findings, measured, codes[known], inflated[known]))
         if len(value):
             places = {step.place for step, _ in steps}
             steps += [(step, "") for step in paired_steps(measured) if step.place not in places]
@@ -165,6 +174,7 @@ class Timelines:
             counts=np.bincount(place, np.nan_to_num(count, nan=1)).astype(float),
             failed=np.setdiff1d(self._version[runs[~known]], versions) if not known.all() else versions[:0],
             adjusted=bool(offsets.any()),
+            less_waits=less_waits,
             changes=[self._change(steps[i:], values, scale) for i in range(len(steps))],
             searched=findings.deviation is not None,
             suspect=scale.ratio_to(values[-1], findings.suspect) if findings.suspect else None,
@@ -175,7 +185,9 @@ class Timelines:
             self._descriptions[codes] = describe_kind([self.table.rows.environments[code] for code in codes])
         return self._descriptions[codes]
 
-    def _confirmed(self, findings: Findings, runs: Measured, codes: Ints) -> Iterator[tuple[Step, str]]:
+    def _confirmed(
+        self, findings: Findings, runs: Measured, codes: Ints, inflated: Mask
+    ) -> Iterator[tuple[Step, str]]:
         """The steps that interleaved runs do not refute, each with any reason to doubt its cause."""
         for found in findings.steps:
             step, interleaved = within_batches(found, runs, findings.deviation or 0.0)
@@ -188,6 +200,8 @@ class Timelines:
             caveat = (
                 "" if interleaved else _changed_too(self.table.rows.environments, *(codes[s] for s in sides))
             )
+            if not interleaved and any(2 * inflated[side].sum() >= side.sum() for side in sides):
+                caveat = caveat or "other programs held it up"
             if findings.deviation and not interleaved and (runs.batch[sides[1]] != NO_BATCH).all():
                 caveat = caveat or "not interleaved"
             yield step, caveat

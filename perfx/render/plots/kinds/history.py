@@ -68,6 +68,7 @@ def timeline_figure(
         timeline.where,
         "" if np.isnan(timeline.spreads).all() else "spread: ± sd",
         "drift between batches taken out" if timeline.adjusted else "",
+        "waits for a core taken off" if timeline.less_waits else "",
     )
     return Figure([chart], caption)
 
