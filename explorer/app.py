@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual import events
 from textual.app import App, ComposeResult
+from textual.theme import BUILTIN_THEMES
 
 from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
@@ -44,11 +45,13 @@ class Explorer(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, store: Store, memory: Memory, workspace: Workspace | None) -> None:
+        if "TEXTUAL_THEME" not in os.environ:  # Set any later, a theme has every style worked out twice.
+            self.set_reactive(
+                Explorer.theme, memory.theme if memory.theme in BUILTIN_THEMES else _DEFAULT_THEME
+            )
         super().__init__()
         self.store, self.memory, self.workspace = store, memory, workspace
         self.listing = store.listing()
-        if "TEXTUAL_THEME" not in os.environ:
-            self.theme = memory.theme if memory.theme in self.available_themes else _DEFAULT_THEME
         self.animation_level = "none"
         self.colours = ThemeColours(self)
         self.experiments, self.table_pane, self.plot = ExperimentList(), TablePane(), PlotPane()
@@ -198,6 +201,7 @@ class Explorer(App[None]):
         self.sync()
         if asker := asyncio.current_task():  # Keys are held after an answer, but never beyond its use.
             asker.add_done_callback(lambda _: self._settled.set())
+        await dialog.prepare(self)
         self.dialogs.append(dialog)
         await self.push_screen(dialog)
         self._settled.set()

@@ -2,18 +2,24 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.geometry import Region
 from textual.screen import ModalScreen
+from textual.strip import Strip
 from textual.widget import Widget
 
 from perfx.explorer.actions import key_name
+from perfx.explorer.screens.backdrop import Backdrop
 from perfx.explorer.widgets.key_bar import KeyBar
 from perfx.explorer.widgets.line_input import LineInput
 from perfx.explorer.widgets.lines import explorer_of, set_titles
+
+if TYPE_CHECKING:
+    from perfx.explorer.app import Explorer
 
 _T = TypeVar("_T")
 
@@ -27,7 +33,15 @@ class Dialog(ModalScreen[None], Generic[_T]):
         super().__init__(classes=classes)
         self.answer: asyncio.Future[_T | None] = asyncio.get_running_loop().create_future()
         self.box, self.key_bar = Vertical(id="dialog"), KeyBar([*keys, ("escape", escape)])
-        self.heading = title
+        self.heading, self._backdrop = title, Backdrop(self)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.box.region.contains_region(crop):
+            return [Strip.blank(crop.width)] * crop.height
+        return [line.crop(crop.x, crop.right) for line in self._backdrop.lines()[crop.y : crop.bottom]]
+
+    async def prepare(self, app: "Explorer") -> None:
+        """Do any slow work that has to come before the dialog shows."""
 
     def body(self) -> Iterable[Widget]:
         return ()

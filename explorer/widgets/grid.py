@@ -15,6 +15,7 @@ from perfx.explorer.workspace import Workspace
 _EMPTY_STORE = "No experiments yet. Press N to start one, i to import a file, or : to add the samples."
 _NO_POINTS = "This experiment has no points yet. Press I for its notes."
 _NO_MATCH = "No point matches. Press / to change the filter, or escape to clear it."
+_GAP, _NO_GAP = Segment("  "), Segment("")
 
 
 class Grid(ScrollView, can_focus=True):
@@ -25,6 +26,7 @@ class Grid(ScrollView, can_focus=True):
     """The first column that is shown after the pinned one."""
     _cursor_line = 0
     _top = 0
+    _base = Style()
 
     @property
     def page_size(self) -> int:
@@ -92,6 +94,10 @@ class Grid(ScrollView, can_focus=True):
             self._painting, self._painted_for = painter.paint(painter.slots(self._first_column)), key
         return self._painting
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style  # It is worked out from every ancestor, so not once for each line.
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         workspace, painting, width = self._workspace, self._paint(), self.size.width
         if not workspace or not painting:
@@ -102,26 +108,35 @@ class Grid(ScrollView, can_focus=True):
             left = "‹" if self._first_column > 1 else " "
             right = "›" if painting.slots[-1].number < len(workspace.sheet.columns) - 1 else " "
             header = [Painted([Segment(f" {left} ", colours.accent)]), *painting.header[1:]]
-            line = self._line(header, at, colours.heading + Style(underline=True), self.rich_style).crop(
+            line = self._line(header, at, colours.heading + Style(underline=True), self._base).crop(
                 0, width - 2
             )
-            return Strip([*line, Segment(f"{right} ", self.rich_style + colours.accent)], width)
+            return Strip([*line, Segment(f"{right} ", self._base + colours.accent)], width)
         if y > len(painting.rows):
             advice = _NO_MATCH if len(workspace.table) else _NO_POINTS
             return strip_of(self, Text(f"   {advice}" if y == 2 and not painting.rows else ""), width)
         if self._top + y - 1 != workspace.cursor:
-            base = self.rich_style + colours.selected if painting.selected[y - 1] else self.rich_style
+            base = self._base + colours.selected if painting.selected[y - 1] else self._base
             return self._line(painting.rows[y - 1], None, colours.cell, base)
-        return self._line(painting.rows[y - 1], at, colours.cell, self.rich_style + colours.row)
+        return self._line(painting.rows[y - 1], at, colours.cell, self._base + colours.row)
 
     def _line(self, cells: list[Painted], at: int | None, cursor: Style, base: Style) -> Strip:
-        segments: list[Segment] = []
+        """Textual's work grows with the number of segments, so neighbours that look alike are joined."""
+        texts: list[str] = [""]
+        styles: list[Style | None] = [None]
         for number, cell in enumerate(cells):
-            if number == at:
-                cell = cell._replace(text=[Segment(part.text, cursor) for part in cell.text])
-            segments += [*cell.text, *cell.drawing, Segment("  " if number else "")]
-        line = Segment.adjust_line_length(segments, self.size.width)
-        return Strip(Segment.simplify(Segment.apply_style(line, base)), self.size.width)
+            own = [Segment(part.text, cursor) for part in cell.text] if number == at else cell.text
+            for text, style, _ in (*own, *cell.drawing, _GAP if number else _NO_GAP):
+                # Only in the cursor does a space show its style.
+                if style is styles[-1] or (
+                    not text.strip() and style is not cursor and styles[-1] is not cursor
+                ):
+                    texts[-1] += text
+                else:
+                    texts.append(text)
+                    styles.append(style)
+        segments = [Segment(text, base + style) for text, style in zip(texts, styles, strict=True) if text]
+        return Strip(Segment.adjust_line_length(segments, self.size.width, base), self.size.width)
 
     def on_click(self, event: events.Click) -> None:
         workspace, painting, offset = self._workspace, self._painting, event.get_content_offset(self)
