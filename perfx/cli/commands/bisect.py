@@ -6,6 +6,7 @@ from perfx.cli import measuring
 from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, store_option
 from perfx.cli.revision_options import format_option
+from perfx.cli.whole_number import WholeNumber
 
 
 @click.command("bisect")
@@ -27,10 +28,10 @@ from perfx.cli.revision_options import format_option
     help="At most this many rounds to settle one question.",
 )
 @click.option("--max-time", "max_seconds", type=measuring.time, help="Or this long a commit. Default: 10 s.")
-@click.option("-w", "--warmup", type=click.IntRange(0), help="Executions before each group of samples.")
+@click.option("-w", "--warmup", type=WholeNumber(0), help="Executions before each group of samples.")
 @click.option("--timeout", type=measuring.time, help="Skip a commit whose execution takes longer.")
 @click.option("--on", multiple=True, metavar="HOST", help="local, user@host, a saved host, or slurm.")
-@click.option("--seed", type=click.IntRange(0, 2**53), help="Of the shuffled order.")
+@click.option("--seed", type=WholeNumber(0, 2**53), help="Of the shuffled order.")
 @click.option("--fresh", is_flag=True, help="Reuse no build, and resume no bisection.")
 @click.option("--no-lock", is_flag=True, help="Don't wait for another perfx on the machine.")
 @click.option("-e", "--experiment", default="", help="Where the runs are kept. Default: NAME-bisect.")

@@ -33,7 +33,7 @@ def command(baseline: str, candidate: str | None, style: str, as_json: bool, **g
     Examples:
       perfx compare 7113588d 01350134
       perfx compare compress
-      perfx compare compress --by level
+      perfx compare compress --by threads
       perfx compare compress@laptop compress@pi4
       perfx compare main branch --fail-if-slower 3% --format markdown
       perfx compare old new --remeasure

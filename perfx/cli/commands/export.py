@@ -6,19 +6,26 @@ import click
 from perfx.cli.answering import print_answer
 from perfx.cli.options import experiment_argument, open_store, store_option
 from perfx.cli.view_options import typed_view_options, view_options
+from perfx.cli.whole_number import WholeNumber
 
 
 @click.command("export")
 @experiment_argument
 @click.argument("uids", metavar="[UID]...", nargs=-1)
-@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write.",
+)
 @click.option(
     "--format",
     type=click.Choice(["bundle", "csv", "markdown", "latex", "report"]),
     help="Default: by the file's ending.",
 )
 @view_options
-@click.option("--limit", type=click.IntRange(1), help="At most this many rows.")
+@click.option("--limit", type=WholeNumber(1), help="At most this many rows.")
 @store_option
 def command(experiment: str, uids: tuple[str, ...], output: Path, format: str | None, **options: Any) -> None:
     """Write an experiment, or some of its points, to a file.

@@ -84,7 +84,7 @@ def check(names: tuple[str, ...], as_json: bool) -> None:
 @click.argument("names", nargs=-1, required=True)
 @store_option
 def clean(names: tuple[str, ...]) -> None:
-    """Remove the files and builds that perfx put on hosts, and nothing else."""
+    """Remove the files and builds that perfx put on hosts. Nothing else is touched."""
     from perfx.operations.hosts import clean_hosts
 
     print_answer(clean_hosts(open_store(), names))

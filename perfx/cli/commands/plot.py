@@ -7,6 +7,7 @@ import click
 
 from perfx.cli.options import experiment_argument, open_store, store_option
 from perfx.cli.view_options import typed_view_options, view_options
+from perfx.cli.whole_number import WholeNumber
 from perfx.core.text import printable
 from perfx.render.plots.registry import KINDS
 
@@ -25,16 +26,14 @@ _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:10} {kind.about}" for name, kind i
 @click.option("--x-label", default="", help="Names the axis across. The unit is added.")
 @click.option("--y-label", default="", help="Names the axis up.")
 @click.option("--log-x/--linear-x", default=None, help="Default: logarithmic where the range is wide.")
-@click.option("--log-y/--linear-y", default=None)
+@click.option("--log-y/--linear-y", default=None, help="The same, for the axis up.")
 @click.option(
     "--uid", default="", help="The point to highlight, or to draw in a plot of one point. Default: the first."
 )
 @view_options
-@click.option(
-    "--limit", type=click.IntRange(1, 2000), default=40, show_default=True, help="Rows of a box plot."
-)
-@click.option("--width", type=click.IntRange(30, 1000), help="In columns. Default: the terminal's.")
-@click.option("--height", type=click.IntRange(6, 500), default=22, show_default=True, help="In lines.")
+@click.option("--limit", type=WholeNumber(1, 2000), default=40, show_default=True, help="Rows of a box plot.")
+@click.option("--width", type=WholeNumber(30, 1000), help="In columns. Default: the terminal's.")
+@click.option("--height", type=WholeNumber(6, 500), default=22, show_default=True, help="In lines.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Save as FILE.svg.")
 @store_option
 def command(
@@ -45,7 +44,9 @@ def command(
     output: Path | None,
     **given: Any,
 ) -> None:
-    """Draw a plot of an experiment. Without KIND, it is the one that --view has, or else variance.
+    """Draw a plot of an experiment.
+
+    Without KIND, it is the one that --view has, or else variance.
 
     \b
     Examples:

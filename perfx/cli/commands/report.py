@@ -10,7 +10,13 @@ from perfx.cli.view_options import typed_view_options, view_options
 
 @click.command("report")
 @experiment_argument
-@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write.",
+)
 @view_options
 @store_option
 def command(experiment: str, output: Path, **options: Any) -> None:

@@ -5,6 +5,7 @@ import click
 from perfx.cli.answering import print_answer
 from perfx.cli.options import experiment_argument, json_option, open_store, store_option
 from perfx.cli.view_options import typed_view_options, view_options
+from perfx.cli.whole_number import WholeNumber
 
 
 @click.command("table")
@@ -18,7 +19,7 @@ from perfx.cli.view_options import typed_view_options, view_options
 )
 @json_option
 @view_options
-@click.option("--limit", type=click.IntRange(0), help="At most this many rows.")
+@click.option("--limit", type=WholeNumber(0), help="At most this many rows.")
 @store_option
 def command(experiment: str, style: str, as_json: bool, **options: Any) -> None:
     """Print an experiment's rows, best first.

@@ -6,6 +6,7 @@ import click
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
 from perfx.cli.options import complete_experiment, json_option, open_store, store_option
+from perfx.cli.whole_number import WholeNumber
 
 _OF_SUBJECT = ("flags", "base", "unsafe_flags", "any_output", "cc", "args", "input", "link")
 _OF_PROJECT = ("build", "run", "train", "binary")
@@ -28,7 +29,7 @@ _OF_MEASURING = ("on", "runs", "warmup", "timeout", "jobs", "fresh")
     help="Default: time. Several give a frontier.",
 )
 @click.option("--target", default="", metavar="VALUE", help="Stop at a point this good, such as 14ms.")
-@click.option("--seed", type=click.IntRange(0, 2**53), help="Makes the search repeatable.")
+@click.option("--seed", type=WholeNumber(0, 2**53), help="Makes the search repeatable.")
 @click.option("--build", default="", metavar="COMMAND", help="Builds this folder's project with {flags}.")
 @click.option("--run", default="", metavar="COMMAND", help="With --build: what to time.")
 @click.option(
@@ -50,14 +51,14 @@ _OF_MEASURING = ("on", "runs", "warmup", "timeout", "jobs", "fresh")
 @click.option("-r", "--runs", type=measuring.COUNT, help="Samples of a candidate, at most. Default: 3.")
 @click.option(
     "--confirm",
-    type=click.IntRange(0, 10**7),
+    type=WholeNumber(0, 10**7),
     metavar="N",
     help="Fresh samples of the leaders; 0 for none. Default: 10 or more.",
 )
-@click.option("-w", "--warmup", type=click.IntRange(0), help="Executions before the first sample.")
+@click.option("-w", "--warmup", type=WholeNumber(0), help="Executions before the first sample.")
 @click.option("--timeout", type=measuring.time, help="Stop an execution after this long.")
 @click.option("--on", multiple=True, metavar="HOST,…", help="Hosts that share the candidates, or slurm.")
-@click.option("-j", "--jobs", type=click.IntRange(1, 1000), help="Candidates at a time, per host.")
+@click.option("-j", "--jobs", type=WholeNumber(1, 1000), help="Candidates at a time, per host.")
 @click.option(
     "--learn-from",
     multiple=True,

@@ -19,7 +19,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "variance": Kind("Variance", "variance:variance", "each point's samples and box, against the cursor's"),
+    "variance": Kind(
+        "Variance", "variance:variance", "each point's samples and box, against the highlighted one"
+    ),
     "scaling": Kind("Scaling", "scaling:scaling", "time and speed-up against a numeric dimension"),
     "scatter": Kind("Trade-off", "scatter:scatter", "any two dimensions, with the frontier"),
     "effects": Kind(
