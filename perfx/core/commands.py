@@ -28,7 +28,7 @@ _SHELL_WORDS = re.compile(
 class Command(NamedTuple):
     words: tuple[str, ...]
     shell: bool = False
-    """If so, the last word is the line that the shell reads."""
+    """Whether the words start a shell, in which case the last is the line that it reads."""
 
     def __str__(self) -> str:
         return shlex.join(self.words)
@@ -60,7 +60,7 @@ def placeholders(recipe: Recipe) -> set[str]:
 
 
 def render(recipe: Recipe, parameters: Mapping[str, Value]) -> dict[str, Command]:
-    """By step. A step that comes to nothing is left out."""
+    """The point's command for each step. A step that comes to nothing is left out."""
     values = values_for(recipe, parameters)
     commands = {}
     for step in (step for step in STEPS if getattr(recipe, step)):

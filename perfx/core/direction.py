@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from perfx.core.dimension import STANDARD_METRICS, Dimension, Direction
-from perfx.core.vocabulary import COUNTERS, HIGHER, LOWER, OUTPUT, has, is_rate, words
+from perfx.core.vocabulary import COUNTERS, HIGHER, LOWER, has, is_rate, names_output_size, words
 
 _PER_RESOURCE = re.compile(r"(/ ?|per[ _]?)(W|J|watt|joule)$", re.IGNORECASE)
 _PER_OPERATION = re.compile(r"(/ ?|per[ _]?)(op|iter|iteration|call|request)$", re.IGNORECASE)
@@ -44,6 +44,6 @@ def implied_direction(name: str, unit: str = "") -> Direction | None:
         return None if has(name, _ERRORS) else "higher"
     if has(name, _NO_COST):
         return None
-    is_size = unit == "B" or (has(name, OUTPUT) and "size" in words(name))
+    is_size = unit == "B" or names_output_size(name)
     is_count = has(name, COUNTERS - {"transactions", "event"}) and "per" not in words(name)
     return "lower" if has(name, LOWER | _ERRORS) or unit in ("J", "W") or is_size or is_count else None

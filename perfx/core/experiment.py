@@ -27,7 +27,7 @@ class PlotAxes(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
 class View(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     columns: tuple[str, ...] = ()
-    """None given: every dimension, with those equal in every row folded away."""
+    """If this is empty, every dimension is shown, with those equal in every row folded away."""
     where: str = ""
     sort: tuple[str, ...] = ()
     """Column names, each with a leading `-` for descending order."""
@@ -79,7 +79,7 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
         return [dimension.name for dimension in self.dimensions if dimension.role == "parameter"]
 
     def with_dimensions(self, dimensions: Iterable[Dimension]) -> Self:
-        """With the new dimensions added. One name never holds two kinds of value."""
+        """The experiment with the new dimensions added. One name never holds two kinds of value."""
         merged = {dimension.name: dimension for dimension in self.dimensions}
         for new in dimensions:
             old = merged.setdefault(new.name, new)
@@ -87,7 +87,8 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
                 advice = "Rename it"
                 if old.measured == new.measured and not (old.unit and new.unit):
                     advice = f"Import the file that lacks the unit again with --unit {new.name}=UNIT"
-                    advice += "" if old.unit else " --replace"
+                    if not old.unit:
+                        advice += " --replace"
                 raise PerfxError(
                     f"{new.name} is {_kind(old)} in {self.name}, but {_kind(new)} in the new results. "
                     f"{advice}, or give them an experiment of their own with -e NAME."

@@ -20,9 +20,10 @@ def listed_files(folder: Path, patterns: tuple[str, ...]) -> dict[str, File]:
     paths: dict[Path, None] = {}
     ignored = IgnoredFiles()
     for pattern in patterns:
-        found = (
-            [_named(folder, pattern)] if (folder / pattern).exists() else _matches(folder, pattern, ignored)
-        )
+        if (folder / pattern).exists():
+            found = [_named(folder, pattern)]
+        else:
+            found = _matches(folder, pattern, ignored)
         for path in found:
             paths.update(dict.fromkeys(_files_in(path, path, folder, ignored)))
     if sum(path.stat().st_size for path in paths) > MOST_FILE_BYTES:

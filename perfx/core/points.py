@@ -1,6 +1,6 @@
 """Telling which runs are of one point: those with equal parameter values, whatever UIDs they came with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,15 +11,9 @@ from perfx.core.run_table import RunTable
 def value_keys(tables: Sequence[RunTable]) -> list[Ints]:
     """For each table a number per run, which is equal, in any of them, where the parameter values are."""
     names = dict.fromkeys(name for table in tables for name in table.parameters)
-    columns = [
-        Coded.concat([_column(table.parameters, name, len(table)) for table in tables]) for name in names
-    ]
+    columns = [Coded.concat([table.parameter(name) for table in tables]) for name in names]
     ends = np.cumsum([len(table) for table in tables])
     return np.split(combine(columns, int(ends[-1])), ends[:-1])
-
-
-def _column(parameters: Mapping[str, Coded], name: str, length: int) -> Coded:
-    return parameters[name] if name in parameters else Coded.constant(None, length)
 
 
 def matching(new: Ints, held: Ints) -> tuple[Ints, Ints]:

@@ -111,7 +111,7 @@ def _decoded(fields: dict[str, Any]) -> Recipe:
 def _levels(name: str, given: object) -> object:
     if not isinstance(given, dict):
         return given if isinstance(given, list) else [given]
-    if given.keys() - {"step", "times"} != {"from", "to"} or len(given) > 3:
+    if given.keys() - {"step", "times"} != {"from", "to"} or {"step", "times"} <= given.keys():
         raise PerfxError(f"In `parameters.{name}`: write a range as {{ from = 1, to = 8, step = 1 }}.")
     return number_range(given["from"], given["to"], given.get("step", 1), given.get("times"))
 

@@ -1,5 +1,6 @@
 """Many runs as columns: what formats produce, the store holds and analysis reads."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -130,7 +131,7 @@ class RunTable:
             details=Coded.concat([table.details for table in tables]),
             version=Coded.concat([table.version for table in tables]),
             parameters={
-                name: Coded.concat([t.parameters.get(name) or Coded.constant(None, len(t)) for t in tables])
+                name: Coded.concat([table.parameter(name) for table in tables])
                 for name in names("parameters")
             },
             metrics={
@@ -151,6 +152,10 @@ class RunTable:
     @cached_property
     def offsets(self) -> Ints:
         return offsets_of(self.counts)
+
+    def parameter(self, name: str) -> Coded:
+        """A parameter's column, which is all unknown if no run has it."""
+        return self.parameters[name] if name in self.parameters else Coded.constant(None, len(self))
 
     def take(self, rows: Ints) -> "RunTable":
         samples = spans(self.offsets[rows], self.counts[rows])
@@ -198,7 +203,7 @@ class RunTable:
             disturbed=bool(self.disturbed[row]),
             status=STATUSES[self.status[row]],
             started=None if np.isnan(self.started[row]) else float(self.started[row]),
-            samples=[
+            samples=[  # Only NaN differs from itself.
                 Sample({name: v[i] for name, v in metrics.items() if v[i] == v[i]}, STATUSES[status], *rest)
                 for i, (status, *rest) in enumerate(states)
             ],
@@ -207,7 +212,7 @@ class RunTable:
         )
 
     def identified(self, first_name: str) -> "RunTable":
-        """With the UIDs and run ids that are missing (zero) filled in.
+        """The table with the UIDs and run ids that are missing (zero) filled in.
 
         Run ids come from the whole content, so that importing one source twice adds nothing.
         """
@@ -256,5 +261,5 @@ def _floats(values: list[Any]) -> Floats:
 
 
 def _summary(row: Floats) -> Summary:
-    known = {name: value for name, value in zip(SUMMARY_FIELDS, row.tolist(), strict=True) if value == value}
+    known = {name: v for name, v in zip(SUMMARY_FIELDS, row.tolist(), strict=True) if not math.isnan(v)}
     return msgspec.convert(known, Summary, strict=False)

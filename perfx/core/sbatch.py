@@ -19,7 +19,8 @@ def sbatch_options(recipe: Recipe, parameters: Mapping[str, Value]) -> list[str]
         "ntasks-per-node": slurm.tasks_per_node,
         "cpus-per-task": slurm.cpus_per_task,
     }
-    options = [f"--{name}={text}" for name, v in asked.items() if (text := fill_text(as_text(v), values))]
+    texts = {name: fill_text(as_text(wish), values) for name, wish in asked.items()}
+    options = [f"--{name}={text}" for name, text in texts.items() if text]
     if fill_text(as_text(slurm.exclusive), values).lower() not in ("false", "0", "no", ""):
         options.append("--exclusive")
     return [*options, *(fill_text(option, values) for option in slurm.options)]

@@ -88,7 +88,7 @@ def _plain(match: re.Match[str]) -> str:
 def _follow(opened: list[str], sign: str) -> None:
     """Keep track of the quotes and brackets that are open."""
     inside = opened[-1]
-    if sign == {"(": ")"}.get(inside, inside):
+    if sign == (")" if inside == "(" else inside):
         opened.pop()
     elif sign == "$(" and inside != "'":
         opened.append("(")

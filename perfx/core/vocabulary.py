@@ -82,9 +82,12 @@ def is_rate(name: str) -> bool:
     )
 
 
+def names_output_size(name: str) -> bool:
+    return has(name, OUTPUT) and "size" in words(name)
+
+
 def names_measurement(name: str) -> bool:
-    output = has(name, OUTPUT) and "size" in words(name)
-    return (has(name, MEASURED) or output or is_rate(name)) and not is_setting(name)
+    return (has(name, MEASURED) or names_output_size(name) or is_rate(name)) and not is_setting(name)
 
 
 def names_samples(name: str) -> bool:

@@ -9,8 +9,6 @@ from perfx.core.units import format_quantity
 from perfx.stats.disturbance import BUSY_CORES, disturbance
 from perfx.stats.intervals import unpaired_shift
 
-__all__ = ["Finding", "diagnose", "findings_of", "peaks", "with_findings"]
-
 _FEWEST = 5
 _FEWEST_FOR_MODES = 12
 _NOTICEABLE = 0.05
@@ -87,7 +85,9 @@ def _warm_up(values: Floats, unit: str) -> Finding | None:
 
 
 def _modes(values: Floats, unit: str) -> Finding | None:
-    modes = [mode for mode in peaks(values) if mode[1] >= 0.2] if len(values) >= _FEWEST_FOR_MODES else []
+    if len(values) < _FEWEST_FOR_MODES:
+        return None
+    modes = [(place, share) for place, share in peaks(values) if share >= 0.2]
     places = [place for place, _ in modes]
     if len(modes) < 2 or max(places) / min(places) < 1 + _NOTICEABLE:
         return None

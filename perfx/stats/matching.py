@@ -19,7 +19,7 @@ class Matching(NamedTuple):
 
 
 def match_points(a: Side, b: Side, names: list[str]) -> Matching:
-    """By equal values. A parameter that differs, but that no side needs to tell its points apart, is let go.
+    """Match by values, less any parameter that differs and that no side needs to tell its points apart.
 
     Two reports of one suite have the same benchmarks under other flags, and that is the point of comparing.
     """
@@ -46,8 +46,7 @@ def told_apart(side: Side, names: list[str]) -> bool:
 
 def _texts(side: Side, name: str) -> Coded:
     """One source may give 4 where another gives "4"."""
-    column = side.runs.parameters.get(name)
-    return Coded.constant("", len(side.rows)) if column is None else column[side.rows].map(as_text)
+    return side.runs.parameter(name)[side.rows].map(as_text)
 
 
 def _paired(a: Side, b: Side, names: list[str]) -> tuple[Ints, Ints]:

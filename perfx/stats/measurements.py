@@ -20,6 +20,8 @@ MEANING: dict[Statistic, str] = {
 }
 _FAR_DEVIATIONS, _FAR_SHARE = 10, 0.1
 """A value is an outlier if it is both this many median absolute deviations and this share from the median."""
+_FALLBACKS = ("median", "mean", "min")
+"""What stands in, best first, for a statistic that a summary lacks."""
 _VALUES_AT_ONCE = 2**16  # Keeps the temporaries in the processor's cache.
 
 
@@ -76,7 +78,7 @@ def _centre(block: Floats, statistic: Statistic) -> Floats:
         result = block.min(axis=0)
     elif statistic == "mean":
         result = block.mean(axis=0)
-    elif length > 4096:
+    elif length > 4096:  # Partitioning is then quicker than sorting.
         parted = np.partition(block, length // 2, axis=0)
         result = (parted[: (length + 1) // 2].max(axis=0) + parted[length // 2]) / 2
     else:
@@ -146,7 +148,7 @@ class Measurements:
 
     def summarised(self, statistic: Statistic) -> Coded:
         """Which statistic a summary gave for each run, since it may lack the one asked for."""
-        order = list(dict.fromkeys((statistic, "median", "mean", "min")))
+        order = list(dict.fromkeys((statistic, *_FALLBACKS)))
         codes = np.full(len(self.samples.counts), len(order), np.uint8)
         if self._summary:
             for code, name in reversed(list(enumerate(order))):
@@ -157,7 +159,7 @@ class Measurements:
         result = self.samples.centre(statistic)
         if not self._summary:
             return result
-        for name in (statistic, "median", "mean", "min"):
+        for name in (statistic, *_FALLBACKS):
             result = np.where(np.isnan(result), self._summary[name], result)
         return result
 

@@ -24,10 +24,13 @@ _PLAIN = 8
 _SMALL = 2.5
 """A change of fewer deviations may be a slow wave, so it must fit better than a curve does."""
 _SUSPECT = 3.5
+"""A newest value is not remarked on within this many deviations of its level."""
 _MARGIN, _MARGIN_ON_SLOPE = 2.0, 25.0
 """By how many variances a step must fit better than drift does: more where the levels themselves slope."""
 _SLOPED = 3.0
-_MEDIAN_JUMP = 0.6745 * math.sqrt(2)
+QUARTILE = 0.6745
+"""Half of normal noise lies within this many deviations."""
+_MEDIAN_JUMP = QUARTILE * math.sqrt(2)
 _FIFTH_JUMP = 0.2533 * math.sqrt(2)
 """A fifth of the differences between two values of normal noise are below this many deviations."""
 

@@ -9,13 +9,12 @@ import numpy as np
 
 from perfx.core.columns import Floats, Ints
 from perfx.stats.comparison import TOLERANCE
-from perfx.stats.steps import FEWEST_VERSIONS, Step, median
+from perfx.stats.steps import FEWEST_VERSIONS, QUARTILE, Step, median
 from perfx.stats.student import ALPHA, student_quantile
 
 NO_BATCH = -1
 _FREEDOM = 10
 _SMALL_BATCH = 5
-_QUARTILE = 0.6745
 _PLAIN = 5
 """A single pair of runs shows a step if they lie this many standard errors apart."""
 _SURE = 1.5
@@ -32,6 +31,11 @@ class Measured(NamedTuple):
     """A logarithm, as for `find_steps`, and `error` is its standard error or NaN."""
     error: Floats
 
+    @property
+    def one_run_each(self) -> bool:
+        """Whether no version was measured twice, so that no two batches share one."""
+        return bool(self.place[-1] + 1 == len(self.place))
+
 
 def batch_offsets(runs: Measured) -> Floats:
     """How much higher each run's batch measured than the batches before it, on the versions that they share.
@@ -39,7 +43,7 @@ def batch_offsets(runs: Measured) -> Floats:
     An offset that is small beside its own error is shrunk, so that errors do not add up along a long chain.
     """
     offsets = np.zeros(len(runs.value))
-    if runs.place[-1] + 1 == len(runs.place):
+    if runs.one_run_each:
         return offsets
     batches = defaultdict(list)
     for run, batch in enumerate(runs.batch.tolist()):
@@ -98,7 +102,7 @@ def paired_steps(runs: Measured) -> list[Step]:
 
     A chain of such batches wanders, and that can hide a step that the batch across it shows plainly.
     """
-    if runs.place[-1] + 1 == len(runs.place):
+    if runs.one_run_each:
         return []
     order = np.lexsort((runs.place, runs.batch))
     place, batch, value, error = (column[order] for column in runs)
@@ -108,7 +112,7 @@ def paired_steps(runs: Measured) -> list[Step]:
     if len(later) < FEWEST_VERSIONS:
         return []
     jumps = value[later] - value[later - 1]
-    errors = np.fmax(np.hypot(error[later], error[later - 1]), median(np.abs(jumps)) / _QUARTILE)
+    errors = np.fmax(np.hypot(error[later], error[later - 1]), median(np.abs(jumps)) / QUARTILE)
     steps = []
     for at in np.unique(place[later][np.abs(jumps) > _PLAIN * errors]).tolist():
         here = place[later] == at

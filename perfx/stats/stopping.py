@@ -95,7 +95,7 @@ def next_rounds(rule: Rule, batch: Sequence[Series], pairs: Sequence[Pair] = ())
     if any(owed) or rule.fixed:
         return owed
     doubts, by_median = _doubts(rule, batch, pairs)
-    open_ = [
+    unsettled = {
         place
         for place, series in enumerate(batch)
         if _room(rule, series)
@@ -104,17 +104,16 @@ def next_rounds(rule: Rule, batch: Sequence[Series], pairs: Sequence[Pair] = ())
             or series.seconds < _LEAST_SECONDS
             or (place in by_median and mostly_held_up(*series.timings()))
         )
-    ]
-    if not open_:
+    }
+    if not unsettled:
         return owed
     going_on = set(range(len(batch)))
     if pairs:
-        unsettled = set(open_)
         going_on = unsettled | {a for a, b in pairs if b in unsettled}
         going_on |= {b for a, b in pairs if a in unsettled and doubts[b]}
-    step = math.ceil(min(batch[place].samples for place in open_) * _GROWTH)
-    step = min(step, max(_room(rule, batch[place]) for place in open_))
-    dearest = max(batch[place].cost for place in open_)
+    step = math.ceil(min(batch[place].samples for place in unsettled) * _GROWTH)
+    step = min(step, max(_room(rule, batch[place]) for place in unsettled))
+    dearest = max(batch[place].cost for place in unsettled)
     return [
         min(step, rule.max_runs - series.samples)
         if place in going_on and series.cost <= _CHEAP * dearest
@@ -146,6 +145,7 @@ def _doubts(rule: Rule, batch: Sequence[Series], pairs: Sequence[Pair]) -> tuple
 
 
 def _room(rule: Rule, series: Series) -> int:
+    """How many more samples the rule's limits allow."""
     return max(0, min(rule.max_runs - series.samples, int((rule.max_seconds - series.seconds) / series.cost)))
 
 

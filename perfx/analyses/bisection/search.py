@@ -149,7 +149,8 @@ class _Search:
         for part in (before, after):
             if len(part) > 1 and self._found < _MOST_CHANGES and (unexplained or self._seems_to_change(part)):
                 other = self.test(part[0], part[-1], rest, 2 * found.rounds)
-                changes += self.changes(part, other) if other.certain else []
+                if other.certain:
+                    changes += self.changes(part, other)
         return changes
 
     def _one_change(self, line: list[str], whole: Difference) -> Difference | None:
@@ -230,7 +231,8 @@ class _Search:
         for branch in self._graph.merged_lines(found.old, found.new):
             try:
                 whole = self.test(branch[0], branch[-1], found.size)
-                changes += self.changes(branch, whole) if _agree(whole, found) else []
+                if _agree(whole, found):
+                    changes += self.changes(branch, whole)
             except BrokenCommit as broken:
                 self.broken.add(broken.commit)
                 return [Change(found, self._graph.brought_in(found.old, found.new))]

@@ -32,7 +32,7 @@ def forward_path(columns: Floats, y: Floats, most: int) -> Iterator[list[int]]:
 
 
 def exchange_terms(columns: Floats, y: Floats, chosen: list[int]) -> list[int]:
-    """Make each choice except the first again, now that the later ones are known."""
+    """Make each choice except the first again, in two passes, now that the later ones are known."""
     chosen = list(chosen)
     full, along = np.einsum("np,np->p", columns, columns), y @ columns
     overlaps = columns[:, chosen].T @ columns

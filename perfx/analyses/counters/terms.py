@@ -37,9 +37,9 @@ def curved_sums(kept: ScreenedInputs, roles: InputRoles, lowest: Mapping[str, fl
     `lowest` is each input's least value, which says whether it has a root. None if the counters are too many.
     """
     events = _events(kept.counters, roles)
-    roots = [_raised(event, 0.5) for event in events if all(lowest[name] >= 0 for name in event)]
     if len(events) > _MOST_PAIRED:
         return None
+    roots = [_raised(event, 0.5) for event in events if all(lowest[name] >= 0 for name in event)]
     return _summed([*events, *roots, *(_times(a, b) for a, b in combinations(roots, 2))], kept, roles)
 
 

@@ -269,5 +269,5 @@ def _binned(factor: Factor) -> Factor:
         return factor
     counts = np.bincount(factor.codes)
     place = ((np.cumsum(counts) - counts / 2) * bins // count).astype(int)
-    _, starts, of_level, sizes = np.unique(place, True, True, True)
+    _, starts, of_level, sizes = np.unique(place, return_index=True, return_inverse=True, return_counts=True)
     return Factor(factor.name, of_level[factor.codes], [factor.levels[i] for i in starts + sizes // 2])

@@ -73,8 +73,9 @@ def factors_of(columns: Mapping[str, Coded]) -> tuple[list[Factor], list[str]]:
 
 def _holds_flags(column: Coded) -> bool:
     texts = [level.strip() for level in column.levels if isinstance(level, str)]
-    given = len(column.levels) - (None in column.levels)
-    return len(texts) == given and all(t[:1] in "-" for t in texts) and any(" " in text for text in texts)
+    if len(texts) < sum(level is not None for level in column.levels):
+        return False
+    return all(text.startswith("-") for text in texts if text) and any(" " in text for text in texts)
 
 
 def _family(flag: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from perfx.analyses.effects.factors import Factor
 from perfx.analyses.effects.margins import Totals, by_pair
-from perfx.analyses.effects.shares import SIGNIFICANCE, SumOfSquares
+from perfx.analyses.effects.shares import SIGNIFICANCE, SumOfSquares, between_groups
 from perfx.core.columns import Floats, offsets_of
 from perfx.stats.significance import chi_squared_test
 
@@ -31,9 +31,9 @@ class PairwiseAnalysis:
             self._gram[np.ix_(self._blocks[i], self._blocks[j])] = counts
             self._gram[np.ix_(self._blocks[j], self._blocks[i])] = counts.T
             if complete:
-                used, alone = counts > 0, self.additive_squares([i, j])
-                joint, freedom = float((sums[used] ** 2 / counts[used]).sum()), int(used.sum()) - 1
-                self.interactions[i, j] = SumOfSquares(joint - alone.amount, max(0, freedom - alone.freedom))
+                joint, alone = between_groups(Totals(counts, sums)), self.additive_squares([i, j])
+                freedom = max(0, joint.freedom - alone.freedom)
+                self.interactions[i, j] = SumOfSquares(joint.amount - alone.amount, freedom)
 
     def additive_squares(self, places: Sequence[int]) -> SumOfSquares:
         """Return the sum of squares that these factors explain without interacting."""

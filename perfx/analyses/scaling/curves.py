@@ -119,10 +119,9 @@ def scaling_of(
         notes.append(f"Left out: {counted(left_out, 'point')}, alone in a series or not above zero.")
     if series_count > len(curves):
         notes.append(f"The first {len(curves)} of {series_count:,} series.")
-    dimensions = list(map(table.dimension, names))
     return Scaling(
         table.dimension(metric),
-        dimensions,
+        list(map(table.dimension, names)),
         weak,
         curves,
         list(dict.fromkeys(notes)),
@@ -248,7 +247,9 @@ def _values_to_fit(table: Table, metric: str, rows: Ints) -> tuple[Floats, Float
     shifts = np.where(well_behaved, measurements.centre("mean") / values - 1, 0)
     skewed = abs(shifts.mean()) > 3 * shifts.std() / np.sqrt(len(shifts) - 1)
     standard_errors = np.where(well_behaved, sizes / np.sqrt(np.maximum(counts, 1)), np.nan)
-    return values * (1 + shifts) if table.statistic == "median" and not skewed else values, standard_errors
+    if table.statistic == "median" and not skewed:
+        values = values * (1 + shifts)
+    return values, standard_errors
 
 
 def _limit(

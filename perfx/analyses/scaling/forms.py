@@ -53,12 +53,14 @@ def formula(form: Ints, coefficients: Floats, names: Sequence[str]) -> str:
         factors = "".join(_factor(name, *SHAPES[shape]) for name, shape in zip(names, term, strict=True))
         terms.append(f"{'-' if coefficient < 0 else '+'} {format_number(abs(coefficient))}{factors}")
     text = " ".join(terms)
-    return text[2:] if text[0] == "+" else f"-{text[2:]}"
+    return text.removeprefix("+ ") if text.startswith("+") else "-" + text.removeprefix("- ")
 
 
 def _factor(name: str, power: Fraction, logs: int) -> str:
     def raised(base: str, to: Fraction | int) -> str:
-        return base if to == 1 else f"{base}^{to}" if to.denominator == 1 else f"{base}^({to})"
+        if to == 1:
+            return base
+        return f"{base}^{to}" if to.denominator == 1 else f"{base}^({to})"
 
     text = f" {'*' if power > 0 else '/'} {raised(name, abs(power))}" if power else ""
     return text + (f" * {raised(f'log2({name})', logs)}" if logs else "")

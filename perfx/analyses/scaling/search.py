@@ -52,8 +52,10 @@ def search(fitter: Fitter) -> list[Fits]:
 def _one_parameter_forms(*, two_shapes: bool) -> list[Ints]:
     shapes = range(1, len(SHAPES))
     pairs = list(combinations(shapes, 2)) if two_shapes else [(LINEAR, INVERSE)]
-    forms = [[(0,), *zip(shapes)], [*product([0], shapes), *pairs], [(0, *pair) for pair in pairs]]
-    return [np.array(group)[:, :, None] for group in forms]
+    one_term = [(shape,) for shape in range(len(SHAPES))]
+    two_terms = [*((0, shape) for shape in shapes), *pairs]
+    three_terms = [(0, *pair) for pair in pairs]
+    return [np.array(forms)[:, :, None] for forms in (one_term, two_terms, three_terms)]
 
 
 def _seeds(fitter: Fitter) -> Iterator[Ints]:

@@ -116,9 +116,9 @@ class _Evaluator:
         before = self.text[:position].rstrip("-")
         word, after = _WORD_END.split(self.text[len(before) :] + " ", maxsplit=1)
         as_value = before.rstrip().endswith(("=", "[", ",")) and not before.rstrip().endswith(("<=", ">="))
-        return (
-            f'Text goes in quotes: "{word}". ' if as_value or re.match(r"\s*(not\s+)?in\s+\w", after) else ""
-        )
+        if as_value or re.match(r"\s*(not\s+)?in\s+\w", after):
+            return f'Text goes in quotes: "{word}". '
+        return ""
 
     def unit(self, node: Node) -> str:
         if node.kind == "name":
@@ -132,13 +132,13 @@ class _Evaluator:
             return max(units, key=len)
         if "time" in names_in(node) and not self.scope.unit(self.name(node._replace(value="time"))):
             return ""  # Joules over a time in an unknown unit are neither joules nor watts.
-        if node.kind == "operator" and node.value in ("*", "/"):
+        if node.is_operator("*", "/"):
             if FRACTION in units and any(
                 operand.kind == "value" and not operand.unit for operand in node.operands
             ):
                 return FRACTION if units[0] or node.value == "*" else ""
             return product_unit((units[0], 1), (units[1], 1 if node.value == "*" else -1))
-        if node.kind == "operator" and node.value == "**":
+        if node.is_operator("**"):
             exponent = node.operands[1].value if node.operands[1].kind == "value" else None
             if isinstance(exponent, int | float) and float(exponent).is_integer():
                 return product_unit((units[0], int(exponent)))
@@ -166,7 +166,7 @@ class _Evaluator:
             return self.scope.column(self.name(node))
         if node.kind == "list":
             raise self.error("A list belongs after `in`.", node)
-        if node.kind == "operator" and node.value in ("and", "or", "not", *COMPARISONS):
+        if node.is_operator("and", "or", "not", *COMPARISONS):
             return self.logic(node)
         with np.errstate(all="ignore"):
             result = self.function(node)(*map(self.numbers, node.operands))
@@ -180,7 +180,7 @@ class _Evaluator:
             raise self.error(f"No function is called {name}. {did_you_mean(name, FUNCTIONS)}", node)
         function, arity = FUNCTIONS[name]
         if len(node.operands) != arity:
-            raise self.error(f"{name} takes {('one value', 'two values')[arity - 1]}.", node)
+            raise self.error(f"{name} takes {'one value' if arity == 1 else 'two values'}.", node)
         return function
 
     def column(self, node: Node) -> Column:
@@ -232,7 +232,7 @@ class _Evaluator:
             raise self.error(f"This is in {units[1]}, but it is compared with a value in {units[0]}.", right)
         first, second = self.column(left), self.column(right)
         for column, other in ((first, right), (second, left)):
-            if sign == "==" and other[:2] == ("value", None):
+            if sign == "==" and other.kind == "value" and other.value is None:
                 unknown = column.where(lambda v: v is None) if isinstance(column, Coded) else np.isnan(column)
                 return _Truth(unknown, ~unknown)
             if other.digits[-1:].isalpha() and not _has_text(column):

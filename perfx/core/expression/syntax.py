@@ -30,6 +30,9 @@ class Node(NamedTuple):
     digits: str = ""
     """A number without a unit as it was typed, since `3.10` may be a version and `16K` a size."""
 
+    def is_operator(self, *signs: str) -> bool:
+        return self.kind == "operator" and self.value in signs
+
 
 class _Token(NamedTuple):
     kind: str
@@ -56,6 +59,7 @@ _SYNONYMS = {"=": "==", "&&": "and", "||": "or", "!": "not"}
 _CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": None, "none": None}
 KEYWORDS = ("and", "or", "not", "in")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
+# How tightly each operator binds. `not` is among the comparisons as the start of `not in`.
 _POWER = {
     "or": 1,
     "and": 2,
@@ -64,6 +68,7 @@ _POWER = {
     **dict.fromkeys(("*", "/", "//", "%"), 6),
     "**": 8,
 }
+_PREFIX_POWER = {"not": 3, "-": 7}
 
 
 def quote_name(name: str) -> str:
@@ -77,7 +82,7 @@ def quote_value(value: Value) -> str:
         if '"' not in value:
             return f'"{value}"'
         return " '\"' ".join(f'"{part}"' for part in value.split('"'))
-    return {"None": "null"}.get(repr(value), repr(value).lower())
+    return "null" if value is None else repr(value).lower()
 
 
 def equality(name: str, value: Value) -> str:
@@ -87,7 +92,7 @@ def equality(name: str, value: Value) -> str:
 def all_of(*conditions: str) -> str:
     given = [text.strip() for text in conditions if text.strip()]
     return " and ".join(
-        f"({text})" if len(given) > 1 and parse(text)[:2] == ("operator", "or") else text for text in given
+        f"({text})" if len(given) > 1 and parse(text).is_operator("or") else text for text in given
     )
 
 
@@ -128,9 +133,11 @@ class _Parser:
     def error(self, problem: str) -> ExpressionError:
         return ExpressionError(problem, self.text, self.token.position)
 
+    def is_at(self, sign: str) -> bool:
+        return self.token.kind == "sign" and self.token.text == sign
+
     def accept(self, sign: str) -> bool:
-        found = self.token[:2] == ("sign", sign)
-        if found:
+        if found := self.is_at(sign):
             self.advance()
         return found
 
@@ -143,13 +150,14 @@ class _Parser:
             if sign == "not" and not self.accept("in"):
                 raise self.error("Expected `in` after `not`.")
             sign = "not in" if sign == "not" else sign
-            right = self.expression(_POWER[sign] - (sign == "**"), depth + 1)
+            power = _POWER[sign] - 1 if sign == "**" else _POWER[sign]  # 2**3**2 groups from the right.
+            right = self.expression(power, depth + 1)
             if sign in COMPARISONS and compared:  # 1 < x < 5
                 right, sign = Node("operator", sign, position, (compared, right)), "and"
                 compared = right.operands[1]
             else:
                 compared = right if sign in COMPARISONS else None
-            if sign in ("and", "or") and left[:2] == ("operator", sign):
+            if sign in ("and", "or") and left.is_operator(sign):
                 left = left._replace(operands=(*left.operands, right))
             else:
                 left, depth = Node("operator", sign, position, (left, right)), depth + 1
@@ -176,7 +184,7 @@ class _Parser:
                 return Node("value", _CONSTANTS[text.lower()], position)
             return Node("name", text, position)
         if self.accept("not") or self.accept("-"):
-            operand = self.expression(3 if text == "not" else 7, depth + 1)
+            operand = self.expression(_PREFIX_POWER[text], depth + 1)
             if text == "-" and type(operand.value) is int:  # Arithmetic would round it.
                 return Node("value", -operand.value, position)
             return Node("operator", text, position, (operand,))
@@ -212,6 +220,6 @@ class _Parser:
         items = []
         while not self.accept(closer):
             items.append(self.expression(0, depth + 1))
-            if not self.accept(",") and self.token[:2] != ("sign", closer):
+            if not self.accept(",") and not self.is_at(closer):
                 raise self.error(f"Expected {closer} here.")
         return tuple(items)
