@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 
-class WholeNumber(click.ParamType):
+class WholeNumber(click.types.IntParamType):
     """A whole number within limits. Unlike click's `IntRange`, it names them only when they are broken."""
 
     name = "n"
