@@ -23,11 +23,11 @@ _SIGNALLED = 128
 def in_this_terminal(words: list[str]) -> int:
     """Run a command, and return its exit status as a shell would. Ctrl-C is for the command alone."""
     if threading.current_thread() is not threading.main_thread():
-        status = subprocess.call(words)
+        status = subprocess.call(words, env=os.environ)
     else:
         before = signal.signal(signal.SIGINT, lambda *_: None)
         try:
-            status = subprocess.call(words)
+            status = subprocess.call(words, env=os.environ)
         finally:
             signal.signal(signal.SIGINT, before)
     return _SIGNALLED - status if status < 0 else status
