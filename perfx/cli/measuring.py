@@ -1,19 +1,17 @@
 """What the commands that measure have in common: their options, consent and progress."""
 
 import shlex
-import shutil
-import sys
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from perfx.cli import status_line
 from perfx.cli.output import can_prompt, say
+from perfx.cli.whole_number import WholeNumber
 from perfx.core.errors import PerfxError
 from perfx.core.interruption import on_interruption
-from perfx.core.text import printable
 
 if TYPE_CHECKING:
     from perfx.operations.job import Job, Options, Progress
@@ -21,8 +19,6 @@ if TYPE_CHECKING:
     from perfx.storage.store import Store
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_REDRAW_SECONDS = 0.2
-_BAR_CELLS = 20
 
 
 def time(text: str) -> float:
@@ -51,7 +47,7 @@ def _amount(text: str, unit: str) -> float:
     return amount
 
 
-COUNT = click.IntRange(1, 10**7)
+COUNT = WholeNumber(1, 10**7)
 experiment_option = click.option("-e", "--experiment", default="", help="The experiment's name.")
 merge_option = click.option(
     "--merge", is_flag=True, help="Add to it even if its recipe or parameters differ."
@@ -72,14 +68,14 @@ _OPTIONS = [
         "--precision", type=percent, help="Sample until the 95% interval is this narrow. Default: 1.5%."
     ),
     click.option("--max-time", "max_seconds", type=time, help="But no longer than this per point."),
-    click.option("-w", "--warmup", type=click.IntRange(0), help="Executions before the first sample."),
+    click.option("-w", "--warmup", type=WholeNumber(0), help="Executions before the first sample."),
     click.option("--timeout", type=time, help="Stop an execution after this long. Default: 600 s."),
     click.option(
         "--on", multiple=True, metavar="HOST,…", help="local, user@host, a saved host or group, or slurm."
     ),
     click.option("--split", is_flag=True, help="Share the points among the hosts."),
     click.option("--detach", is_flag=True, help="With Slurm: submit and return. `perfx jobs` collects."),
-    click.option("--seed", type=click.IntRange(0, 2**53), help="Of the shuffled order."),
+    click.option("--seed", type=WholeNumber(0, 2**53), help="Of the shuffled order."),
     click.option("-j", "--jobs", type=COUNT, help="Builds at a time. Default: one per core."),
     click.option("--fresh", is_flag=True, help="Reuse no build, and resume no sweep."),
     click.option("--no-lock", is_flag=True, help="Don't wait for another perfx on the machine."),
@@ -144,41 +140,30 @@ def _asked(question: str) -> str:
 @contextmanager
 def _showing_progress(job: "Job") -> Iterator[None]:
     """A line that is redrawn in a terminal; elsewhere, only why nothing happens. Ctrl-C cancels the job."""
-    finished = threading.Event()
-    terminal = sys.stderr.isatty()
+    last_phase = ""
 
-    def show() -> None:
-        last = ""
-        while not finished.wait(_REDRAW_SECONDS):
-            progress = job.progress()
-            if terminal:
-                click.echo(
-                    f"\r\x1b[K{_line(progress)[: shutil.get_terminal_size().columns - 1]}", nl=False, err=True
-                )
-            elif progress.phase != last and progress.is_held_up:
-                say(f"{progress.phase}…")
-            last = progress.phase
-        if terminal:
-            click.echo("\r\x1b[K", nl=False, err=True)
+    def say_if_held_up() -> None:
+        nonlocal last_phase
+        progress = job.progress()
+        if progress.phase != last_phase and progress.is_held_up:
+            say(f"{progress.phase}…")
+        last_phase = progress.phase
 
-    painter = threading.Thread(target=show, daemon=True)
-    painter.start()
-    try:
+    with ExitStack() as stack:
+        if status_line.is_possible():
+            status_line.show(lambda: _line(job.progress()))
+            stack.callback(status_line.end)
+        else:
+            stack.enter_context(status_line.repeating(say_if_held_up))
         with on_interruption(job.cancel):
             yield
-    finally:
-        finished.set()
-        painter.join()
 
 
 def _line(progress: "Progress") -> str:
-    filled = _BAR_CELLS * progress.done // max(1, progress.total)
-    parts = [
-        f"{'━' * filled}{'┄' * (_BAR_CELLS - filled)} {progress.done:,}/{progress.total:,}",
-        progress.phase,
-    ]
+    done, total = progress.done, progress.total
+    parts = [f"{status_line.bar(done, total)} {done:,}/{total:,}", progress.phase]
     if progress.seconds_left is not None:
         parts.append(f"{progress.seconds_left:.0f} s left")
     if progress.failures:
         parts.append(f"{len(progress.failures)} failed")
-    return printable(" · ".join(parts))
+    return " · ".join(parts)

@@ -5,8 +5,35 @@ from typing import TYPE_CHECKING
 
 import click
 
+from perfx.cli import status_line
+
 if TYPE_CHECKING:
     from perfx.storage.store import Store
+
+_ACTIVITIES = {
+    "compare": "Comparing",
+    "delete": "Deleting",
+    "describe": "Profiling the columns",
+    "check": "Reaching the hosts",
+    "clean": "Cleaning the hosts",
+    "exclude": "Marking the runs",
+    "exec": "Building",
+    "explain": "Working out the effects",
+    "export": "Exporting",
+    "history": "Looking for steps",
+    "jobs": "Waiting for Slurm",
+    "merge": "Merging",
+    "model": "Modelling",
+    "plot": "Drawing",
+    "report": "Writing the report",
+    "samples": "Adding the samples",
+    "scale": "Fitting laws",
+    "score": "Scoring",
+    "table": "Making the table",
+    "tune": "Searching",
+    "undo": "Undoing",
+}
+"""What the status line says of each command. The others read the store, until they have more to say."""
 
 
 def _remember_store(context: click.Context, _: click.Parameter, path: Path | None) -> None:
@@ -26,11 +53,24 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def open_store() -> "Store":
-    """The store that `--store` chose, before or after the command's name. It closes with the command."""
+    """The store that `--store` chose, before or after the command's name. It closes with the command.
+
+    A command's work begins here, and so does its status line.
+    """
     from perfx.storage.store import Store
 
     context = click.get_current_context()
+    if context.command.name != "explore":  # The explorer takes the whole terminal.
+        show_activity()
     return context.with_resource(Store(context.meta.get("store")))
+
+
+def show_activity() -> None:
+    """Say what the command is doing, if it takes long. That lasts until it prints anything."""
+    context = click.get_current_context()
+    activity = _ACTIVITIES.get(context.command.name or "", "Reading the store")
+    context.call_on_close(status_line.end)
+    status_line.show_with_time(lambda: activity)
 
 
 def complete_experiment(context: click.Context, _: click.Parameter, start: str) -> list[str]:

@@ -1,41 +1,27 @@
-"""The progress bar of an import."""
+"""The progress of an import."""
 
-import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import TYPE_CHECKING
+from contextlib import contextmanager
 
-from perfx.core.text import printable
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-_QUIET_SECONDS = 0.3
+from perfx.cli import status_line
 
 
 @contextmanager
 def reading_progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Show nothing for a quick import, or where standard error is not a terminal."""
-    shown_from = time.monotonic() + _QUIET_SECONDS
-    with ExitStack() as stack:
-        started_bar = cache(lambda: stack.enter_context(_new_bar()))
+    """Give an import's `Progress`, which the status line then follows."""
+    text = "Reading"
 
-        def show(what: str, done: int, total: int) -> None:
-            if time.monotonic() >= shown_from and sys.stderr.isatty():
-                bar = started_bar()
-                text = printable(what) if total else f"{printable(what)}: {done / 1e6:.0f} MB"
-                bar.update(bar.task_ids[0], description=text, completed=done / total if total else 0)
+    def note(what: str, done: int, total: int) -> None:
+        nonlocal text
+        if total > 1:
+            text = f"{status_line.bar(done, total)} {what}"
+        elif done:
+            text = f"{what}: {done / 1e6:.0f} MB"
+        else:
+            text = what
 
-        yield show
-
-
-def _new_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn
-
-    text = TextColumn("{task.description}", markup=False)
-    bar = Progress(BarColumn(20), text, console=Console(stderr=True), transient=True)
-    bar.add_task("", total=1)
-    return bar
+    status_line.show_with_time(lambda: text)
+    try:
+        yield note
+    finally:
+        status_line.end()

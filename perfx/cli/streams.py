@@ -4,9 +4,11 @@ import codecs
 import io
 import os
 import select
+import stat
 import sys
 from typing import Any, TextIO
 
+from perfx.cli import status_line
 from perfx.core.errors import PerfxError
 
 _LOOKALIKES = {
@@ -39,6 +41,18 @@ class _Output(io.FileIO):
         return len(data)
 
 
+class _Seen(io.BufferedWriter):
+    """A stream that may reach the terminal, if only through a pager. The status line makes way for it."""
+
+    def write(self, data: Any, /) -> int:
+        status_line.end()
+        return super().write(data)
+
+    def flush(self) -> None:
+        status_line.end()
+        super().flush()
+
+
 def prepare_streams() -> None:
     """A failure to write standard output becomes a `PerfxError`, and any text can be written."""
     for descriptor in range(3):
@@ -56,7 +70,8 @@ def _text_stream(descriptor: int, given: TextIO | None) -> TextIO:
     """A file or pipe always gets UTF-8, since a replaced character there would be lost data."""
     raw = _Output(descriptor, "w", closefd=False)
     encoding = given.encoding if given and raw.isatty() else "utf-8"
-    return io.TextIOWrapper(io.BufferedWriter(raw), encoding, "lookalike", line_buffering=True)
+    buffer = io.BufferedWriter(raw) if stat.S_ISREG(os.fstat(descriptor).st_mode) else _Seen(raw)
+    return io.TextIOWrapper(buffer, encoding, "lookalike", line_buffering=True)
 
 
 def _lookalike(error: UnicodeError) -> tuple[str, int]:

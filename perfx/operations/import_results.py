@@ -78,7 +78,9 @@ def import_results(
     store: Store, paths: Sequence[str], options: ImportOptions, progress: Progress = unwatched
 ) -> Answer:
     """Import files, folders, archives, `-` or `openml:ID`, all or nothing."""
-    return import_preview(store, read_results(paths, options, progress), options)
+    previewed = read_results(paths, options, progress)
+    progress("Storing", 0, 1)
+    return import_preview(store, previewed, options)
 
 
 def read_results(paths: Sequence[str], options: ImportOptions, progress: Progress = unwatched) -> Preview:

@@ -1,7 +1,7 @@
 import click
 
 from perfx.cli.answering import print_answer
-from perfx.cli.options import complete_experiment, open_store, store_option
+from perfx.cli.options import complete_experiment, open_store, show_activity, store_option
 from perfx.cli.output import can_prompt
 from perfx.core.errors import PerfxError
 
@@ -28,4 +28,5 @@ def command(experiments: tuple[str, ...], purge: bool, yes: bool) -> None:
             raise PerfxError(f"That deletes {listed}, and there is no terminal to ask. Add --yes.")
         warning = " This cannot be undone." if purge else ""
         click.confirm(f"Delete {listed}?{warning}", abort=True, err=True)
+        show_activity()
     print_answer(delete_experiments(store, experiments, purge=purge))

@@ -1,6 +1,6 @@
 import click
 
-from perfx.cli import measuring
+from perfx.cli import measuring, status_line
 from perfx.cli.answering import print_answer
 from perfx.cli.options import open_store, store_option
 from perfx.cli.output import say
@@ -24,15 +24,19 @@ def command(uid: str, words: tuple[str, ...], on: str, trust: bool, dry_run: boo
       perfx exec 7113588d@3fa2c1d -- objdump -d prog
       perfx exec 7113588d --on pi4          a shell there
     """
-    from perfx.operations.execute import exec_job
+    from perfx.operations.execute import exec_job, in_this_terminal
+
+    def run_tool(command_line: list[str]) -> int:
+        status_line.end()  # It would be drawn over the tool's own output.
+        return in_this_terminal(command_line)
 
     store = open_store()
-    job = exec_job(store, uid, words, on=on)
+    job = exec_job(store, uid, words, on=on, run=run_tool)
     if dry_run:
         print_answer(job.dry_run())
         return
     measuring.ask_for_consent(store, job, trust=trust)
-    answer = job.run().answer  # A line of progress would be drawn over the tool's own output.
+    answer = job.run().answer
     for message in answer.messages:
         say(message)
     raise click.exceptions.Exit(answer.data["status"])

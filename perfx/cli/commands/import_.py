@@ -88,9 +88,9 @@ def command(paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
 
     gc.disable()  # Reading makes many objects and no cycles, so collecting would only cost time.
     click.get_current_context().call_on_close(gc.enable)
-    options = ImportOptions(**given)
+    options, store = ImportOptions(**given), open_store()
     with reading_progress() as progress:
-        answer = import_results(open_store(), paths, options, progress)
+        answer = import_results(store, paths, options, progress)
     print_answer(answer, as_json)
     if as_json or all(entry["format"] == "bundle" for entry in answer.data):
         return
