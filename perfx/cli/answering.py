@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from perfx.cli.options import json_option, store_option
-from perfx.cli.output import print_json, say_prose, takes_colour, terminal_width
+from perfx.cli.output import say_prose, takes_colour, terminal_width
 from perfx.cli.view_options import stat_option, typed_view_options, where_option
 from perfx.core.text import printable_lines
 
@@ -46,19 +46,22 @@ def print_answer(answer: "Answer", as_json: bool = False, format: str = "text") 
     `format` is `text`, `json`, `markdown`, `latex` or `csv`.
     """
     if as_json or format == "json":
-        if answer.data is not None:
-            print_json(answer.data)
+        parts = answer.json_parts()
     elif format == "text":
-        from perfx.render.terminal import terminal_text
+        from perfx.render.terminal import terminal_parts
 
-        if text := terminal_text(answer, terminal_width(sys.stdout), coloured=takes_colour(sys.stdout)):
-            click.echo(text)
+        shown = answer.for_screen() if sys.stdout.isatty() else answer
+        parts = terminal_parts(shown, terminal_width(sys.stdout), coloured=takes_colour(sys.stdout))
     else:
-        from perfx.render.formats import formatted
+        from perfx.render.formats import formatted, formatted_parts
 
         # A file gets the exact values, but a terminal must not obey an escape sequence among them.
-        text = formatted(answer, format)
-        click.echo(printable_lines(text) if sys.stdout.isatty() else text, nl=False, color=True)
+        if sys.stdout.isatty():
+            parts = [printable_lines(formatted(answer, format))]
+        else:
+            parts = formatted_parts(answer, format)
+    for part in parts:
+        click.echo(part, nl=False, color=True)
     for message in answer.messages:
         say_prose(message)
     if answer.outcome != "ok":

@@ -45,10 +45,3 @@ def say(message: str) -> None:
 
 def can_prompt() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
-
-
-def print_json(data: object) -> None:
-    """Strict JSON: NaN and infinity become null."""
-    import msgspec
-
-    click.echo(msgspec.json.format(msgspec.json.encode(data), indent=2))

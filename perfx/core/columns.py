@@ -123,8 +123,7 @@ def values_of(column: Column) -> list[Value]:
     if isinstance(column, Coded):
         return column.tolist()
     if column.dtype == np.uint64:
-        digits = column.astype(">u8").tobytes().hex()
-        return [digits[start : start + 16] for start in range(0, len(digits), 16)]
+        return [*column.astype(">u8").tobytes().hex(" ", 8).split()]
     values = column.astype(object)
     values[~np.isfinite(column)] = None
     result: list[Value] = values.tolist()

@@ -1,26 +1,50 @@
 """Long columns of text, in which the work is done once for each distinct text and not for each row."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, overload
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ints, combine, values_of
+from perfx.core.columns import Coded, Floats, Ints, Mask, combine
 
-_MOST_JOINED_LEVELS = 4096
+_Shown = TypeVar("_Shown")
+_ONE_CELL_EACH = re.compile("[ -~±µ×–…†]*")
+"""The signs in measured values, which are not worth looking up one by one."""
+_ROWS_PER_JOINED_LEVEL = 8
+_ROWS_AT_ONCE = 1024
 
 
-@dataclass(frozen=True, eq=False)
+def width_of(text: str) -> int:
+    """Return how many cells of a terminal the text fills."""
+    if text.isascii() or _ONE_CELL_EACH.fullmatch(text):
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _four_digits(numbers: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        last_digit = 10 ** (np.floor(np.log10(np.abs(numbers))) - 3)
+        return np.asarray(np.rint(numbers / last_digit) * last_digit)
+
+
 class Texts(Sequence[str]):
-    """Row `i` holds `levels[codes[i]]`. Every level is in use, and two levels may be equal."""
+    """Row `i` holds `levels[codes[i]]`. Two levels may be equal."""
 
-    codes: Ints
-    levels: list[str]
+    def __init__(self, codes: Ints, levels: list[str]) -> None:
+        self.codes, self.levels = codes, levels
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Texts":
         return texts if isinstance(texts, Texts) else cls(np.arange(len(texts)), list(texts))
+
+    @classmethod
+    def constant(cls, text: str, length: int) -> "Texts":
+        return cls(np.zeros(length, np.uint8), [text])
 
     @classmethod
     def shown(cls, column: Coded, show: Callable[[Any], str]) -> "Texts":
@@ -35,10 +59,32 @@ class Texts(Sequence[str]):
         return cls(codes, list(map(show, *values)))
 
     @classmethod
-    def rounded(cls, numbers: Floats, show: Callable[[Any], str]) -> "Texts":
-        """Show numbers with a function that rounds them. It gets None for an unknown one."""
-        steps = alike_when_shown(numbers, show)
-        return cls(steps.codes, list(map(show, steps.levels)))
+    def rounded(
+        cls, numbers: Floats, show: Callable[[Any], str], guess: Callable[[Floats], Floats] = _four_digits
+    ) -> "Texts":
+        """Show numbers with a function that rounds them. `shown_once` explains the arguments."""
+        return cls(*shown_once(numbers, show, guess))
+
+    @cached_property
+    def widths(self) -> Ints:
+        """How many cells of a terminal each row fills."""
+        whole = "".join(self.levels)
+        measure = len if whole.isascii() or _ONE_CELL_EACH.fullmatch(whole) else width_of
+        return np.fromiter(map(measure, self.levels), np.int32, len(self.levels))[self.codes]
+
+    def reads_as(self, other: "Texts") -> bool:
+        """Whether each row has the same text in both."""
+        kinds = Coded.of(self.levels + other.levels).codes
+        return np.array_equal(kinds[self.codes], kinds[len(self.levels) :][other.codes])
+
+    def take(self, rows: Ints | Mask | slice) -> "Texts":
+        return Texts(self.codes[rows], self.levels)
+
+    def but(self, marked: Mask, others: "Texts") -> "Texts":
+        """Return these rows, with the marked ones replaced by the others: one for each, or one for all."""
+        codes = self.codes.astype(np.int32)
+        codes[marked] = others.codes.astype(np.int32) + len(self.levels)
+        return Texts(codes, self.levels + others.levels) if marked.any() else self
 
     def map(self, change: Callable[[str], str]) -> "Texts":
         return Texts(self.codes, list(map(change, self.levels)))
@@ -46,7 +92,7 @@ class Texts(Sequence[str]):
     def then(self, more: Sequence[str]) -> "Texts":
         """Return these rows followed by some more."""
         added = Texts.of(more)
-        codes = np.concatenate([self.codes, added.codes.astype(np.int64) + len(self.levels)])
+        codes = np.concatenate([self.codes, added.codes.astype(np.int32) + len(self.levels)])
         return Texts(codes, self.levels + added.levels)
 
     def __len__(self) -> int:
@@ -65,6 +111,75 @@ class Texts(Sequence[str]):
         )
 
 
+class Spliced(Sequence[str]):
+    """Each row is its texts in the parts, end to end. Few texts a part can so make many different rows."""
+
+    def __init__(self, *parts: Texts) -> None:
+        self.parts = parts
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Spliced":
+        return texts if isinstance(texts, Spliced) else cls(Texts.of(texts))
+
+    @classmethod
+    def beside(cls, columns: Sequence[Sequence[str]], gap: str, start: str = "", end: str = "") -> "Spliced":
+        """Make rows of one or more columns, with `gap` between them."""
+        length, parts = len(columns[0]), []
+        for place, column in enumerate(columns):
+            parts += [Texts.constant(gap if place else start, length), *cls.of(column).parts]
+        return cls(*parts, Texts.constant(end, length))
+
+    @cached_property
+    def widths(self) -> Ints:
+        return sum((part.widths for part in self.parts), np.zeros(len(self), np.int32))
+
+    def map_parts(self, change: Callable[[Texts], Texts]) -> "Spliced":
+        return Spliced(*map(change, self.parts))
+
+    def take(self, rows: Ints | slice) -> "Spliced":
+        return self.map_parts(lambda part: part.take(rows))
+
+    def then(self, more: Sequence[str]) -> "Spliced":
+        """Return these rows followed by some more."""
+        first, *others = self.parts
+        return Spliced(first.then(list(more)), *(part.then([""] * len(more)) for part in others))
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    def __iter__(self) -> Iterator[str]:
+        if len(self.parts) == 1:  # Joining would make a plain string of one that has colours.
+            return iter(self.parts[0])
+        return map("".join, zip(*_fewer(self.parts), strict=True))
+
+    @overload
+    def __getitem__(self, row: int) -> str: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[str]: ...
+    def __getitem__(self, row: int | slice) -> str | list[str]:
+        return list(self.take(row)) if isinstance(row, slice) else "".join(part[row] for part in self.parts)
+
+
+def _fewer(parts: Sequence[Texts]) -> list[Texts]:
+    """Join the neighbours that have far fewer pairs of texts than there are rows."""
+    joined = [parts[0]]
+    for right in parts[1:]:
+        left = joined[-1]
+        if len(left.levels) * len(right.levels) * _ROWS_PER_JOINED_LEVEL <= len(left):
+            codes = left.codes.astype(np.int32) * len(right.levels) + right.codes.astype(np.int32)
+            joined[-1] = Texts(codes, [first + last for first in left.levels for last in right.levels])
+        else:
+            joined.append(right)
+    return joined
+
+
+def in_batches(rows: Iterable[str], gap: str) -> Iterator[str]:
+    """Join many rows at a time with `gap`. One huge string would cost more in memory than its rows do."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+        yield gap.join(batch)
+
+
 def _taken(levels: Sequence[Any], codes: Ints) -> list[Any]:
     values: list[Any] = np.fromiter(levels, object, len(levels))[codes].tolist()
     return values
@@ -79,44 +194,32 @@ def distinct_rows(columns: Sequence[Texts | Coded]) -> tuple[Ints, Ints]:
     return firsts, codes
 
 
-def alike_when_shown(numbers: Floats, show: Callable[[Any], object]) -> Coded:
-    """Replace each number by the least one that `show` rounds to the same result.
+def shown_once(
+    numbers: Floats, show: Callable[[Any], _Shown], guess: Callable[[Floats], Floats] = _four_digits
+) -> tuple[Ints, list[_Shown]]:
+    """Return a code for each number, and what `show` makes of each code. It gets None for an unknown number.
 
-    What lies between two numbers that read alike reads so too, so bisection leaves most of them unread.
+    `show` rounds, so what lies between two numbers that read alike reads so too, and stays unread.
+    `guess` rounds about as `show` does. It only says where to look first, so a bad one costs only time.
     """
     known = np.isfinite(numbers)
     # Adding zero turns -0.0 into 0.0, which it could otherwise stand in for.
     distinct, places = np.unique(numbers[known] + 0.0, return_inverse=True)
-    ordered: list[float] = distinct.tolist()
-    starts_step = np.zeros(len(ordered), bool)
-    starts_step[:1] = True
-    stretches = [(0, show(ordered[0]), len(ordered) - 1, show(ordered[-1]))] if ordered else []
-    while stretches:
-        low, at_low, high, at_high = stretches.pop()
-        while at_low != at_high:
-            if high - low == 1:
-                starts_step[high] = True
-                break
-            middle = (low + high) // 2
-            at_middle = show(ordered[middle])
-            stretches.append((middle, at_middle, high, at_high))
-            high, at_high = middle, at_middle
-    levels = values_of(distinct[starts_step])
+    guesses = guess(distinct)
+    at_edge = np.ones(len(distinct), bool)
+    at_edge[1:-1] = guesses[:-2] != guesses[2:]
+    unread = np.flatnonzero(at_edge)
+    low, high = unread[:-1], unread[1:]
+    shown = np.empty(len(distinct), object)
+    starts_step = np.arange(len(distinct)) == 0
+    while len(unread):  # Halve all the stretches whose ends read differently.
+        shown[unread] = np.fromiter(map(show, distinct[unread].tolist()), object, len(unread))
+        differs, neighbours = shown[low] != shown[high], high - low == 1
+        starts_step[high[differs & neighbours]] = True
+        low, high = low[differs & ~neighbours], high[differs & ~neighbours]
+        unread = (low + high) // 2
+        low, high = np.concatenate([low, unread]), np.concatenate([unread, high])
+    levels = shown[starts_step].tolist()
     codes = np.full(len(numbers), len(levels))
     codes[known] = (np.cumsum(starts_step) - 1)[places]
-    return Coded(codes, levels if known.all() else [*levels, None])
-
-
-def joined_rows(columns: Iterable[Texts], gap: str = "") -> list[str]:
-    """Join each row's texts. Neighbours that have few texts are first joined into one column."""
-    parts: list[Texts] = []
-    for column in columns:
-        if parts and len(parts[-1].levels) * len(column.levels) <= min(len(column), _MOST_JOINED_LEVELS):
-            left = parts.pop()
-            codes = left.codes.astype(np.uint16) * len(column.levels) + column.codes.astype(np.uint16)
-            parts.append(
-                Texts(codes, [first + gap + last for first in left.levels for last in column.levels])
-            )
-        else:
-            parts.append(column)
-    return list(map(gap.join, zip(*parts, strict=True)))
+    return codes, levels if known.all() else [*levels, show(None)]

@@ -9,7 +9,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.records import Run
 from perfx.operations.gate import apply_gate, check_limit
-from perfx.render.comparison_text import comparison_blocks, comparison_title
+from perfx.render.comparison_text import comparison_blocks, comparison_title, summary_blocks
 from perfx.render.document import Answer
 from perfx.stats.comparison import NOT_INTERLEAVED, TOLERANCE
 from perfx.stats.comparison_report import Report
@@ -62,6 +62,10 @@ class Compared(Answer):
         )
         apply_gate(self, [report], options.fail_if_slower)
         self.report, self.options = report, options
+
+    def for_screen(self) -> Answer:
+        summary = summary_blocks(self.report)
+        return Answer(self.title, summary) if summary else self
 
 
 def compare(store: Store, options: CompareOptions) -> Compared:

@@ -1,28 +1,32 @@
 """A sheet as CSV that is safe in a spreadsheet, and that `perfx import` reads back."""
 
 import csv
+from collections.abc import Iterator
 from types import SimpleNamespace
+from typing import cast
 
 import numpy as np
 
-from perfx.core.columns import Coded, Column, Value, as_text, coded, numbers_of, values_of
-from perfx.core.texts import Texts, joined_rows
+from perfx.core.columns import Coded, Column, Ids, Mask, Value, as_text, coded, numbers_of, values_of
+from perfx.core.texts import Spliced, Texts, in_batches
 from perfx.readers.source import ColumnRole
 from perfx.readers.tabular.export_notation import ORDER_SUFFIX, ExportHeading, guarded, write_heading
+from perfx.render.json_table import json_texts
 from perfx.tables.frame import Frame
 from perfx.tables.sheet import Sheet, exported_columns
 from perfx.tables.table import Table
 
 
-def csv_table(sheet: Sheet) -> str:
+def csv_table(sheet: Sheet) -> Iterator[str]:
+    """Yield the file in parts."""
     frame = sheet.frame
     columns = exported_columns(frame, sheet.rows, sheet.record_names)
     if frame.statistic != "median":
         _name_statistic(frame, columns)
     if sheet.table.version_column in columns and frame is sheet.table:
         columns = _with_version_order(sheet.table, columns)
-    headings = ",".join(_cell(_heading(sheet, name)) for name in columns)
-    return "\n".join([headings, *joined_rows(map(_cells, columns.values()), ","), ""])
+    yield ",".join(_cell(_heading(sheet, name)) for name in columns) + "\n"
+    yield from in_batches(Spliced.beside(list(map(_cells, columns.values())), ",", end="\n"), "")
 
 
 def _name_statistic(frame: Frame, columns: dict[str, Column]) -> None:
@@ -63,9 +67,21 @@ def _heading(sheet: Sheet, name: str) -> str:
 def _cells(column: Column) -> Texts:
     if isinstance(column, Coded):
         return Texts.shown(column, _cell)
-    # The bits tell -0.0 from 0.0.
-    distinct, codes = np.unique(column.view(f"u{column.itemsize}"), return_inverse=True)
-    return Texts(codes, list(map(_cell, values_of(distinct.view(column.dtype)))))
+    values = values_of(column)
+    if column.dtype == np.uint64:
+        texts, usual = cast(list[str], values), _has_plain_letter(column)
+    else:
+        # JSON's encoder is several times as fast as `str`, and agrees with it where neither has an exponent.
+        texts, usual = json_texts(values), (np.abs(column) >= 1e-4) & (np.abs(column) < 1e15)
+    for row in np.flatnonzero(~usual).tolist():
+        texts[row] = _cell(values[row])
+    return Texts.of(texts)
+
+
+def _has_plain_letter(uids: Ids) -> Mask:
+    """A UID could be taken for a number only if its digits are all decimal or `e`."""
+    letter = np.array([bool(set(f"{byte:02x}") & set("abcdf")) for byte in range(256)])
+    return np.asarray(letter[np.ascontiguousarray(uids).view(np.uint8)].view(np.uint64) != 0)
 
 
 def _cell(value: Value) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
+import msgspec
+
 from perfx.render.plots.figure import Colour, Figure
 
 if TYPE_CHECKING:
@@ -103,6 +105,16 @@ class Answer:
     def data(self) -> Any:
         """The result as `--json` prints it."""
         return self._data() if callable(self._data) else self._data
+
+    def json_parts(self) -> Iterable[str | bytes]:
+        """Return the data as strict JSON, in parts: NaN and infinity become null."""
+        if self.data is None:
+            return []
+        return [msgspec.json.format(msgspec.json.encode(self.data), indent=2), "\n"]
+
+    def for_screen(self) -> "Answer":
+        """Return what a person at a terminal is shown, which may be less than a pipe or a file gets."""
+        return self
 
     def add_data(self, more: dict[str, object]) -> None:
         """Add keys to the JSON, without making it before it is asked for."""

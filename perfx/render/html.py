@@ -5,6 +5,7 @@ import re
 from itertools import takewhile
 
 from perfx.core.text import printable_lines
+from perfx.core.texts import in_batches
 from perfx.render.document import Answer, GridColumn, Paragraph, Picture, Section
 from perfx.render.markup import Markup
 from perfx.render.plots.figure import Colour, Figure
@@ -62,10 +63,10 @@ class Html(Markup):
     def verbatim(self, text: str) -> str:
         return f"<pre>{self.escape(text)}</pre>"
 
-    def table(self, columns: list[GridColumn]) -> str:
+    def table(self, columns: list[GridColumn]) -> list[str]:
         header, *rows = (f"<tr>{''.join(row)}</tr>\n" for row in zip(*map(_cells, columns), strict=True))
-        body = "".join(rows)
-        return f'<div class="scroll"><table><thead>{header}</thead><tbody>{body}</tbody></table></div>'
+        above = f'<div class="scroll"><table><thead>{header}</thead><tbody>'
+        return [above, *in_batches(rows, ""), "</tbody></table></div>"]
 
     def figure(self, figure: Figure) -> str:
         return f"<figure>{to_svg(figure, figure.title)}</figure>"
@@ -80,13 +81,13 @@ class Html(Markup):
         tag = "<details open>" if section.fold == "open" else "<details>"
         return f"{tag}<summary>{heading}</summary>{content}</details>"
 
-    def document(self, answer: Answer) -> str:
+    def document(self, answer: Answer) -> list[str]:
         """Links to the sections come between the first section and the blocks before it."""
         title = self.escape(answer.title)
         introduction = list(takewhile(lambda block: not isinstance(block, Section), answer.blocks))
         sections = [block for block in answer.blocks if isinstance(block, Section)]
         links = "".join(f'<a href="#{_anchor(one)}">{self.escape(one.heading)}</a>' for one in sections)
-        return f"""<!doctype html>
+        page = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
@@ -100,6 +101,7 @@ class Html(Markup):
 {self.blocks(answer.blocks[len(introduction) :])}
 </html>
 """
+        return [page]
 
 
 def _anchor(section: Section) -> str:

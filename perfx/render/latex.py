@@ -3,10 +3,12 @@
 import re
 
 from perfx.core.text import printable
+from perfx.core.texts import Spliced, in_batches
 from perfx.render.document import GridColumn, Paragraph
 from perfx.render.markup import Markup
 from perfx.tables.marks import BEST, EXCLUDED, FAILED, FOLLOWS, OUTDATED, RUNNING, STAND_IN, TWIN
 
+_END_OF_ROW = " \\\\\n"
 _ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -57,14 +59,14 @@ class Latex(Markup):
         lines = (self.escape(line).replace(" ", "~") for line in text.split("\n"))
         return "\n".join(rf"\par\noindent\texttt{{{line}}}" for line in lines)
 
-    def table(self, columns: list[GridColumn]) -> str:
-        rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
-        header, *body = (" & ".join(row) + r" \\" for row in rows)
+    def table(self, columns: list[GridColumn]) -> list[str]:
+        headings = " & ".join(column.heading for column in columns)
+        rows = Spliced.beside([column.cells for column in columns], " & ", end=_END_OF_ROW)
         alignment = "".join("r" if column.numeric else "l" for column in columns)
-        lines = [r"\hline", header, r"\hline", *body, r"\hline"]
-        return "\n".join([rf"\begin{{tabular}}{{{alignment}}}", *lines, r"\end{tabular}"])
+        above = f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{headings}{_END_OF_ROW}\\hline\n"
+        return [above, *in_batches(rows, ""), "\\hline\n\\end{tabular}"]
 
-    def captioned(self, caption: str, table: str, footnotes: list[str]) -> str:
+    def captioned(self, caption: str, table: list[str], footnotes: list[str]) -> list[str]:
         above = [r"\begin{table}", r"\centering", rf"\caption{{{self.escape(caption)}}}"]
         below = [self.paragraph(Paragraph(note, "faint")) for note in footnotes]
-        return "\n".join([*above, table, *below, r"\end{table}"])
+        return ["\n".join([*above, ""]), *table, "\n".join(["", *below, r"\end{table}"])]

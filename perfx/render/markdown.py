@@ -2,7 +2,7 @@
 
 import re
 
-from perfx.core.texts import joined_rows
+from perfx.core.texts import Spliced, in_batches
 from perfx.render.document import GridColumn, Paragraph
 from perfx.render.markup import Markup
 from perfx.render.text_table import column_width, padded
@@ -27,7 +27,7 @@ class Markdown(Markup):
         fence = "`" * max(3, longest_ticks + 1)
         return f"{fence}\n{text}\n{fence}"
 
-    def table(self, columns: list[GridColumn]) -> str:
+    def table(self, columns: list[GridColumn]) -> list[str]:
         headings, dividers, cells = [], [], []
         for column in columns:
             width = max(3, column_width(column))
@@ -35,6 +35,5 @@ class Markdown(Markup):
             headings.append(heading)
             dividers.append("-" * (width - 1) + (":" if column.numeric else "-"))
             cells.append(texts)
-        rows = [" | ".join(headings), " | ".join(dividers), *joined_rows(cells, " | ")]
-        body = " |\n| ".join(rows)
-        return f"| {body} |"
+        above = "\n".join(f"| {' | '.join(row)} |" for row in (headings, dividers))
+        return [above, *in_batches(Spliced.beside(cells, " | ", start="\n| ", end=" |"), "")]

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from perfx.core.columns import values_of
 from perfx.core.text import printable
-from perfx.core.texts import Texts
+from perfx.core.texts import Spliced, Texts
 from perfx.render.document import GridColumn
 from perfx.render.plots.figure import Colour
 from perfx.render.styled import Piece
-from perfx.tables.cells import aligner, distinct_cells, is_numeric
+from perfx.tables.cells import CodedCells, aligner, halves_of_cells, is_numeric
 from perfx.tables.marks import BEST, DISTURBED, FAILED, LEGEND, NOISY, folded_line, mark_texts
 from perfx.tables.sheet import Sheet
 
@@ -33,15 +33,16 @@ def printed(sheet: Sheet, *, aligned: bool = False) -> Printed:
     used = set("".join(signs.levels))
     for name in sheet.columns:
         if name == "uid":
-            columns.append(
-                GridColumn(name, Texts.of(list(map(str, values_of(frame.take(name, sheet.rows))))))
-            )
+            uids = cast(list[str], values_of(frame.take(name, sheet.rows)))
+            columns.append(GridColumn(name, Texts.of(uids)))
             continue
-        distinct, codes = distinct_cells(frame, name, sheet.rows)
+        values, qualifiers = halves_of_cells(frame, name, sheet.rows)
         numeric = is_numeric(frame, name)
-        texts = list(map(aligner(distinct) if aligned and numeric else str, distinct))
-        columns.append(GridColumn(printable(name), Texts(codes, texts), numeric))
-        used.update("†" for cell in distinct if "†" in cell.size)
+        parts = [_texts(values, aligned and numeric)]
+        if qualifiers:
+            parts.append(_texts(qualifiers, aligned and numeric).map(lambda text: text and f" {text}"))
+            used.update("†" for cell in qualifiers.levels if "†" in cell.size)
+        columns.append(GridColumn(printable(name), Spliced(*parts), numeric))
     notes = {name: frame.dimension(name).note for name in sheet.columns}
     footnotes = [
         folded_line(table, sheet.columns),
@@ -50,6 +51,10 @@ def printed(sheet: Sheet, *, aligned: bool = False) -> Printed:
     ]
     caption = f"{printable(table.experiment.name)} · {sheet.extent} · {sheet.meaning}"
     return Printed(caption, columns, list(filter(None, footnotes)))
+
+
+def _texts(cells: CodedCells, aligned: bool) -> Texts:
+    return Texts(cells.codes, list(map(aligner(cells.levels) if aligned else str, cells.levels)))
 
 
 def cell_painter(sheet: Sheet, heading: str) -> Callable[[str], list[Piece]] | None:

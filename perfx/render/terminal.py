@@ -1,14 +1,16 @@
 """An answer as the lines of a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from perfx.core.text import printable_lines
+from perfx.core.texts import in_batches
 from perfx.render.document import Answer, Block, Grid, Paragraph, Picture, Preformatted, Results, Section
 from perfx.render.plots.figure import Chart, Colour, Figure
-from perfx.render.plots.terminal.lines import Line
-from perfx.render.styled import Styled, hanging, pieces_of, styled_printable, wrapped
-from perfx.render.text_table import grid_rows, text_table
+from perfx.render.styled import Piece, Styled, hanging, pieces_of, styled_printable, wrapped
+from perfx.render.text_table import grid_lines, text_table
+
+Line = list[Piece]
 
 _CHART_HEIGHT = 16
 _WIDEST_TEXT = 110
@@ -26,13 +28,18 @@ _TEXT_CODES: dict[Colour, str] = {
 
 def terminal_text(answer: Answer, width: int | None = None, *, coloured: bool = False) -> str:
     """Lay out the title and the blocks. Without a `width`, as for a pipe, nothing is wrapped or cut."""
+    return "".join(terminal_parts(answer, width, coloured=coloured)).removesuffix("\n")
+
+
+def terminal_parts(answer: Answer, width: int | None = None, *, coloured: bool = False) -> Iterator[str]:
+    """Yield that text in parts, each of which ends a line."""
     lines = terminal_lines(answer.blocks, width, coloured=coloured)
     if answer.title:
         gap: list[Line] = [[]] if lines else []
         lines = [*_prose(answer.title, "heading", width), *gap, *lines]
     if coloured:
-        return "\n".join(["".join([_ansi(*piece) for piece in line]) for line in lines])
-    return "\n".join(["".join([text for text, _ in line]) for line in lines])
+        return in_batches(("".join([_ansi(*piece) for piece in line]) + "\n" for line in lines), "")
+    return ("".join([text for text, _ in line]) + "\n" for line in lines)
 
 
 def terminal_lines(blocks: Sequence[Block], width: int | None, *, coloured: bool = True) -> list[Line]:
@@ -72,11 +79,7 @@ def _block_lines(block: Block, width: int | None, coloured: bool) -> list[Line]:
                 kept = [part for line in kept for part in hanging(line, width)]
             return list(map(pieces_of, kept))
         case Grid(columns):
-            if not columns:
-                return []
-            headings, *rows = grid_rows(block, width, coloured=coloured)
-            lines: list[Line] = [[(line, "faint")] for line in headings if line]
-            return lines + [pieces_of(line) for row in rows for line in row]
+            return grid_lines(block, width, coloured=coloured) if columns else []
         case Results(sheet):
             return text_table(sheet, width, coloured=coloured)
         case Picture(_, description):

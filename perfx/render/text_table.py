@@ -1,81 +1,100 @@
 """Tables as aligned text."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
-from rich.cells import cell_len
 
 from perfx.core.text import counted, fit, printable
-from perfx.core.texts import Texts, joined_rows
+from perfx.core.texts import Spliced, Texts, in_batches, width_of
 from perfx.render.document import Grid, GridColumn
-from perfx.render.styled import Piece, Styled, joined, painted, styled_printable, wrapped
+from perfx.render.styled import Piece, Styled, joined, painted, pieces_of, styled_printable, wrapped
 
 if TYPE_CHECKING:
     from perfx.tables.sheet import Sheet
 
 _GAP = "  "
-_ONE_CELL_EACH = re.compile("[ -~±µ×–…†]*")
-"""The signs in measured values, which are not worth looking up one by one."""
 _NARROWEST_WRAPPED = 16
 _NARROWEST_CUT = 20
 _WIDEST_MARK = 3
 _LEADING_COLUMNS = 7  # Text gives way so that this many fit.
 
 
-def _length(text: str) -> int:
-    return len(text) if text.isascii() or _ONE_CELL_EACH.fullmatch(text) else cell_len(text)
-
-
 def column_width(column: GridColumn) -> int:
-    return max(map(_length, [column.heading, *Texts.of(column.cells).levels]))
+    return int(Spliced.of(column.cells).widths.max(initial=width_of(column.heading)))
 
 
-def padded(column: GridColumn, width: int) -> tuple[str, Texts]:
-    """Return the heading and the cells, with their colours, padded or cut to `width`. Numbers align right."""
+def padded(column: GridColumn, width: int) -> tuple[str, Spliced]:
+    """Return the heading and the cells, padded or cut to `width`. Numbers align right."""
 
-    def pad(text: str) -> str:
-        room = width - _length(text)
-        if room < 0:
-            return fit(text, width)
-        if isinstance(text, Styled):
-            return Styled(" " * room, text) if column.numeric else Styled(text, " " * room)
-        return " " * room + text if column.numeric else text + " " * room
+    def pad(cells: Spliced) -> Spliced:
+        if cells.widths.max(initial=0) > width:
+            cells = Spliced.of([fit(text, width) if width_of(text) > width else text for text in cells])
+        room = width - cells.widths
+        least = int(room.min(initial=width))
+        spaces = Texts(room - least, [" " * count for count in range(least, room.max(initial=0) + 1)])
+        return Spliced(spaces, *cells.parts) if column.numeric else Spliced(*cells.parts, spaces)
 
-    return pad(column.heading), Texts.of(column.cells).map(pad)
+    return _with_colours(pad(Spliced.of([column.heading])))[0], pad(Spliced.of(column.cells))
 
 
-def _filled(column: GridColumn) -> tuple[str, Texts]:
+def _with_colours(cells: Spliced) -> list[str]:
+    """Return the rows, which are `Styled` where one of their parts is."""
+    rows, styled = list(cells), np.zeros(len(cells), bool)
+    for part in cells.parts:
+        styled |= np.array([isinstance(text, Styled) for text in part.levels], bool)[part.codes]
+    for row in np.flatnonzero(styled).tolist():
+        rows[row] = Styled(*(part[row] for part in cells.parts))
+    return rows
+
+
+def _filled(column: GridColumn) -> tuple[str, Spliced]:
     return padded(column, column_width(column))
 
 
-def _aligned(columns: Sequence[GridColumn]) -> list[str]:
+def _side_by_side(columns: Sequence[GridColumn]) -> tuple[str, Spliced]:
     headings, cells = zip(*map(_filled, columns), strict=True)
-    lines = list(map(str.rstrip, joined_rows(cells, _GAP)))
-    styled = [
-        np.array([isinstance(text, Styled) for text in each.levels], bool)[each.codes] for each in cells
+    return joined(headings, _GAP), Spliced.beside(cells, _GAP)
+
+
+def _aligned(columns: Sequence[GridColumn]) -> list[str]:
+    headings, rows = _side_by_side(columns)
+    return [headings, *(joined([row]) for row in _with_colours(rows))]
+
+
+def _plain_lines(rows: Spliced) -> Iterator[list[Piece]]:
+    """Rows without colour come many to a piece, since a table may be huge."""
+    return ([(batch, "plain")] for batch in in_batches(map(str.rstrip, rows), "\n"))
+
+
+def grid_lines(grid: Grid, width: int | None = None, *, coloured: bool = True) -> list[list[Piece]]:
+    """Return the lines of the headings, and then those of the rows. Nothing is cut or left out."""
+    shown = styled_printable if coloured else _plain
+    columns = [
+        GridColumn(shown(heading), Spliced.of(cells).map_parts(lambda part: part.map(shown)), numeric)
+        for heading, cells, numeric in grid.columns
     ]
-    for row in np.flatnonzero(np.any(styled, axis=0)).tolist():
-        lines[row] = joined([each[row] for each in cells], _GAP)
-    return [joined(headings, _GAP), *lines]
+    body: Iterable[list[Piece]]
+    if width is None and not coloured:
+        heading, cells = _side_by_side(columns)
+        headings, body = [heading], _plain_lines(cells)
+    else:
+        headings, *rows = _fitted(columns, width)
+        body = map(pieces_of, chain(*rows))
+    above: list[list[Piece]] = [[(line, "faint")] for line in headings if line]
+    return [*above, *body]
 
 
-def grid_rows(grid: Grid, width: int | None = None, *, coloured: bool = True) -> list[list[str]]:
-    """Return the lines of the headings, and then those of each row. Nothing is cut or left out.
+def _fitted(columns: list[GridColumn], width: int | None) -> list[list[str]]:
+    """Return the lines of each row, of which the first has the headings.
 
     To fit `width`, the text at the end of a row wraps. If that leaves it too little room,
     a first column of labels goes on lines of its own, above the other cells.
     """
-    shown = styled_printable if coloured else _plain
-    columns = [
-        GridColumn(shown(heading), Texts.of(cells).map(shown), numeric)
-        for heading, cells, numeric in grid.columns
-    ]
     lines = _aligned(columns)
-    if width is None or all(_length(line) <= width for line in lines):
+    if width is None or all(width_of(line) <= width for line in lines):
         return [[line] for line in lines]
     first, *others = columns
     has_labels = not first.numeric and column_width(first) > _WIDEST_MARK and bool(others)
@@ -108,12 +127,12 @@ def _with_end_wrapped(columns: list[GridColumn], width: int) -> list[list[str]]:
         heading, *cells = (joined(filter(None, pair), _GAP) for pair in texts)
         return _with_end_wrapped([*leading[:-1], GridColumn(heading, cells)], width)
     rows, room = [], width - indent
-    filled = ([heading, *cells] for heading, cells in map(_filled, leading))
+    filled = ([heading, *_with_colours(cells)] for heading, cells in map(_filled, leading))
     for *before, text in zip(*filled, [last.heading, *last.cells], strict=True):
         # A word that has no room in its column stays whole below the row, if it can.
-        longest = max(map(cell_len, text.split()), default=0)
+        longest = max(map(width_of, text.split()), default=0)
         breaks_needlessly = room < longest <= width - len(_GAP)
-        if cell_len(text) <= room or (room >= _NARROWEST_WRAPPED and not breaks_needlessly):
+        if width_of(text) <= room or (room >= _NARROWEST_WRAPPED and not breaks_needlessly):
             head, *rest = wrapped(text, room) or [""]
             below = [Styled(" " * indent, line) for line in rest]
         else:
@@ -139,7 +158,12 @@ def text_table(sheet: "Sheet", width: int | None = None, *, coloured: bool = Tru
     # The parts of a sheet's numbers are already padded to line up, so its columns all start at the left.
     texts = [padded(one._replace(numeric=False), size) for one, size in zip(columns, widths, strict=False)]
     headings = _GAP.join(heading for heading, _ in texts).rstrip()
-    painters = [cell_painter(sheet, column.heading) if coloured else None for column in columns]
+    cells = [own for _, own in texts]
+    rows: Iterable[list[Piece]]
+    if coloured:
+        rows = _painted_rows(cells, [cell_painter(sheet, column.heading) for column in columns])
+    else:
+        rows = _plain_lines(Spliced.beside(cells, _GAP))
     above, below = (
         [line for text in lines for line in (wrapped(text, width) if width else [text])]
         for lines in ([caption], footnotes)
@@ -147,13 +171,13 @@ def text_table(sheet: "Sheet", width: int | None = None, *, coloured: bool = Tru
     return [
         *(painted(line, "heading").pieces for line in above),
         [(headings, "strong")],
-        *_painted_rows([cells for _, cells in texts], painters),
+        *rows,
         *(painted(line, "faint").pieces for line in below),
     ]
 
 
 def _painted_rows(
-    columns: list[Texts], painters: Sequence[Callable[[str], list[Piece]] | None]
+    columns: list[Spliced], painters: Sequence[Callable[[str], list[Piece]] | None]
 ) -> list[list[Piece]]:
     """A table may be huge, so plain neighbours are joined first, and each distinct cell is painted once."""
     parts: list[list[list[Piece]]] = []
@@ -162,8 +186,8 @@ def _painted_rows(
         for paint, run in groupby(zip(columns, painters, strict=False), itemgetter(1))
     ]
     for place, (paint, run) in enumerate(runs, 1):
-        texts = joined_rows(run, _GAP)
-        texts = [text.rstrip() for text in texts] if place == len(runs) else [text + _GAP for text in texts]
+        spaced = Spliced.beside(run, _GAP, end=_GAP)
+        texts = list(map(str.rstrip, spaced) if place == len(runs) else spaced)
         if paint:
             distinct = {text: paint(text) for text in set(texts)}
             parts.append([distinct[text] for text in texts])

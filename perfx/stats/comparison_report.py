@@ -27,7 +27,7 @@ class Mean(NamedTuple):
         baseline: str,
         candidate: str,
         comparisons: Sequence[Comparison],
-        labels: list[str],
+        labels: Sequence[str],
         better: Direction,
         parameters: dict[str, Value] | None = None,
     ) -> "Mean":
@@ -66,7 +66,7 @@ class Report:
     metric: Dimension
     tolerance: float
     comparisons: Sequence[Comparison]
-    labels: list[str]
+    labels: Sequence[str]
     """Per comparison, what tells it from the others."""
     means: list[Mean] = field(default_factory=list)
     """One for whole experiments, or one for each further value of the parameter `by`."""

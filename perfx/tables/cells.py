@@ -8,7 +8,7 @@ import numpy as np
 from perfx.core.columns import Coded, Ints, Value, as_text, coded, numbers_of, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.text import printable
-from perfx.core.texts import alike_when_shown, distinct_rows
+from perfx.core.texts import distinct_rows, shown_once
 from perfx.core.units import FRACTION, format_quantity
 from perfx.tables.frame import Frame
 
@@ -59,43 +59,65 @@ def measured_cell(
     return Cell(cell.text, cell.unit, spread_text, f"({size})" if size else "")
 
 
+class CodedCells(NamedTuple):
+    """Row `i` has the cell `levels[codes[i]]`."""
+
+    codes: Ints
+    levels: list[Cell]
+
+    def tolist(self) -> list[Cell]:
+        return [self.levels[code] for code in self.codes.tolist()]
+
+
 def cells(frame: Frame, name: str, rows: Ints) -> list[Cell]:
-    distinct, codes = distinct_cells(frame, name, rows)
-    return [distinct[code] for code in codes.tolist()]
+    values, qualifiers = halves_of_cells(frame, name, rows)
+    if qualifiers is None:
+        return values.tolist()
+    pairs = zip(values.tolist(), qualifiers.tolist(), strict=True)
+    return [Cell(value.text, value.unit, more.spread, more.size) for value, more in pairs]
 
 
-def distinct_cells(frame: Frame, name: str, rows: Ints) -> tuple[list[Cell], Ints]:
-    """Each cell is made once, however many rows have it. Row `i` has cell `codes[i]`."""
+def halves_of_cells(frame: Frame, name: str, rows: Ints) -> tuple[CodedCells, CodedCells | None]:
+    """Return the values with their units, and apart from them any spreads with their counts.
+
+    Each half is made once, however many rows have it.
+    """
     dimension, column = frame.dimension(name), frame.take(name, rows)
     if name == "uid":
-        return [Cell(str(uid)) for uid in values_of(column)], np.arange(len(rows))
+        return CodedCells(np.arange(len(rows)), [Cell(str(uid)) for uid in values_of(column)]), None
     if isinstance(column, Coded) or not (dimension.measured or dimension.unit):
-        values = coded(column).pruned()
+        used = coded(column).pruned()
+        codes, plain = used.codes, [show_value(value, dimension) for value in used.levels]
     else:
-        values = alike_when_shown(column, lambda value: (show_value(value, dimension), value == 0))
-    plain = [show_value(value, dimension) for value in values.levels]
+        codes, plain = shown_once(column, lambda value: show_value(value, dimension))
     companions = frame.companions.get(name, [])
     if companions == ["change_within_noise"]:
         doubtful = coded(frame.take(companions[0], rows)).where(bool)
-        return [*plain, *(cell._replace(unit="~") for cell in plain)], values.codes + len(plain) * doubtful
-    if not frame.has_spread(name):
-        return plain, values.codes
-    spread, *rest = (frame.take(part, rows) for part in companions)
+        both = [*plain, *(cell._replace(unit="~") for cell in plain)]
+        return CodedCells(codes + len(plain) * doubtful, both), None
+    values = CodedCells(codes, plain)
+    return values, _qualifiers(frame, name, rows, values) if frame.has_spread(name) else None
+
+
+def _qualifiers(frame: Frame, name: str, rows: Ints, values: CodedCells) -> CodedCells:
+    numbers = numbers_of(frame.take(name, rows))
+    # Of a value, it matters only whether it is unknown, zero or anything else.
+    kinds = Coded(np.isfinite(numbers) * (1 + (numbers != 0)), [None, 0, 1])
+    spread, *rest = (frame.take(part, rows) for part in frame.companions[name])
+    spreads = numbers_of(spread)
     # Spreads that read the same count as one, but one that reads 0.0% is still not none.
-    rounded = np.where(
-        numbers_of(spread) > 0, np.maximum(numbers_of(spread).round(3), 1e-9), numbers_of(spread)
-    )
-    qualifiers = [coded(part) for part in (rounded, *rest)]
-    firsts, codes = distinct_rows([values, *qualifiers])
-    main = name == frame.main_metric
-    parts = zip(values.codes[firsts].tolist(), *(part[firsts].tolist() for part in qualifiers), strict=True)
-    return [
+    rounded = np.where(spreads > 0, np.maximum(spreads.round(3), 1e-9), spreads)
+    parts = [kinds, *map(coded, (rounded, *rest))]
+    firsts, codes = distinct_rows(parts)
+    main, levels = name == frame.main_metric, []
+    for row, kind, *more in zip(firsts.tolist(), *(part[firsts].tolist() for part in parts), strict=True):
         # A size or a frequency that never moved reads better bare.
-        plain[code]
-        if values.levels[code] is None or not (main or (any(more[::2]) and values.levels[code]))
-        else measured_cell(plain[code], *more, lone=main)
-        for code, *more in parts
-    ], codes
+        if kind is None or not (main or (any(more[::2]) and kind)):
+            levels.append(Cell(""))
+        else:
+            whole = measured_cell(values.levels[values.codes[row]], *more, lone=main)
+            levels.append(Cell("", "", whole.spread, whole.size))
+    return CodedCells(codes, levels)
 
 
 def aligner(column: Sequence[Cell]) -> Callable[[Cell], str]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from perfx.core.columns import Coded, values_of
-from perfx.core.texts import Texts, joined_rows
+from perfx.core.texts import Spliced, Texts
 from perfx.core.units import FRACTION, format_quantity
 from perfx.render.comparison_text import change_text
 
@@ -25,13 +25,13 @@ def test_rounded_numbers_read_as_they_do_one_by_one(show):
 
 
 @pytest.mark.parametrize("length", [0, 1, 50, 5000])
-def test_joined_rows_are_each_rows_texts(length):
+def test_spliced_rows_are_each_rows_texts(length):
     random = np.random.default_rng(length)
     columns = [
         Texts.shown(Coded.of(random.integers(kinds, size=length).tolist()), str)
         for kinds in (1, 2, 200, 3, 5000, 7, 7, 7, 7, 7)
     ]
     expected = [" | ".join(column[row] for column in columns) for row in range(length)]
-    assert joined_rows(columns, " | ") == expected
+    assert list(Spliced.beside(columns, " | ")) == expected
     assert list(Texts.combined(lambda *texts: " | ".join(texts), *columns)) == expected
     assert list(columns[2].then(["last"])) == [*columns[2], "last"]

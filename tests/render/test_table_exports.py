@@ -40,6 +40,10 @@ AWKWARD = [
 ]
 
 
+def as_csv(sheet):
+    return "".join(csv_table(sheet))
+
+
 def sheet(runs, statistic="median", **options):
     view = View(statistic=statistic)
     return make_sheet(table(runs, view, **options), view)
@@ -74,7 +78,7 @@ def varied(statistic):
 @pytest.mark.parametrize("statistic", ["median", "mean", "min"])
 def test_importing_a_csv_export_restores_it(statistic):
     original = varied(statistic)
-    copy = read(csv_table(original))
+    copy = read(as_csv(original))
     assert set(copy.dimensions.values()) >= set(original.table.experiment.dimensions)
     for before, after in zip(original.records(), copy.rows, strict=True):
         del before["time_summary"]
@@ -85,13 +89,13 @@ def test_importing_a_csv_export_restores_it(statistic):
 
 
 def test_unknown_values_are_empty_cells():
-    rows = {row["flags"]: row for row in csv.DictReader(io.StringIO(csv_table(varied("median"))))}
+    rows = {row["flags"]: row for row in csv.DictReader(io.StringIO(as_csv(varied("median"))))}
     assert [rows["'-O3"][name] for name in ("time", "time_spread", "time_n")] == ["0.1", "", "1"]
     assert [rows["'-O0"][name] for name in ("status", "time", "time_spread")] == ["timeout", "", ""]
 
 
 def test_no_text_becomes_a_formula():
-    text = csv_table(sheet([run([1.0], **{"=x": value}) for value in AWKWARD]))
+    text = as_csv(sheet([run([1.0], **{"=x": value}) for value in AWKWARD]))
     for separator in ",;\t":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
         assert not [cell for cell in cells if cell.lstrip(' \t"').startswith(tuple("=+-@"))]
@@ -104,7 +108,7 @@ values = texts | st.none() | st.booleans() | st.integers() | st.floats()
 @given(st.lists(values, min_size=1, max_size=4), texts.filter(bool))
 def test_any_name_and_value_come_back_from_csv(levels, name):
     original = sheet([run([1.0 + n], **{name: value, "n": n}) for n, value in enumerate(levels)])
-    assert repr(read(csv_table(original)).rows) == repr(original.records())
+    assert repr(read(as_csv(original)).rows) == repr(original.records())
 
 
 MARKUP = [

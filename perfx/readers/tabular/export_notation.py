@@ -13,8 +13,6 @@ ORDER_SUFFIX = "_order"
 
 # A spreadsheet that splits at semicolons or tabs begins a cell after one, whatever the quotes say.
 _INNER_CELL, _FORMULA = r"(?<=[;\t\r\n])", "[\"' ]*[-=+@]"
-_HARMLESS = re.compile("[0-9e]*+[a-df][0-9a-f]*+")
-"""Matches most UIDs, which thus need no further look."""
 
 
 class ExportHeading(NamedTuple):
@@ -69,8 +67,6 @@ def read_export_heading(text: str, others: Collection[str]) -> ExportHeading:
 
 def guarded(text: str) -> str:
     """Add an apostrophe wherever a spreadsheet would see a formula or a number, or would drop a space."""
-    if _HARMLESS.fullmatch(text):
-        return text
     would_change = (
         text[:1].strip() in ("", *"=+-@'#＝＋－＠")
         or re.fullmatch(r"[0-9.,]+([eE][-+]?[0-9]+)?%?", text)

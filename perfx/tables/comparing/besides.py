@@ -1,5 +1,7 @@
 """What a report says besides its own metric: the other metrics that changed, and the runs' findings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -18,7 +20,7 @@ OTHERS_ALPHA = 0.005
 
 
 def other_changes(
-    a: Selection, b: Selection, main: Dimension, labels: list[str], tolerance: float
+    a: Selection, b: Selection, main: Dimension, labels: Sequence[str], tolerance: float
 ) -> list[OtherChange]:
     """Find the clear changes in the other metrics. Each run of `a` is against that at its place in `b`."""
     metrics = _shared_metrics(a, b, main)

@@ -11,7 +11,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment
 from perfx.core.records import STATUSES, Environment, Run
 from perfx.core.run_table import RunTable, environment_of
-from perfx.core.texts import Texts, joined_rows
+from perfx.core.texts import Spliced, Texts
 from perfx.core.uid import id_text
 from perfx.core.version import versions_called
 from perfx.stats.log_samples import Side
@@ -120,17 +120,18 @@ class Selection(NamedTuple):
     def started(self) -> float:
         return float(np.nan_to_num(self.runs.started[self.rows]).max())
 
-    def labels(self, rows: Iterable[int], names: Sequence[str]) -> list[str]:
+    def labels(self, rows: Iterable[int], names: Sequence[str]) -> Spliced:
         """For each run, its values of these parameters, or else the start of its UID."""
         places = rows if isinstance(rows, np.ndarray) else np.fromiter(rows, int)
-        columns = [
-            Texts.shown(self.runs.parameters[name][places], partial(_after_space, name))
-            for name in names
-            if name in self.runs.parameters
-        ]
-        texts = joined_rows(columns) if columns else [""] * len(places)
-        uids = self.runs.uid[places].tolist()
-        return [text[1:] or id_text(uid)[:8] for text, uid in zip(texts, uids, strict=True)]
+        parts, bare = [], np.ones(len(places), bool)
+        for name in names:
+            if name in self.runs.parameters:
+                values = Texts.shown(self.runs.parameters[name][places], partial(_spelled, name))
+                spaced = values.map(lambda text: text and f" {text}")
+                parts.append(values if bare.all() else spaced.but(bare, values.take(bare)))
+                bare &= np.array([not text for text in values.levels], bool)[values.codes]
+        uids = Texts.of([id_text(uid)[:8] for uid in self.runs.uid[places[bare]].tolist()])
+        return Spliced(*parts, Texts.constant("", len(places)).but(bare, uids))
 
     def failures(self, rows: Sequence[int], names: Sequence[str]) -> list[str]:
         statuses = (STATUSES[self.runs.status[row]] for row in rows)
@@ -139,6 +140,5 @@ class Selection(NamedTuple):
         ]
 
 
-def _after_space(name: str, value: Value) -> str:
-    text = spelled(name, value)
-    return f" {text}" if text else ""
+def _spelled(name: str, value: Value) -> str:
+    return spelled(name, value) or ""

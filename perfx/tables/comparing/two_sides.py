@@ -1,5 +1,7 @@
 """The report on two sides: their points matched, and each pair compared."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -8,6 +10,7 @@ from perfx.core.dimension import Dimension, Direction
 from perfx.core.direction import direction_of
 from perfx.core.errors import PerfxError
 from perfx.core.records import OK
+from perfx.core.texts import Spliced, Texts
 from perfx.stats.comparison import TOLERANCE, Pairs, rank_agreement
 from perfx.stats.comparison_report import Mean, Report
 from perfx.stats.log_samples import Side
@@ -46,10 +49,7 @@ def report_on(
     pairs = Pairs(Side(a.runs, olds), Side(b.runs, news), metric)
     better = metric.better or "lower"
     comparisons = pairs.as_columns(better, tolerance)
-    labels = [
-        x if x == y else f"{x} → {y}"
-        for x, y in zip(a.labels(olds, names), b.labels(news, names), strict=True)
-    ]
+    labels = _labels(a.labels(olds, names), b.labels(news, names))
     overall = pairs.geometric_mean(better, tolerance) if whole else None
     values = (numbers_of(comparisons.fields[name]) for name in ("baseline_value", "candidate_value"))
     compared = a.with_runs(olds), b.with_runs(news)
@@ -84,8 +84,16 @@ def varying(a: Selection, b: Selection, names: list[str]) -> list[str]:
     return [name for name in names if len(levels(name)) > 1]
 
 
+def _labels(olds: Spliced, news: Spliced) -> Sequence[str]:
+    """Matched points nearly always read the same, and then no label need be put together."""
+    if len(olds.parts) == len(news.parts) and all(map(Texts.reads_as, olds.parts, news.parts)):
+        return olds
+    return [old if old == new else f"{old} → {new}" for old, new in zip(olds, news, strict=True)]
+
+
 def _unmatched(side: Selection, matched: Ints, names: list[str]) -> list[str]:
-    return side.labels(side.rows[(side.runs.status[side.rows] == OK) & ~np.isin(side.rows, matched)], names)
+    unmatched = (side.runs.status[side.rows] == OK) & ~np.isin(side.rows, matched)
+    return list(side.labels(side.rows[unmatched], names))
 
 
 def _failed_besides(side: Selection, compared: Ints, matched: Ints) -> list[int]:

@@ -17,6 +17,10 @@ uid,status,host,version,flags,time,time_spread,time_n,cpu [environment]
 """
 
 
+def as_csv(sheet):
+    return "".join(csv_table(sheet))
+
+
 def test_an_export_is_a_format_of_its_own():
     assert recognise(Source("t.csv", OLD_EXPORT.encode())).name == "perfx-csv"
     assert recognise(Source("t.csv", b"uid,status,host,time\n")).name == "table"
@@ -45,7 +49,7 @@ def test_versions_their_order_and_workloads_come_back(all_versions):
     view = View(all_versions=all_versions)
     sheet = make_sheet(Table(original.table.experiment, original.table.rows, view), view)
 
-    copy = read(csv_table(sheet))
+    copy = read(as_csv(sheet))
     assert copy.table.experiment.versions == original.table.experiment.versions
     assert [version.label for version in copy.table.experiment.versions] == ["slow", "007", "fast"]
     assert copy.named("parameter") == ["version", "n", "size"]
