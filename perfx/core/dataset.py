@@ -1,5 +1,6 @@
 """An experiment with everything that it holds, outside any store."""
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -26,6 +27,10 @@ class Dataset:
     """What each version reads outside its files, by the version's id."""
     attachments: dict[str, bytes] = field(default_factory=dict)
     """What the runs' details refer to, by digest."""
+
+    def with_experiment(self, **fields: object) -> "Dataset":
+        """The dataset with these fields of its experiment replaced."""
+        return dataclasses.replace(self, experiment=replace(self.experiment, **fields))
 
 
 def readdressed(experiment: Experiment, old: Ids, new: Ids) -> Experiment:

@@ -13,6 +13,7 @@ from perfx.core.experiment import Experiment, check_name
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.text import printable
 from perfx.core.uid import UID_PATTERN, id_text
+from perfx.core.version import HASH_PATTERN
 
 
 def check_dataset(dataset: Dataset) -> None:
@@ -65,7 +66,7 @@ def _check_versions(dataset: Dataset) -> None:
         names = version.id + version.label
         if printable(names) != names:
             raise PerfxError(f"The version {version.id!r} has an unprintable id or label.")
-        if version.commit and not re.fullmatch("[0-9a-f]{4,64}", version.commit.hash):
+        if version.commit and not re.fullmatch(HASH_PATTERN, version.commit.hash):
             raise PerfxError(f"The commit of the version {version.id!r} is not a hash of hex digits.")
         if version.recipe and version.recipe not in dataset.recipes:
             raise PerfxError(

@@ -9,7 +9,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Value, coded, combine
 from perfx.core.dataset import Dataset
-from perfx.core.dimension import Dimension, free_name
+from perfx.core.dimension import RESERVED_NAMES, Dimension, free_name
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.run_table import SUMMARY_FIELDS, RunTable, environment_key, environment_of
 from perfx.core.units import Unit, find_unit
@@ -31,9 +31,8 @@ def columns_named(
         exact.setdefault(alias, column)
     any_case = {word.lower(): column for word, column in reversed(exact.items())}
     found = {}
-    for word in filter(
-        None, [*options.declared, *options.roles, *options.units, *options.better, options.time]
-    ):
+    given = [*options.declared, *options.roles, *options.units, *options.better, options.time]
+    for word in filter(None, given):
         if word.lower() not in any_case:
             raise PerfxError(f"no column is called {word}. {did_you_mean(word, names)}")
         found[word] = exact.get(word, any_case[word.lower()])
@@ -90,10 +89,8 @@ def corrected(dataset: Dataset, options: Options) -> Dataset:
         )
         for title, view in dataset.experiment.views.items()
     }
-    experiment = _replace(
-        dataset.experiment, dimensions=tuple(described.values()), views=views, versions=versions
-    )
-    return replace(dataset, experiment=experiment, runs=runs)
+    dimensions = tuple(described.values())
+    return replace(dataset, runs=runs).with_experiment(dimensions=dimensions, views=views, versions=versions)
 
 
 def fact_names(runs: RunTable) -> list[str]:
@@ -102,7 +99,8 @@ def fact_names(runs: RunTable) -> list[str]:
 
 def with_fact(runs: RunTable, name: str, values: Coded) -> RunTable:
     """Set an environment fact in each run, or remove it where its value is unknown."""
-    _, firsts, codes = np.unique(combine([runs.environment, values], len(runs)), True, True)
+    pairs = combine([runs.environment, values], len(runs))
+    _, firsts, codes = np.unique(pairs, return_index=True, return_inverse=True)
     keys = (environment_key(environment_of(runs.environment.at(i)) | {name: values.at(i)}) for i in firsts)
     return replace(runs, environment=Coded.from_codes(codes, keys))
 
@@ -124,7 +122,7 @@ def _taken_out(runs: RunTable, dimension: Dimension) -> tuple[Coded, RunTable]:
         return runs.environment.map(lambda key: environment_of(key).get(name)), with_fact(runs, name, unknown)
     if dimension.role == "parameter":
         others = {n: column for n, column in runs.parameters.items() if n != name}
-        return runs.parameters.get(name, unknown), replace(runs, parameters=others)
+        return runs.parameter(name), replace(runs, parameters=others)
     return coded(Measurements(runs, name).centre("median")), replace(
         runs,
         metrics={n: column for n, column in runs.metrics.items() if n != name},
@@ -145,7 +143,7 @@ def _with_role(runs: RunTable, old: Dimension, role: ColumnRole) -> tuple[RunTab
     if new.role == "environment":
         return with_fact(runs, name, values), new
     if new.role == "parameter":
-        if free_name(name, ()) != name:
+        if name in RESERVED_NAMES:
             raise PerfxError(f"{name} is a column of every table, and cannot be a parameter.")
         return replace(runs, parameters=runs.parameters | {name: values}), new
     if not values.is_numeric:

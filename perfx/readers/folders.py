@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-_CK_POINT = re.compile(r"ckp-[0-9a-f]{16}\.\d+\.json")
+CK_SUB_POINT = re.compile(r"ckp-([0-9a-f]{16})\.\d+\.json")
 _ASV_RESULT = re.compile(r"[0-9a-f]{8}-.*\.json")
 _CRITERION_FILES = ("benchmark.json", "sample.json", "estimates.json", "tukey.json", "raw.csv")
 _HERE = PurePosixPath()
@@ -13,7 +13,7 @@ _HERE = PurePosixPath()
 def result_folders(paths: Sequence[PurePosixPath]) -> dict[PurePosixPath, tuple[str, PurePosixPath]]:
     """For each file that is part of a larger result, return that result's format and folder."""
     known = set(paths)
-    entries = {path.parent for path in paths if _CK_POINT.fullmatch(path.name)}
+    entries = {path.parent for path in paths if CK_SUB_POINT.fullmatch(path.name)}
     machines = {
         p.parent for p in paths if _ASV_RESULT.fullmatch(p.name) and p.with_name("machine.json") in known
     }

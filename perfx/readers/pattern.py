@@ -39,7 +39,7 @@ def read(source: Source, options: Options, pattern: str) -> Imported:
         raise source.error("nothing in it matches the pattern.")
     check_values(source, len(rows) * len(names))
     columns = list(zip(*rows, strict=True))
-    return tabular.read_columns(source, options, "pattern", names, columns, lines, "line")
+    return tabular.read_columns(source, options, "pattern", names, columns, lines)
 
 
 def _as_shown(text: str) -> str:

@@ -66,7 +66,7 @@ def _noted_per_iteration(dataset: Dataset) -> Dataset:
         else each
         for each in dataset.experiment.dimensions
     )
-    return replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, dimensions=dimensions))
+    return dataset.with_experiment(dimensions=dimensions)
 
 
 # A value, a unit, an event, its running time and that time's share; or a value and a common event.

@@ -23,8 +23,7 @@ def columns(*headings: str) -> Callable[[Source], bool]:
 def json(opening: str, *keys: str) -> Callable[[Source], bool]:
     """Recognise JSON by the keys in its head, so that a file which is cut short is still recognised."""
     return lambda source: (
-        source.head.lstrip().startswith(opening)
-        and all(re.search(rf'"(?:{key})"\s*:', source.head) for key in keys)
+        source.begins_with(opening) and all(re.search(rf'"(?:{key})"\s*:', source.head) for key in keys)
     )
 
 

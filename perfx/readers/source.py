@@ -1,6 +1,7 @@
 """What a format reads, how the user corrects it, and what it gives back."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,7 +27,6 @@ ROWS = "rows"
 """The member of an OpenML description's source that holds its ARFF file, if it has one."""
 
 _HEAD_BYTES = 2**16
-_BOM = b"\xef\xbb\xbf"
 _ENDINGS = re.compile(
     r"(\.(gz|xz|bz2|zip|tar|tgz|txz|jsonl?|ndjson|[ct]sv|txt|xlsx|arff|rsf|out|log))+$", re.I
 )
@@ -60,6 +60,9 @@ class Source:
         """The start of the text, for recognising the format. Lines end in a bare newline."""
         return re.sub("\r\n?", "\n", self.data[:_HEAD_BYTES].decode("utf-8-sig", "replace"))
 
+    def begins_with(self, text: str) -> bool:
+        return self.head.lstrip().startswith(text)
+
     @property
     def is_json(self) -> bool:
         return bool(re.match(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|[0-9.]+\s*,))', self.head))
@@ -77,7 +80,7 @@ class Source:
 
     def json(self, kind: type[_T]) -> _T:
         """Decode the content as `kind`, which may be any type that msgspec decodes."""
-        return self.decode(self.data.removeprefix(_BOM), kind)
+        return self.decode(self.data.removeprefix(BOM_UTF8), kind)
 
     def decode(self, data: bytes, kind: type[_T], line: int | None = None, *, strict: bool = True) -> _T:
         """Decode JSON from this source, such as one line. If not `strict`, "1.5" may stand for a number."""

@@ -137,9 +137,9 @@ class Unpacker:
 
         for path in paths:
             if path in folders:
-                results.setdefault(folders[path], {})[str(path.relative_to(folders[path][1]))] = partial(
-                    load, path
-                )
+                format, folder = folders[path]
+                members = results.setdefault((format, folder), {})
+                members[str(path.relative_to(folder))] = partial(load, path)
             elif not _is_hidden(path):
                 try:
                     yield from self._unpack(f"{name}/{path}", files[str(path)](), packings)

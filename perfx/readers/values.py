@@ -1,6 +1,7 @@
 """Numbers and dates in a source's text, read alike in every format."""
 
 from datetime import UTC, datetime
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ LATEST_MOMENT = 1e11
 def as_number(item: object) -> float | None:
     """Return a finite number, also from text, and None for anything else."""
     if type(item) is float:
-        return item if item - item == 0 else None
+        return item if isfinite(item) else None
     if isinstance(item, bool) or not isinstance(item, (float, int, str)):
         return None
     try:
@@ -34,4 +35,8 @@ def timestamp(text: object) -> float | None:
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return None
-    return seconds if 0 <= seconds < LATEST_MOMENT else None
+    return plausible_moment(seconds)
+
+
+def plausible_moment(seconds: float | None) -> float | None:
+    return seconds if seconds is not None and 0 <= seconds < LATEST_MOMENT else None

@@ -3,10 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from hashlib import sha256
 
-import msgspec
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, as_text
@@ -89,7 +87,7 @@ def with_version_order(dataset: Dataset, labels: Sequence[str]) -> Dataset:
     places = {label: place for place, label in enumerate(labels)}
     names = version_names(dataset.experiment.versions)
     versions = sorted(dataset.experiment.versions, key=lambda v: places.get(names[v.id], len(labels)))
-    return replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, versions=tuple(versions)))
+    return dataset.with_experiment(versions=tuple(versions))
 
 
 def _release_key(release: re.Match[str]) -> tuple[list[int], int, int]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
 import msgspec
 
@@ -34,7 +33,7 @@ def with_default_workloads(dataset: Dataset, arguments: Collection[str] = ()) ->
         return dimension
 
     dimensions = tuple(map(marked, dataset.experiment.dimensions))
-    return replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, dimensions=dimensions))
+    return dataset.with_experiment(dimensions=dimensions)
 
 
 def _is_choice(name: str) -> bool:

@@ -12,12 +12,12 @@ from perfx.core.dimension import STANDARD_METRICS, Dimension
 from perfx.core.records import Details, Environment, Run, Status
 from perfx.core.run_table import environment_key
 from perfx.readers.ck.columns import COLUMNS, basic_view
+from perfx.readers.folders import CK_SUB_POINT
 from perfx.readers.results import Result, assemble, by_metric
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, at, leaves, tool_json
 from perfx.readers.values import as_number, timestamp
 
-_SUB_POINT = re.compile(r"ckp-([0-9a-f]{16})\.\d+\.json")
 _MEASURED = {c.path: (c.dimension.name, c.times) for c in COLUMNS if c.dimension.measured} | {
     "compile.compilation_time": ("build_time", 1)
 }
@@ -47,7 +47,7 @@ def read(source: Source, options: Options) -> Imported:
     # The files say which points there are: the count in meta.json can be wrong.
     runs: dict[tuple[str, str], list[_SubPoint]] = defaultdict(list)
     for path, load in (source.members or {os.path.basename(source.name): lambda: source}).items():
-        if (match := _SUB_POINT.fullmatch(path)) or not source.members:
+        if (match := CK_SUB_POINT.fullmatch(path)) or not source.members:
             sub_point = tool_json(load(), _SubPoint)
             runs[match[1] if match else "", environment_key(_environment(sub_point))].append(sub_point)
     info = source.members[".cm/info.json"]().json(dict[str, Any]) if ".cm/info.json" in source.members else {}

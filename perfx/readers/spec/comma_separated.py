@@ -11,6 +11,7 @@ from perfx.readers.spec.report import (
     Iteration,
     Report,
     given_as,
+    report_text,
     several_reports,
 )
 from perfx.readers.spec.sections import CONTINUED, read_sections
@@ -20,8 +21,7 @@ _DECIMAL_COMMA = re.compile(r"^(\d+),(\d+)$")
 
 
 def read(source: Source, options: Options) -> Imported:
-    # Notes quote whatever the tested system printed, in any encoding.
-    text = source.data.decode("utf-8-sig", "replace")
+    text = report_text(source)
     separator = re.search(r'Benchmark"?([;\t])', text)  # A spreadsheet may have saved it again.
     reader = csv.reader(text.splitlines(), delimiter=separator[1] if separator else ",")
     try:

@@ -27,8 +27,9 @@ def read(source: Source, options: Options) -> Imported:
             report.iterations += _iterations(cells, headings)
         elif score := _SCORE.search(text):
             report.add_score(score[1], score[2])
-            if not report.system and (names := [*lines[-1:], *filter(None, [text[: score.start()].strip()])]):
-                report.system = re.sub(r" ?\(Test Sponsor:[^)]*\)", "", names[-1])
+            if not report.system:  # Its name stands before the score, or else on the line above.
+                name = text[: score.start()].strip() or (lines[-1] if lines else "")
+                report.system = re.sub(r" ?\(Test Sponsor:[^)]*\)", "", name)
         elif text.strip("- "):
             lines.append(text)
     read_sections(report, lines)

@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict
 
 from perfx.readers.source import Imported, Options, Source
-from perfx.readers.spec.report import TUNINGS, Iteration, Report, several_reports
+from perfx.readers.spec.report import TUNINGS, Iteration, Report, report_text, several_reports
 from perfx.readers.values import as_number
 
 _LINE = re.compile(r"^spec\.\w+\.([\w.+-]+):(.*)", re.MULTILINE)
@@ -54,8 +54,7 @@ def read(source: Source, options: Options) -> Imported:
     packed: dict[tuple[str, ...], list[str]] = defaultdict(list)
     versions: dict[tuple[str, ...], list[str]] = defaultdict(list)
     parts: dict[str, list[str]] = defaultdict(list)
-    # Notes quote whatever the tested system printed, in any encoding.
-    for key, text in _LINE.findall(source.data.decode("utf-8-sig", "replace")):
+    for key, text in _LINE.findall(report_text(source)):
         if match := _RESULT.fullmatch(key):
             runs[match.groups()[:3]][match[4]] = text.strip()
         elif match := _OPTIONS.fullmatch(key):

@@ -50,6 +50,11 @@ class Iteration(NamedTuple):
     """Those of copies, threads, ranks and reference_time that the report gives."""
 
 
+def report_text(source: Source) -> str:
+    """A report's notes quote whatever the tested system printed, in any encoding."""
+    return source.data.decode("utf-8-sig", "replace")
+
+
 def given_as(heading: str) -> str:
     """Name what a column before the run time holds. The name is empty if that is no count or time."""
     return next((name for word, name in _GIVEN.items() if word in heading), "")
@@ -149,7 +154,7 @@ class Report:
         return f"{remark}."
 
     def _result(self, iterations: list[Iteration], about: dict[str, Any]) -> Result:
-        benchmark, tuning = iterations[0][:2]
+        benchmark, tuning = iterations[0].benchmark, iterations[0].tuning
         basepeak = tuning == "peak" and "basepeak" in (self.flags_of(benchmark, tuning) or "")
         built = "base" if basepeak else tuning
         codes = ", ".join(dict.fromkeys(i.status for i in iterations if i.status != "S"))

@@ -105,5 +105,6 @@ def suite_of(benchmarks: Collection[str]) -> tuple[str, list[str]]:
     """
     members = {name: " ".join(suite.values()).split() for name, suite in _SUITES.items()}
     if holders := [name for name in members if set(benchmarks) <= set(members[name])]:
-        return holders[0] * (len(holders) == 1), sorted({b for name in holders for b in members[name]})
+        suite = holders[0] if len(holders) == 1 else ""
+        return suite, sorted({benchmark for name in holders for benchmark in members[name]})
     return "", sorted(benchmarks)

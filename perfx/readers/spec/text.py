@@ -12,6 +12,7 @@ from perfx.readers.spec.report import (
     Report,
     given_as,
     is_valid,
+    report_text,
     several_reports,
 )
 from perfx.readers.spec.sections import read_sections
@@ -26,8 +27,7 @@ _SCORE = re.compile(rf"\s*(?:Est\. )?({SCORE_NAME})(?: \(Geom\. Mean\))?\s+([0-9
 
 
 def read(source: Source, options: Options) -> Imported:
-    # Notes quote whatever the tested system printed, in any encoding.
-    lines = source.data.decode("utf-8-sig", "replace").splitlines()
+    lines = report_text(source).splitlines()
     headers = [i for i, (line, below) in enumerate(pairwise(lines)) if _HEADER.match(line) and "---" in below]
     start = headers[0] if headers else -1
     if later := [i for i in headers[1:] if re.search("Ratio|Rate", lines[i])]:
@@ -85,7 +85,8 @@ def _iterations(
         numbers = [as_number(cell[0]) for cell in half if cell["number"]] + [None] * (len(given) + 2)
         time, ratio, *_ = numbers[len(given) :]
         status = next((cell[0] for cell in half if cell["status"]), "NR" if time is None else "S")
-        status = "S" if status in "*?" else status
+        if status in ("*", "?"):  # These mark the selected run.
+            status = "S"
         iterations.append(
             Iteration(benchmark, tuning, status, time, ratio, dict(zip(given, numbers, strict=False)))
         )

@@ -178,7 +178,7 @@ def _take_units(grid: Grid) -> None:
 
 def _drop_margin(grid: Grid) -> None:
     """Drop what stands to the right of the last column name in only some rows, as a sheet's jottings do."""
-    named = max((position for position, text in enumerate(grid.headings, 1) if text), default=0)
+    named = grid.named_width
     margin = [filled(column) for column in grid.columns[named:]]
     if named and any(map(np.any, margin)) and not margin[0].all():
         places = grid.places(np.logical_or.reduce(margin))

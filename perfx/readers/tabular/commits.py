@@ -1,7 +1,6 @@
 """A table's column of commits, which gives its versions, and the columns that only describe those."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import msgspec
 
@@ -38,9 +37,10 @@ def mark_commits(fields: list[Field], settled: Collection[Field]) -> None:
         about = set(words(field.name)) - _OF_COMMIT
         if about and about <= _DATES and _holds_dates(field):
             field.use = "ignore" if any(other.use == "started" for other in fields) else "started"
+        elif words(field.name) == ("number",):
+            continue  # A bare `number` is as likely to be a size.
         elif about and about <= _SUBJECTS | _OTHERS and _follows(field, version):
-            # A bare `number` is as likely to be a size.
-            field.use = field.use if words(field.name) == ("number",) else "remark"
+            field.use = "remark"
 
 
 def with_subjects(dataset: Dataset, fields: list[Field]) -> Dataset:
@@ -60,7 +60,7 @@ def with_subjects(dataset: Dataset, fields: list[Field]) -> Dataset:
         else v
         for v in dataset.experiment.versions
     )
-    return replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, versions=versions))
+    return dataset.with_experiment(versions=versions)
 
 
 def _texts(field: Field) -> list[str]:

@@ -78,8 +78,7 @@ def _check_is_table(grid: Grid, header_line: int) -> None:
 
 def _check_widths(grid: Grid, odd_rows: dict[int, int], separator: str) -> None:
     """Tidy the grid. Refuse rows that have too many cells, and report those that have too few."""
-    width = len(grid.headings)
-    named = max((position for position, text in enumerate(grid.headings, 1) if text), default=0)
+    width, named = len(grid.headings), grid.named_width
     tidy(grid)
     if (long := np.isin(grid.lines, [line for line, count in odd_rows.items() if count > width])).any():
         raise grid.error(

@@ -22,7 +22,8 @@ def place_by_design(fields: list[Field]) -> None:
     unplaced = [field for field in fields if not field.use]
     if unplaced and not any(field.measured for field in fields):
         odd = [field for field in unplaced[1:] if _is_ragged(field) and not has(field.name, CHOSEN)]
-        (odd or unplaced[::-1])[0].use = "counter"
+        likeliest = odd[0] if odd else unplaced[-1]
+        likeliest.use = "counter"
     placed = [field for field in fields if field.measured or field.use in (None, "parameter")]
     if placed and _begins_measured(placed[0]) and placed[-1].use == "parameter":
         placed.reverse()

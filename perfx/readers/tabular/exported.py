@@ -3,10 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 from itertools import pairwise
 
-import msgspec
 import numpy as np
 
 from perfx.core.columns import Value, as_text
@@ -65,9 +63,8 @@ def read_export(kind: str, grid: Grid, options: Options) -> Imported:
     for field in used_as(fields, "metric", "counter"):
         field.statistics = field.statistics or {"median": field}  # An export has no raw samples.
     rows = rows_as_runs(grid, fields)
-    dataset = with_points(rows, grid, fields)
-    experiment = msgspec.structs.replace(dataset.experiment, annotations=_annotations(grid, fields, rows))
-    dataset = with_version_order(replace(dataset, experiment=experiment), _versions_in_order(grid, fields))
+    dataset = with_points(rows, grid, fields).with_experiment(annotations=_annotations(grid, fields, rows))
+    dataset = with_version_order(dataset, _versions_in_order(grid, fields))
     return Imported(kind, dataset, tuple(grid.messages))
 
 

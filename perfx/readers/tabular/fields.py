@@ -23,23 +23,9 @@ from perfx.readers.tabular.grid import Grid, filled
 from perfx.readers.tabular.headings import QUANTITIES, Heading, read_heading
 from perfx.readers.tabular.notation import is_gap, known_unit, read_status, split_deviation
 
-Use: TypeAlias = Literal[
-    Role,
-    "ignore",
-    "uid",
-    "status",
-    "started",
-    "repeat",
-    "remark",
-    "part",
-    "annotation",
-    "computed",
-    "version order",
-]
-"""A `part` has gone into another field, as its unit or one of its statistics.
-
-Only an export has the last three.
-"""
+_ExportUse: TypeAlias = Literal["annotation", "computed", "version order"]
+Use: TypeAlias = Literal[Role, "ignore", "uid", "status", "started", "repeat", "remark", "part", _ExportUse]
+"""A `part` has gone into another field, as its unit or one of its statistics."""
 
 _NUMBERED = re.compile(r"(.*?)[-_ .#(\[]*([0-9]{1,6})[)\]]?((?:[-_ .]\D*)?)")
 _ORDINAL = re.compile(r"()([0-9]{1,6})(?:st|nd|rd|th)( \D*)", re.I)

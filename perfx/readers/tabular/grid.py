@@ -36,6 +36,11 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def named_width(self) -> int:
+        """How many columns there are up to the last that has a name."""
+        return max((position for position, text in enumerate(self.headings, 1) if text), default=0)
+
     def check_has_rows(self) -> None:
         if not len(self):
             raise self.source.error("the table has no rows under its column names.")

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise, zip_longest
 
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Value, as_text, coded
+from perfx.core.columns import Coded, Value, as_text, coded
 from perfx.core.vocabulary import CHOSEN, MEASURED, STATISTICS, TIME, has, names_samples
 from perfx.readers.tabular.grid import Grid, filled
 from perfx.readers.tabular.headings import read_heading
@@ -66,7 +66,7 @@ def unfold_sweep(grid: Grid) -> None:
     if not levels:
         return
     first, last = grid.headings[min(levels)], grid.headings[max(levels)]
-    values = Coded.concat([_coded(grid.columns[index]) for index in levels])
+    values = Coded.concat([coded(grid.columns[index]) for index in levels])
     # Cell by cell, in the order of reading.
     rows, across = np.divmod(np.arange(len(values)), len(levels))
     grid.headings = [*grid.headings[: min(levels)], name, "value"]
@@ -83,10 +83,6 @@ def unfold_sweep(grid: Grid) -> None:
     )
 
 
-def _coded(column: Coded | Floats) -> Coded:
-    return column if isinstance(column, Coded) else coded(column)
-
-
 def fill_down(grid: Grid) -> None:
     """A label in the first columns that is written once for a block of rows belongs to each of them."""
     outer = np.arange(len(grid)) == 0
@@ -98,7 +94,7 @@ def fill_down(grid: Grid) -> None:
         blocks = np.diff(starts, append=len(grid))
         if names_samples(heading) or len(starts) < 2 or not given[outer].all() or np.median(blocks) < 2:
             return
-        labels = _coded(column).codes[starts]
+        labels = coded(column).codes[starts]
         if ((labels[1:] == labels[:-1]) & ~outer[starts[1:]]).any():
             return
         grid.columns[index], outer = column[np.repeat(starts, blocks)], given

@@ -32,14 +32,7 @@ def gather_statistics(fields: list[Field], settled: set[Field]) -> None:
     free = [
         other for other in fields if other.cells.is_numeric and other.use != "part" and not other.statistics
     ]
-    families: dict[tuple[str, ...], dict[str, Field]] = defaultdict(dict)
-    for field in free:
-        parts = words(field.name)
-        if parts[-2:] in (("std", "dev"), ("standard", "deviation")):
-            parts = (*parts[:-2], "std")
-        ends = [end for end in (-1, 0) if parts and parts[end] in known.STATISTICS]
-        if ends and field not in settled:
-            families[parts[:-1] if ends[0] else parts[1:]].setdefault(known.STATISTICS[parts[ends[0]]], field)
+    families = _families([field for field in free if field not in settled])
     if families and point_sizes(fields).max() > 1:
         return  # The rows of a point are its samples, and summaries could not be pooled.
     for stem, family in families.items():
@@ -66,6 +59,20 @@ def gather_statistics(fields: list[Field], settled: set[Field]) -> None:
         owner.statistics = family | ({"n": counts[0]} if counts else {})
         for field in owner.statistics.values():
             field.use = owner.use if field is owner else "part"
+
+
+def _families(fields: list[Field]) -> dict[tuple[str, ...], dict[str, Field]]:
+    """The fields whose name ends or begins with a statistic: by their other words, and then by that."""
+    families: dict[tuple[str, ...], dict[str, Field]] = defaultdict(dict)
+    for field in fields:
+        parts = words(field.name)
+        if parts[-2:] in (("std", "dev"), ("standard", "deviation")):
+            parts = (*parts[:-2], "std")
+        if parts and parts[-1] in known.STATISTICS:
+            families[parts[:-1]].setdefault(known.STATISTICS[parts[-1]], field)
+        elif parts and parts[0] in known.STATISTICS:
+            families[parts[1:]].setdefault(known.STATISTICS[parts[0]], field)
+    return families
 
 
 def _owner(stem: tuple[str, ...], family: dict[str, Field], fields: list[Field]) -> Field | None:

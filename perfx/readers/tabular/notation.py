@@ -67,13 +67,12 @@ def read_number(value: Value) -> Number | None:
     if not (match := _QUANTITY.fullmatch(text)):
         return _duration(text)
     sign, digits, exponent, unit = match.groups("")
-    sign = "-" if sign not in "+" else ""
-    point = (
-        float(sign + digits.translate(_POINT_DIGITS) + exponent) if _WITH_POINT.fullmatch(digits) else None
-    )
-    comma = (
-        float(sign + digits.translate(_COMMA_DIGITS) + exponent) if _WITH_COMMA.fullmatch(digits) else None
-    )
+    sign = "" if sign in ("", "+") else "-"
+    point = comma = None
+    if _WITH_POINT.fullmatch(digits):
+        point = float(sign + digits.translate(_POINT_DIGITS) + exponent)
+    if _WITH_COMMA.fullmatch(digits):
+        comma = float(sign + digits.translate(_COMMA_DIGITS) + exponent)
     if point is None and comma is None:
         return None
     # In `1m5s` and `3f2a` the letters are no unit.

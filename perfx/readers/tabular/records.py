@@ -13,7 +13,7 @@ from perfx.core.columns import Coded, Floats, Value
 from perfx.core.dimension import free_name
 from perfx.core.errors import PerfxError
 from perfx.core.vocabulary import names_samples
-from perfx.readers.source import MOST_SAMPLES, Source
+from perfx.readers.source import Source
 from perfx.readers.tabular.grid import Grid, check_size, factorised
 from perfx.readers.tools.tool_json import leaves, tool_json, tool_json_line
 
@@ -145,7 +145,7 @@ def column_of(source: Source, heading: str, cells: Sequence[Any]) -> Coded | Flo
         return np.array(cells, float)
     if list in kinds:
         lists = [cell if isinstance(cell, list) else [cell] for cell in cells]
-        if names_samples(heading) and all(_is_amount(item) for cell in lists for item in cell):
+        if names_samples(heading) and all(_can_be_sample(item) for cell in lists for item in cell):
             return _samples(source, lists)
         cells = [msgspec.json.encode(cell).decode() if isinstance(cell, list) else cell for cell in cells]
     return Coded.of(map(_cell, cells)) if bool in kinds else factorised(cells, _cell)
@@ -155,14 +155,13 @@ def _cell(cell: Value) -> Value:
     return (cell.strip() or None) if isinstance(cell, str) else cell
 
 
-def _is_amount(item: Any) -> bool:
+def _can_be_sample(item: Any) -> bool:
     return item is None or type(item) is float or (type(item) is int and item.bit_length() < 1000)
 
 
 def _samples(source: Source, lists: list[list[Any]]) -> Floats:
     longest = max(1, *map(len, lists))
-    if longest * len(lists) > MOST_SAMPLES:
-        check_size(source, longest * len(lists), 1)
+    check_size(source, longest * len(lists), 1)
     samples = np.full((len(lists), longest), np.nan)
     for row, cell in zip(samples, lists, strict=True):
         row[: len(cell)] = np.array(cell, float)

@@ -8,7 +8,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value, as_text
 from perfx.core.records import OK, STATUSES, Details, Status
-from perfx.core.run_table import details_key
+from perfx.core.run_table import NO_ID, details_key
 from perfx.core.uid import UID_PATTERN, ids_from_text
 from perfx.core.vocabulary import EXIT_CODES, FAULTS, words
 from perfx.readers.tabular.fields import Field, used_as
@@ -22,7 +22,7 @@ def row_uids(grid: Grid, fields: list[Field]) -> Ids:
     if not (given := used_as(fields, "uid")):
         return np.zeros(len(grid), np.uint64)
     column = given[0].cells.distinct
-    texts = [as_text(cell).lower().removeprefix("'") or "0" * 16 for cell in column.levels]
+    texts = [as_text(cell).lower().removeprefix("'") or NO_ID for cell in column.levels]
     is_uid = re.compile(UID_PATTERN).fullmatch
     wrong = np.array([not is_uid(text) for text in texts])[column.codes]
     if wrong.any():
@@ -54,7 +54,7 @@ def _fault_states(grid: Grid, field: Field, status: Status) -> Ints:
         grid.messages.append(
             f"{field.heading}: taken as {status} in {grid.places(faults, field.cells.distinct)}."
         )
-    return (faults * STATUSES.index(status)).astype(np.uint8)
+    return np.where(faults, STATUSES.index(status), OK).astype(np.uint8)
 
 
 def _faults(field: Field) -> Mask:

@@ -67,7 +67,7 @@ def read(source: Source, options: Options) -> Imported:
                     "Results from before a benchmark's code changed are apart, by `old_code`."
                 )
             points.add(point)
-    return points.imported(options, arguments={name for point in points.found for name in point.parameters})
+    return points.imported(options, arguments=points.parameter_names)
 
 
 def _files(points: Points) -> list[tuple[Source, _File]]:

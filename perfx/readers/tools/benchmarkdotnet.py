@@ -67,8 +67,7 @@ def read(source: Source, options: Options) -> Imported:
         _add_rows(points, rows)
         is_one_table = len(re.findall(r" Mean +\|", source.text)) < 2
         compared = is_one_table and any("Ratio" in row for _, row in rows)
-    names = {name for point in points.found for name in point.parameters}
-    arguments = {name for name in names if not _JOB_COLUMNS.fullmatch(name)}
+    arguments = {name for name in points.parameter_names if not _JOB_COLUMNS.fullmatch(name)}
     # Methods are ways of doing one job only where the report compares them with a baseline.
     return points.imported(options, () if compared else ["Method"], arguments=arguments)
 

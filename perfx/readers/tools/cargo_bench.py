@@ -24,8 +24,7 @@ def read(source: Source, options: Options) -> Imported:
     output.end_binary()
     points = output.points
     mark_crash(points)
-    arguments = {name for point in points.found for name in point.parameters}
-    return points.imported(options, arguments=arguments)
+    return points.imported(options, arguments=points.parameter_names)
 
 
 class _Output:

@@ -23,7 +23,7 @@ _USE_XML = "Run with `--reporter xml`, and import that."
 
 def read(source: Source, options: Options) -> Imported:
     points = Points("Catch2", source)
-    if source.head.lstrip().startswith("<"):
+    if source.begins_with("<"):
         for case in tool_xml(source).iter("TestCase"):
             _read_case(points, case)
     else:
@@ -49,10 +49,8 @@ def _read_case(points: Points, case: Element) -> None:
             point.status, point.message = "failed", next(reasons, None) or "It gave no result."
             continue
         # With --benchmark-no-analysis, the deviation is a 0 that was never computed.
-        count, deviation = (
-            int(as_number(element.get("samples")) or 0),
-            values.get("standardDeviation") or None,
-        )
+        deviation = values.get("standardDeviation") or None
+        count = int(as_number(element.get("samples")) or 0)
         point.figures = [Figure("time", Summary(count, mean=values["mean"], stdev=deviation), "ns", "lower")]
 
 

@@ -53,8 +53,7 @@ def read(source: Source, options: Options) -> Imported:
         _read_messages(points)
     else:
         _read_csv(points, source)
-    arguments = {name for point in points.found for name in point.parameters} - {"baseline"}
-    return points.imported(options, arguments=arguments)
+    return points.imported(options, arguments=points.parameter_names - {"baseline"})
 
 
 def _point(source: Source, name: str, samples: _Samples, unit: str, amounts: Mapping[str, Any]) -> Point:
@@ -107,11 +106,10 @@ def _read_saved(source: Source, folder: PurePosixPath) -> Point:
         raise source.error(f"{folder} has no sample.json. Run that benchmark again, or remove its folder.")
     benchmark = tool_json(source.members[str(folder / "benchmark.json")](), _Benchmark)
     file = load()
-    # Before version 0.3.3 the file is a pair of lists.
-    is_pair = file.head.lstrip().startswith("[")
-    samples = (
-        _Samples(*tool_json(file, tuple[list[float], list[float]])) if is_pair else tool_json(file, _Samples)
-    )
+    if file.begins_with("["):  # Before version 0.3.3 the file is a pair of lists.
+        samples = _Samples(*tool_json(file, tuple[list[float], list[float]]))
+    else:
+        samples = tool_json(file, _Samples)
     name = _name([benchmark.group_id, benchmark.function_id, benchmark.value_str])
     return _point(file, name, samples, "ns", benchmark.throughput or {})
 

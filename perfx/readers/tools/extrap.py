@@ -75,7 +75,7 @@ class _Line(Struct):
 
 
 def read(source: Source, options: Options) -> Imported:
-    if not source.head.lstrip().startswith("{"):
+    if not source.begins_with("{"):
         measurements = _text(source)
     elif (
         re.match(r'\s*\{.*"value".*\}\s*$', source.head.lstrip().partition("\n")[0])

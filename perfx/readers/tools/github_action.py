@@ -44,7 +44,7 @@ class _History(Struct):
 
 def read(source: Source, options: Options) -> Imported:
     points = Points("github-action-benchmark", source)
-    if source.head.lstrip().startswith("["):
+    if source.begins_with("["):
         for bench in tool_json(source, list[_Bench]):
             points.add(_point({"name": bench.name}, bench, None))
         return points.imported(options, ["name"])

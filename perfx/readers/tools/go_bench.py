@@ -51,7 +51,9 @@ class _Event(Struct, rename="pascal"):
 def read(source: Source, options: Options) -> Imported:
     points, directions = _parse(source)
     units = dict.fromkeys(unit for lines in points.values() for line in lines for unit in line.values or ())
-    metrics = {unit: _metric(unit, directions.get(unit)) for unit in units}
+    dimensions, scales = {}, {}
+    for unit in units:
+        dimensions[unit], scales[unit] = _metric(unit, directions.get(unit))
     # A setting that changes within the file tells points apart. One that does not describes the whole run.
     settings = [dict(pairs) for _, pairs in points]
     keys = {key for setting in settings for key in setting} - set(_MACHINE)
@@ -70,10 +72,7 @@ def read(source: Source, options: Options) -> Imported:
         for key, value in (own | ({"gomaxprocs": suffix[2]} if suffix else {})).items():
             parameters[free_name(key, parameters)] = value
         samples = [
-            {
-                metrics[unit][0].name: metrics[unit][1].to_base(value)
-                for unit, value in (line.values or {}).items()
-            }
+            {dimensions[unit].name: scales[unit].to_base(v) for unit, v in (line.values or {}).items()}
             for line in lines
         ]
         facts: Environment = {
@@ -84,8 +83,7 @@ def read(source: Source, options: Options) -> Imported:
         statuses: list[Status] = ["failed" if line.values is None else "ok" for line in lines]
         executions = list(Counter(line.process for line in lines).values())
         results.append(Result(run, by_metric(samples), statuses, executions))
-    dimensions = [dimension for dimension, _ in metrics.values()]
-    return assemble("Go benchmarks", source, options, results, dimensions, arguments=arguments)
+    return assemble("Go benchmarks", source, options, results, dimensions.values(), arguments=arguments)
 
 
 def _processors(measured: set[str], names: set[str]) -> set[str]:
@@ -109,7 +107,7 @@ def _processors(measured: set[str], names: set[str]) -> set[str]:
 
 
 def _lines(source: Source) -> Iterator[tuple[int | None, str]]:
-    if not source.head.lstrip().startswith("{"):
+    if not source.begins_with("{"):
         yield from enumerate(source.lines(), 1)
         return
     outputs: dict[str, list[str]] = defaultdict(list)
@@ -125,9 +123,10 @@ def _parse(source: Source) -> tuple[dict[_Point, list[_Line]], dict[str, str]]:
     """Return each point's results, and the units' directions."""
     points: dict[_Point, list[_Line]] = defaultdict(list)
     directions: dict[str, str] = {}
-    settings: dict[str, str] = {}
+    settings: tuple[tuple[str, str], ...] = ()
     waiting = failed = crashed = ""
     process = 0
+
     for number, line in _lines(source):
         words = line.split()
         process += line.startswith("goos:")  # Each process begins by printing this.
@@ -136,26 +135,26 @@ def _parse(source: Source) -> tuple[dict[_Point, list[_Line]], dict[str, str]]:
             crashed = crashed or (words[0] if _NAME.fullmatch(words[0]) else waiting) or _UNNAMED
         if end := _PACKAGE_END.fullmatch(line):
             if end[1] == "FAIL" and (crashed or not failed):
-                points[crashed or _UNNAMED, tuple(sorted(settings.items()))].append(_Line(process, None))
+                points[crashed or _UNNAMED, settings].append(_Line(process, None))
             waiting = failed = crashed = ""
         if failure := _FAILURE.search(line):
             # A failure is reported again for each enclosing benchmark.
             if not failed.startswith(f"{failure[1]}/"):
                 failed = failure[1]
-                points[failed, tuple(sorted(settings.items()))].append(_Line(process, None))
+                points[failed, settings].append(_Line(process, None))
         elif words and _NAME.fullmatch(words[0]):
             # If a benchmark prints anything, its figures follow on a line of their own.
             waiting, words = words[0], words[1:]
         elif (setting := _SETTING.fullmatch(line.rstrip())) and setting[1] not in _CRASHES:
-            settings = {key: text for key, text in (settings | {setting[1]: setting[2]}).items() if text}
+            changed = dict(settings) | {setting[1]: setting[2]}
+            settings = tuple(sorted((key, text) for key, text in changed.items() if text))
         elif words[:1] == ["Unit"]:
             directions |= re.findall(r"Unit\s+(\S+)\s.*\bbetter=(\w+)", line)
         if waiting and len(words) > 1 and words[0].isdigit() and (line.startswith(waiting) or "/op" in line):
-            measured = _figures(source, words, number)
-            points[waiting, tuple(sorted(settings.items()))].append(_Line(process, measured))
+            points[waiting, settings].append(_Line(process, _figures(source, words, number)))
             waiting = crashed = ""
     if crashed:
-        points[crashed, tuple(sorted(settings.items()))].append(_Line(process, None))
+        points[crashed, settings].append(_Line(process, None))
     return points, directions
 
 

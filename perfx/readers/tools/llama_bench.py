@@ -51,7 +51,7 @@ def read(source: Source, options: Options) -> Imported:
 
 
 def _records(source: Source) -> Iterator[dict[str, Any]]:
-    if source.head.lstrip().startswith("["):
+    if source.begins_with("["):
         yield from tool_json(source, list[dict[str, Any]])
     elif re.search(r'^\{"', source.head, re.MULTILINE):
         for number, line in enumerate(source.lines(), 1):

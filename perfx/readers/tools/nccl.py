@@ -33,10 +33,8 @@ def read(source: Source, options: Options) -> Imported:
             headings, finished = [], True
         elif headings and re.match(r"\d+ +\d+ +[a-z]", line):
             point = points.add(_point(source, number, headings, units, line.split()))
-            point.parameters = {"collective": collective, "ranks": len(ranks) or None} | dict(
-                point.parameters
-            )
-            point.parameters = {name: value for name, value in point.parameters.items() if value is not None}
+            parameters = {"collective": collective, "ranks": len(ranks) or None, **point.parameters}
+            point.parameters = {name: value for name, value in parameters.items() if value is not None}
             point.environment = {"host": ranks["0"][0], "gpu": ranks["0"][1]} if "0" in ranks else {}
             # Sizes below one element are measured as 0 bytes, again and again.
             point.repeat = number if point.parameters.get("size") == "0" else start

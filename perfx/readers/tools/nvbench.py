@@ -74,9 +74,7 @@ def read(source: Source, options: Options) -> Imported:
                 # A state that throws is recorded as skipped, too.
                 point.status = "failed" if state.skip_reason.startswith("Unexpected error") else "cancelled"
                 point.message = state.skip_reason
-    return points.imported(
-        options, arguments={name for p in points.found for name in p.parameters} - {"Device"}
-    )
+    return points.imported(options, arguments=points.parameter_names - {"Device"})
 
 
 def _axis_value(axis: _Named) -> Value:

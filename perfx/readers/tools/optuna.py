@@ -29,14 +29,8 @@ def read(source: Source, options: Options) -> Imported:
         objectives = [key for key in row if re.fullmatch("value|values_.+", key) and state == "COMPLETE"]
         if unread := [key for key in objectives if local_number(row[key]) is None and "inf" not in row[key]]:
             raise source.error(f"this trial is complete, but its {unread[0]} is not a number.", line)
-        own = {
-            key.removeprefix("user_attrs_"): cell
-            for key, cell in row.items()
-            if key.startswith("user_attrs_")
-        }
-        counters = {key: as_number(cell) for key, cell in own.items()} | {
-            "number": as_number(row.get("number"))
-        }
+        own = _with_prefix(row, "user_attrs_")
+        counters = {key: as_number(cell) for key, cell in (own | {"number": row.get("number", "")}).items()}
         figures = [
             *(Figure(key, local_number(row[key])) for key in objectives),
             Figure("duration", _seconds(source, line, row.get("duration", "")), "s", role="counter"),
@@ -46,11 +40,7 @@ def read(source: Source, options: Options) -> Imported:
                 if key not in ("value", "duration")
             ),
         ]
-        parameters = {
-            key.removeprefix("params_"): _value(cell)
-            for key, cell in row.items()
-            if key.startswith("params_")
-        }
+        parameters = {key: _value(cell) for key, cell in _with_prefix(row, "params_").items()}
         point = points.add(Point(parameters, figures, _STATUSES[state], repeat=line))
         point.message = "" if state == "COMPLETE" else f"Optuna's state is {state}."
         point.started = timestamp(row.get("datetime_start"))
@@ -58,6 +48,10 @@ def read(source: Source, options: Options) -> Imported:
     if not options.better:
         points.messages.append("The file does not say which way the study went. Give it with --better.")
     return points.imported(options)
+
+
+def _with_prefix(row: dict[str, str], prefix: str) -> dict[str, str]:
+    return {key.removeprefix(prefix): cell for key, cell in row.items() if key.startswith(prefix)}
 
 
 def _value(cell: str) -> Value:

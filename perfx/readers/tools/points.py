@@ -12,11 +12,12 @@ from perfx.core.columns import Value
 from perfx.core.dimension import Dimension, Direction, Role, free_name
 from perfx.core.records import Details, Environment, Run, Status, Summary
 from perfx.core.units import Unit
-from perfx.core.version import Version
+from perfx.core.version import HASH_PATTERN, Version
 from perfx.readers.results import Numbers, Result, assemble
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.namesakes import NAMESAKES
 from perfx.readers.tools.tool_units import metric_name, tool_unit
-from perfx.readers.values import LATEST_MOMENT, as_number
+from perfx.readers.values import as_number, plausible_moment
 from perfx.readers.versions import commit_version, oldest_first
 
 
@@ -66,15 +67,19 @@ class Points:
         self.messages: list[str] = []
         self._versions: dict[str, Version] = {}
 
+    @property
+    def parameter_names(self) -> set[str]:
+        return {name for point in self.found for name in point.parameters}
+
     def add(self, point: Point) -> Point:
         self.found.append(point)
         return point
 
     def commit(self, digits: str, date: float | None, subject: str = "") -> str:
         """Note a commit as a version, and return the version's id."""
-        if not re.fullmatch("[0-9a-f]{4,64}", digits):
+        if not re.fullmatch(HASH_PATTERN, digits):
             raise self.source.error(f"{digits[:80]!r} is not the hash of a commit.")
-        version = commit_version(digits, subject, _moment(date))
+        version = commit_version(digits, subject, plausible_moment(date))
         return self._versions.setdefault(version.id, version).id
 
     def imported(
@@ -107,7 +112,7 @@ class Points:
 
     def _tell_namesakes_apart(self) -> set[str]:
         """Give benchmarks of one name their context, or else a number. Return the added parameters."""
-        names = {name for point in self.found for name in point.parameters}
+        names = self.parameter_names
         namesakes: dict[object, list[Point]] = defaultdict(list)
         for point in self.found:
             namesakes[frozenset(point.parameters.items())].append(point)
@@ -124,7 +129,7 @@ class Points:
                 labels.append(label | {"occurrence": seen[place]})
             if max(seen.values()) > 1:
                 differing.append("occurrence")
-                self.messages.append("Some results share a name. They are separate points, by `occurrence`.")
+                self.messages.append(NAMESAKES)
             for point, label in zip(points, labels, strict=True):
                 own = {added.setdefault(key, free_name(key, names)): label[key] for key in differing}
                 point.parameters = {**point.parameters, **own}
@@ -182,7 +187,7 @@ def _result(point: Point, metrics: Mapping[_Kind, Dimension]) -> Result:
         environment=point.environment,
         version=point.version,
         status=point.status,
-        started=_moment(point.started),
+        started=plausible_moment(point.started),
         summaries=summaries,
         details=Details(message=point.message, commands=commands, features=point.features),
     )
@@ -195,7 +200,3 @@ def _result(point: Point, metrics: Mapping[_Kind, Dimension]) -> Result:
 def _in_base(amount: float | None, unit: Unit) -> float | None:
     number = as_number(amount)
     return None if number is None else as_number(unit.to_base(number))
-
-
-def _moment(seconds: float | None) -> float | None:
-    return seconds if seconds is not None and 0 <= seconds < LATEST_MOMENT else None

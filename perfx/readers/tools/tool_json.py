@@ -1,6 +1,7 @@
 """JSON as benchmarking tools write it: loosely, and with parts whose shape is the user's."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -19,7 +20,7 @@ _KEPT_OR_NOT_A_NUMBER = re.compile(
 
 def tool_json(source: Source, kind: type[_T], not_a_number: bytes = b"null") -> _T:
     """A number may be in quotes, and NaN and Infinity, which JSON lacks, are unknown."""
-    return _loosely(source, source.data.removeprefix(b"\xef\xbb\xbf"), kind, None, not_a_number)
+    return _loosely(source, source.data.removeprefix(BOM_UTF8), kind, None, not_a_number)
 
 
 def tool_json_line(source: Source, text: str, kind: type[_T], line: int) -> _T:

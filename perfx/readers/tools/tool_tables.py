@@ -7,6 +7,7 @@ from typing import Any
 from perfx.core.columns import as_text, values_of
 from perfx.readers.source import Source
 from perfx.readers.tabular.delimited import read_delimited
+from perfx.readers.tools.logs import log_lines
 from perfx.readers.values import as_number
 
 Record = dict[str, Any]
@@ -14,7 +15,6 @@ Record = dict[str, Any]
 _GOOGLE_TIMES = re.compile(r"(\S.*?) +(\S+) (ns|us|ms|s) +(\S+) \3 +(\d+)(?: .*)?")
 _GOOGLE_FAILURE = re.compile(r"(\S.*?) +(ERROR OCCURRED|SKIPPED): '(.*)'")
 _GOOGLE_TEXTS = ("name", "time_unit", "label", "error_message")
-_COLOUR = re.compile("\x1b\\[[0-9;]*m")
 _JMH_HEADER = re.compile(r"(.{0,20}?)Benchmark +((?:\(\S+\) +)*)Mode +Cnt +Score +Error +Units *")
 _JMH_ROW = re.compile(
     r"(\S+) +(.*?) *\b(thrpt|avgt|sample|ss) +(?:(\d+) +)?(≈ \S+|\S+)(?: +(?:±|\?|\+-) +\S+)? +(\S+) *"
@@ -47,30 +47,19 @@ def google_benchmark_console(source: Source) -> Iterator[Record]:
     """Read the console's rows without their counters, which are rounded and abbreviated there."""
     outputs = 0  # A log may hold several, and those of other programs or machines are no repeats.
     origin = {"Running": "", "Run on": ""}
-    for text in source.lines():
-        line = " ".join(_COLOUR.sub("", text[:2000]).split())
+    for _, text in log_lines(source):
+        line = " ".join(text.split())
         outputs += "Time CPU Iterations" in line
         if said := re.match(r"(Running|Run on) (\(\d+ X|\S+$)", line):
             origin[said[1]] = said[2]
+        place = {"output": str(outputs), "origin": str(origin)}
         if failure := _GOOGLE_FAILURE.fullmatch(line):
             kind = "skipped" if failure[2] == "SKIPPED" else "error_occurred"
-            yield {
-                "name": failure[1],
-                "output": str(outputs),
-                "origin": str(origin),
-                kind: True,
-                "error_message": failure[3],
-            }
+            yield {"name": failure[1], kind: True, "error_message": failure[3], **place}
         elif row := _GOOGLE_TIMES.fullmatch(line):
             figures = map(local_number, row.group(2, 4, 5))
             named = dict(zip(("real_time", "cpu_time", "iterations"), figures, strict=True))
-            yield {
-                "name": row[1],
-                "time_unit": row[3],
-                "output": str(outputs),
-                "origin": str(origin),
-                **named,
-            }
+            yield {"name": row[1], "time_unit": row[3], **place, **named}
 
 
 def jmh_records(source: Source) -> list[Record]:
@@ -78,7 +67,11 @@ def jmh_records(source: Source) -> list[Record]:
     records: dict[object, Record] = {}
     for line, row in list(_jmh_text(source)) or csv_rows(source):
         name, *secondary = re.split("[:·]+", row.get("Benchmark", ""), maxsplit=1)
-        params = {key[7:]: text for key, text in row.items() if key.startswith("Param: ") and text}
+        params = {
+            key.removeprefix("Param: "): text
+            for key, text in row.items()
+            if key.startswith("Param: ") and text
+        }
         threads = int(local_number(row.get("Threads", "")) or 0) or None
         record = {"benchmark": name, "mode": row.get("Mode", ""), "threads": threads, "params": params}
         metric = {"score": local_number(row.get("Score", "")), "scoreUnit": row.get("Unit", "")}

@@ -2,9 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from perfx.core.columns import Coded
@@ -33,7 +31,6 @@ class Description(Struct):
     licence: _Texts = None
     citation: _Texts = None
     creator: _Texts = None
-    uploader: Any = None
     url: str = ""
     md5_checksum: str = ""
     default_target_attribute: _Texts = None
@@ -68,10 +65,10 @@ def read(source: Source, options: Options) -> Imported:
         f"Licence: {_text(about.licence)}" if about.licence else "",
         " ".join((_text(about.citation) or (cited[1] if cited else "")).split()),
     )
-    experiment = msgspec.structs.replace(
-        imported.dataset.experiment, name=about.name, notes=text, credit=". ".join(filter(None, credit))
+    dataset = imported.dataset.with_experiment(
+        name=about.name, notes=text, credit=". ".join(filter(None, credit))
     )
-    return replace(imported, dataset=replace(imported.dataset, experiment=experiment))
+    return replace(imported, dataset=dataset)
 
 
 def _text(texts: _Texts) -> str:
@@ -131,7 +128,8 @@ def _without_rows(about: Description, options: Options) -> Imported:
 def _with_rows(about: Description, source: Source, options: Options) -> Imported:
     relation = arff.parse(source)
     roles, repeats = _roles(about, relation.headings)
-    numeric = {name for name, column in zip(*relation[:2], strict=True) if not isinstance(column, Coded)}
+    columns = zip(relation.headings, relation.columns, strict=True)
+    numeric = {name for name, column in columns if not isinstance(column, Coded)}
     metrics = [name for name, role in roles.items() if role == "metric" and name in numeric]
     if not metrics:
         return arff.as_table(source, options, "OpenML", relation)
