@@ -12,15 +12,19 @@ from perfx.core.records import Details, Run, Status, Summary
 from perfx.core.units import find_unit
 from perfx.readers.results import Result, assemble, by_metric, split_name
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.logs import log_lines
 from perfx.readers.tools.namesakes import number_namesakes
 from perfx.readers.tools.tool_json import facts_at, tool_json
-from perfx.readers.tools.tool_tables import google_benchmark_console, google_benchmark_csv
+from perfx.readers.tools.tool_tables import csv_rows, local_number
 from perfx.readers.values import as_number, timestamp
 
 _SUFFIX = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _BOOKKEEPING = ("family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads")
 _SAMPLING = {"iterations", "repeats", "min_time", "min_warmup_time"}
 """These parts of a name say how long the library measures, and are no arguments."""
+_CONSOLE_TIMES = re.compile(r"(\S.*?) +(\S+) (ns|us|ms|s) +(\S+) \3 +(\d+)(?: .*)?")
+_CONSOLE_FAILURE = re.compile(r"(\S.*?) +(ERROR OCCURRED|SKIPPED): '(.*)'")
+_TEXT_COLUMNS = ("name", "time_unit", "label", "error_message")
 _DESCRIBED = (
     Dimension("time", "metric", "s", "lower"),
     Dimension("cpu_time", "metric", "s", "lower"),
@@ -41,10 +45,10 @@ def read(source: Source, options: Options) -> Imported:
     if source.is_json:
         report = tool_json(source, _Report)
     elif re.search("Time +CPU +Iterations", source.head):
-        report = _Report(list(google_benchmark_console(source)))
+        report = _Report(list(_console_rows(source)))
         messages.append("The console rounds times, and its counters are left out. JSON has both in full.")
     else:
-        report = _Report(list(google_benchmark_csv(source)))
+        report = _Report(list(_csv_rows(source)))
     # By benchmark, then by aggregate. Repetitions are under "".
     groups: dict[tuple[str, str], dict[str, list[_Row]]] = defaultdict(lambda: defaultdict(list))
     seen: dict[tuple[str, str], list[object]] = defaultdict(list)
@@ -154,3 +158,32 @@ def _metrics(row: _Row) -> dict[str, float | None]:
         else:
             metrics[free_name(key, ["time"])] = number
     return metrics
+
+
+def _csv_rows(source: Source) -> Iterator[_Row]:
+    for _, row in csv_rows(source):
+        # These aggregates have something else in the place of the times.
+        if not re.search("_(cv|BigO|RMS)$", row.get("name", "")):
+            record: _Row = {
+                key: text if key in _TEXT_COLUMNS else local_number(text) for key, text in row.items() if text
+            }
+            yield record | {"error_occurred": row.get("error_occurred", "").lower() == "true"}
+
+
+def _console_rows(source: Source) -> Iterator[_Row]:
+    """Read the console's rows without their counters, which are rounded and abbreviated there."""
+    outputs = 0  # A log may hold several, and those of other programs or machines are no repeats.
+    origin = {"Running": "", "Run on": ""}
+    for _, text in log_lines(source):
+        line = " ".join(text.split())
+        outputs += "Time CPU Iterations" in line
+        if said := re.match(r"(Running|Run on) (\(\d+ X|\S+$)", line):
+            origin[said[1]] = said[2]
+        place = {"output": str(outputs), "origin": str(origin)}
+        if failure := _CONSOLE_FAILURE.fullmatch(line):
+            kind = "skipped" if failure[2] == "SKIPPED" else "error_occurred"
+            yield {"name": failure[1], kind: True, "error_message": failure[3], **place}
+        elif row := _CONSOLE_TIMES.fullmatch(line):
+            figures = map(local_number, row.group(2, 4, 5))
+            named = dict(zip(("real_time", "cpu_time", "iterations"), figures, strict=True))
+            yield {"name": row[1], "time_unit": row[3], **place, **named}

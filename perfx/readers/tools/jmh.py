@@ -1,6 +1,7 @@
 """JMH's `-rf json`, and its tables, which have means alone."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,13 +15,17 @@ from perfx.core.units import Unit, find_unit
 from perfx.readers.results import Result, assemble, check_values, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.tool_json import as_value, tool_json
-from perfx.readers.tools.tool_tables import jmh_records
+from perfx.readers.tools.tool_tables import csv_rows, local_number
 from perfx.readers.values import as_number, as_numbers
 
 _Number: TypeAlias = float | str | None
 """JMH writes NaN, +INF and -INF in quotes."""
 _TIME = Dimension("time", "metric", "s", "lower", note="Per operation. In mode thrpt, 1 / throughput.")
 _THROUGHPUT = Dimension("throughput", "metric", "ops/s", "higher")
+_TEXT_HEADER = re.compile(r"(.{0,20}?)Benchmark +((?:\(\S+\) +)*)Mode +Cnt +Score +Error +Units *")
+_TEXT_ROW = re.compile(
+    r"(\S+) +(.*?) *\b(thrpt|avgt|sample|ss) +(?:(\d+) +)?(≈ \S+|\S+)(?: +(?:±|\?|\+-) +\S+)? +(\S+) *"
+)
 _PERCENTILE = re.compile(r"(.*[·:])?p[01]\.\d+")
 
 
@@ -75,7 +80,7 @@ class _Benchmark(Struct, rename="camel"):
 
 def read(source: Source, options: Options) -> Imported:
     kind = list[_Benchmark]
-    benchmarks = tool_json(source, kind) if source.is_json else convert(jmh_records(source), kind)
+    benchmarks = tool_json(source, kind) if source.is_json else convert(_table_records(source), kind)
     check_values(source, sum(abs(count) for b in benchmarks for _, count in b.primary_metric.bins))
     points = {b.point for b in benchmarks}
     # A setting is a parameter only where runs would otherwise be pooled across it.
@@ -147,3 +152,47 @@ def _add_inverse(result: Result) -> None:
         result.samples["time"] = [1 / each if each else None for each in result.samples["throughput"]]
     elif (rate := result.run.summaries.get("throughput")) and rate.mean:
         result.run.summaries["time"] = Summary(rate.n, mean=1 / rate.mean)
+
+
+def _table_records(source: Source) -> list[dict[str, Any]]:
+    """Read `-rf csv`, `scsv` or `text`, or the end of a run's output. A secondary result has its own row."""
+    records: dict[object, dict[str, Any]] = {}
+    for line, row in list(_text_rows(source)) or csv_rows(source):
+        name, *secondary = re.split("[:·]+", row.get("Benchmark", ""), maxsplit=1)
+        params = {
+            key.removeprefix("Param: "): text
+            for key, text in row.items()
+            if key.startswith("Param: ") and text
+        }
+        threads = int(local_number(row.get("Threads", "")) or 0) or None
+        record = {"benchmark": name, "mode": row.get("Mode", ""), "threads": threads, "params": params}
+        metric = {"score": local_number(row.get("Score", "")), "scoreUnit": row.get("Unit", "")}
+        key = repr(record)
+        if not secondary:
+            if key in records:
+                raise source.error(f"{name} is here twice. Import each run's results as a file.", line)
+            count = int(local_number(row.get("Samples", "")) or 1)
+            records[key] = record | {"primaryMetric": metric | {"count": count}, "secondaryMetrics": {}}
+        elif key in records:
+            records[key]["secondaryMetrics"][re.split("[:·]+", secondary[0])[-1]] = metric
+    return list(records.values())
+
+
+def _text_rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
+    header = None
+    for number, text in enumerate(source.lines(), 1):
+        header = _TEXT_HEADER.fullmatch(text[:2000]) or header
+        # Build tools put something like `[info] ` before each line.
+        line = " ".join(text[:2000].removeprefix(header[1]).split()) if header else ""
+        if header and (row := _TEXT_ROW.fullmatch(line)):
+            names = [f"Param: {name[1:-1]}" for name in header[2].split()]
+            values = re.split(" {2,}", text.removeprefix(header[1]).strip())[1 : 1 + len(names)]
+            if " ".join(values) != row[2]:
+                values = row[2].split()
+            if len(values) != len(names):
+                raise source.error("this row needs one value for each parameter of the header.", number)
+            cells = zip(
+                ("Benchmark", "Mode", "Samples", "Score", "Unit"), row.group(1, 3, 4, 5, 6), strict=True
+            )
+            given = {name: value for name, value in zip(names, values, strict=True) if value != "N/A"}
+            yield number, given | {key: cell or "" for key, cell in cells}
