@@ -14,8 +14,8 @@ from perfx.readers.results import joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.logs import log_lines
 from perfx.readers.tools.points import Figure, Point, Points
+from perfx.readers.tools.tool_csv import csv_rows
 from perfx.readers.tools.tool_json import at, facts_at, tool_json
-from perfx.readers.tools.tool_tables import csv_rows
 from perfx.readers.tools.tool_units import tool_unit
 from perfx.readers.values import as_number
 

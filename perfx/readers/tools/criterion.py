@@ -11,8 +11,8 @@ from perfx.readers.results import split_name
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools import cargo_bench
 from perfx.readers.tools.points import Figure, Point, Points, figure_by_unit
+from perfx.readers.tools.tool_csv import csv_rows
 from perfx.readers.tools.tool_json import tool_json, tool_json_line
-from perfx.readers.tools.tool_tables import csv_rows
 from perfx.readers.values import as_number
 
 _RATES = {"bytes": "B/s", "bytesdecimal": "B/s", "elements": "elem/s", "bits": "bit/s"}

@@ -14,8 +14,8 @@ from perfx.readers.results import Result, assemble, by_metric, split_name
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.logs import log_lines
 from perfx.readers.tools.namesakes import number_namesakes
+from perfx.readers.tools.tool_csv import csv_rows, local_number
 from perfx.readers.tools.tool_json import facts_at, tool_json
-from perfx.readers.tools.tool_tables import csv_rows, local_number
 from perfx.readers.values import as_number, timestamp
 
 _SUFFIX = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)

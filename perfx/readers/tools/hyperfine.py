@@ -10,8 +10,8 @@ from perfx.core.records import Details, Run, Summary
 from perfx.readers.results import Numbers, Result, assemble, by_metric, joined_parameters
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.namesakes import number_namesakes
+from perfx.readers.tools.tool_csv import csv_rows, local_number
 from perfx.readers.tools.tool_json import as_value, at, tool_json
-from perfx.readers.tools.tool_tables import csv_rows, local_number
 from perfx.readers.values import as_number
 
 _NAMES = {

@@ -14,8 +14,8 @@ from perfx.core.text import counted
 from perfx.core.units import Unit, find_unit
 from perfx.readers.results import Result, assemble, check_values, joined_parameters
 from perfx.readers.source import Imported, Options, Source
+from perfx.readers.tools.tool_csv import csv_rows, local_number
 from perfx.readers.tools.tool_json import as_value, tool_json
-from perfx.readers.tools.tool_tables import csv_rows, local_number
 from perfx.readers.values import as_number, as_numbers
 
 _Number: TypeAlias = float | str | None

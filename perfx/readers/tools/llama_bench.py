@@ -9,8 +9,8 @@ from perfx.core.records import Summary
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.logs import log_lines, mark_crash
 from perfx.readers.tools.points import Figure, Point, Points
+from perfx.readers.tools.tool_csv import csv_rows
 from perfx.readers.tools.tool_json import as_value, facts_at, tool_json, tool_json_line
-from perfx.readers.tools.tool_tables import csv_rows
 from perfx.readers.values import as_number, timestamp
 
 _JOB = ("model_type", "n_prompt", "n_gen", "n_depth")

@@ -6,7 +6,7 @@ from perfx.core.columns import Value
 from perfx.core.records import Status
 from perfx.readers.source import Imported, Options, Source
 from perfx.readers.tools.points import Figure, Point, Points
-from perfx.readers.tools.tool_tables import csv_rows, local_number
+from perfx.readers.tools.tool_csv import csv_rows, local_number
 from perfx.readers.values import as_number, timestamp
 
 _STATUSES: dict[str, Status] = {
