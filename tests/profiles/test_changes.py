@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 
 from perfx.core.errors import PerfxError
 from perfx.core.profile import Profile, Sampling
 from perfx.operations.profile_answer import ProfileAnswer, Side
 from perfx.render.terminal import terminal_text
 from perfx.runners.agent.perf import plain_names, read_script
+from perfx.stats.student import student_quantile
 from tests.servers import program
 
 INTERVAL = 0.001
@@ -118,6 +120,12 @@ def test_a_compilers_copies_of_a_function_have_its_name():
     rust = "_ZN4core3fmt5write17h0123456789abcdefE"
     plain = ["f", "g", "read", "x@plt", "geo::spin", "go.(*T).part", "core::fmt::write"]
     assert plain_names([*names, rust]) == plain
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 13, 200, 1001])
+@pytest.mark.parametrize("alpha", [0.05, 1e-7])
+def test_the_quantile_is_scipys(freedom, alpha):
+    assert student_quantile(freedom, alpha) == pytest.approx(stdtrit(freedom, 1 - alpha / 2), rel=1e-5)
 
 
 def test_profiles_without_samples_can_be_compared():
