@@ -12,6 +12,8 @@ ALPHA = 0.02
 """The chance that any function of an unchanged program is called slower or faster."""
 _TOLERANCE = 0.01
 """A function's time differs by this share between two copies of one program, whose pages lie elsewhere."""
+_WHOLE_TOLERANCE = 0.005
+"""For the same reason, this share of the whole can move from one small function to another."""
 _EXPECTED_FREEDOM = 2
 """The noise that is known to be there counts for this many more executions."""
 
@@ -26,7 +28,8 @@ def by_change(baseline: Profile, candidate: Profile) -> list[Function]:
     old, new = _by_execution(baseline, old_owners), _by_execution(candidate, new_owners)
     change = new.mean(axis=0) - old.mean(axis=0)
     reach = _reach(old, new, baseline, candidate)
-    certain = np.abs(change) > reach + _TOLERANCE * old.mean(axis=0)
+    tolerance = np.maximum(_TOLERANCE * old.mean(axis=0), _WHOLE_TOLERANCE * baseline.whole)
+    certain = np.abs(change) > reach + tolerance
 
     inlined: dict[int, dict[str, None]] = {}
     is_inlined = np.zeros(size, bool)

@@ -63,11 +63,12 @@ def _nearest_callers(tree: CallTree, eligible: Mask) -> Ints:
 def _vanished(profile: Profile, other: Profile, callers: Ints, edges: Ints, other_edges: Ints) -> Mask:
     """The nodes of calls that the other profile lacks, unless their function is called from elsewhere."""
     tree = profile.tree
-    known = np.sort(other_edges)  # Searching it is several times as fast as np.isin.
-    is_known = known[known.searchsorted(edges).clip(max=len(known) - 1)] == edges
-    missing = (edges != _NOBODY) & (callers != tree.function) & ~is_known
-    weights = np.bincount(tree.function[missing], profile.own[missing], len(tree.names))
     fall = profile.function_own - other.function_own
+    # The conditions below imply this one, which spares most nodes of a large profile the search.
+    fell = (fall >= profile.function_own / 6)[tree.function]
+    missing = fell & (edges != _NOBODY) & (callers != tree.function) & (edges != other_edges)
+    missing[missing] = ~np.isin(edges[missing], other_edges[fell], kind="sort")
+    weights = np.bincount(tree.function[missing], profile.own[missing], len(tree.names))
     samples = weights * profile.sampling.executions
     is_function = np.array([not name.startswith("[") for name in tree.names], bool)
     vanished = is_function & (samples >= _FEWEST_SAMPLES * profile.sampling.interval) & (weights > 0)
