@@ -1,8 +1,8 @@
 """How quickly a large flame graph opens and moves: python -m benchmarks.flame
 
 The explorer runs in a terminal of 200x50, and each time is from a key to the screen that answers it. The
-profiles are generated: 100,000 distinct stacks of 5,000 functions, each a branch off an earlier one. The
-first comparison in a process also imports scipy. A move in the explorer's own table is the yardstick.
+profiles are generated: 100,000 distinct stacks of 5,000 functions, each a branch off an earlier one. A
+move in the explorer's own table is the yardstick.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from benchmarks.terminal import DOWN, Terminal
 from perfx.core.call_tree import Stack
 from perfx.core.profile import Profile, Sampling
 from perfx.core.uid import id_text
-from perfx.operations.profile import keep_profile
+from perfx.operations.profile_stored import keep_profile
 from perfx.storage.store import Store
 
 FUNCTIONS, EXECUTIONS = 5000, 4

@@ -20,7 +20,7 @@ from perfx.explorer.screens.prompt import prompt
 from perfx.explorer.screens.reader import Reader
 from perfx.explorer.workspace import Workspace
 from perfx.operations.job import Finished
-from perfx.operations.profile import ProfileOptions, keep_profile, profile_job, stored_profiles
+from perfx.operations.profile import ProfileOptions, profile_job
 from perfx.operations.profile_answer import ProfileAnswer
 from perfx.operations.profile_files import (
     SUFFIXES,
@@ -29,6 +29,7 @@ from perfx.operations.profile_files import (
     read_profile,
     seconds_per_count,
 )
+from perfx.operations.profile_stored import keep_profile, stored_profiles
 from perfx.stats.comparison_report import Report
 
 _LOOK_SECONDS = 0.2

@@ -7,8 +7,9 @@ from typing import Any, TypedDict, Unpack
 
 from perfx.api.measuring import finish
 from perfx.operations.execute import exec_job
-from perfx.operations.profile import ProfileOptions, keep_profile, profile_job, show_profiles
+from perfx.operations.profile import ProfileOptions, profile_job
 from perfx.operations.profile_files import check_export, export_profile, read_profile
+from perfx.operations.profile_stored import keep_profile, show_profiles
 from perfx.storage.store import Store
 
 

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from perfx.core.errors import PerfxError
-from perfx.core.profile import MOST_EXECUTIONS, Profile
-from perfx.core.text import suggested
+from perfx.core.profile import MOST_EXECUTIONS
 from perfx.measuring.hosts import saved_hosts
 from perfx.measuring.profiling import PROFILERS, Effort, take_profiles
 from perfx.measuring.rerun import Target, plan_rerun
 from perfx.operations.job import Finished, Job, Options, Plan, Session
-from perfx.operations.profile_answer import TOP, ProfileAnswer, Side
+from perfx.operations.profile_answer import TOP
+from perfx.operations.profile_stored import kept_answer
 from perfx.operations.profile_subjects import Subject, subjects_of
 from perfx.render.document import Answer
 from perfx.runners.host import LOCAL
 from perfx.runners.link import HostError
 from perfx.storage.address import Address
-from perfx.storage.profiles import attach_profile, profile_of
 from perfx.storage.store import Store
 
 _SECONDS_FOR_ONE, _SECONDS_FOR_TWO = 3.0, 11.0
@@ -67,38 +66,6 @@ def profile_job(store: Store, targets: Sequence[str], options: ProfileOptions = 
         return Finished(answer, answer.summary, show=True)
 
     return Job(store, plan, work, f"profile {' → '.join(subject.run.uid[:8] for subject in subjects)}")
-
-
-def stored_profiles(store: Store, targets: Sequence[str], top: int = TOP) -> ProfileAnswer | None:
-    """What was last profiled or imported, or None if a target has no profile. Nothing runs."""
-    with store.transaction(write=False):
-        subjects = subjects_of(store, targets)
-        profiles = [profile_of(store, subject.profiled_run) for subject in subjects]
-    sides = [Side(s.label, profile) for s, profile in zip(subjects, profiles, strict=True) if profile]
-    return ProfileAnswer(sides, top=top) if len(sides) == len(subjects) else None
-
-
-def show_profiles(store: Store, targets: Sequence[str], top: int = TOP) -> ProfileAnswer:
-    """As `stored_profiles`, but a missing profile is an error."""
-    if answer := stored_profiles(store, targets, top):
-        return answer
-    which = targets[0] if len(targets) == 1 else "One of them"
-    raise PerfxError(f"{which} has no stored profile. Take one with `{suggested('profile', *targets)}`.")
-
-
-def keep_profile(store: Store, target: str, profile: Profile, top: int = TOP) -> ProfileAnswer:
-    """Attach a profile from elsewhere to the target's run."""
-    return kept_answer(store, subjects_of(store, [target]), [profile], (), top)
-
-
-def kept_answer(
-    store: Store, subjects: Sequence[Subject], profiles: Sequence[Profile], remarks: Sequence[str], top: int
-) -> ProfileAnswer:
-    with store.transaction():
-        for subject, profile in zip(subjects, profiles, strict=True):
-            attach_profile(store, subject.experiment, subject.run, profile)
-    sides = [Side(subject.label, profile) for subject, profile in zip(subjects, profiles, strict=True)]
-    return ProfileAnswer(sides, remarks, top)
 
 
 def plan_as_measured(store: Store, subjects: Sequence[Subject], on: str, options: Options) -> Plan:

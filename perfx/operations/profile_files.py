@@ -1,12 +1,16 @@
 """Profiles from and to the files of other tools."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 
+from perfx.core.call_tree import joined_trees
+from perfx.core.credentials import Credentials
 from perfx.core.errors import PerfxError
 from perfx.core.files import check_writable, write_whole
 from perfx.core.profile import Profile, Sampling
 from perfx.core.units import find_unit, parse_quantity
-from perfx.operations.profile_answer import ProfileAnswer
+from perfx.operations.profile_answer import ProfileAnswer, Side
 from perfx.render.document import Answer
 from perfx.render.flame.graph import FlameGraph
 from perfx.render.flame.stack_files import folded, speedscope
@@ -42,6 +46,15 @@ def seconds_per_count(unit: str) -> float:
     raise PerfxError(f"Cannot read the unit {unit!r}. Give the time of one count, as 10ms or ns, or 99Hz.")
 
 
+def with_hidden_names(profile: Profile, credentials: Credentials) -> Profile:
+    """The profile with a mark for each credential in its functions' names."""
+    names = [credentials.hide(name) for name in profile.tree.names]
+    if names == list(profile.tree.names):
+        return profile
+    tree, [places] = joined_trees([replace(profile.tree, names=names)])
+    return replace(profile, tree=tree, node=places[profile.node])
+
+
 def flame_graph(answer: ProfileAnswer) -> FlameGraph:
     return FlameGraph([side.profile for side in answer.sides], answer.functions)
 
@@ -57,6 +70,8 @@ def check_export(path: Path) -> None:
 def export_profile(answer: ProfileAnswer, path: Path) -> Answer:
     """The ending of the name picks the format."""
     check_export(path)
+    credentials = Credentials(os.environ.items())
+    answer = ProfileAnswer([Side(label, with_hidden_names(one, credentials)) for label, one in answer.sides])
     suffix = path.suffix.lower()
     messages = [f"Wrote {SUFFIXES[suffix]} to {path}."]
     if suffix == ".svg":

@@ -18,7 +18,7 @@ class Subject(NamedTuple):
     experiment: str
     run: Run
     profiled_run: Run
-    """The newest run of the same version and environment that has a profile, or else `run`."""
+    """`run`, or if that has no profile, the newest run of its version and environment that has one."""
     label: str
     names_host: bool
 
@@ -42,7 +42,10 @@ def subjects_of(store: Store, targets: Sequence[str]) -> list[Subject]:
     runs = [
         (side.experiment.name, side.runs.run(int(side.rows[0]))) for side in (sides.baseline, sides.candidate)
     ]
-    return [_subject(store, name, run, target) for (name, run), target in zip(runs, targets, strict=True)]
+    old, new = (_subject(store, name, run, target) for (name, run), target in zip(runs, targets, strict=True))
+    if old.profiled_run.id == new.profiled_run.id:  # One profile cannot stand for both sides.
+        return [subject._replace(profiled_run=subject.run) for subject in (old, new)]
+    return [old, new]
 
 
 def _newest_run(store: Store, target: str) -> tuple[str, Run]:
@@ -70,14 +73,15 @@ def _subject(store: Store, name: str, run: Run, target: str) -> Subject:
         if ATTACHMENT in other.details.attachments
         and (other.version, other.environment) == (run.version, run.environment)
     ]
-    is_named = any(part and run.id.startswith(part) for part in parts)
+    if not run.version and any(part and run.id.startswith(part) for part in parts):
+        profiled = []  # The other runs may be of another program.
     label = f"{name}:{run.uid[:8]}"
     if len(versions) > 1 and run.version:
         label += f"@{version_names(versions)[run.version]}"
     return Subject(
         name,
         run,
-        run if is_named or run in profiled or not profiled else profiled[-1],
+        run if run in profiled or not profiled else profiled[-1],
         label,
         run.environment.get("host") in parts,
     )

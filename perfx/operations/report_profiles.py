@@ -6,11 +6,11 @@ import numpy as np
 
 from perfx.core.errors import PerfxError
 from perfx.core.profile import ATTACHMENT
+from perfx.core.run_table import details_of
 from perfx.core.uid import id_text
-from perfx.operations.profile import stored_profiles
 from perfx.operations.profile_answer import ProfileAnswer
 from perfx.operations.profile_files import flame_graph
-from perfx.operations.selection import shown_runs
+from perfx.operations.profile_stored import stored_profiles
 from perfx.render.document import Block, Paragraph, Picture, Section, notes
 from perfx.render.flame.svg import flame_svg
 from perfx.storage.store import Store
@@ -21,12 +21,15 @@ _MOST_ROWS, _MOST_GRAPHS, _MOST_FUNCTIONS = 1000, 10, 10
 
 
 def profile_blocks(store: Store, sheet: Sheet) -> list[Block]:
-    """A section for each of the first rows whose run has a profile. Nothing is profiled for it."""
+    """A section for each of the first rows that have a profile. Nothing is profiled for it."""
     rows = (sheet.rows if sheet.frame is sheet.table else sheet.points)[:_MOST_ROWS]
-    runs = shown_runs(store, sheet.table, rows)
-    profiled = np.extract([ATTACHMENT in run.details.attachments for run in runs], rows).tolist()
+    uids = sheet.table.uids[rows]
+    runs = store.runs_of(sheet.table.experiment.name, uids)
+    has_profile = runs.details.where(lambda key: ATTACHMENT in details_of(key).attachments)
     blocks: list[Block] = []
-    for row in profiled[:_MOST_GRAPHS]:
+    for row in rows[np.isin(uids, runs.uid[has_profile])].tolist():
+        if len(blocks) == _MOST_GRAPHS:
+            return [*blocks, *notes([f"Only the first {_MOST_GRAPHS} profiles are drawn."])]
         try:
             answer = _answer(store, sheet.table, row)
         except PerfxError as error:
@@ -36,8 +39,6 @@ def profile_blocks(store: Store, sheet: Sheet) -> list[Block]:
             picture = Picture(flame_svg(flame_graph(answer), answer.title), "A flame graph.")
             content = [picture, *answer.blocks, *notes(answer.messages)]
             blocks.append(Section(answer.title, content, "closed" if blocks else "open"))
-    if len(profiled) > _MOST_GRAPHS:
-        blocks += notes([f"The first {_MOST_GRAPHS} of {len(profiled):,} profiles."])
     return blocks
 
 

@@ -9,7 +9,8 @@ import pytest
 
 from perfx.core.profile import Profile, Sampling
 from perfx.core.uid import id_text
-from perfx.operations.profile import keep_profile, stored_profiles
+from perfx.operations.profile_stored import keep_profile, stored_profiles
+from tests.servers import fleet  # noqa: F401
 
 OLD = {"main;parse;read": 0.2, "main;parse": 0.1, "main;sort;swap": 0.4, "main;[bold]x[/]\x1b[2J": 0.3}
 NEW = OLD | {"main;parse;read": 0.6}
@@ -149,3 +150,17 @@ async def test_a_tool_runs_in_the_built_folder(explore, perfx, tmp_path, monkeyp
         await user.type(f"{tmp_path}/a copy'")
         await user.until("exit status 0")
     assert (tmp_path / "a copy").read_text() == ""
+
+
+@pytest.mark.skipif(not (shutil.which("perf") and shutil.which("cc")), reason="needs perf and a C compiler")
+async def test_a_point_on_a_host_is_profiled_there(explore, perfx, fleet):  # noqa: F811
+    Path("churn.c").write_text(PROGRAM)
+    keys = 'name = "churn"\nfiles = ["churn.c"]\nbuild = "cc -O1 -o churn churn.c"\nrun = "./churn"\n'
+    Path("recipe.toml").write_text(keys)
+    perfx("hosts", "add", "lab", fleet.add("far"))
+    perfx("run", "recipe.toml", "-r", 1, "--on", "lab")
+    async with explore("churn") as user:
+        await user.press("Z")
+        await user.until("↓self", patience=90)
+        answer = user.app.dialogs[-1].content
+        assert (answer.functions[0].name, answer.data["sides"][0]["host"]) == ("churn", "lab")

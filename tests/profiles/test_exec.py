@@ -1,3 +1,8 @@
+import os
+import pty
+import select
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,3 +47,44 @@ def test_a_failing_point_can_be_visited_but_not_one_that_does_not_build(perfx, r
     perfx("exec", row["uid"], "--", "true")
     [row] = perfx("run", recipe(name="b", build="false", run="true"), "--json", status=1).json["points"]
     assert "`build` exited with status 1" in perfx("exec", row["uid"], "--", "true", status=2).err
+
+
+@pytest.mark.parametrize("remote", [False, True], ids=["here", "over ssh"])
+def test_a_shell_gets_the_terminal(built, measured, request, remote):
+    on = ["--on", request.getfixturevalue("fleet").add("far")] if remote else []
+    [uid] = measured(built, *on)
+    keyboard, terminal = pty.openpty()
+    words = [
+        "setsid",
+        "--ctty",
+        sys.executable,
+        "-m",
+        "perfx",
+        "exec",
+        uid,
+        *on,
+        "--",
+        "env",
+        "PS1=ready:",
+        "sh",
+    ]
+
+    def answer(typed, expected):
+        os.write(keyboard, typed)
+        shown = b""
+        while expected not in shown:
+            assert select.select([keyboard], [], [], 30)[0], shown
+            shown += os.read(keyboard, 4096)
+
+    process = subprocess.Popen(words, stdin=terminal, stdout=terminal, stderr=terminal)
+    try:
+        answer(b"", b"ready:")
+        answer(b"test -t 0 -a -t 1 && sh -c 'cat made; exec sleep 100'\r", b"old")
+        answer(b"\x03", b"ready:")
+        answer(b"touch report; exit 4\r", b": report")
+        assert process.wait(30) == 4
+    finally:
+        process.kill()
+        process.wait()
+        os.close(keyboard)
+        os.close(terminal)

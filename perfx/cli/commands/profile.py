@@ -6,6 +6,7 @@ import click
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, store_option
+from perfx.cli.whole_number import WholeNumber
 
 if TYPE_CHECKING:
     from perfx.render.document import Answer
@@ -30,7 +31,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--timeout", type=measuring.time, help="Stop an execution after this long. Default: 600 s.")
 @click.option("--on", default="", metavar="HOST", help="local, user@host or a saved host.")
-@click.option("--seed", type=click.IntRange(0, 2**53), help="Of the shuffled order.")
+@click.option("--seed", type=WholeNumber(0, 2**53), help="Of the shuffled order.")
 @click.option("--no-lock", is_flag=True, help="Don't wait for another perfx on the machine.")
 @measuring.trust_option
 @measuring.dry_run_option
@@ -58,9 +59,10 @@ def command(
       perfx profile 7113588d 7113588d             its last change
       perfx profile 7113588d --stored --export flame.svg
     """
-    from perfx.operations.profile import ProfileOptions, keep_profile, profile_job, show_profiles
+    from perfx.operations.profile import ProfileOptions, profile_job
     from perfx.operations.profile_answer import ProfileAnswer
     from perfx.operations.profile_files import check_export, export_profile, read_profile
+    from perfx.operations.profile_stored import keep_profile, show_profiles
 
     options = ProfileOptions(lock=not no_lock, **given)
     if source and (stored or len(uids) > 1):
