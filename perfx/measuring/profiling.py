@@ -17,6 +17,7 @@ from perfx.measuring.built_points import BuiltPoints
 from perfx.measuring.harnesses.profiling import ProfiledBenchmark
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Session
+from perfx.measuring.stack_roots import MISSING_CALLERS, Roots
 from perfx.runners.agent.perf import KERNEL
 from perfx.runners.agent.profiling import Profiled, ProfiledExecution, Sampler
 
@@ -60,7 +61,7 @@ class _Profiling:
         self._session, self._plan, self._built, self._effort = session, plan, built, effort
         self._machine, self._keys = built.machine, built.keys
         self._shuffler = random.Random(plan.options.seed)
-        self._executions: dict[str, list[_Execution]] = {key: [] for key in self._keys}
+        self._answers: list[Profiled] = []
         self._benchmarks: dict[str, ProfiledBenchmark] = {}
         self._notes: list[str] = []
         self._profiler, self._unwinding = effort.profiler, "dwarf"
@@ -83,8 +84,8 @@ class _Profiling:
             began = time.monotonic()
             self._first_round()
             self._further_rounds(began)
-        batch = new_id()
-        return [self._profile(key, batch) for key in self._keys]
+        batch, executions = new_id(), self._executions()
+        return [self._profile(key, executions[key], batch) for key in self._keys]
 
     def _prepare(self) -> None:
         self._show(0, 1)
@@ -111,7 +112,7 @@ class _Profiling:
                 answers = by_pointers
             else:
                 self._unwinding = "dwarf"
-        self._keep(answers)
+        self._answers += answers
         if self._profiler == "perf" and _without_callers(answers) > 0.5:
             self._notes.append(
                 "Most samples have no callers, so `total` is too low: the code has neither frame pointers "
@@ -129,7 +130,7 @@ class _Profiling:
             if done >= wanted:
                 return
             count = min(wanted - done, max(1, int(_SERIES_SECONDS / self._round_seconds)))
-            self._keep(self._rounds(count))
+            self._answers += self._rounds(count)
             done += count
 
     def _show(self, done: int, total: int) -> None:
@@ -180,21 +181,26 @@ class _Profiling:
             raise PerfxError(f"The profiled command failed: {answer['message']}")
         return answer
 
-    def _keep(self, answers: Sequence[Profiled]) -> None:
-        for answer in answers:
-            for execution in answer["executions"]:
-                self._executions[execution["point"]].append(self._in_seconds(execution, answer))
-            if answer["user_only"]:
-                self._notes.append(
-                    f"{KERNEL} has no callers, since only user code could be sampled. "
-                    "`sudo sysctl kernel.perf_event_paranoid=1` allows more."
-                )
+    def _executions(self) -> dict[str, list[_Execution]]:
+        """Each point's. Stacks are mended from those of all points, so that the sides are treated alike."""
+        taken = [(execution, answer) for answer in self._answers for execution in answer["executions"]]
+        counts = [_counts(execution, answer["names"]) for execution, answer in taken]
+        if self._profiler == "perf":
+            counts = list(map(Roots(set().union(*counts)).mended, counts))
+        executions: dict[str, list[_Execution]] = {key: [] for key in self._keys}
+        for (execution, answer), stacks in zip(taken, counts, strict=True):
+            executions[execution["point"]].append(self._in_seconds(stacks, execution, answer))
+        if any(answer["user_only"] for answer in self._answers):
+            self._notes.append(
+                f"{KERNEL} has no callers, since only user code could be sampled. "
+                "`sudo sysctl kernel.perf_event_paranoid=1` allows more."
+            )
+        return executions
 
-    def _in_seconds(self, execution: ProfiledExecution, answer: Profiled) -> _Execution:
+    def _in_seconds(
+        self, counts: Counter[Stack], execution: ProfiledExecution, answer: Profiled
+    ) -> _Execution:
         """An execution's weights add up to its CPU time. A clock also ticks while a program is held up."""
-        counts: Counter[Stack] = Counter()
-        for numbers, count in execution["stacks"]:
-            counts[tuple(answer["names"][number] for number in numbers[-DEEPEST_STACK:])] += count
         benchmark = self._benchmarks.get(execution["point"])
         if benchmark and (iteration := benchmark.iteration(counts, execution["printed"])):
             counts, seconds = iteration
@@ -207,8 +213,8 @@ class _Profiling:
             stacks[(KERNEL if answer["user_only"] else NOT_SAMPLED,)] = rest
         return _Execution(stacks, each)
 
-    def _profile(self, key: str, batch: str) -> Profile:
-        executions, place = self._executions[key], self._keys.index(key)
+    def _profile(self, key: str, executions: list[_Execution], batch: str) -> Profile:
+        place = self._keys.index(key)
         stacks = [execution.stacks for execution in executions]
         per = "loop" if self._plan.points[place].packed.recipe.calibrate else "execution"
         notes = [*self._notes, *_gaps(stacks, self._profiler)]
@@ -237,6 +243,13 @@ def _cpu_seconds(run: Run) -> float:
     return max(seconds, default=1.0)
 
 
+def _counts(execution: ProfiledExecution, names: Sequence[str]) -> Counter[Stack]:
+    counts: Counter[Stack] = Counter()
+    for numbers, count in execution["stacks"]:
+        counts[tuple(names[number] for number in numbers[-DEEPEST_STACK:])] += count
+    return counts
+
+
 def _without_callers(answers: Sequence[Profiled]) -> float:
     """The share of samples whose stack is one function."""
     alone = samples = 0
@@ -256,12 +269,25 @@ def _gaps(executions: Sequence[dict[Stack, float]], profiler: str) -> list[str]:
         for stack, seconds in stacks.items():
             own[stack[-1]] = own.get(stack[-1], 0) + seconds
     whole, notes = sum(own.values()), []
+    cut = sum(
+        seconds for stacks in executions for stack, seconds in stacks.items() if MISSING_CALLERS in stack
+    )
+    if cut > whole / 10:
+        notes.append(
+            f"{cut / whole:.0%} of the time is in stacks that perf could not follow to their end, as in a "
+            f"deep recursion. They stand below {MISSING_CALLERS}, so their callers' `total` may be too low."
+        )
     for name, seconds in own.items():
         if not name.startswith("[") or name in (KERNEL, "[interpreter]", "[vdso]") or seconds < whole / 10:
             continue
         share = f"{seconds / whole:.0%} of the time"
-        if name == NOT_SAMPLED:
-            notes.append(f"{profiler} missed {share}: it passed before sampling began, or samples were lost.")
+        if name == NOT_SAMPLED and profiler == "py-spy":
+            notes.append(
+                f"py-spy missed {share}: Python's start, or programs other than Python. "
+                "--profiler perf sees those."
+            )
+        elif name == NOT_SAMPLED:
+            notes.append(f"perf missed {share}: it passed before sampling began, or samples were lost.")
         elif name in ("[generated code]", "[unknown]"):
             notes.append(f"{share} is in generated code. Have the runtime write /tmp/perf-PID.map for names.")
         else:

@@ -12,24 +12,24 @@ from collections import Counter
 from functools import lru_cache
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 
+from .perf_file import forget_mappings_at_exec
 from .readings import read_text
 
 KERNEL = "[kernel]"
 _DEEPEST = 1024
 _UNWINDING = {"dwarf": "dwarf,16384", "fp": "fp"}
 _WAYS = (
-    ("--mmap-pages", "2048"),
-    ("--mmap-pages", "512"),
-    ("--mmap-pages", "512", "--user-callchains"),
+    ("--no-bpf-event", "--mmap-pages", "2048"),
+    ("--no-bpf-event", "--mmap-pages", "512"),
+    ("--no-bpf-event", "--mmap-pages", "512", "--user-callchains"),
     (),
     ("--user-callchains",),
 )
 """Copied stacks overflow the usual buffer, but not every user may lock a larger one. And some kernels refuse
-an ordinary user who asks for their call chains, even for samples of user code alone."""
+an ordinary user who asks for their call chains, even for samples of user code alone. A perf that watches for
+BPF programs takes up to a second to end, and an old one lacks the option against that."""
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+\.\d+):\s+(\S+)")
 _FRAME = re.compile(r"\s*[0-9a-f]+ (.*?) \(([/\[].*)\)")
-_FIRST_FRAME = re.compile(r"_start|(?:__GI_)?_*clone3?")
-"""perf finds it only in some executions, which would split a flame graph in two."""
 _USER_ONLY = re.compile(r"[:/]\w*u")
 _COMPILERS_SUFFIX = re.compile(
     r"@@.*|@[A-Z].*|::h[0-9a-f]{16}|\.abi0$| \[clone [^]]*\]"
@@ -84,6 +84,7 @@ class Perf:
         self.close()
         if self._process.returncode:
             raise OSError(errno.EIO, f"perf failed: {self._last_words()}")
+        forget_mappings_at_exec(self._data, os.getpid())
         script = self._script("--no-inline", "--max-stack", str(_DEEPEST))
         assert script.stdout
         with script:
@@ -200,8 +201,6 @@ def _stack(names: list[str]) -> tuple[str, ...]:
     for name in filter(None, names):
         if not (name.startswith("[") and stack[-1:] == [name]):
             stack.append(name)
-    if len(stack) > 1 and _FIRST_FRAME.fullmatch(stack[0]):
-        del stack[0]
     return tuple(stack) or ("[unknown]",)
 
 

@@ -17,6 +17,9 @@ from .py_spy import PySpy
 from .sampler import Failure, Point
 from .sensors import Sensors
 
+KEPT = "@kept@"
+"""As a variable's value in a call, it stands for a folder that lasts until the samples have been read."""
+
 
 class Suited(TypedDict):
     profiler: str
@@ -144,6 +147,9 @@ class Profiling:
         """Returns when the timed command began and ended."""
         began, point, watched = time.monotonic(), self._entered(key), _Watched(launcher)
         point.spec["commands"].pop("check", None)  # The run that was measured has been checked.
+        if call:
+            kept = {name: self._scratch for name, text in call["variables"].items() if text == KEPT}
+            call = {**call, "variables": {**call["variables"], **kept}}
         sample = point.sample_through(watched, call)
         if sample.status != "ok":
             raise Failure(sample.status, sample.message)

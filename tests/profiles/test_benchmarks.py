@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.harnesses.test_other_tools import CRATES, MANIFEST
 from tests.servers import need, program
 
 GOOGLE = """
@@ -27,6 +28,17 @@ func much() { for i := 0; i < 80000; i++ { sink = sink*3 + i } }
 func Benchmark_short(b *testing.B) { for i := 0; i < b.N; i++ { little() } }
 func Benchmark_long(b *testing.B) { for i := 0; i < b.N; i++ { much() } }
 """
+CRITERION = """
+use criterion::*;
+fn little() -> u32 { let mut i = 0; while i < 20000 { i += 1 } i }
+fn much() -> u32 { let mut i = 0; while i < 80000 { i += 1 } i }
+fn both(c: &mut Criterion) {
+    c.bench_function("short", |b| b.iter(little));
+    c.bench_function("long", |b| b.iter(much));
+}
+criterion_group!(all, both);
+criterion_main!(all);
+"""
 PYTEST = """
 def little():
     for _ in range(20000): pass
@@ -44,11 +56,27 @@ def google():
     return "./suite"
 
 
-def go():
+def go_test():
     Path("suite_test.go").write_text(GO)
     Path("go.mod").write_text("module suite\n\ngo 1.19\n")
+    return f"{program('go')} test -vet=off -ldflags '-X a.b=c' -bench . ./..."
+
+
+def go():
+    go_test()
     subprocess.run([program("go"), "test", "-c", "-vet=off"], check=True)
     return "./suite.test"
+
+
+def criterion():
+    need(list(CRATES.glob("criterion-[0-9]*")), "Debian's criterion")
+    Path("suite.rs").write_text(CRITERION)
+    Path("Cargo.toml").write_text(MANIFEST)
+    Path(".cargo").mkdir()
+    sources = f'source.crates-io.replace-with = "debian"\nsource.debian.directory = "{CRATES}"\n'
+    Path(".cargo/config.toml").write_text(sources)
+    subprocess.run([program("cargo"), "bench", "--offline", "--no-run", "--quiet"], check=True)
+    return "cargo bench --offline"
 
 
 def pytest_benchmark():
@@ -62,7 +90,7 @@ def private_folders(private_folders, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
 
 
-@pytest.mark.parametrize("harness", [google, go, pytest_benchmark])
+@pytest.mark.parametrize("harness", [google, go, go_test, criterion, pytest_benchmark])
 def test_a_benchmark_is_profiled_alone_and_per_iteration(perfx, perf, py_spy, harness):
     rows = perfx("bench", "--results", "auto", harness(), "-r", 1, "--json").json["points"]
     [row] = [row for row in rows if "long" in row["benchmark"]]

@@ -171,7 +171,7 @@ def test_a_profile_travels_and_an_imported_recipe_needs_consent(perfx, perf, c_r
     assert not Path("ran").exists()
     with api.open_store(other[1]) as store:
         assert store.profile(uid, runs=1, trust=True, export="out.folded")["functions"][0]["name"] == "heavy"
-    assert ";main;heavy " in Path("out.folded").read_text()
+    assert "\nmain;heavy " in "\n" + Path("out.folded").read_text()
 
 
 def test_a_program_that_changed_outside_the_store_is_refused(perfx, perf):
@@ -210,3 +210,38 @@ def test_a_function_is_named_even_if_its_stack_cannot_be_read(perfx, perf, c_rec
     Path("prog.c").write_text(C_SOURCE.replace("SPIN(5000000 + EXTRA);", untouched))
     [uid] = measured(path)
     assert perfx("profile", uid, "-r", 1, "--json").json["functions"][0]["name"] == "light"
+
+
+def test_stacks_lead_through_the_c_library_in_every_execution(perfx, perf, recipe, measured):
+    Path("prog.c").write_text(
+        "#include <stdlib.h>\nint a[200000];\n"
+        "int order(const void *p, const void *q) { return *(int *)p - *(int *)q; }\n"
+        "int main(void) { for (int i = 0; i < 200000; i++) a[i] = rand(); qsort(a, 200000, 4, order); }"
+    )
+    build = f"{program('cc')} -O2 prog.c -o prog"
+    [uid] = measured(recipe(files=["prog.c"], build=build, run="env ./prog"))
+    perfx("profile", uid, "-r", 20, "--export", "out.folded")
+    stacks = [line for line in Path("out.folded").read_text().splitlines() if "order " in line]
+    assert stacks and all(stack.startswith("main;") and "missing" not in stack for stack in stacks)
+
+
+@pytest.mark.parametrize("pointers", [True, False], ids=["frame pointers", "neither"])
+def test_a_program_without_unwind_tables(perfx, perf, c_recipe, measured, pointers):
+    framing = "-O0 -fno-omit-frame-pointer" if pointers else "-fomit-frame-pointer"
+    [uid] = measured(c_recipe(f"-fno-asynchronous-unwind-tables {framing}"))
+    answer = perfx("profile", uid, "-r", 1, "--json").json
+    assert answer["functions"][0]["name"] == "heavy"
+    callers_time = by_name(answer).get("outer", {}).get("total", 0)
+    assert (callers_time > 0.1 * answer["total"]) == pointers
+    assert any("no callers" in note and "frame" in note for note in answer["notes"]) != pointers
+
+
+def test_a_recursion_deeper_than_perf_copies_stays_below_main(perfx, perf, recipe, measured):
+    Path("prog.c").write_text(
+        "int deep(int n) { volatile char pad[999]; for (int i = 0; i < 999000; i++) pad[i % 999] = n;\n"
+        "return n ? deep(n - 1) + pad[0] : 0; }\nint main(void) { deep(60); }"
+    )
+    [uid] = measured(recipe(files=["prog.c"], build=f"{program('cc')} prog.c -o prog", run="./prog"))
+    answer = perfx("profile", uid, "-r", 1, "--json").json
+    assert by_name(answer)["main"]["total"] >= by_name(answer)["deep"]["total"] - 1e-9
+    assert any("[callers missing]" in note for note in answer["notes"])

@@ -11,21 +11,22 @@ from collections import Counter
 from perfx.core.call_tree import Stack
 from perfx.core.errors import PerfxError
 from perfx.measuring.harnesses.reading import Reading
-from perfx.runners.agent.messages import Printed, Tried
+from perfx.runners.agent.messages import Call, Printed, Tried
+from perfx.runners.agent.profiling import KEPT
 from perfx.runners.harnesses import Benchmark, drivers_for
-from perfx.runners.harnesses.driver import AS_GIVEN
+from perfx.runners.harnesses.driver import AS_GIVEN, Driver
 from perfx.runners.machine import Machine
 from perfx.runners.point import Point
 
 _SECONDS = 0.3
 _TIMING_LOOPS = {
-    "google-benchmark": re.compile(
-        r"^(benchmark::|\[libbenchmark)"
-    ),  # Its loop has no symbol when installed.
+    # Google's loop has no symbol in an installed library.
+    "google-benchmark": re.compile(r"^(benchmark::|\[libbenchmark)"),
     "go": re.compile(r"testing\.\(\*B\)\.runN$"),
     "criterion": re.compile(r"criterion::(bencher::Bencher|routine::.*::(bench|warm_up)$)"),
     "pytest-benchmark": re.compile(r"runner \(.*pytest_benchmark/fixture\.py\)"),
 }
+_GO_TEST = re.compile(r"(^|[ /])go test( |$)")
 _WHOLE = "perfx cannot make this harness run one benchmark, so the profile is of its whole process."
 
 
@@ -43,6 +44,8 @@ class ProfiledBenchmark:
             if driver.selects and tried["ok"] and driver.listed(tried["printed"]):
                 driver.seconds = _SECONDS
                 self.call = driver.running([Benchmark(point.benchmark, point.parameters)])
+                if self._format == "go" and _GO_TEST.search(" ".join(driver.words)):
+                    self.call = _keeping_go_symbols(self.call, driver)
                 self.is_timed, self.notes = True, []
                 break
 
@@ -62,3 +65,13 @@ class ProfiledBenchmark:
         if not within:
             self.notes.append("No stack shows the harness's timing loop, so its own work is counted in too.")
         return within or counts or Counter({("[not sampled]",): 1}), statistics.median(times)
+
+
+def _keeping_go_symbols(call: Call, driver: Driver) -> Call:
+    """`go test` links its binary without symbols, and deletes it before perf could read any."""
+    linking = f"{driver.given('--?ldflags') or ''} -s=false -w=false".strip()
+    return {
+        **call,
+        "arguments": [*call["arguments"], "-work", f"-ldflags={linking}"],
+        "variables": {**call["variables"], "GOTMPDIR": KEPT},
+    }
