@@ -1,10 +1,12 @@
 """Whether `perfx profile A B` names a planted slowdown, and accuses nobody where there is none.
 
-    python -m benchmarks.profile [--trials 10] [--seed 0] [--only c python] [--size 0.05]
+    apt-get source --download-only lua5.4
+    python -m benchmarks.profile FOLDER [--trials 10] [--seed 0] [--only c python] [--size 0.05]
 
-The C program is the `compress` sample, without inlining. The Python program is a copy of the standard
-library's TOML parser. In a trial, one function that is chosen at random gains a loop that makes the whole
-program slower by `size`. Twice as many trials compare two versions that differ only in a comment.
+FOLDER holds that download. The C program is the Lua interpreter, built without inlining so that each function
+has frames of its own. The Python program is a copy of the standard library's TOML parser. In a trial, a
+function that is chosen at random among those in a profile gains a loop that makes the whole program slower by
+`size`. Twice as many trials compare two versions that differ only in a comment.
 """
 
 import argparse
@@ -14,69 +16,111 @@ import random
 import re
 import resource
 import shlex
+import shutil
 import subprocess
 import sys
 import time
 import tomllib._parser
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import perfx
 
-_LZ = Path(__file__).parents[1] / "sample_data/recipes/compress/lz.c"
+_FLAGS = "-O2 -fno-inline -DLUA_USE_LINUX"
+_LUA_SCRIPT = """
+local function tree(depth) if depth == 0 then return {} end return {tree(depth - 1), tree(depth - 1)} end
+for round = 1, 24 do
+  local words, seen = {}, {}
+  for i = 1, 4000 do words[i] = string.format("%x-%d", i * 2654435761 % 1000003, round) end
+  table.sort(words)
+  local text = table.concat(words, " ")
+  for word in text:gmatch("%x+") do seen[word] = (seen[word] or 0) + 1 end
+  text = text:gsub("%d+", function(digits) return tostring(digits + 1) end):upper()
+  tree(12)
+  for i = 1, 300 do load("local a = " .. i .. " return function(b) return a > b and a or {b} end")() end
+end
+"""
 _PARSING = """
 TABLE = '[[run]] # one\\nname = "a\\\\tb"\\npath = \\'x\\'\\nsizes = [1, 2.5, 3]\\nsub.key = {on = true}\\n'
-if __name__ == "__main__":
-    loads(TABLE * 8000)
+loads(TABLE * 8000)
 """
-_TRIED_TURNS = {"c": 400_000_000, "python": 20_000_000}
 
 
 class Program(NamedTuple):
-    file: str
-    source: str
+    """Each version is `folder` with one of `sources` written to the file `edited`."""
+
+    folder: Path
+    sources: list[str]
+    edited: str
     build: str
     run: str
+    definition: str
+    """A pattern for the start of a function up to its first statement, with the name as its group."""
+    loop: str
+    """Statements that spin for `%d` turns the first time that they are reached."""
+    tried_turns: int
     comment: str
-    functions: list[str]
-    """Those that it calls."""
-    plant: Callable[[str, str, int], str]
-    """Gives a function of the source a loop of so many turns, in its first call."""
+
+    def functions(self) -> dict[str, str]:
+        """The source that defines each."""
+        return {name: source for source in self.sources for name in re.findall(self.definition, source)}
+
+    def planted(self, source: str, function: str, turns: int) -> str:
+        [start] = [found.end() for found in re.finditer(self.definition, source) if found[1] == function]
+        return source[:start] + self.loop % turns + source[start:]
 
 
-def _plant_in_c(source: str, function: str, turns: int) -> str:
-    loop = f"static volatile long left = {turns}; while (left) left = left - 1;"
-    return re.sub(rf"(?m)^static [^(\n]*\b{function}\(.*\{{$", rf"\g<0> {loop}", source)
-
-
-def _plant_in_python(source: str, function: str, turns: int) -> str:
-    loop = "    if PLANTED:\n        for _ in range(PLANTED.pop()): pass\n"
-    planted = re.sub(rf"(?ms)^def {function}\(.*?\) -> [^\n]*:[^\n]*\n", rf"\g<0>{loop}", source, count=1)
-    return planted.replace("\nTABLE =", f"\nPLANTED = [{turns}]\nTABLE =")
-
-
-def _programs() -> dict[str, Program]:
-    in_c = "start code_bit code_byte code_match remember longest_match encode draw generate work"
-    in_python = (
-        "loads skip_chars skip_until skip_comment skip_comments_and_array_ws create_list_rule key_value_rule "
-        "parse_key_value_pair parse_key parse_key_part parse_one_line_basic_str parse_array "
-        "parse_inline_table parse_basic_str_escape parse_literal_str parse_basic_str parse_value"
+def lua(downloads: Path, folder: Path) -> Program:
+    """The edited file is linked ahead of a library of all the files, so that a build takes a moment."""
+    if not (archive := next(downloads.glob("lua5.4_*.orig.tar.gz"), None)):
+        raise SystemExit(f"{downloads} lacks lua5.4. Run there: apt-get source --download-only lua5.4")
+    shutil.unpack_archive(archive, folder / "source")
+    [source] = folder.glob("source/*/src")
+    paths = [path for path in sorted(source.glob("*.c")) if path.name != "luac.c"]
+    subprocess.run(["cc", *_FLAGS.split(), "-c", *paths], cwd=source, check=True)
+    program = folder / "program"
+    program.mkdir()
+    subprocess.run(["ar", "rc", program / "all.a", *sorted(source.glob("*.o"))], check=True)
+    for header in source.glob("*.h"):
+        shutil.copy(header, program)
+    (program / "work.lua").write_text(_LUA_SCRIPT)
+    spin = 'for (unsigned long i = 0, x = 3; i < %d; i++) { x *= x; __asm__ volatile("" : "+r"(x)); }'
+    return Program(
+        program,
+        [path.read_text() for path in paths],
+        "edited.c",
+        f"cc {_FLAGS} -o lua edited.c all.a -lm -ldl",
+        "./lua work.lua",
+        r"(?m)^\w[\w *]*?\b(\w+) \([^(){};]*\) \{$",
+        f" static int planted; if (!planted) {{ planted = 1; {spin} }}",
+        200_000_000,
+        "//",
     )
-    parser = inspect.getsource(tomllib._parser).replace("from ._", "from tomllib._") + _PARSING
-    build, run = "cc -O2 -fno-inline -pthread -o lz lz.c", f"{shlex.quote(sys.executable)} toml.py"
-    return {
-        "c": Program("lz.c", _LZ.read_text(), build, "./lz", "//", in_c.split(), _plant_in_c),
-        "python": Program("toml.py", parser, "true", run, "#", in_python.split(), _plant_in_python),
-    }
+
+
+def toml_parser(folder: Path) -> Program:
+    source = inspect.getsource(tomllib._parser).replace("from ._", "from tomllib._")
+    return Program(
+        folder,
+        [f"{source}\nplanted = []{_PARSING}"],
+        "toml.py",
+        "true",
+        f"{shlex.quote(sys.executable)} toml.py",
+        r"(?ms)^def (\w+)\(.*?\) -> [^\n]*:[^\n]*\n",
+        "    if not planted:\n        planted.append(1)\n        for _ in range(%d): pass\n",
+        20_000_000,
+        "#",
+    )
 
 
 def _cpu_seconds(program: Program, source: str) -> float:
     """The least of several executions."""
-    with TemporaryDirectory() as folder:
-        Path(folder, program.file).write_text(source)
+    with _copy_of(program) as folder:
+        (folder / program.edited).write_text(source)
         subprocess.run(program.build, shell=True, cwd=folder, check=True)
         totals = []
         for _ in range(6):
@@ -85,40 +129,58 @@ def _cpu_seconds(program: Program, source: str) -> float:
     return min(after - before for before, after in itertools.pairwise(totals))
 
 
-def _compared(program: Program, candidate: str) -> tuple[dict[str, Any], float]:
-    """The comparison of the program with an edit of it, and the seconds that it took."""
-    with TemporaryDirectory() as folder, perfx.open_store(Path(folder, "store.sqlite")) as store:
-        keys = f"name = 'trial'\nfiles = ['{program.file}']\nbuild = '{program.build}'\n"
-        Path(folder, "recipe.toml").write_text(f'{keys}run = "{program.run}"\n')
-        for source in (program.source, candidate):
-            Path(folder, program.file).write_text(source)
-            [point] = store.run(Path(folder, "recipe.toml"), runs=1)["points"]
+@contextmanager
+def _copy_of(program: Program) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        yield Path(shutil.copytree(program.folder, Path(folder, "program")))
+
+
+def _profiled(program: Program, *versions: str) -> tuple[dict[str, Any], float]:
+    """The profile of one version or the comparison of two, with default options, and the seconds it took."""
+    with _copy_of(program) as folder, perfx.open_store(folder.parent / "store.sqlite") as store:
+        files = [program.edited, *(path.name for path in program.folder.iterdir())]
+        keys = f"name = 'trial'\nfiles = {files}\nbuild = '{program.build}'\nrun = \"{program.run}\"\n"
+        (folder / "recipe.toml").write_text(keys)
+        for source in versions:
+            (folder / program.edited).write_text(source)
+            [point] = store.run(folder / "recipe.toml", runs=1, warmup=0)["points"]
         began = time.monotonic()
-        return store.profile(point["uid"], point["uid"]), time.monotonic() - began
+        return store.profile(*[point["uid"]] * len(versions)), time.monotonic() - began
 
 
-def _trials(name: str, program: Program, arguments: argparse.Namespace) -> None:
-    whole = _cpu_seconds(program, program.source)
-    tried = _cpu_seconds(program, program.plant(program.source, program.functions[0], _TRIED_TURNS[name]))
-    turns = round(_TRIED_TURNS[name] * arguments.size * whole / (tried - whole))
-    chooser, first, certain, accused, slowest = random.Random(arguments.seed), 0, 0, 0, 0.0
-    for _ in range(arguments.trials):
-        function = chooser.choice(program.functions)
-        answer, seconds = _compared(program, program.plant(program.source, function, turns))
+def _trials(name: str, program: Program, given: argparse.Namespace) -> None:
+    sources, chooser = program.functions(), random.Random(given.seed)
+    seen = [each["name"].split()[0] for each in _profiled(program, program.sources[0])[0]["functions"]]
+    functions = [function for function in seen if function in sources]
+    source = sources[functions[0]]
+    whole = _cpu_seconds(program, source)
+    tried = _cpu_seconds(program, program.planted(source, functions[0], program.tried_turns))
+    turns = round(program.tried_turns * given.size * whole / (tried - whole))
+    functions = sorted(functions[: given.among])
+    print(f"{name}: {whole:.2f} s, {len(functions)} functions to choose from", flush=True)
+
+    first = certain = accused = 0
+    slowest = 0.0
+    for _ in range(given.trials):
+        function = chooser.choice(functions)
+        source = sources[function]
+        answer, seconds = _profiled(program, source, program.planted(source, function, turns))
         top = answer["functions"][0]
         if top["name"].split()[0] == function:
             first += 1
             certain += top["verdict"] == "slower"
         slowest = max(slowest, seconds)
         print(f"{name}: planted in {function}: {_described(answer)}, {seconds:.1f} s", flush=True)
-    unchanged = 2 * arguments.trials if arguments.unchanged is None else arguments.unchanged
-    for number in range(unchanged):
-        answer, seconds = _compared(program, f"{program.source}\n{program.comment} {number}\n")
+    unchanged = 2 * given.trials if given.unchanged is None else given.unchanged
+    for _ in range(unchanged):
+        source = sources[chooser.choice(functions)]
+        answer, seconds = _profiled(program, source, f"{source}\n{program.comment} A comment.\n")
         accused += answer["functions"][0]["verdict"] in ("slower", "faster")
+        slowest = max(slowest, seconds)
         print(f"{name}: unchanged: {_described(answer)}, {seconds:.1f} s", flush=True)
     print(
-        f"{name} ({whole:.2f} s): first in {first} of {arguments.trials}, beyond noise in {certain}, within "
-        f"{slowest:.1f} s. Unchanged: a function accused in {accused} of {unchanged}."
+        f"{name}: first in {first} of {given.trials}, beyond noise in {certain}. Unchanged: a function "
+        f"accused in {accused} of {unchanged}. The longest took {slowest:.1f} s."
     )
 
 
@@ -130,15 +192,19 @@ def _described(answer: dict[str, Any]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("downloads", type=Path, metavar="FOLDER")
     parser.add_argument("--trials", type=int, default=10)
     parser.add_argument("--unchanged", type=int, help="Trials without a slowdown. Default: twice as many.")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--size", type=float, default=0.05)
-    parser.add_argument("--only", nargs="+", choices=_TRIED_TURNS, default=list(_TRIED_TURNS))
-    arguments = parser.parse_args()
+    parser.add_argument("--among", type=int, help="Choose among this many of the costliest functions.")
+    parser.add_argument("--only", nargs="+", choices=["c", "python"], default=["c", "python"])
+    given = parser.parse_args()
     warnings.simplefilter("ignore")
-    for name in arguments.only:
-        _trials(name, _programs()[name], arguments)
+    for name in given.only:
+        with TemporaryDirectory() as folder:
+            program = lua(given.downloads, Path(folder)) if name == "c" else toml_parser(Path(folder))
+            _trials(name, program, given)
 
 
 if __name__ == "__main__":
