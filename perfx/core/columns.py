@@ -1,5 +1,6 @@
 """Columns of values. Measured numbers are float arrays with NaN for unknown; all else is `Coded`."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,7 @@ Ids: TypeAlias = NDArray[np.uint64]
 def canonical(value: Value) -> Value:
     """One spelling per value: 1.0 is 1, and NaN and infinity are unknown."""
     if isinstance(value, float):
-        if value - value != 0:
+        if not math.isfinite(value):
             return None
         return int(value) if value.is_integer() and abs(value) < 2**63 else float(value)
     return value

@@ -52,8 +52,8 @@ class Survey(Struct):
     def lines(self) -> list[tuple[str, str]]:
         """Topics, and what there is to say of each."""
 
-        def sensor(metric: str, detail: str = "yes") -> str:
-            return f"no: {self.unknown[metric]}" if metric in self.unknown else detail
+        def sensor(metric: str) -> str:
+            return f"no: {self.unknown[metric]}" if metric in self.unknown else "yes"
 
         cycles = f"; no hardware counters: {self.unknown['cycles']}" if "cycles" in self.unknown else ""
         return [

@@ -30,8 +30,8 @@ def findings_of(run: Run, unit: str = "s") -> list[Finding]:
     return list(run.details.findings) or diagnose(run, unit=unit)
 
 
-def diagnose(run: Run, metric: str = "time", unit: str = "s") -> list[Finding]:
-    values = np.array(run.values(metric))
+def diagnose(run: Run, unit: str = "s") -> list[Finding]:
+    values = np.array(run.values("time"))
     # The three shapes overlap, so only the first that fits is named.
     shaped = len(values) >= _FEWEST and values.min() > 0
     findings = [

@@ -67,10 +67,10 @@ def disturbance(run: Run) -> str:
     def seconds(name: str) -> Floats:
         return np.array([metrics.get(name, np.nan) * metrics.get(repeats, 1) for metrics in samples])
 
-    printed = "wall_time" in samples[0] and not in_harness
-    times = (
-        np.array([metrics.get("wall_time", np.nan) for metrics in samples]) if printed else seconds("time")
-    )
+    if "wall_time" in samples[0] and not in_harness:  # Then `time` is what the program printed.
+        times = np.array([metrics.get("wall_time", np.nan) for metrics in samples])
+    else:
+        times = seconds("time")
     waits, busy = seconds(WAIT), run.details.busy_cores
     if mostly_held_up(times, waits) and (busy is None or busy.others >= _LEAST_OTHER_CORES):
         return (
