@@ -26,9 +26,10 @@ def width_of(text: str) -> int:
     return cell_len(text)
 
 
-def _four_digits(numbers: Floats) -> Floats:
+def significant(numbers: Floats, digits: int = 4) -> Floats:
+    """Round to about this many significant digits. Zero becomes NaN."""
     with np.errstate(all="ignore"):
-        last_digit = 10 ** (np.floor(np.log10(np.abs(numbers))) - 3)
+        last_digit = 10 ** (np.floor(np.log10(np.abs(numbers))) + 1 - digits)
         return np.asarray(np.rint(numbers / last_digit) * last_digit)
 
 
@@ -60,7 +61,7 @@ class Texts(Sequence[str]):
 
     @classmethod
     def rounded(
-        cls, numbers: Floats, show: Callable[[Any], str], guess: Callable[[Floats], Floats] = _four_digits
+        cls, numbers: Floats, show: Callable[[Any], str], guess: Callable[[Floats], Floats] = significant
     ) -> "Texts":
         """Show numbers with a function that rounds them. `shown_once` explains the arguments."""
         return cls(*shown_once(numbers, show, guess))
@@ -195,7 +196,7 @@ def distinct_rows(columns: Sequence[Texts | Coded]) -> tuple[Ints, Ints]:
 
 
 def shown_once(
-    numbers: Floats, show: Callable[[Any], _Shown], guess: Callable[[Floats], Floats] = _four_digits
+    numbers: Floats, show: Callable[[Any], _Shown], guess: Callable[[Floats], Floats] = significant
 ) -> tuple[Ints, list[_Shown]]:
     """Return a code for each number, and what `show` makes of each code. It gets None for an unknown number.
 

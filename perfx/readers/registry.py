@@ -23,6 +23,7 @@ from perfx.readers.signs import (
     is_bundle,
     is_custom_list,
     is_go,
+    is_jmh_text,
     json,
     lines,
     log,
@@ -133,7 +134,7 @@ FORMATS = (
         either(
             json("[", "primaryMetric"),
             columns("Benchmark", "Mode", "Threads", "Samples", "Score"),
-            lambda source: bool(re.search(rb" Mode +Cnt +Score +Error +Units", source.data)),
+            is_jmh_text,
         ),
     ),
     Format(

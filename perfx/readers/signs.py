@@ -31,11 +31,23 @@ def log(word: bytes, pattern: bytes = b"") -> Callable[[Source], bool]:
     """Recognise output that may follow a long build. The word is quicker to find than the pattern."""
 
     def recognises(source: Source) -> bool:
-        if source.data.find(word, 0, _LOG_BYTES) < 0:
+        if not has_word(source.data, word, _LOG_BYTES):
             return False
         return bool(re.search(pattern, re.sub(rb"\x1b\[[0-9;]*m", b"", source.data[:_LOG_BYTES])))
 
     return recognises
+
+
+def has_word(data: bytes, word: bytes, within: int | None = None) -> bool:
+    """One byte is found many times faster than a word, and a table of numbers soon has no more letters."""
+    last_start = data.rfind(word.strip()[:1], 0, within)
+    return data.find(word, 0, last_start + len(word)) >= 0
+
+
+def is_jmh_text(source: Source) -> bool:
+    return has_word(source.data, b" Mode ") and bool(
+        re.search(rb" Mode +Cnt +Score +Error +Units", source.data)
+    )
 
 
 def is_bundle(source: Source) -> bool:
@@ -64,5 +76,5 @@ def is_go(source: Source) -> bool:
         return b"/op" in source.data
     result = rb"(?:\A|\n|\xbf)Benchmark\S*[ \t]+\d+[ \t]+[0-9.]+[ \t]+[^\s\d]"
     return lines("goos: ", "goarch: ")(source) or (
-        b"Benchmark" in source.data and bool(re.search(result, source.data))
+        has_word(source.data, b"Benchmark") and bool(re.search(result, source.data))
     )

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from perfx.core.columns import Floats, Ints, Mask, coded, numbers_of
 from perfx.core.text import counted
-from perfx.core.texts import Spliced, Texts
+from perfx.core.texts import Spliced, Texts, significant
 from perfx.core.units import format_number, format_quantity
 from perfx.render.document import Block, Grid, GridColumn, Paragraph, notes
 from perfx.render.styled import Styled, joined, painted, verdict_colour
@@ -98,7 +99,7 @@ def _factor(ratio: float | None) -> str:
 
 def _changes(ratios: Floats, as_factor: Mask) -> Texts:
     shares = Texts.rounded(np.where(as_factor, 1, ratios), _share, lambda numbers: numbers.round(3))
-    return shares.but(as_factor, Texts.rounded(ratios[as_factor], _factor))
+    return shares.but(as_factor, Texts.rounded(ratios[as_factor], _factor, partial(significant, digits=3)))
 
 
 def _intervals(comparisons: Sequence[Comparison]) -> Spliced:

@@ -337,6 +337,6 @@ def _needs(ratios: Ratios, samples: Ints, fixed_reach: Floats, tolerance: float,
 def rank_agreement(first: Floats, second: Floats) -> float | None:
     """The share of pairs of points that both sides put in the same order."""
     step = len(first) // 1000 + 1  # A thousand points say it well enough, and the pairs grow as the square.
-    orders = np.prod([np.sign(side[::step, None] - side[::step]) for side in (first, second)], axis=0)
-    decided = np.count_nonzero(np.abs(orders) == 1)
-    return float(np.count_nonzero(orders == 1) / decided) if decided else None
+    a, b = (side[::step, None] < side[::step] for side in (first, second))
+    alike, opposed = np.count_nonzero(a & b), np.count_nonzero(a & b.T)
+    return float(alike / (alike + opposed)) if alike + opposed else None

@@ -33,7 +33,8 @@ class Mean(NamedTuple):
     ) -> "Mean":
         ratios = numbers_of(field_of(comparisons, "ratio"))
         rated = np.flatnonzero(np.isfinite(ratios))
-        worst = int(rated[np.argsort(ratios[rated], kind="stable")[0 if better == "higher" else -1]])
+        known, backwards = ratios[rated], rated[::-1]
+        worst = int(rated[known.argmin()] if better == "higher" else backwards[known[::-1].argmax()])
         named = replace(mean, baseline=baseline, candidate=candidate, parameters=parameters or {})
         return cls(named, len(rated), comparisons[worst], labels[worst])
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Floats
+from perfx.stats.measurements import centres_of_columns
 from perfx.stats.student import student_quantile
 
 FEWEST_SAMPLES = 3
@@ -39,21 +40,20 @@ def paired_shift(differences: Floats, alpha: float) -> Shift:
         return _no_interval(differences.mean(axis=1))
     error = differences.std(axis=1, ddof=1) / math.sqrt(count)
     shift = _student(differences.mean(axis=1), error, np.full(len(error), count - 1.0), alpha)
-    return _centred(shift, np.median(differences, axis=1))
+    return _centred(shift, _medians(differences))
 
 
 def unpaired_shift(baseline: Floats, candidate: Floats, alpha: float) -> Shift:
     """Hodges and Lehmann's estimate, with the interval of Mann and Whitney's test."""
     a, b = _joined(baseline, _MOST_STRETCHES), _joined(candidate, _MOST_STRETCHES)
-    of_medians = np.median(b, axis=1) - np.median(a, axis=1)
     if min(a.shape[1], b.shape[1]) < FEWEST_SAMPLES:
-        return _no_interval(of_medians)
+        return _no_interval(_medians(b) - _medians(a))
     if excluded := _tail(a.shape[1], b.shape[1], alpha):
         return _ordered((b[:, :, None] - a[:, None, :]).reshape(len(a), -1), excluded)
     moments = [
         (side.mean(axis=1), side.std(axis=1, ddof=1), np.full(len(a), side.shape[1])) for side in (a, b)
     ]
-    return _centred(welch_shift(moments[0], moments[1], alpha), of_medians)
+    return _centred(welch_shift(moments[0], moments[1], alpha), _medians(b) - _medians(a))
 
 
 def welch_shift(baseline: tuple[Floats, ...], candidate: tuple[Floats, ...], alpha: float) -> Shift:
@@ -89,6 +89,10 @@ def _joined(values: Floats, most: int) -> Floats:
         return values
     stretches = [np.sort(stretch, axis=1) for stretch in np.array_split(values, most, axis=1)]
     return np.column_stack([_middle(stretch) for stretch in stretches])
+
+
+def _medians(values: Floats) -> Floats:
+    return centres_of_columns(values.T, "median")
 
 
 def _middle(ordered: Floats) -> Floats:

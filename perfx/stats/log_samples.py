@@ -142,7 +142,10 @@ class Samples:
 
     def _any(self, marked: Mask) -> Mask:
         """Whether each run has a marked sample."""
-        return np.diff(offsets_of(marked.view(np.uint8))[self._offsets]) > 0
+        found, sampled = np.zeros(len(self.counts), bool), self.counts > 0
+        if marked.any():
+            found[sampled] = np.logical_or.reduceat(marked, self._offsets[:-1][sampled])
+        return found
 
 
 class Evidence(NamedTuple):
@@ -155,8 +158,11 @@ class Evidence(NamedTuple):
     """For each run, the variance of its logarithm that its values cannot show."""
 
     def matrix(self, rows: Ints) -> Floats:
-        """The values of some runs that have equally many, a row each."""
-        return self.values[self.offsets[rows][:, None] + np.arange(self.counts[rows[0]])]
+        """The values of some runs that have equally many, a row each.
+
+        It lies in memory column by column, since numpy is slow to sum many short rows.
+        """
+        return self.values[self.offsets[rows] + np.arange(self.counts[rows[0]])[:, None]].T
 
 
 def _medians_by_execution(values: Floats, executions: Ints) -> Floats:

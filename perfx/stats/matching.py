@@ -62,5 +62,7 @@ def _paired(a: Side, b: Side, names: list[str]) -> tuple[Ints, Ints]:
 
 
 def _in_order(side: Side, keys: Ints) -> tuple[Ints, Ints]:
-    order = np.lexsort((side.runs.uid[side.rows], keys))
+    order = np.argsort(keys)
+    if (np.diff(keys[order]) == 0).any():
+        order = np.lexsort((side.runs.uid[side.rows], keys))
     return side.rows[order], keys[order]

@@ -34,7 +34,7 @@ class Segments(NamedTuple):
     def centre(self, statistic: Statistic) -> Floats:
         result = np.full(len(self.counts), np.nan)
         for segments, block in self._blocks():
-            result[segments] = _centre(block, statistic)
+            result[segments] = centres_of_columns(block, statistic)
         return result
 
     def spread(self, statistic: Statistic) -> Floats:
@@ -71,7 +71,7 @@ class Segments(NamedTuple):
                 yield segments, values[starts[segments] + np.arange(length)[:, None]]
 
 
-def _centre(block: Floats, statistic: Statistic) -> Floats:
+def centres_of_columns(block: Floats, statistic: Statistic) -> Floats:
     result: Floats
     length = len(block)
     if statistic == "min":
@@ -115,11 +115,11 @@ def _spread(block: Floats, statistic: Statistic) -> Floats:
 
 
 def _spread_without_outliers(block: Floats) -> Floats:
-    median = _centre(block, "median")
+    median = centres_of_columns(block, "median")
     deviations = block - median
     distances = np.abs(deviations)
     kept = distances <= np.maximum(
-        _FAR_DEVIATIONS * _centre(distances, "median"), _FAR_SHARE * np.abs(median)
+        _FAR_DEVIATIONS * centres_of_columns(distances, "median"), _FAR_SHARE * np.abs(median)
     )
     mean = median + deviations.mean(axis=0, where=kept)
     return np.asarray(deviations.std(axis=0, ddof=1, where=kept) / np.abs(mean))

@@ -68,7 +68,7 @@ class Splitter:
 
     def _regular(self, first: int, kinds: list[str]) -> tuple[list[Coded | Floats], Ints] | None:
         """Return None unless each line is one whole row that fits `kinds`."""
-        if b' "' in self._data:
+        if b'"' in self._data and b' "' in self._data:  # The first is far quicker to rule out.
             return None
         try:
             table = np.loadtxt(
