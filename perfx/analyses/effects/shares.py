@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfx.analyses.effects.factors import Factor
+from perfx.analyses.effects.factors import RARE, Factor
 from perfx.analyses.effects.margins import Totals, by_all_others
 from perfx.core.columns import Floats
 from perfx.stats.significance import f_test
@@ -89,8 +89,22 @@ def among_neighbours(factors: Sequence[Factor], y: Floats) -> dict[int, SumOfSqu
     if fullest < _COMPLETE:
         return {}
     whole = float(y @ y)
-    return {
-        place: SumOfSquares(max(0.0, whole - float(explained[place])), count - int(groups[place]))
-        for place in range(len(factors))
-        if count - alone[place] >= count * _FEWEST_WITH_NEIGHBOURS
-    }
+    joined = _among_joined_values(factors, y)
+    variations = {}
+    for place, factor in enumerate(factors):
+        if count - alone[place] >= count * _FEWEST_WITH_NEIGHBOURS:
+            foreign = SumOfSquares(0.0, 0) if RARE in factor.levels else joined
+            amount = max(0.0, whole - float(explained[place]) - foreign.amount)
+            variations[place] = SumOfSquares(amount, count - int(groups[place]) - foreign.freedom)
+    return variations
+
+
+def _among_joined_values(factors: Sequence[Factor], y: Floats) -> SumOfSquares:
+    """Return the variation among points that look alike only because their rare values were joined."""
+    if not any(RARE in factor.levels for factor in factors):
+        return SumOfSquares(0.0, 0)
+    codes = np.column_stack([factor.codes for factor in factors])
+    cells = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+    counts = np.bincount(cells)
+    deviations = y - (np.bincount(cells, y) / counts)[cells]
+    return SumOfSquares(float(deviations @ deviations), len(y) - len(counts))
