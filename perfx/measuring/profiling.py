@@ -29,6 +29,7 @@ _FEWEST_SAMPLES, _MOST_SAMPLES = 100, 10_000
 """Of one execution, as far as the interval can see to it. perf writes 16 KiB for each."""
 _SERIES_SECONDS = 4.0
 _FEWEST_COMPARED_ROUNDS = 4
+_HELD_UP = 1.25
 
 
 @dataclass(frozen=True)
@@ -195,6 +196,11 @@ class _Profiling:
                 f"{KERNEL} has no callers, since only user code could be sampled. "
                 "`sudo sysctl kernel.perf_event_paranoid=1` allows more."
             )
+        if self._profiler == "py-spy" and _samples_per_cpu_time(self._answers) > _HELD_UP:
+            self._notes.append(
+                "Other programs held it up. py-spy also samples a thread that waits for a core, so the "
+                "shares are rough, and the time of any child that is not Python may be spread over them."
+            )
         return executions
 
     def _in_seconds(
@@ -248,6 +254,16 @@ def _counts(execution: ProfiledExecution, names: Sequence[str]) -> Counter[Stack
     for numbers, count in execution["stacks"]:
         counts[tuple(names[number] for number in numbers[-DEEPEST_STACK:])] += count
     return counts
+
+
+def _samples_per_cpu_time(answers: Sequence[Profiled]) -> float:
+    """The time that the samples stand for, as a multiple of the CPU time."""
+    sampled = spent = 0.0
+    for answer in answers:
+        for execution in answer["executions"]:
+            sampled += answer["interval"] * sum(count for _, count in execution["stacks"])
+            spent += execution["cpu_seconds"]
+    return sampled / spent if spent else 0
 
 
 def _without_callers(answers: Sequence[Profiled]) -> float:

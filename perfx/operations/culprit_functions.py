@@ -34,8 +34,11 @@ def add_changed_functions(
     compared = ProfileAnswer([Side("", profile) for profile in profiles])
     listed = [function for function in compared.functions if function.change][:_LISTED]
     answer.data["functions"] = compared.functions_json(listed)
-    if any(function.verdict in ("slower", "faster") for function in listed):
+    legend = []
+    if not any(function.verdict in ("slower", "faster") for function in listed):
+        legend.append("No function's CPU time changed by more than the noise (~).")
+    elif any(function.verdict == "noise" for function in listed):
+        legend.append("~ is within the noise.")
+    if listed:
         answer.blocks += [Paragraph("The most changed functions:"), compared.changes_grid(listed)]
-        answer.blocks += notes(compared.messages)
-    else:
-        answer.blocks += notes(["In a profile, no function's CPU time changed by more than the noise."])
+    answer.blocks += notes([*legend, *compared.messages])

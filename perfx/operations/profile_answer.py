@@ -11,6 +11,7 @@ from perfx.core.profile import Profile, on_one_tree
 from perfx.core.text import counted, fit
 from perfx.core.units import display_scale, format_quantity
 from perfx.render.document import Answer, Block, Grid, Paragraph, notes
+from perfx.render.flame.names import fit_name
 from perfx.render.styled import painted
 
 TOP = 20
@@ -57,10 +58,10 @@ class ProfileAnswer(Answer):
             return "no samples"
         first, profile = self.functions[0], self.sides[-1].profile
         if first.change is None:
-            return f"{fit(first.name, 40).rstrip()}: {first.own / (profile.whole or 1):.0%}"
+            return f"{fit_name(first.name, 40).rstrip()}: {first.own / (profile.whole or 1):.0%}"
         if first.verdict not in ("slower", "faster"):
             return "no function changed beyond noise"
-        return f"{fit(first.name, 40).rstrip()}: {self._amount(first.change, '+')}"
+        return f"{fit_name(first.name, 40).rstrip()}: {self._amount(first.change, '+')}"
 
     def changes_grid(self, listed: Sequence[Function], more_rows: Iterable[Sequence[str]] = ()) -> Grid:
         rows = [
@@ -70,7 +71,7 @@ class ProfileAnswer(Answer):
                 _MARKS.get(each.verdict, each.verdict),
                 self._amount(each.baseline or 0),
                 self._amount(each.own),
-                _short(each.name + (f" (with {', '.join(each.includes)})" if each.includes else "")),
+                _with_inlined(each),
             ]
             for each in listed
         ]
@@ -205,5 +206,14 @@ def _change_json(function: Function) -> dict[str, Any]:
     return {name: getattr(function, name) for name in names} | {"includes": list(function.includes)}
 
 
+def _with_inlined(function: Function) -> str:
+    if not function.includes:
+        return _short(function.name)
+    inlined = ", ".join(map(_short, function.includes[:_MOST_INLINED_NAMED]))
+    if len(function.includes) > _MOST_INLINED_NAMED:
+        inlined += ", …"
+    return fit(f"{_short(function.name)} (with {inlined})", _NAME_CELLS).rstrip()
+
+
 def _short(name: str) -> str:
-    return fit(name, _NAME_CELLS).rstrip()
+    return fit_name(name, _NAME_CELLS).rstrip()

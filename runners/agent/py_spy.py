@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import Sequence
 
 from .launch import Execution, Launcher, Program
+from .outside import find_program
 from .py_spy_starter import FUNCTIONS, SCRIPT
 from .readings import read_text
 from .sensors import Sensors
@@ -32,7 +33,7 @@ def is_python(words: Sequence[str], folder: str, search_path: str | None) -> boo
         return True
     in_shell = len(words) == 3 and words[1] == "-c"
     first = (words[2].split() or [""])[0] if in_shell else words[0]
-    path = shutil.which(os.path.join(folder, first) if "/" in first else first, path=search_path)
+    path = find_program(first, folder, search_path)
     with suppress(OSError), open(path or "", "rb") as file:
         line = file.readline(200).decode(errors="replace")
         return line.startswith("#!") and bool(_PYTHON.search(line))

@@ -35,11 +35,13 @@ class ProfiledBenchmark:
         """`key` is what the machine's agent calls the point, which it has built."""
         results = point.packed.recipe.harness
         self._name, self._reading = point.benchmark, Reading(results, point.command_columns)
-        self._format = "" if results.pattern else results.format
+        self._format = results.driven_format
         if self._format == "auto":
             self._format = machine.ask("harness", point=key)["format"]
         self.call, self.is_timed, self.notes = AS_GIVEN, False, [_WHOLE]
-        for driver in drivers_for(self._format, point.commands["run"]) if point.benchmark else ():
+        if not point.benchmark:
+            return
+        for driver in drivers_for(self._format, point.commands["run"]):
             tried: Tried = machine.ask("try", point=key, call=driver.listing())
             if driver.selects and tried["ok"] and driver.listed(tried["printed"]):
                 driver.seconds = _SECONDS
