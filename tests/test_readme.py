@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from tests.servers import program
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SAMPLES = "7z-flags|compress|ftla-mira|kernels|spec-k20m|wordcount"
 
 
 def shell(script, folder):
@@ -44,6 +46,21 @@ def test_the_tutorial(tmp_path, monkeypatch):
     assert re.search(r"-O2 .* faster", edited) and "Changed: primes.c" in edited
     assert len(re.findall(r"flags=-O\d .* faster", against_main)) == 2
     assert re.search(r"primes +2 points", shared)
+
+
+def examples_on_the_samples():
+    """The docs' commands that only read a sample experiment, each with the output that follows it."""
+    command = rf"perfx (?:list|(?:table|compare|history|explain|scale|model|score|export) (?:{SAMPLES})\b.*)"
+    example = re.compile(rf"```sh\n({command})\n```\n\n```\n((?s:.*?))```")
+    return [found for page in PAGES for found in example.findall(page.read_text())]
+
+
+@pytest.mark.parametrize(("command", "shown"), examples_on_the_samples(), ids=lambda text: text[:30])
+def test_the_output_that_a_page_shows_is_real(perfx, command, shown):
+    perfx("samples")
+    done = perfx(*shlex.split(command)[1:])
+    printed = [line.rstrip() for line in (done.out + done.err).splitlines()]
+    assert [line for line in shown.splitlines() if line not in (*printed, "…")] == []
 
 
 def test_the_help_lists_every_command_under_a_task(perfx):
