@@ -53,6 +53,15 @@ FAMILIES = [
             Use("annotate first:{uid} --tag best", "first.annotate('{uid}', tags='best')"),
             Use("exclude first:{uid}", "store.exclude('first:{uid}')"),
             Use("undo", before="exclude first:{uid}"),
+            Use("compare first:{uid} second:{other}"),
+            Use("export first {uid} -o written.json"),
+            Use("profile first:{uid} --import stacks"),
+            Use("attach first true.toml"),
+            Use("rerun first:{uid} -r 2 --trust", before="attach first true.toml"),
+            Use(
+                "rerun first:{uid} -r 2 --trust --set KWI=3", before="attach first true.toml", shapes=_SWEEPS
+            ),
+            Use("import commit.csv -e first --rev 0123abcd", shapes=("history",)),
             Use("init written.toml --from first:{uid}", "store.init('written.toml', like='first:{uid}')"),
         ],
     ),

@@ -56,7 +56,11 @@ class Workbench:
         (folder / "first.csv").symlink_to(shape.folder / "first.csv")
         (folder / "small.csv").write_text("a,time (ms)\n" + "".join(f"{n},{n + 1}\n" for n in range(200)))
         (folder / "stacks").write_text("main;work 30\nmain 10\n")
-        self._names = {"uid": shape.uid}
+        (folder / "true.toml").write_text('name = "true"\nrun = "true"\n')
+        times = "".join(f"case_{n},{n + 1}\n" for n in range(1000))
+        (folder / "commit.csv").write_text(f"benchmark,time (ms)\n{times}")
+        with perfx.open_store(self._store) as store:
+            self._names = {"uid": shape.uid, "other": store["second"].points(limit=1)["uid"][0]}
         self._names["own"] = self._add_program()
         shutil.copy2(self._store, self._pristine)
 

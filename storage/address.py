@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-import numpy as np
-
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text, starts_with
 from perfx.storage.store import Store
@@ -24,10 +22,11 @@ def locate(store: Store, text: str) -> Address:
     experiment, _, prefix = text.strip().rpartition(":")
     if not re.fullmatch("[0-9a-fA-F]{1,16}", prefix):
         raise PerfxError(f"{text} is not a UID: give up to 16 hex digits, or EXPERIMENT:UID.")
-    found = []
-    for name in [experiment] if experiment else store.names():
-        uids = store.uids(name)
-        found += [(name, uid) for uid in np.unique(uids[starts_with(uids, prefix)]).tolist()]
+    matches: dict[str, set[int]] = {}
+    for name, uids in [(experiment, store.uids(experiment))] if experiment else store.all_uids():
+        if (matching := starts_with(uids, prefix)).any():
+            matches.setdefault(name, set()).update(uids[matching].tolist())
+    found = [(name, uid) for name, numbers in matches.items() for uid in sorted(numbers)]
     addresses = [Address(name, id_text(uid)) for name, uid in found[:_MOST_LISTED]]
     if not found:
         place = f"of {experiment}" if experiment else "in the store"

@@ -1,7 +1,7 @@
 """Finished runs as chunks of raw little-endian arrays."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -49,10 +49,10 @@ def encode(runs: RunTable) -> Iterator[Chunk]:
     edges = np.flatnonzero(np.diff(np.cumsum(sizes) // _CHUNK_BYTES)) + 1
     for start, stop in pairwise([0, *edges.tolist(), len(runs)]):
         if stop > start:
-            yield _encode_one(runs if stop - start == len(runs) else runs.take(np.arange(start, stop)))
+            yield encode_one(runs if stop - start == len(runs) else runs.take(np.arange(start, stop)))
 
 
-def _encode_one(runs: RunTable) -> Chunk:
+def encode_one(runs: RunTable) -> Chunk:
     columns: list[tuple[str, str, NDArray[Any] | Coded]] = [
         *(("", name, getattr(runs, name)) for name in RUN_ARRAYS + SAMPLE_ARRAYS if name != "uid"),
         ("", "environment", runs.environment),
@@ -86,9 +86,7 @@ def decode(chunk: Chunk) -> RunTable:
     """A chunk whose details were not read has empty ones. One whose parts disagree raises `ValueError`."""
     parts: dict[str, dict[str, Any]] = {"": {}, "parameters": {}, "metrics": {}, "summaries": {}}
     for entry in msgspec.json.decode(chunk.header, type=list[_Array]):
-        flat = np.frombuffer(chunk.arrays, entry.dtype, entry.stored, entry.start)
-        array = np.broadcast_to(flat[0], entry.shape) if entry.stored == 1 else flat.reshape(entry.shape)
-        parts[entry.part][entry.name] = array if entry.levels is None else Coded(array, entry.levels)
+        parts[entry.part][entry.name] = _column(entry, chunk.arrays, entry.start)
     fields: dict[str, Any] = parts.pop("")
     fields.update(parts)
     fields["counts"] = fields["counts"].astype(np.int32)
@@ -103,6 +101,28 @@ def decode(chunk: Chunk) -> RunTable:
     return runs
 
 
+def field(name: str, header: bytes, read_arrays: Callable[[int, int], bytes]) -> Any:
+    """One field of a chunk's `RunTable`. `read_arrays` is given a start and a number of bytes."""
+    entries = msgspec.json.decode(header, type=list[_Array])
+    [entry] = [entry for entry in entries if (entry.part, entry.name) == ("", name)]
+    column = _column(entry, read_arrays(entry.start, entry.stored * np.dtype(entry.dtype).itemsize), 0)
+    if isinstance(column, Coded):
+        _check_codes(column.codes, len(column.levels))
+    return column
+
+
+def _column(entry: _Array, content: bytes, start: int) -> NDArray[Any] | Coded:
+    flat = np.frombuffer(content, entry.dtype, entry.stored, start)
+    array = np.broadcast_to(flat[0], entry.shape) if entry.stored == 1 else flat.reshape(entry.shape)
+    return array if entry.levels is None else Coded(array, entry.levels)
+
+
+def _check_codes(codes: NDArray[Any], limit: int) -> None:
+    stored = codes[:1] if codes.strides == (0,) else codes
+    if int(stored.max(initial=0)) >= limit:
+        raise ValueError("a code stands for no value")
+
+
 def _check_parts_agree(runs: RunTable) -> None:
     coded = [runs.environment, runs.version, runs.details, *runs.parameters.values()]
     per_run = [*(getattr(runs, name) for name in RUN_ARRAYS), *runs.summaries.values()]
@@ -112,8 +132,7 @@ def _check_parts_agree(runs: RunTable) -> None:
         raise ValueError("the arrays differ in length")
     limits = [(column.codes, len(column.levels)) for column in coded]
     for codes, limit in (*limits, (runs.status, len(STATUSES)), (runs.sample_status, len(STATUSES))):
-        if int(codes.max(initial=0)) >= limit:
-            raise ValueError("a code stands for no value")
+        _check_codes(codes, limit)
     for environment in runs.environment.levels:
         environment_of(environment)
 

@@ -71,10 +71,11 @@ class Database:
         with self.transaction(), self.explained():
             self._connection.executemany(sql, rows)
 
-    def blob(self, table: str, column: str, row: int) -> bytes:
-        """A large value, read without the copy that a query makes."""
+    def blob(self, table: str, column: str, row: int, start: int = 0, size: int = -1) -> bytes:
+        """A large value or a part of it, read without the copy that a query makes."""
         with self.explained(), self._connection.blobopen(table, column, row, readonly=True) as blob:
-            return blob.read()
+            blob.seek(start)
+            return blob.read(size)
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:

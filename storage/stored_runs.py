@@ -1,11 +1,14 @@
 """The runs of a store, behind one read path that hides chunks and journal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
-from perfx.core.columns import Ids
+from perfx.core.columns import Coded, Floats, Ids, Ints
 from perfx.core.records import STATUSES, Run
 from perfx.core.run_table import RunTable
 from perfx.core.uid import count_distinct, ids_from_text
@@ -16,6 +19,7 @@ from perfx.storage.journal import Journal
 
 _SMALL_CHUNK_BYTES = 2**20
 _MOST_SMALL_CHUNKS = 8
+IdField = Literal["uid", "id", "fingerprint"]
 
 
 class StoredRuns(Catalogue):
@@ -28,21 +32,39 @@ class StoredRuns(Catalogue):
     def runs(self, name: str, *, details: bool = False) -> RunTable:
         """Every run, finished or not. Their `details` are empty unless asked for."""
         with self.transaction(write=False):
-            key = self.id_of(name)
-            stored = self._query("SELECT id FROM chunks WHERE experiment = ? ORDER BY id", key)
-            tables = [self._chunk(chunk, details) for (chunk,) in stored]
-            return RunTable.concat([*tables, RunTable.of(self.journal.read(key))])
+            tables = [self._chunk(chunk, details) for chunk in self._chunks_of(name)]
+            return RunTable.concat([*tables, self._live(name)])
 
     def runs_of(self, name: str, uids: Ids) -> RunTable:
         """The runs of some points, with details, oldest first."""
-        with self.transaction(write=False):
-            key = self.id_of(name)
-            tables = [RunTable.of(self.journal.read(key))]
-            for chunk, content in self._query("SELECT id, uids FROM chunks WHERE experiment = ?", key):
-                if np.isin(self._uids_in(content), uids).any():
-                    tables.append(self._chunk(chunk, details=True))
-        runs = RunTable.concat([table.take(np.flatnonzero(np.isin(table.uid, uids))) for table in tables])
+        runs = self.runs_with(name, "uid", uids)
         return runs.take(runs.in_time_order(np.arange(len(runs))))
+
+    def runs_with(self, name: str, field: IdField, wanted: Ids) -> RunTable:
+        """The runs that have one of these values, with details, in the order of `runs`.
+
+        Of a chunk that holds none of them, only that field is read.
+        """
+        with self.transaction(write=False):
+            tables = [
+                self._chunk(chunk, details=True).take(rows)
+                for chunk, rows in self._chunks_with(name, field, wanted)
+            ]
+            live = self._live(name)
+        return RunTable.concat([*tables, live.take(np.flatnonzero(np.isin(getattr(live, field), wanted)))])
+
+    def environments(self, name: str) -> Coded:
+        """The environment of each run, in the order of `runs`."""
+        return Coded.concat(self._parts_of_field(name, "environment"))
+
+    def starts(self, name: str) -> Floats:
+        """When each run started, in the order of `runs`."""
+        return np.concatenate(self._parts_of_field(name, "started"))
+
+    def _parts_of_field(self, name: str, field: str) -> list[Any]:
+        with self.transaction(write=False):
+            parts = [self._field(chunk, field) for chunk in self._chunks_of(name)]
+            return [*parts, getattr(self._live(name), field)]
 
     def uids(self, name: str) -> Ids:
         """The UID of each run."""
@@ -52,6 +74,17 @@ class StoredRuns(Catalogue):
             live = self._query("SELECT uid FROM live_runs WHERE experiment = ?", key)
         parts = [self._uids_in(content) for (content,) in stored]
         return np.concatenate([*parts, ids_from_text([uid for (uid,) in live])])
+
+    def all_uids(self) -> Iterator[tuple[str, Ids]]:
+        """The UID of each run of the store, in parts, each with its experiment's name."""
+        with self.transaction(write=False):
+            source = "JOIN experiments e ON experiment = e.id WHERE NOT deleted"
+            stored = self._query(f"SELECT e.id, name, uids FROM chunks {source}")
+            live = self._query(
+                f"SELECT e.id, name, group_concat(uid, '') FROM live_runs {source} GROUP BY e.id"
+            )
+        for _, name, content in sorted([*stored, *live], key=lambda row: row[0]):
+            yield name, ids_from_text([content]) if isinstance(content, str) else self._uids_in(content)
 
     def run_count(self, name: str) -> int:
         """It decodes nothing, so that a damaged experiment can still be deleted."""
@@ -89,11 +122,10 @@ class StoredRuns(Catalogue):
 
     def _remove_finished(self, name: str, ids: Ids) -> None:
         self.compact(name)
-        for (chunk,) in self._query("SELECT id FROM chunks WHERE experiment = ?", self.id_of(name)):
+        for chunk, outdated in self._chunks_with(name, "id", ids):
             held = self._chunk(chunk, details=True)
-            if (outdated := np.isin(held.id, ids)).any():
-                self._query("DELETE FROM chunks WHERE id = ?", chunk)
-                self.append(name, held.take(np.flatnonzero(~outdated)))
+            self._query("DELETE FROM chunks WHERE id = ?", chunk)
+            self.append(name, held.take(np.delete(np.arange(len(held)), outdated)))
 
     def compact(self, name: str) -> None:
         """Move finished runs from the journal into a chunk, and join small chunks."""
@@ -125,18 +157,22 @@ class StoredRuns(Catalogue):
         """Apply a change to the experiment's finished runs, which keep their order."""
         with self.transaction():
             self.compact(name)
-            key = self.id_of(name)
-            stored = self._query("SELECT id FROM chunks WHERE experiment = ? ORDER BY id", key)
-            changed = change(RunTable.concat([self._chunk(chunk, details=True) for (chunk,) in stored]))
-            self._query("DELETE FROM chunks WHERE experiment = ?", key)
+            changed = change(RunTable.concat([self._chunk(c, details=True) for c in self._chunks_of(name)]))
+            self._query("DELETE FROM chunks WHERE experiment = ?", self.id_of(name))
             self.append(name, changed)
 
     def set_excluded(self, name: str, ids: Ids, excluded: bool) -> None:
         """Mark the finished runs with these ids."""
-        self.change_runs(
-            name,
-            lambda runs: replace(runs, excluded=np.where(np.isin(runs.id, ids), excluded, runs.excluded)),
-        )
+        with self.transaction():
+            self.compact(name)
+            self._touch(name)
+            for chunk, rows in self._chunks_with(name, "id", ids):
+                runs = self._chunk(chunk, details=True)
+                marks = runs.excluded.copy()
+                marks[rows] = excluded
+                marked = chunks.encode_one(replace(runs, excluded=marks))
+                update = "UPDATE chunks SET header = ?, arrays = ? WHERE id = ?"
+                self._query(update, marked.header, marked.arrays, chunk)
 
     def _attachments(self) -> set[str]:
         """The digests of the files that are attached to any run in the store."""
@@ -148,10 +184,34 @@ class StoredRuns(Catalogue):
                 digests |= chunks.attachments(self._database.blob("chunks", "details", chunk))
         return digests
 
+    def _live(self, name: str) -> RunTable:
+        return RunTable.of(self.journal.read(self.id_of(name)))
+
+    def _chunks_of(self, name: str) -> list[int]:
+        rows = self._query("SELECT id FROM chunks WHERE experiment = ? ORDER BY id", self.id_of(name))
+        return [chunk for (chunk,) in rows]
+
+    def _chunks_with(self, name: str, field: IdField, wanted: Ids) -> list[tuple[int, Ints]]:
+        """Each chunk that has runs with one of these values, and the positions of those runs in it."""
+        found = ((c, np.flatnonzero(np.isin(self._field(c, field), wanted))) for c in self._chunks_of(name))
+        return [(chunk, rows) for chunk, rows in found if len(rows)]
+
+    def _field(self, chunk: int, field: str) -> Any:
+        blob = self._database.blob
+        if field == "uid":
+            return self._uids_in(blob("chunks", "uids", chunk))
+        with self._decoding(chunk):
+            return chunks.field(
+                field, blob("chunks", "header", chunk), partial(blob, "chunks", "arrays", chunk)
+            )
+
     def _chunk(self, chunk: int, details: bool) -> RunTable:
         wanted = chunks.Chunk._fields if details else chunks.Chunk._fields[:-1]
         parts = [self._database.blob("chunks", part, chunk) for part in wanted]
+        with self._decoding(chunk):
+            return chunks.decode(chunks.Chunk(*parts))
+
+    def _decoding(self, chunk: int) -> AbstractContextManager[None]:
         owner = "SELECT name FROM experiments e JOIN chunks c ON experiment = e.id WHERE c.id = ?"
         [(name,)] = self._query(owner, chunk)
-        with self._database.decoding(f"some runs of {name}"):
-            return chunks.decode(chunks.Chunk(*parts))
+        return self._database.decoding(f"some runs of {name}")

@@ -39,8 +39,8 @@ def exclude_runs(store: Store, ids: Mapping[str, Ids], *, include: bool = False)
     data, messages = [], []
     with store.transaction():
         for name, wanted in ids.items():
-            runs = store.runs(name)
-            rows = np.flatnonzero(np.isin(runs.id, wanted) & (runs.excluded == include))
+            runs = store.runs_with(name, "id", wanted)
+            rows = np.flatnonzero(runs.excluded == include)
             if (runs.status[rows] == STATUSES.index("running")).any():
                 raise PerfxError(f"A run of {name} is still being measured. Let it end, or cancel it, first.")
             if not len(rows):
@@ -62,6 +62,8 @@ def exclude_runs(store: Store, ids: Mapping[str, Ids], *, include: bool = False)
 def differing_exclusions(store: Store, name: str, arriving: RunTable) -> list[str]:
     """A run that the experiment already held keeps its own mark. This says so, where the marks differ."""
     held = store.runs(name)
+    if not (held.excluded.any() or arriving.excluded.any()):
+        return []
     theirs, ours = matching(arriving.id, held.id)
     differing = ours[arriving.excluded[theirs] != held.excluded[ours]]
     messages = []

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from perfx.core.columns import Value, as_text
 from perfx.core.experiment import Experiment, Statistic, View
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
+from perfx.core.uid import starts_with
 from perfx.render.bench_text import scaling_note
 from perfx.stats.diagnosis import findings_of
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.cells import Cell, show_value
 from perfx.tables.history import Entry, entries_of, environment_difference, run_cells
-from perfx.tables.loading import open_table, point_runs
+from perfx.tables.loading import table_of_point
 
 _MOST_TWINS_NAMED = 5
 
@@ -32,9 +34,9 @@ def parameters_of(runs: Sequence[Run]) -> dict[str, Value]:
 
 def point_entries(store: Store, address: Address, statistic: Statistic = "median") -> list[Entry]:
     """A point's runs, oldest first, each with the change that the table shows for it."""
-    with store.transaction(write=False):
-        table = open_table(store, address.experiment, View(statistic=statistic))
-        return entries_of(table, point_runs(store, address))
+    table = table_of_point(store, address, View(statistic=statistic))
+    rows = table.runs.in_time_order(np.flatnonzero(starts_with(table.runs.uid, address.uid)))
+    return entries_of(table, [table.runs.run(row) for row in rows.tolist()])
 
 
 def entries_document(experiment: Experiment, entries: Sequence[Entry]) -> dict[str, Any]:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from perfx.core.columns import Mask, Value
 from perfx.core.experiment import Experiment, View
 from perfx.core.records import Run
+from perfx.core.run_table import RunTable
 from perfx.core.uid import ids_from_text
 from perfx.storage.address import Address
 from perfx.storage.store import Store
-from perfx.tables.rows import Rows
+from perfx.tables.rows import Rows, rank_environments
 from perfx.tables.sheet import Sheet, make_sheet
 from perfx.tables.table import Table
 
@@ -43,6 +45,26 @@ def open_table(store: Store, name: str, view: View | None = None) -> Table:
         return Table(experiment, load_rows(store, experiment, all_versions=view.all_versions), view)
 
 
+def rows_of_part(store: Store, experiment: Experiment, runs: RunTable, showing: Mask | None = None) -> Rows:
+    """What `load_rows(…).part(runs, showing)` gives, but the experiment's other runs are not loaded."""
+    order: list[Value] = []
+    environment = store.environments(experiment.name)
+    if len(environment.levels) > 1:
+        ranks = rank_environments(environment, store.starts(experiment.name))
+        order = [environment.levels[code] for code in np.argsort(ranks).tolist()]
+    return Rows(runs, experiment.versions, showing=showing, environment_order=order)
+
+
+def table_of_point(store: Store, address: Address, view: View) -> Table:
+    """The rows that the experiment's table has for a point, and for the points that share its binary."""
+    name = address.experiment
+    with store.transaction(write=False):
+        experiment, runs = store.experiment(name), store.runs_with(name, "uid", ids_from_text([address.uid]))
+        if len(fingerprints := runs.fingerprint[runs.fingerprint != 0]):
+            runs = store.runs_with(name, "uid", store.runs_with(name, "fingerprint", fingerprints).uid)
+        return Table(experiment, rows_of_part(store, experiment, runs), view)
+
+
 def open_sheet(store: Store, address: str, view: View | None = None, limit: int | None = None) -> Sheet:
     """`address` is an experiment's name, perhaps with `@HOST`, `@VERSION` or both."""
     name, at = split_address(store, address)
@@ -60,8 +82,6 @@ def sheet_of_runs(store: Store, name: str, run_ids: Sequence[str]) -> Sheet:
     wanted = ids_from_text(run_ids)
     with store.transaction(write=False):
         experiment = store.experiment(name)
-        everything = load_rows(store, experiment)
-    uids = everything.runs.uid
-    runs = everything.runs.take(np.flatnonzero(np.isin(uids, uids[np.isin(everything.runs.id, wanted)])))
-    table = Table(experiment, everything.part(runs, showing=np.isin(runs.id, wanted)))
+        runs = store.runs_with(name, "uid", store.runs_with(name, "id", wanted).uid)
+        table = Table(experiment, rows_of_part(store, experiment, runs, showing=np.isin(runs.id, wanted)))
     return Sheet(table, View(), table.default_order, table, table.default_order)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from perfx.core.columns import Coded, Ints, Mask, Value
+from perfx.core.columns import Coded, Floats, Ints, Mask, Value
 from perfx.core.records import Environment
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.version import Version
@@ -79,15 +79,11 @@ class Rows:
     @cached_property
     def environment_rank(self) -> Ints:
         """Per environment: undated first, then by first use, and stand-ins last."""
-        keys = self.runs.environment.levels
-        first_use = np.full(len(keys), np.inf)
-        if self._given_order:
-            places = {key: place for place, key in enumerate(self._given_order)}
-            first_use = np.array([places.get(key, np.inf) for key in keys], float)
-        elif len(keys) > 1:
-            started = np.nan_to_num(self.runs.started, nan=-np.inf)
-            np.minimum.at(first_use, self.runs.environment.codes, started)
-        return np.lexsort((first_use, self._stands_in)).argsort().astype(np.min_scalar_type(len(keys)))
+        if not self._given_order:
+            return rank_environments(self.runs.environment, self.runs.started)
+        places = {key: place for place, key in enumerate(self._given_order)}
+        first_use = np.array([places.get(key, np.inf) for key in self.runs.environment.levels], float)
+        return _ranks(first_use, self._stands_in)
 
     @property
     def environment_order(self) -> list[Value]:
@@ -176,6 +172,20 @@ class Rows:
         self.shown[row], self.latest[row] = lineage.order[shown], lineage.order[latest]
         self.run_count[row], self.reference[row] = lasts - firsts + 1, lineage.references()[shown]
         self.original[row] = _originals(lineage, shown, row)
+
+
+def rank_environments(environment: Coded, started: Floats) -> Ints:
+    """From each run's environment and start, what `Rows.environment_rank` is for those runs."""
+    first_use = np.full(len(environment.levels), np.inf)
+    if len(first_use) > 1:
+        np.minimum.at(first_use, environment.codes, np.nan_to_num(started, nan=-np.inf))
+    return _ranks(
+        first_use, np.array(["stand_in" in environment_of(key) for key in environment.levels], bool)
+    )
+
+
+def _ranks(first_use: Floats, stands_in: Mask) -> Ints:
+    return np.lexsort((first_use, stands_in)).argsort().astype(np.min_scalar_type(len(first_use)))
 
 
 def _originals(lineage: Lineage, shown: Ints, rows: Ints) -> Ints:

@@ -16,7 +16,7 @@ from perfx.storage.address import locate
 from perfx.storage.store import Store
 from perfx.tables.comparing.selection import BROKEN, Selection
 from perfx.tables.lineage import NO_RUN
-from perfx.tables.loading import load_rows, split_address
+from perfx.tables.loading import rows_of_part, split_address
 from perfx.tables.narrowing import narrowed
 from perfx.tables.rows import Rows
 from perfx.tables.table import Table
@@ -136,8 +136,7 @@ def _point(store: Store, text: str) -> tuple[Selection, Rows]:
     address, *at = text.split("@")
     name, uid = locate(store, address)
     experiment, runs = store.experiment(name), store.runs_of(name, ids_from_text([uid]))
-    in_table = load_rows(store, experiment)
-    every = in_table.part(runs, showing=np.ones(len(runs), bool))
+    every = rows_of_part(store, experiment, runs, showing=np.ones(len(runs), bool))
     chosen = ~runs.excluded
     hosts = runs.environment.map(lambda key: str(environment_of(key).get("host") or ""))
     for part in at:
@@ -154,7 +153,7 @@ def _point(store: Store, text: str) -> tuple[Selection, Rows]:
         raise PerfxError(f"{text} has no successful run, so it cannot be compared.")
     rows = np.flatnonzero(chosen)
     selection = Selection(text, experiment, runs, every.versions, rows, every.reference[rows], rows)
-    return selection, in_table.part(runs.take(rows))
+    return selection, every.part(runs.take(rows))
 
 
 def _each_run(store: Store, text: str) -> list[Selection]:
