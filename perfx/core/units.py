@@ -101,9 +101,10 @@ def format_number(number: float, digits: int = 4, *, trim: bool = True) -> str:
         return f"{number:g}"
     if not 1e-4 <= abs(number) < 1e10:
         return f"{number:.{digits}g}"
-    magnitude = int(f"{number:.{digits - 1}e}"[-3:])
-    text = f"{number:.{max(0, digits - 1 - magnitude)}f}"
-    return text.rstrip("0").rstrip(".") if trim and "." in text else text
+    text = f"{number:#.{digits}g}"
+    if "e" in text:
+        return f"{number:.0f}"
+    return (text.rstrip("0") if trim else text).rstrip(".")
 
 
 def format_quantity(amount: float, unit: str) -> str:

@@ -1,17 +1,20 @@
 """The samples of one side of a comparison, ready for the intervals."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from perfx.core.columns import Coded, Floats, Ints, Mask, Value, offsets_of, spans
+from perfx.core.columns import Coded, Floats, Ints, Mask, Value, offsets_of
 from perfx.core.run_table import RunTable
 from perfx.stats.disturbance import WAIT, own_times, waits_matter
 from perfx.stats.intervals import FEWEST_SAMPLES
 from perfx.stats.measurements import Measurements, Segments
 from perfx.stats.run_spread import DEFAULT_RUN_SPREAD, PROCESS_SPREAD
+
+_Kind = TypeVar("_Kind", bound=np.generic)
 
 
 class Side(NamedTuple):
@@ -45,9 +48,8 @@ class Samples:
         self.metric = metric
         self._measured = measured = Measurements(runs, metric, rows)
         self.medians, self.sizes = measured.centre("median"), np.nan_to_num(measured.size()).astype(int)
-        known = ~np.isnan(measured.samples.values)
-        self._places = spans(runs.offsets[rows], measured.samples.counts)[known]
-        self.values = measured.samples.values[known]
+        self._known = ~np.isnan(measured.samples.values)
+        self.values = measured.samples.values[self._known]
         """The samples of all the runs, end to end."""
         self.counts = measured.samples.size().astype(int)
         self._offsets = offsets_of(self.counts)
@@ -78,10 +80,18 @@ class Samples:
         details = self.runs.details[self.rows].pruned()
         return np.array([_facts(key).run_spread for key in details.levels], float)[details.codes]
 
+    def _of_samples(self, column: NDArray[_Kind]) -> NDArray[_Kind]:
+        """Return the entry of each of `values` in a column that has one for every sample of the table."""
+        return column[self._measured.places][self._known]
+
+    @cached_property
+    def _rounds(self) -> Ints:
+        return self._of_samples(self.runs.sample_round)
+
     def by_round(self, row: int) -> dict[int, float]:
         """The samples of one round are a harness's repetitions in one process, and count by their median."""
         span = self._span(row)
-        rounds, values = self.runs.sample_round[self._places[span]], self.values[span]
+        rounds, values = self._rounds[span], self.values[span]
         if len(distinct := np.unique(rounds)) < len(rounds):
             rounds, values = distinct, _medians_by_execution(values, rounds + 1)
         return dict(zip(rounds.tolist(), values.tolist(), strict=True))
@@ -91,12 +101,12 @@ class Samples:
         """A time that the program printed need not include its waits, so they are unknown."""
         metrics = self.runs.metrics
         if self.metric not in ("time", "wall_time") or WAIT not in metrics:
-            return np.full(len(self.values), np.nan)
-        waits: Floats = metrics[WAIT][self._places]
+            return np.broadcast_to(np.nan, len(self.values))
+        waits: Floats = self._of_samples(metrics[WAIT])
         if self.metric == "time" and "wall_time" in metrics:
-            return np.where(np.isnan(metrics["wall_time"][self._places]), waits, np.nan)
+            return np.where(np.isnan(self._of_samples(metrics["wall_time"])), waits, np.nan)
         if self.metric == "wall_time" and "loops" in metrics:
-            return waits * np.nan_to_num(metrics["loops"][self._places], nan=1)
+            return waits * np.nan_to_num(self._of_samples(metrics["loops"]), nan=1)
         return waits
 
     def held_up(self) -> Mask:
@@ -120,7 +130,7 @@ class Samples:
 
         A run with too few processes for an interval keeps its samples, and says how much processes differ.
         """
-        executions = self.runs.sample_execution[self._places]
+        executions = self._of_samples(self.runs.sample_execution)
         values, counts = self.values, self.counts
         process_variances = np.zeros(len(counts))
         if executions.any():

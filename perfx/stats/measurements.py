@@ -125,6 +125,13 @@ def _spread_without_outliers(block: Floats) -> Floats:
     return np.asarray(deviations.std(axis=0, ddof=1, where=kept) / np.abs(mean))
 
 
+def _places(starts: Ints, counts: Ints) -> Ints | slice:
+    """Samples that follow one another, as those of a whole experiment do, need not be copied."""
+    if len(starts) and (starts[1:] == starts[:-1] + counts[:-1]).all():
+        return slice(starts[0], starts[-1] + counts[-1])
+    return spans(starts, counts)
+
+
 class Measurements:
     """One metric of some runs: from their successful samples, or else from a source's summary.
 
@@ -134,7 +141,8 @@ class Measurements:
     def __init__(self, runs: RunTable, metric: str, rows: Ints | None = None) -> None:
         picked = slice(None) if rows is None else rows
         counts, succeeded = runs.counts[picked], (runs.status[picked] == OK) & ~runs.excluded[picked]
-        samples = slice(None) if rows is None else spans(runs.offsets[rows], counts)
+        self.places = samples = slice(None) if rows is None else _places(runs.offsets[rows], counts)
+        """Where the samples lie among those of all the runs."""
         states = runs.sample_status[samples]
         values = runs.metrics[metric][samples] if metric in runs.metrics else np.full(len(states), np.nan)
         if not succeeded.all() or states.any():
