@@ -60,12 +60,15 @@ class CardLines:
         """It gives no verdict, since one taken at every sample would too often be wrong."""
         if len(points) == 1:
             [point] = points
-            figures = self._labelled("so far" if point.after else "before", _medians(point))
+            figures = self._labelled("so far" if point.after else "before", _medians(point, self.metric.unit))
             return [progress, *self._overlay(point, "cursor", self.height - 2), *figures[:1]]
         room = self.height - 2
         latest = max((place for place, point in enumerate(points) if point.after), default=0)
         shown = points[max(0, latest + 1 - room) :][:room]
-        return [progress, *self._drawn_forest([_so_far(point) for point in shown], "so far", room + 1)]
+        return [
+            progress,
+            *self._drawn_forest([_so_far(point, self.metric.unit) for point in shown], "so far", room + 1),
+        ]
 
     def ended(self, result: RerunResult, messages: Sequence[str]) -> list[Text]:
         """The plot gives way to what the user must read, down to its least size."""
@@ -199,12 +202,12 @@ def _finding(message: str, point_count: int) -> str:
     return message.partition(": ")[2] if point_count == 1 else message.removeprefix("! ")
 
 
-def _median(values: Sequence[float], unit: str = TIME.unit) -> str:
+def _median(values: Sequence[float], unit: str) -> str:
     return f"{format_quantity(statistics.median(values), unit)} ({len(values):,})"
 
 
-def _medians(point: PointResult) -> str:
-    return " → ".join(_median(times) for times in (point.before, point.after) if times)
+def _medians(point: PointResult, unit: str) -> str:
+    return " → ".join(_median(values, unit) for values in (point.before, point.after) if values)
 
 
 def _compared(comparison: Comparison, unit: str) -> str:
@@ -219,11 +222,11 @@ def _compared(comparison: Comparison, unit: str) -> str:
     )
 
 
-def _so_far(point: PointResult) -> Change:
+def _so_far(point: PointResult, unit: str) -> Change:
     change = math.nan
     if point.before and point.after and (before := statistics.median(point.before)) > 0:
         change = statistics.median(point.after) / before - 1
-    text = _median(point.after) if point.after else "waiting"
+    text = _median(point.after, unit) if point.after else "waiting"
     return Change(point.label, change, math.nan, math.nan, text, "0" if point.after else "faint")
 
 

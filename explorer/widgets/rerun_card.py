@@ -90,12 +90,13 @@ class RerunCard(Lines):
                 self.lines = [bar, *self.lines[1:]]
                 self.refresh(Region(0, 0, self.size.width, 1))
             return
-        start, layout = time.thread_time(), CardLines(*self.size, colours)
+        start = time.thread_time()
         if entry.watch:
             points = entry.watch.points(progress)
-            self.show(layout.measuring(points, bar))
+            self.show(CardLines(*self.size, colours, entry.watch.metric).measuring(points, bar))
             title = f"Rerun {entry.job.title}" + (f" · {points[0].label}" if len(points) == 1 else "")
         else:
+            layout = CardLines(*self.size, colours)
             self.show(layout.searching(progress.search, bar) if progress.search else [bar])
             title = entry.job.title[:1].upper() + entry.job.title[1:]
         set_titles(self, title, "K cancel · z zoom · esc hide")

@@ -4,11 +4,11 @@ import shlex
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from perfx.core.dimension import Dimension
-from perfx.core.records import Run
+from perfx.core.records import Run, Sample
 from perfx.runners.agent.messages import Event
 from perfx.runners.trial import Trial
 
@@ -19,8 +19,8 @@ class Sampling(NamedTuple):
     experiment: str
     run: Run
     """The run as it began."""
-    times: list[float]
-    """The times of its successful samples. The list grows while the run goes on."""
+    samples: list[Mapping[str, float]]
+    """The metrics of its successful samples. The list grows while the run goes on."""
 
 
 class Searching(NamedTuple):
@@ -50,6 +50,10 @@ class Progress(NamedTuple):
         return self.phase.startswith(("waiting", "reconnecting", "Slurm"))
 
 
+def _successful(samples: Sequence[Sample]) -> list[Mapping[str, float]]:
+    return [sample.metrics for sample in samples if sample.status == "ok"]
+
+
 class Tracker:
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -77,7 +81,7 @@ class Tracker:
         with self._lock:
             self._run_ids.setdefault(experiment, {})[run.id] = None
             self._done[run.id] = len(run.samples)
-            self._samplings[run.id] = Sampling(experiment, run, run.values("time"))
+            self._samplings[run.id] = Sampling(experiment, run, _successful(run.samples))
             self._expected[run.id] = self._samples_each if run.status == "running" else len(run.samples)
 
     def collected(self, run: Run) -> None:
@@ -94,8 +98,7 @@ class Tracker:
             for trial in trials:
                 if sampling := self._samplings.get(trial.id):
                     fresh = trial.samples[self._done[trial.id] : trial.stored]
-                    timed = [s for s in fresh if s.status == "ok" and "time" in s.metrics]
-                    sampling.times.extend(s.metrics["time"] for s in timed)
+                    sampling.samples.extend(_successful(fresh))
                 self._done[trial.id] = trial.stored
             for event in events:
                 if event["event"] == "building" and event["words"]:

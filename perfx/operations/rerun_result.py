@@ -55,6 +55,9 @@ class RerunWatch:
         labels = _labels([(point.uid, point.parameters) for point in points])
         self._labels = {(p.experiment, p.uid): label for p, label in zip(points, labels, strict=True)}
         self._baselines = {(p.experiment, p.uid, p.version.id) for p in plan.baselines if p.version}
+        stored = [store.experiment(point.experiment) for point in points[:1] if point.experiment in store]
+        self.metric = (main_metric(stored[0].dimensions) if stored else None) or TIME
+        """What the samples are of. A harness may print no time."""
         self._stored: dict[tuple[str, str], list[Run]] = {}
         for name in {point.experiment for point in points}:
             uids = [point.uid for point in points if point.experiment == name and not point.stand_in]
@@ -67,22 +70,23 @@ class RerunWatch:
         interleaved: dict[tuple[str, str, Value], list[float]] = {}
         landed: dict[tuple[str, str], dict[Value, list[float]]] = {}
         versions: dict[tuple[str, str], str] = {}
-        for experiment, run, times in progress.samplings:
+        for experiment, run, samples in progress.samplings:
+            values = [sample[self.metric.name] for sample in samples if self.metric.name in sample]
             host = run.environment["host"]
             if (experiment, run.uid, run.version) in self._baselines:
-                interleaved[experiment, run.uid, host] = list(times)
+                interleaved[experiment, run.uid, host] = values
             else:
-                landed.setdefault((experiment, run.uid), {})[host] = list(times)
+                landed.setdefault((experiment, run.uid), {})[host] = values
                 versions[experiment, run.uid] = run.version
         points = []
         for key, label in self._labels.items():
             by_host = landed.get(key, {None: []})
             for host, after in by_host.items():
-                before = interleaved.get((*key, host)) or self._stored_times(key, host, versions.get(key))
+                before = interleaved.get((*key, host)) or self._stored_values(key, host, versions.get(key))
                 points.append(PointResult(f"{label} @ {host}" if len(by_host) > 1 else label, before, after))
         return points
 
-    def _stored_times(self, key: tuple[str, str], host: Value, version: str | None) -> list[float]:
+    def _stored_values(self, key: tuple[str, str], host: Value, version: str | None) -> list[float]:
         """Those of the run that the table will take: of the version before on that host, or else the latest.
 
         On a new host it is the point's first host that counts. A disturbed run comes last.
@@ -95,7 +99,7 @@ class RerunWatch:
             there = [run for run in there if run.version != version] or there
         else:
             there = [run for run in reversed(runs) if run.environment == runs[0].environment]
-        return min(there, key=lambda run: run.disturbed).values(TIME.name)
+        return min(there, key=lambda run: run.disturbed).values(self.metric.name)
 
 
 def rerun_result(

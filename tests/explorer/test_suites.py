@@ -31,6 +31,18 @@ async def test_the_card_of_a_harness_with_no_time_has_the_unit_of_what_it_prints
         assert "1.25 MiB/s (6) → 1.25 MiB/s" in card and "speed" in card
 
 
+async def test_the_card_shows_the_live_samples_of_a_harness_with_no_time(perfx, explore, tmp_path):
+    (tmp_path / "h.sh").write_text(f"[ ! -e {tmp_path}/slow ] || sleep 0.2; echo a 1.25 MiB/s")
+    perfx("bench", "--pattern", r"(?P<benchmark>\w+) (?P<speed>.+)", f"sh {tmp_path}/h.sh", "-r", 6)
+    (tmp_path / "slow").touch()
+    async with explore() as user:
+        await user.type("Rlocal", then="tab")
+        await user.type("500")
+        await user.until(lambda: any("so far" in line.plain for line in user.app.jobs.card.lines))
+        card = "\n".join(line.plain for line in user.app.jobs.card.lines)
+        assert "1.25 MiB/s (6) → 1.25 MiB/s (" in card and "speed" in card
+
+
 async def test_a_command_from_the_file_waits_for_consent(perfx, explore, tmp_path):
     row = {"name": "BM_Sum", "iterations": 1, "real_time": 1, "cpu_time": 1, "time_unit": "ns"}
     report = {"context": {"executable": "./theirs; touch ran"}, "benchmarks": [row]}
