@@ -9,6 +9,7 @@ from perfx.core.records import OK, STATUSES
 from perfx.core.run_table import RunTable
 from perfx.core.version import Version, version_names
 from perfx.stats.log_samples import batches_of
+from perfx.tables.ordering import sort_rows
 
 NO_RUN = -1
 _INTERRUPTED = [STATUSES.index("cancelled"), STATUSES.index("lost")]
@@ -42,24 +43,32 @@ class Lineage:
         self, runs: RunTable, chosen: Ints, versions: VersionOrder, environment_rank: Ints, stands_in: Mask
     ) -> None:
         """`environment_rank` and `stands_in` have an entry per environment."""
-        chosen = runs.in_time_order(chosen)
         rank = environment_rank[runs.environment.codes[chosen]]
-        self.order = chosen[np.lexsort((versions.of_run[chosen], rank, runs.uid[chosen]))]
+        self.order = sort_rows(chosen[np.lexsort((versions.of_run[chosen], rank))], runs.uid)
         """The position in `runs` of the run at each place."""
-        self._runs, self._places = runs, np.arange(len(chosen))
+        self._runs, self._places = runs, np.arange(len(chosen), dtype=np.int32)
         environment, version = runs.environment.codes[self.order], versions.of_run[self.order]
         self._program = versions.programs[version]
         new_point = _differs_from_previous(runs.uid[self.order])
         new_environment = new_point | _differs_from_previous(environment)
+        new_version = new_environment | _differs_from_previous(version)
         self.point_start = self._last_marked(new_point)
         self.environment_start = self._last_marked(new_environment)
-        self.version_start = self._last_marked(new_environment | _differs_from_previous(version))
+        self.version_start = self._last_marked(new_version)
+        self._order_by_time(np.flatnonzero(~(new_version & np.r_[new_version[1:], True])))
         self.follows: Mask = (self.environment_start != self.point_start) & ~stands_in[environment]
         """Whether the point was measured in another environment first. A stand-in follows nothing."""
         self._counted = ~runs.excluded[self.order]
         self._usable = self._counted & (runs.status[self.order] == OK)
         self._last_usable = self._last_marked(self._usable)
         self._last_calm = self._last_marked(self._usable & ~runs.disturbed[self.order])
+
+    def _order_by_time(self, places: Ints) -> None:
+        """Sort the runs that share a point, an environment and a version. In a long history few do."""
+        stretch = np.zeros(len(self._runs), np.int32)
+        stretch[self.order[places]] = self.version_start[places]
+        by_time = self._runs.in_time_order(self.order[places])
+        self.order[places] = by_time[np.argsort(stretch[by_time], kind="stable")]
 
     def latest(self, firsts: Ints, lasts: Ints) -> Ints:
         """For each stretch of places, its newest version's latest run that is not excluded, if any is."""
@@ -94,10 +103,12 @@ class Lineage:
 
     def in_first_environment(self, among: Mask) -> Ints:
         """For a run that follows, the last marked run of its program in the first environment, or of any."""
+        if not self.follows.any():
+            return np.full(len(among), NO_RUN)
         first = among & (self.environment_start == self.point_start)
         found = self._last_marked(first)
         if (self._program != self._program[0]).any():
-            program = self.point_start * (int(self._program.max()) + 1) + self._program
+            program = self.point_start.astype(np.int64) * (int(self._program.max()) + 1) + self._program
             of_same = _last_with_key(program, first, program)
             found = np.where(of_same == NO_RUN, found, of_same)
         return np.where(self.follows & (found >= self.point_start), found, NO_RUN)
@@ -109,8 +120,10 @@ class Lineage:
         if not exists.any():
             return np.full(len(latest), NO_RUN)
         batches = batches_of(self._runs, self.order)
+        if not any(batches.levels):
+            return np.where(exists, latest, NO_RUN)
         own, wanted = (
-            start * len(batches.levels) + batches.codes
+            start.astype(np.int64) * len(batches.levels) + batches.codes
             for start in (self.version_start, self.version_start[latest])
         )
         interleaved = _last_with_key(own, self._usable & batches.where(bool), wanted)
