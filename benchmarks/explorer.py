@@ -4,6 +4,7 @@
 
 The peers, `vd` and `dv`, are taken from PATH and open the CSV; perfx opens the stored experiment.
 Each groups by SA, sorts by time descending, and keeps the rows with one value of SA.
+On ten times the rows the peers are so slow that they take only the first round.
 """
 
 import argparse
@@ -53,8 +54,8 @@ def perfx(store: Path, points: int) -> dict[str, float]:
         found["group"] = terminal.press("g").until(rf"(?s)2 groups.* {points // 2} .* {points // 2} ")
         terminal.type(ESCAPE, "0", RIGHT, "s", pause=0.4)
         found["sort"] = terminal.press("s").until(r"(?s)time ▼.*3\.3\d\d s")
-        terminal.type("/", "SA == 0", pause=0.4)
-        found["filter"] = terminal.press("\r").until(rf"(?s){points // 2:,} of {points:,}.*where SA == 0")
+        terminal.type("/", "SA == 1", pause=0.4)
+        found["filter"] = terminal.press("\r").until(rf"(?s){points // 2:,} of {points:,}.*where SA == 1")
         found["memory"] = terminal.peak_megabytes
         terminal.type(ESCAPE, pause=0.8)
         terminal.type("4", pause=0.4)  # Hides the second plot, whose caption could pass for the first's.
@@ -101,9 +102,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sgemm", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--peers", default="vd,dv", help="the peers to run, or none")
     parser.add_argument("--size", choices=["1x", "10x"])
     arguments = parser.parse_args()
-    peers = [peer for command, peer in (("vd", visidata), ("dv", dataframe_textual)) if shutil.which(command)]
+    known = {"vd": visidata, "dv": dataframe_textual}
+    peers = [known[name] for name in known if name in arguments.peers.split(",") and shutil.which(name)]
     with TemporaryDirectory() as folder:
         for size, path in write_inputs(arguments.sgemm, Path(folder)).items():
             if arguments.size not in (None, size):
@@ -113,8 +116,8 @@ def main() -> None:
                 [*PERFX, "import", path, "-e", "sgemm", "--store", store], check=True, capture_output=True
             )
             results: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-            for _ in range(arguments.rounds):
-                for tool in (perfx, *peers):
+            for number in range(arguments.rounds):
+                for tool in (perfx,) if size == "10x" and number else (perfx, *peers):
                     for name, value in tool(store if tool is perfx else path, points).items():
                         results[name][tool.__name__].append(value)
             print(

@@ -33,7 +33,7 @@ class Terminal:
         self._stream = pyte.ByteStream(self._screen)
         self._output: deque[tuple[float, bytes]] = deque()
         variables = {"TERM": "linux", "COLORTERM": "truecolor", "LANG": "C.UTF-8", "NCURSES_NO_UTF8_ACS": "1"}
-        self._since = time.perf_counter()
+        self._since = self._last_heard = time.perf_counter()
         self._process = subprocess.Popen(
             ["setsid", "--ctty", *command],
             stdin=child,
@@ -41,13 +41,15 @@ class Terminal:
             stderr=child,
             env=os.environ | variables,
         )
+        self.pid = self._process.pid
         os.close(child)
         threading.Thread(target=self._record, daemon=True).start()
 
     def _record(self) -> None:
         with suppress(OSError):
             while data := os.read(self._master, 2**16):
-                self._output.append((time.perf_counter(), data))
+                self._last_heard = time.perf_counter()
+                self._output.append((self._last_heard, data))
 
     def __enter__(self) -> "Terminal":
         return self
@@ -71,12 +73,18 @@ class Terminal:
         self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", data))
         return stamp
 
+    def _wait_for_quiet(self, seconds: float, most: float) -> None:
+        """Wait until the program has written nothing for some seconds."""
+        deadline = time.perf_counter() + most
+        while (left := min(self._last_heard + seconds, deadline) - time.perf_counter()) > 0:
+            time.sleep(left)
+
     def type(self, *keys: str, pause: float = 0.12) -> None:
         """Untimed keys, slowly enough that no program drops one."""
         for key in keys:
             os.write(self._master, key.encode())
             time.sleep(pause)
-        time.sleep(0.3)
+        self._wait_for_quiet(0.2, most=0.6)
         while self._output:
             self._next_frame()
 
@@ -90,7 +98,8 @@ class Terminal:
         """Seconds from the last key, or the start, until the screen matches."""
         test = re.compile(correct).search if isinstance(correct, str) else correct
         while time.perf_counter() - self._since < patience:
-            time.sleep(0.6)
+            time.sleep(0.1)
+            self._wait_for_quiet(0.1, most=0.6)  # The emulator takes no processor from a program at work.
             while self._output:
                 stamp = self._next_frame()
                 if test(self.text):
@@ -99,5 +108,5 @@ class Terminal:
 
     @property
     def peak_megabytes(self) -> float:
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        status = Path(f"/proc/{self.pid}/status").read_text()
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6

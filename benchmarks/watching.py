@@ -6,23 +6,17 @@ the perfx process took while it was measured.
 """
 
 import argparse
-import fcntl
-import os
-import pty
 import random
 import statistics
-import struct
 import subprocess
 import sys
-import termios
-import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 
+from benchmarks.terminal import ESCAPE, PERFX, Terminal
 from perfx.storage.store import Store
 
 PROGRAM = """#include <sys/wait.h>
@@ -33,61 +27,50 @@ int main(void) {
     while (wait(0) > 0) {}
 }
 """
-RECIPE = 'name = "spin"\nfiles = ["spin.c"]\nbuild = "cc -O1 -o spin spin.c"\nrun = "./spin"\nruns = 100\n'
-KEYS = {"command": [], "card": [b"r"], "hidden": [b"r", b"\x1b"]}
-
-
-def discard_output(terminal: int) -> None:
-    with suppress(OSError):
-        while os.read(terminal, 1 << 16):
-            pass
+RECIPE = 'name = "spin"\nfiles = ["spin.c"]\nbuild = "cc -O1 -o spin spin.c"\nrun = "./spin"\nruns = 60\n'
+WAYS = ("command", "card", "hidden")
+_PATIENCE_SECONDS = 60
 
 
 def trial(store: Store, way: str) -> tuple[float, float]:
     """The median time, and the share of a core."""
     uid, earlier = f"{store.uids('spin')[0]:016x}", len(store.runs("spin"))
     words = ["rerun", uid] if way == "command" else ["explore", "spin"]
-    terminal, its_end = pty.openpty()
-    fcntl.ioctl(its_end, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
-    command = [sys.executable, "-m", "perfx", "--store", str(store.path), *words]
-    process = psutil.Popen(command, stdin=its_end, stdout=its_end, stderr=its_end, start_new_session=True)
-    os.close(its_end)
-    threading.Thread(target=discard_output, args=(terminal,), daemon=True).start()
-    if KEYS[way]:
-        time.sleep(2)
-    for key in KEYS[way]:
-        os.write(terminal, key)
-        time.sleep(0.3)
-    readings = []
-    while len(runs := store.runs("spin")) == earlier or runs.run(earlier).status == "running":
-        if len(runs) > earlier:
-            readings.append((time.monotonic(), sum(process.cpu_times()[:2])))
-        time.sleep(0.4)
-    if KEYS[way]:
-        time.sleep(0.5)
-        os.write(terminal, b"q")
-    process.wait(30)
-    os.close(terminal)
+    with Terminal([*PERFX, "--store", store.path, *words]) as terminal:
+        if way != "command":
+            terminal.until("row 1 of 1")
+            time.sleep(0.5)  # It loads the rest of itself.
+            terminal.press("r").until("K cancel")
+        if way == "hidden":
+            terminal.type(ESCAPE)
+        process, readings = psutil.Process(terminal.pid), []
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while len(runs := store.runs("spin")) == earlier or runs.run(earlier).status == "running":
+            if time.monotonic() > deadline:
+                sys.exit(f"The rerun did not end within {_PATIENCE_SECONDS} s.")
+            if len(runs) > earlier:
+                readings.append((time.monotonic(), sum(process.cpu_times()[:2])))
+            time.sleep(0.3)
     (start, before), (end, after) = readings[0], readings[-1]
     return statistics.median(runs.run(earlier).values("time")), (after - before) / (end - start)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=5)
+    parser.add_argument("--trials", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     chance = random.Random(options.seed)
-    results: dict[str, list[tuple[float, float]]] = {way: [] for way in KEYS}
+    results: dict[str, list[tuple[float, float]]] = {way: [] for way in WAYS}
     with TemporaryDirectory() as folder:
         Path(folder, "spin.c").write_text(PROGRAM)
         Path(folder, "recipe.toml").write_text(RECIPE)
         path = Path(folder, "store")
-        first = [sys.executable, "-m", "perfx", "--store", str(path), "run", folder, "-r", "10"]
+        first: list[str | Path] = [*PERFX, "--store", path, "run", folder, "-r", "10"]
         subprocess.run(first, check=True, capture_output=True)
         with Store(path) as store:
             for _ in range(options.trials):
-                for way in chance.sample(list(KEYS), len(KEYS)):
+                for way in chance.sample(WAYS, len(WAYS)):
                     seconds, share = trial(store, way)
                     results[way].append((seconds, share))
                     print(f"{way:8} {seconds * 1000:7.2f} ms  {share:5.1%} of a core", flush=True)
