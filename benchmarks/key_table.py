@@ -46,7 +46,7 @@ _FOLLOWING = [
     _case("filter: apply an expression", "/ 'time_>_0.02 enter"),
     _case("filter: complete a name", "/ t tab"),
     _case("the frontier", "F enter"),
-    _case("a derived column", "= 'time*2 enter enter"),
+    _case("a derived column", "= 'time*2 enter"),
     _case("dimensions: a letter", "d t"),
     _case("details: next page", "enter tab"),
     _case("compare two points", "space space c"),

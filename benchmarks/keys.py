@@ -6,7 +6,6 @@ pressed once, from the experiment's first screen, so its time includes whatever 
 
 import argparse
 import asyncio
-import gc
 import json
 import os
 import re
@@ -26,7 +25,7 @@ from benchmarks.key_table import CASES, Case
 from benchmarks.terminal import COLUMNS, LINES, PERFX, Terminal
 from perfx.explorer.actions import Action
 from perfx.explorer.app import Explorer
-from perfx.explorer.launch import make_app
+from perfx.explorer.launch import make_app, start_collecting
 from perfx.explorer.memory import PaneChoices
 from perfx.storage.store import Store
 
@@ -168,8 +167,7 @@ def _press_all(path: Path, experiment: str, only: str) -> None:
                     print(json.dumps(await typist.timed(case)), file=output, flush=True)
             app.exit()
 
-        gc.set_threshold(100_000)  # As the command does.
-        gc.freeze()
+        start_collecting()
         app.run(size=(COLUMNS, LINES), auto_pilot=pilot)
     sys.exit(app.return_code)
 

@@ -2,11 +2,15 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from msgspec.structs import replace
 from textual import events
 from textual.app import App, ComposeResult
 from textual.theme import BUILTIN_THEMES
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _DEFAULT_THEME = "tokyo-night"
+_MANY_RUNS = 500_000
 _KEEP_RANGE_OPEN = ("moving:by_", "moving:back", "selecting:to_here", "selecting:extend", "selecting:toggle")
 _FILTER_KEYS = [("enter", "apply"), ("tab", "complete"), ("up", "history"), ("escape", "cancel")]
 
@@ -181,7 +186,10 @@ class Explorer(App[None]):
     async def carry_out(self, action: Action) -> None:
         if self.workspace and not action.handler.startswith(_KEEP_RANGE_OPEN):
             self.workspace.open_range = None
-        handler = resolve_name(f"perfx.explorer.handlers.{action.handler}")
+        name = f"perfx.explorer.handlers.{action.handler}"
+        if (module := name.partition(":")[0]) not in sys.modules:
+            await self.busy_with(partial(import_module, module))
+        handler = resolve_name(name)
         await self.guarded(lambda: handler(self, *action.arguments))
 
     async def guarded(self, work: Callable[[], object]) -> None:
@@ -214,15 +222,32 @@ class Explorer(App[None]):
         """A dialog has been answered: hold further keys until its handler has gone on."""
         self._settled.clear()
 
-    async def in_thread(self, work: Callable[[], _T]) -> _T:
-        """Do slow work in a thread, while the explorer goes on taking keys."""
-        self._settled.set()
+    async def busy_with(self, work: Callable[[], _T]) -> _T:
+        """Do work in a thread, with a sign once it takes a while. In a handler, the next key waits for it."""
         with self.key_bar.busy():
             return await asyncio.to_thread(work)
 
-    async def with_store(self, work: Callable[[Store], _T]) -> _T:
+    async def in_thread(self, work: Callable[[], _T]) -> _T:
+        """Do slow work in a thread, while the explorer goes on taking keys."""
+        self._settled.set()
+        return await self.busy_with(work)
+
+    async def with_store(self, work: Callable[[Store], _T], *, hold_keys: bool = False) -> _T:
         def run() -> _T:
             with Store(self.store.path) as store:
                 return work(store)
 
-        return await self.in_thread(run)
+        return await (self.busy_with if hold_keys else self.in_thread)(run)
+
+    async def change_view(self, *, to_top: bool = False, **fields: Any) -> None:
+        """Change some fields of the view, with a sign of being busy where the experiment is large."""
+        workspace = self.opened
+        if len(workspace.table.runs) < _MANY_RUNS:
+            workspace.change(to_top=to_top, **fields)
+            return
+        view = replace(workspace.view, **fields)
+        sheet = await self.busy_with(partial(workspace.sheet_for, view))
+        if self.workspace is workspace:
+            workspace.show_sheet(sheet, to_top=to_top)
+        elif self.opened.experiment_id == workspace.experiment_id:  # It has been read again meanwhile.
+            self.opened.show(view, to_top=to_top)

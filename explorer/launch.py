@@ -50,13 +50,19 @@ def _tolerate_stray_bytes() -> None:
         vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
 
 
+def start_collecting() -> None:
+    """Collect garbage in small amounts, so that no key waits long for it. The modules are never garbage."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
+
+
 def explore(store: Store, name: str = "", messages: tuple[str, ...] = ()) -> int:
     """Run the explorer, and return its exit status."""
     app = make_app(store, name)
     for message in messages:
         app.tell(message)
     _tolerate_stray_bytes()
-    gc.freeze()  # Modules are never garbage, and scanning them would stall a key press now and then.
-    gc.enable()
+    start_collecting()
     app.run()
     return app.return_code or 0

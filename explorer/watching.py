@@ -3,12 +3,14 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from perfx.core.errors import PerfxError
 from perfx.core.records import STATUSES
 from perfx.explorer.launch import load
+from perfx.explorer.workspace import Place, Workspace
 from perfx.storage.store import Listing, Store
 
 if TYPE_CHECKING:
@@ -38,8 +40,7 @@ class Watcher:
                 app.remember()
                 key = app.store.id_of(name)
                 place = app.memory.places_by_id.get(key)
-                with app.key_bar.busy():
-                    app.workspace = await asyncio.to_thread(load, app.store.path, key, place)
+                app.workspace = await self._load(key, place)
             except PerfxError as error:
                 app.tell(str(error), error=True)
             if self.opening == name:
@@ -75,20 +76,25 @@ class Watcher:
         """
         app = self.app
         async with self._reading:
-            app.listing, old = await asyncio.to_thread(self._listing), app.workspace
+            listing, old = await asyncio.to_thread(self._listing), app.workspace
+            if listing != app.listing:  # The panes know an unchanged list by its identity.
+                app.listing = listing
             revisions = {entry.id: entry.revision for entry in app.listing}
             if old and old.experiment_id not in revisions:
                 app.workspace = old = None
             if not old and revisions:
-                app.workspace = await asyncio.to_thread(load, app.store.path, app.listing[-1].id)
+                app.workspace = await self._load(app.listing[-1].id)
             elif old and (
                 revisions[old.experiment_id] != old.revision
                 or (doubt_running and (old.table.runs.status == STATUSES.index("running")).any())
             ):
-                new = await asyncio.to_thread(load, app.store.path, old.experiment_id, old.place)
+                new = await self._load(old.experiment_id, old.place)
                 new.carry_on_from(old)
                 app.workspace = new
         app.sync()
+
+    async def _load(self, experiment_id: int, place: Place | None = None) -> Workspace:
+        return await self.app.busy_with(partial(load, self.app.store.path, experiment_id, place))
 
     def _listing(self) -> list[Listing]:
         with Store(self.app.store.path) as store:

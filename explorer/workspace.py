@@ -128,10 +128,20 @@ class Workspace:
 
     def show(self, view: View, *, to_top: bool = False) -> None:
         """A view that does not fit raises `PerfxError` and changes nothing."""
-        old, table, column = self.sheet, self.table, self.column_name
-        if any(getattr(view, part) != getattr(old.view, part) for part in _PARTS_OF_TABLE):
+        self.show_sheet(self.sheet_for(view), to_top=to_top)
+
+    def sheet_for(self, view: View) -> Sheet:
+        """The slow half of `show`, which changes nothing, and so can run in another thread."""
+        table = self.table
+        if any(getattr(view, part) != getattr(self.view, part) for part in _PARTS_OF_TABLE):
             table = Table(self.experiment, table.rows, view)
-        self.sheet = make_sheet(table, view)
+        sheet = make_sheet(table, view)
+        _ = sheet.columns, sheet.extent, table.best
+        return sheet
+
+    def show_sheet(self, sheet: Sheet, *, to_top: bool = False) -> None:
+        old, column = self.sheet, self.column_name
+        self.sheet = sheet
         self.anchor = self.open_range = None
         self._follow(old, None if to_top else self.cursor, column)
 

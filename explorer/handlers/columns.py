@@ -37,16 +37,16 @@ async def pick(app: Explorer) -> None:
         _show(app.opened, list(columns))
 
 
-def next_statistic(app: Explorer) -> None:
+async def next_statistic(app: Explorer) -> None:
     names = get_args(Statistic)
-    app.opened.change(statistic=names[(names.index(app.opened.view.statistic) + 1) % len(names)])
+    await app.change_view(statistic=names[(names.index(app.opened.view.statistic) + 1) % len(names)])
 
 
-def toggle_versions(app: Explorer) -> None:
+async def toggle_versions(app: Explorer) -> None:
     workspace = app.opened
     if not workspace.view.all_versions and not workspace.table.version_column:
         raise PerfxError(f"{workspace.name} has no versions. Measure a recipe, or import a version column.")
-    workspace.change(all_versions=not workspace.view.all_versions)
+    await app.change_view(all_versions=not workspace.view.all_versions)
 
 
 def move(app: Explorer, step: int) -> None:
@@ -81,15 +81,15 @@ async def derive(app: Explorer) -> None:
     await app.ask(Form("Derived column", {"Expression": "", "Name": ""}, accept, "As in: time * threads"))
 
 
-def toggle_baseline(app: Explorer) -> None:
+async def toggle_baseline(app: Explorer) -> None:
     workspace = app.opened
     view, uid = workspace.view, workspace.address.uid
     if not view.baseline or not uid.startswith(view.baseline):
-        workspace.change(baseline=uid)
+        await app.change_view(baseline=uid)
         return
     own = {dimension.name for dimension in workspace.experiment.dimensions}
 
     def kept(names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(name for name in names if name.lstrip("-") in own or not name.endswith("_rel"))
 
-    workspace.change(baseline="", columns=kept(view.columns), sort=kept(view.sort))
+    await app.change_view(baseline="", columns=kept(view.columns), sort=kept(view.sort))

@@ -1,6 +1,7 @@
 """Going between experiments, and looking after them."""
 
 from perfx.core.errors import PerfxError
+from perfx.core.experiment import View
 from perfx.core.text import counted
 from perfx.explorer.app import Explorer
 from perfx.explorer.screens.picker import Choice, Picker
@@ -8,6 +9,7 @@ from perfx.explorer.screens.prompt import prompt
 from perfx.explorer.screens.reader import Reader
 from perfx.operations import experiments
 from perfx.operations.undo import KEPT_DAYS
+from perfx.tables.sheet import make_sheet
 
 
 async def move(app: Explorer, step: int | str) -> None:
@@ -34,7 +36,8 @@ async def about(app: Explorer) -> None:
     from perfx.operations.about import about
     from perfx.operations.selection import Selection
 
-    selection = Selection(app.name_of(app.opened))
+    await app.watcher.look()
+    selection = Selection.of(make_sheet(app.opened.table, View()))
     await app.ask(AnswerReader(await app.with_store(lambda store: about(store, selection))))
 
 

@@ -36,7 +36,8 @@ async def open_row(app: Explorer) -> None:
 
     table, address = workspace.table, workspace.address
     shown = id_text(table.runs.id[table.rows.shown[workspace.row]])
-    runs = point_runs(app.store, Address(app.name_of(workspace), address.uid))
+    renamed = Address(app.name_of(workspace), address.uid)
+    runs = await app.with_store(lambda store: point_runs(store, renamed), hold_keys=True)
     if key := await app.ask(PointScreen(table, runs, shown)):
         from perfx.explorer.handlers.running import rerun_points
 
@@ -54,7 +55,7 @@ def _drill_down(workspace: Workspace) -> None:
     workspace.trail.append((view, cursor))
 
 
-def back(app: Explorer) -> None:
+async def back(app: Explorer) -> None:
     workspace = app.workspace
     app.clear_notifications()
     if app.screen.has_class("zoomed"):
@@ -70,11 +71,11 @@ def back(app: Explorer) -> None:
         workspace.show(view)
         workspace.cursor = max(0, min(cursor, len(workspace.sheet.rows) - 1))
     elif workspace.groups:
-        workspace.change(group_by=(), pivot="", sort=(), to_top=True)
+        await app.change_view(group_by=(), pivot="", sort=(), to_top=True)
     elif len(workspace.selected):
         workspace.clear_selection()
-    else:
-        workspace.change(where="", pareto=())
+    elif workspace.view.where or workspace.view.pareto:
+        await app.change_view(where="", pareto=())
 
 
 async def go_to_uid(app: Explorer) -> None:

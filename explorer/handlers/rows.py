@@ -18,16 +18,16 @@ async def edit_filter(app: Explorer) -> None:
     pane.query_one(FilterBar).open()
 
 
-def filter_to_value(app: Explorer) -> None:
+async def filter_to_value(app: Explorer) -> None:
     workspace = app.opened
     name = workspace.column_name
     if workspace.groups and name not in workspace.groups.labels:
         raise PerfxError("Move to a column that the rows are grouped by.")
-    workspace.change(where=workspace.narrowed(equality(name, workspace.value(name))))
-    app.memory.note_filter(workspace.view.where)
+    await app.change_view(where=workspace.narrowed(equality(name, workspace.value(name))))
+    app.memory.note_filter(app.opened.view.where)
 
 
-def sort(app: Explorer, further: bool = False) -> None:
+async def sort(app: Explorer, further: bool = False) -> None:
     workspace = app.opened
     name, keys = workspace.column_name, list(workspace.view.sort)
     turned = {name: f"-{name}", f"-{name}": name}
@@ -37,10 +37,10 @@ def sort(app: Explorer, further: bool = False) -> None:
         keys = [turned.get(key, key) for key in keys]
     else:
         keys.append(name)
-    workspace.change(sort=tuple(keys), to_top=True)
+    await app.change_view(sort=tuple(keys), to_top=True)
 
 
-def group(app: Explorer) -> None:
+async def group(app: Explorer) -> None:
     workspace = app.opened
     name, keys = workspace.column_name, workspace.view.group_by
     if keys:
@@ -49,7 +49,7 @@ def group(app: Explorer) -> None:
         raise PerfxError("Move to the column to group by with ← and →, then press g.")
     else:
         keys = (name,)
-    workspace.change(group_by=keys, pivot="", sort=(), to_top=True)
+    await app.change_view(group_by=keys, pivot="", sort=(), to_top=True)
 
 
 async def pivot(app: Explorer) -> None:
@@ -64,14 +64,14 @@ async def pivot(app: Explorer) -> None:
         down = (first,)
     choices = [Choice(name, name) for name in names if name not in down]
     if down and (across := await app.ask(Picker(f"Pivot: {', '.join(down)} down, and across", choices))):
-        app.opened.change(group_by=down, pivot=across, sort=(), to_top=True)
+        await app.change_view(group_by=down, pivot=across, sort=(), to_top=True)
 
 
 async def toggle_frontier(app: Explorer) -> None:
     if app.opened.view.pareto:
-        app.opened.change(pareto=())
+        await app.change_view(pareto=())
     elif objectives := await ask_objectives(app):
-        app.opened.change(pareto=objectives, to_top=True)
+        await app.change_view(pareto=objectives, to_top=True)
 
 
 async def ask_objectives(app: Explorer) -> tuple[str, ...] | None:

@@ -175,7 +175,7 @@ async def _has_recipe(app: Explorer, address: Address) -> bool:
         f"{address.experiment} has no recipe yet. Here is a starter with this point's parameters: say how to "
         f"run your program, and it is saved as {path} and attached. `perfx attach` binds one that you have."
     )
-    starter = recipes.starter_recipe(app.store, address)
+    starter = await app.with_store(lambda store: recipes.starter_recipe(store, address), hold_keys=True)
     return bool(await app.ask(Editor("Starter recipe", advice, starter, save, "save, attach and run")))
 
 

@@ -1,6 +1,8 @@
 """Selecting points, and copying, tagging and annotating them."""
 
-from perfx.core.columns import Ints
+from collections.abc import Mapping
+
+from perfx.core.columns import Ids, Ints
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Annotation
 from perfx.core.text import counted
@@ -88,20 +90,29 @@ def copy_command(app: Explorer) -> None:
     app.copy(reproduce_command(app.opened.name, *_to_copy(app)))
 
 
+def _shared_tags(annotations: Mapping[str, Annotation], uids: Ids) -> list[str]:
+    if len(uids) > len(annotations):
+        return []
+    held = [annotations.get(id_text(uid), Annotation()).tags for uid in uids]
+    return [word for word in held[0] if all(word in tags for tags in held)]
+
+
 async def tag(app: Explorer) -> None:
     from perfx.explorer.screens.prompt import prompt
     from perfx.operations.annotate import Changes, annotate_points
 
     workspace = app.opened
-    uids, blank = [id_text(uid) for uid in workspace.chosen()], Annotation()
-    held = [workspace.experiment.annotations.get(uid, blank).tags for uid in uids]
-    shared = [word for word in held[0] if all(word in tags for tags in held)]
+    uids = workspace.chosen()
+    shared = _shared_tags(workspace.experiment.annotations, uids)
     title = f"Tags of {counted(len(uids), 'point')}"
     advice = 'Words with spaces between. Filter with "keep" in tags.'
     tags = await app.ask(prompt(title, str.split, " ".join(shared), advice))
     if tags is not None:
         changes = Changes(tags=tags, untag=[word for word in shared if word not in tags])
-        annotate_points(app.store, app.name_of(workspace), uids, changes)
+        name = app.name_of(workspace)
+        await app.with_store(
+            lambda store: annotate_points(store, name, [*map(id_text, uids)], changes), hold_keys=True
+        )
         await _reveal(app, "tags")
 
 

@@ -25,7 +25,8 @@ async def exclude(app: Explorer) -> None:
         raise PerfxError("No chosen row is shown. Escape clears the selection, then the filter.")
     shown = table.rows.shown[rows]
     include = bool(np.all(table.runs.excluded[shown]))
-    answer = exclude_runs(app.store, {app.name_of(workspace): table.runs.id[shown]}, include=include)
+    runs = {app.name_of(workspace): table.runs.id[shown]}
+    answer = await app.with_store(lambda store: exclude_runs(store, runs, include=include), hold_keys=True)
     app.tell(" ".join([*answer.messages, "U takes that back."]))
     app.jobs.card.close()  # Its verdict may rest on these runs.
     await app.watcher.look()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,13 +57,12 @@ class Picker(Dialog[Any]):
         query, faint = self.input.value.strip(), explorer_of(self).colours.faint
         found = self.matching(query)
         width = min(66, max((len(printable(choice.label)) for choice in found), default=0))
-        items = [
-            Item(
-                choice.value,
-                Text.assemble(fit(printable(choice.label), width), (f"  {printable(choice.detail)}", faint)),
-            )
-            for choice in found
-        ]
+
+        def line(choice: Choice) -> Text:
+            label = fit(printable(choice.label), width)
+            return Text.assemble(label, (f"  {printable(choice.detail)}", faint))
+
+        items = [Item(choice.value, partial(line, choice)) for choice in found]
         self.menu.fill(items, None if query else self.start)
 
     def pressed(self, key: str) -> bool:

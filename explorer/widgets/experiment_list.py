@@ -1,10 +1,13 @@
 """The store's experiments, at the side."""
 
+from functools import partial
+
 from rich.cells import cell_len
 from rich.text import Text
 from textual.geometry import Size
 
 from perfx.core.text import fit
+from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.widgets.lines import explorer_of, set_titles
 from perfx.explorer.widgets.menu import Item, Menu
 from perfx.storage.store import Listing
@@ -18,13 +21,18 @@ class ExperimentList(Menu, can_focus=True):
     def __init__(self) -> None:
         super().__init__(id="experiments", classes="pane")
         self._filled_for: object = None
+        self._measured: object = None
+        self._full_size = Size()
 
     @property
     def full_size(self) -> Size:
         """The size that shows every experiment. Only a very long name is cut."""
         listing = explorer_of(self).listing
-        widths = [min(cell_len(entry.name), _MOST_NAME) + len(_count(entry)) for entry in listing]
-        return Size(max([len(_TITLE) + 2, *widths]) + _MARGINS, max(1, len(listing)) + 2)
+        if listing is not self._measured:
+            widths = [min(cell_len(entry.name), _MOST_NAME) + len(_count(entry)) for entry in listing]
+            self._full_size = Size(max([len(_TITLE) + 2, *widths]) + _MARGINS, max(1, len(listing)) + 2)
+            self._measured = listing
+        return self._full_size
 
     def allow_focus(self) -> bool:
         return bool(self.size)
@@ -38,10 +46,7 @@ class ExperimentList(Menu, can_focus=True):
         if (app.listing, current, app.colours, room) != self._filled_for:
             self._filled_for = (app.listing, current, app.colours, room)
             set_titles(self, _TITLE)
-            items = []
-            for entry in app.listing:
-                name = fit(entry.name, room - len(_count(entry)))
-                items.append(Item(entry.name, Text.assemble(name, (_count(entry), app.colours.faint))))
+            items = [Item(entry.name, partial(_line, entry, room, app.colours)) for entry in app.listing]
             self.fill(items, current)
 
     def on_menu_clicked(self) -> None:
@@ -52,6 +57,10 @@ class ExperimentList(Menu, can_focus=True):
         self.call_later(self.on_menu_clicked)
 
     on_mouse_scroll_up = on_mouse_scroll_down
+
+
+def _line(entry: Listing, room: int, colours: ThemeColours) -> Text:
+    return Text.assemble(fit(entry.name, room - len(_count(entry))), (_count(entry), colours.faint))
 
 
 def _count(entry: Listing) -> str:

@@ -63,7 +63,7 @@ class FilterBar(Vertical):
     async def handle(self, event: events.Key | events.Paste) -> None:
         key = event.key if isinstance(event, events.Key) else ""
         if key == "enter":
-            self._apply()
+            await self._apply()
             return
         if key in ("escape", "ctrl+c"):
             self._restore()
@@ -105,10 +105,10 @@ class FilterBar(Vertical):
                 workspace.change(where=where)
                 workspace.cursor = max(0, min(cursor, len(workspace.sheet.rows) - 1))
 
-    def _apply(self) -> None:
+    async def _apply(self) -> None:
         app, text = explorer_of(self), self.input.value
         try:
-            app.opened.change(where=text if text.strip() else "", to_top=True)
+            await app.change_view(where=text if text.strip() else "", to_top=True)
         except ExpressionError as error:
             self.input.cursor_position = error.position
             self._point_at(error.position + 1, printable(error.problem))

@@ -1,6 +1,6 @@
 """A list with a cursor that draws only its visible lines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from rich.text import Text
@@ -15,7 +15,8 @@ STEPS: dict[str, int | str] = {"down": 1, "up": -1, "pagedown": "+page", "pageup
 
 class Item(NamedTuple):
     value: Any
-    text: Text
+    text: Text | Callable[[], Text]
+    """In a long list it is a function, which is called only for the lines that show."""
     heading: bool = False
 
 
@@ -59,7 +60,8 @@ class Menu(Lines):
         if (number := self._top + y) >= len(self.items):
             return strip_of(self, Text(), self.size.width)
         current = number == self.index
-        line = Text.assemble(("▸" if current else " ", colours.accent), self.items[number].text)
+        text = self.items[number].text
+        line = Text.assemble(("▸" if current else " ", colours.accent), text() if callable(text) else text)
         if current:
             line.truncate(self.size.width, overflow="ellipsis", pad=True)
             line.stylize(colours.row)

@@ -23,7 +23,6 @@ from perfx.measuring.tuning.plan import (
 from perfx.measuring.tuning.program import DEFAULT_BASE, SOURCE_SUFFIXES, Program, program_source
 from perfx.measuring.tuning.project import Project, project_source
 from perfx.measuring.tuning.reducer import Reducer, plan_reduction
-from perfx.measuring.tuning.replay import replay
 from perfx.measuring.tuning.tuner import Tuner
 from perfx.operations.job import Finished, Job, Options, Session
 from perfx.operations.results import conclude
@@ -142,6 +141,8 @@ def tune_recorded(
 ) -> Answer:
     """Search an experiment's recorded points. Nothing runs, and nothing is stored."""
     sheet = open_sheet(store, experiment, View(where=where))
+    from perfx.measuring.tuning.replay import replay  # It brings in scipy.
+
     return _tuned(replay(store, sheet, goal, Learning(not fresh, tuple(learn_from))), goal)
 
 
