@@ -13,8 +13,8 @@ from perfx.core.dimension import STANDARD_METRICS, Dimension, Direction
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.texts import distinct_rows
-from perfx.stats.estimates import Estimator, Ratios, normal_quantile
-from perfx.stats.intervals import FEWEST_SAMPLES, widening
+from perfx.stats.estimates import Estimator, Ratios
+from perfx.stats.intervals import FEWEST_SAMPLES, normal_quantile, widening
 from perfx.stats.log_samples import Side
 from perfx.stats.student import ALPHA
 
@@ -210,19 +210,17 @@ class Pairs:
         return list(self.as_columns(better, tolerance, alpha))
 
     def as_columns(self, better: Direction, tolerance: float, alpha: float = ALPHA) -> Comparisons:
-        """With Bonferroni's correction: `alpha` is the chance that any of the intervals misses."""
+        """Compare with Bonferroni's correction: `alpha` is the chance that any of the intervals misses."""
         estimator = self._estimator
         a, b = estimator.a, estimator.b
         alpha /= max(1, estimator.count)
         ratio, low, high = ratios = estimator.ratios(alpha)
-        paired = np.zeros(estimator.count, bool)
-        paired[list(estimator.differences)] = True
         with np.errstate(all="ignore"):
             verdicts = _verdict_codes(ratio, low, high, better, tolerance)
             fixed_reach = normal_quantile(alpha) * estimator.between_runs
             needs = _needs(ratios, estimator.fewest, fixed_reach, tolerance, alpha)
             changed = a.medians + (ratio - 1) * np.abs(a.medians)
-            drifted = paired & (a.medians != 0) & ~np.isclose(changed, b.medians, rtol=1e-9, atol=0)
+            drifted = estimator.paired & (a.medians != 0) & ~np.isclose(changed, b.medians, rtol=1e-9, atol=0)
         needs[(verdicts != _VERDICTS.index("unclear")) | estimator.spoilt] = 0
         columns: dict[str, Column] = {
             "ratio": ratio,
@@ -231,7 +229,7 @@ class Pairs:
             "verdict": Coded(verdicts, [*_VERDICTS]),
             "baseline_value": a.medians,
             "candidate_value": np.where(drifted, changed, b.medians),
-            "paired": _flags(paired),
+            "paired": _flags(estimator.paired),
             "exact": _flags(estimator.exact),
             "needs": _whole(needs).map(lambda count: count or None),
         }
@@ -246,7 +244,7 @@ class Pairs:
     def geometric_mean(
         self, better: Direction, tolerance: float, among: Ints | None = None, alpha: float = ALPHA
     ) -> Comparison | None:
-        """Over the given pairs, or all, that have a positive ratio.
+        """The mean change of those of the given pairs, or of all, that have a positive ratio.
 
         The errors of their samples are independent, but the state of the machine is common to them all.
         """

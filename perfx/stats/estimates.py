@@ -1,7 +1,6 @@
 """The ratio between two runs and its interval, for many pairs of runs at once."""
 
 from collections import defaultdict
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from perfx.core.columns import Coded, Floats, Ints, Mask
 from perfx.core.dimension import Dimension
 from perfx.stats.exactness import is_counted, is_timed, rounding_steps
-from perfx.stats.intervals import FEWEST_SAMPLES, paired_shift, unpaired_shift, welch_shift
+from perfx.stats.intervals import FEWEST_SAMPLES, normal_quantile, paired_shift, unpaired_shift, welch_shift
 from perfx.stats.log_samples import Samples, Side, batches_of, run_spreads
 from perfx.stats.run_spread import DISTURBED_SPREAD
 from perfx.stats.student import ALPHA
@@ -69,8 +68,10 @@ class Estimator:
                 for wall, side in zip(walls, (a, b), strict=True)
             ]
 
-        self.differences = self._differences_by_round()
+        self._differences = self._differences_by_round()
         """For each pair whose rounds were interleaved, the shift in each round."""
+        self.paired = np.zeros(count, bool)
+        self.paired[list(self._differences)] = True
         self._paired_by_alpha: dict[float, Floats] = {}
         self._evidence = first, second = a.evidence(), b.evidence()
         self.fewest = np.where(
@@ -99,13 +100,11 @@ class Estimator:
             of_medians = np.where(self.positive, np.log(b.medians / a.medians), b.medians - a.medians)
             estimate, low, high = self._shifts(alpha)
             estimate[self.exact] = low[self.exact] = high[self.exact] = of_medians[self.exact]
-            # The change is that of the medians beside it, unless pairing the rounds shows a different one.
-            drifted = np.zeros(self.count, bool)
-            drifted[list(self.differences)] = True
             # An interval that is widened for other comparisons must not move the ratio.
             _, usual_low, usual_high = self._paired_shifts(ALPHA)
-            usual_width = usual_high - usual_low
-            drifted &= (a.medians != 0) & (np.abs(estimate - of_medians) > usual_width / 4 + 1e-12)
+            # The change is that of the medians beside it, unless pairing the rounds shows a different one.
+            differs = np.abs(estimate - of_medians) > (usual_high - usual_low) / 4 + 1e-12
+            drifted = self.paired & (a.medians != 0) & differs
             estimate = np.where(drifted, estimate, of_medians)
             tied = ~self.exact & (high - low <= 1e-12 * np.abs(estimate))
             low, high = np.minimum(low, estimate), np.maximum(high, estimate)
@@ -129,11 +128,11 @@ class Estimator:
         if alpha not in self._paired_by_alpha:
             shifts = self._paired_by_alpha[alpha] = np.full((3, self.count), np.nan)
             equally_long: dict[int, list[int]] = defaultdict(list)
-            for row, differences in self.differences.items():
+            for row, differences in self._differences.items():
                 equally_long[len(differences)].append(row)
             for alike in equally_long.values():
                 for rows in _in_pieces(np.array(alike), _PAIRED_ROWS_AT_ONCE):
-                    shifts[:, rows] = paired_shift(np.array([self.differences[row] for row in rows]), alpha)
+                    shifts[:, rows] = paired_shift(np.array([self._differences[row] for row in rows]), alpha)
         return self._paired_by_alpha[alpha]
 
     def _as_ratios(self, shifts: Floats) -> Floats:
@@ -152,9 +151,9 @@ class Estimator:
     def _shifts(self, alpha: float) -> Floats:
         """A column per pair: the estimate, low and high, from the samples alone."""
         shifts = self._paired_shifts(alpha).copy()
-        unpaired = self._sampled.copy()
-        unpaired[list(self.differences)] = False
+        unpaired = self._sampled & ~self.paired
         a, b = self._evidence
+        # Pairs are worked out together if they agree in both counts and in being positive.
         shapes = 2 * (a.counts * (b.counts.max(initial=0) + 1) + b.counts) + self.positive
         for shape in np.unique(shapes[unpaired]):
             for rows in _in_pieces(np.flatnonzero(unpaired & (shapes == shape)), _ROWS_AT_ONCE):
@@ -169,10 +168,6 @@ class Estimator:
             )
             shifts[:, summarised] = welch_shift(old, new, alpha)
         return shifts
-
-
-def normal_quantile(alpha: float) -> float:
-    return NormalDist().inv_cdf(1 - alpha / 2)
 
 
 def _in_pieces(rows: Ints, most: int) -> list[Ints]:

@@ -57,14 +57,14 @@ def unpaired_shift(baseline: Floats, candidate: Floats, alpha: float) -> Shift:
 
 
 def welch_shift(baseline: tuple[Floats, ...], candidate: tuple[Floats, ...], alpha: float) -> Shift:
-    """From each side's mean, standard deviation and count."""
-    counts = np.array([baseline[2], candidate[2]], float)
+    """Welch's interval, from each side's mean, standard deviation and count."""
+    means, deviations, counts = (np.array(both, float) for both in zip(baseline, candidate, strict=True))
     with np.errstate(all="ignore"):
-        variances = np.array([baseline[1], candidate[1]]) ** 2 / counts
+        variances = deviations**2 / counts
         freedom = variances.sum(axis=0) ** 2 / (variances**2 / (counts - 1)).sum(axis=0)
     error = np.where(counts.min(axis=0) >= FEWEST_SAMPLES, np.sqrt(variances.sum(axis=0)), np.nan)
     fewest = FEWEST_SAMPLES - 1  # Any other freedom comes with an error that is zero or unknown.
-    return _student(candidate[0] - baseline[0], error, np.fmax(freedom, fewest), alpha)
+    return _student(means[1] - means[0], error, np.fmax(freedom, fewest), alpha)
 
 
 @cache
@@ -72,7 +72,11 @@ def widening(count: int, alpha: float) -> float:
     """How much of an interval's width is owed to so few values saying little of their own spread."""
     if _tail(min(count, _MOST_PAIRS), 0, alpha):
         return 1.0
-    return float(student_quantile(count - 1, alpha) / NormalDist().inv_cdf(1 - alpha / 2))
+    return float(student_quantile(count - 1, alpha) / normal_quantile(alpha))
+
+
+def normal_quantile(alpha: float) -> float:
+    return NormalDist().inv_cdf(1 - alpha / 2)
 
 
 def median_doubt(values: Floats) -> float:
@@ -85,6 +89,7 @@ def median_doubt(values: Floats) -> float:
 
 
 def _joined(values: Floats, most: int) -> Floats:
+    """Each row as at most this many values: the medians of stretches of it."""
     if values.shape[1] <= most:
         return values
     stretches = [np.sort(stretch, axis=1) for stretch in np.array_split(values, most, axis=1)]
