@@ -4,8 +4,8 @@ import os
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import IO, Any, TypeAlias, cast
 
@@ -15,7 +15,7 @@ from perfx.core.errors import PerfxError
 from perfx.runners.agent.channel import BEAT_SECONDS, MARK, SILENCE_SECONDS
 from perfx.runners.agent.messages import Event, PointEvent
 from perfx.runners.host import Host
-from perfx.runners.transport import agent_command, agent_source, explain_silence
+from perfx.runners.transport import agent_command, agent_program, explain_silence
 
 _START_SECONDS = 45  # A cluster's login scripts can be slow; ssh itself gives up much sooner.
 _LEAVE_SECONDS = 3
@@ -63,7 +63,7 @@ class Link:
             raise HostError(
                 f"Cannot reach {host.name}: cannot start {words[0]}: {error.strerror}."
             ) from error
-        self._outgoing.put(agent_source(compiled=not host.destination).encode())
+        self._outgoing.put(agent_program(host))
         _in_background(self._write, self._process.stdin)
         _in_background(self._read, self._process.stdout)
         self._complaining = _in_background(self._read_complaints, self._process.stderr)
@@ -143,6 +143,24 @@ class Link:
         with stream:
             for line in stream:
                 self._complaints.append(line)
+
+
+_started_early: dict[Host, Link] = {}
+
+
+def link_to(host: Host) -> Link:
+    return _started_early.pop(host, None) or Link(host)
+
+
+@contextmanager
+def starting_early(host: Host) -> Iterator[None]:
+    """Start an agent now, for the first `link_to` meanwhile to take. It does nothing until it is asked."""
+    _started_early[host] = Link(host)
+    try:
+        yield
+    finally:
+        if unused := _started_early.pop(host, None):
+            unused.close()
 
 
 def _in_background(work: Callable[[IO[bytes]], None], stream: IO[bytes] | None) -> threading.Thread:

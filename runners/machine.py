@@ -13,7 +13,7 @@ from perfx.core.records import Environment
 from perfx.core.uid import new_id
 from perfx.runners.agent import messages
 from perfx.runners.host import LOCAL, Host
-from perfx.runners.link import Hear, Link, LinkLost
+from perfx.runners.link import Hear, Link, LinkLost, link_to
 from perfx.runners.point import DEFAULT_TIMEOUT_SECONDS, Options, Point
 from perfx.runners.trial import compiler_fact
 
@@ -59,7 +59,7 @@ class Machine:
         if self._link:
             return
         self._sent, self._versions = set(), {}
-        self._link = Link(self.host)
+        self._link = link_to(self.host)
         if self.cancelled.is_set():
             self._link.hang_up()
         try:

@@ -17,11 +17,12 @@ from perfx.runners import agent
 from perfx.runners.host import Host
 
 _CONNECT_SECONDS = 6
+_PACKAGES = {"perfx": "", "perfx.core": ""}
 _SETUP_FAILED = "One of its set-up lines failed."
 
 # Runs under whatever python3 the host has, so it must parse in any.
 _LOADER = """
-import marshal, sys
+import sys
 if sys.version_info < (3, 8):
     sys.exit("perfx needs Python 3.8 or later, but python3 is " + sys.version.split()[0])
 from importlib.machinery import ModuleSpec
@@ -33,7 +34,7 @@ class Loader:
         return None
     def exec_module(self, module):
         name, given = module.__name__, SOURCES[module.__name__]
-        exec(marshal.loads(given) if isinstance(given, bytes) else compile(given, name, "exec"), vars(module))
+        exec(compile(given, name, "exec") if isinstance(given, str) else given, vars(module))
 sys.meta_path.insert(0, Loader())
 from perfx_agent.main import main
 main()
@@ -52,34 +53,41 @@ _REMEDIES = {
 }
 
 
-@cache
-def agent_source(*, compiled: bool = False) -> str:
-    """The agent's modules, and those that it shares with the client, as one script.
+def _modules() -> dict[str, Path]:
+    """The agent's modules, and those that it shares with the client."""
+    folder = Path(agent.__file__).parent
+    own = {f"perfx_agent.{path.stem}".removesuffix(".__init__"): path for path in folder.glob("*.py")}
+    return own | {module.__name__: Path(str(module.__file__)) for module in (credentials, ignored)}
 
-    A `compiled` script holds their cached bytecode, so it starts sooner, but only under this very Python.
-    """
-    paths = {
-        f"perfx_agent.{path.stem}".removesuffix(".__init__"): path
-        for path in Path(agent.__file__).parent.glob("*.py")
-    }
-    paths |= {module.__name__: Path(str(module.__file__)) for module in (credentials, ignored)}
-    sources: dict[str, str | bytes] = {"perfx": "", "perfx.core": ""}
-    for name, path in paths.items():
-        if compiled:
-            sources[name] = marshal.dumps(SourceFileLoader(name, str(path)).get_code(name))
-        else:
-            sources[name] = path.read_text("utf-8")
+
+@cache
+def agent_source() -> str:
+    """The agent as one script."""
+    sources = _PACKAGES | {name: path.read_text("utf-8") for name, path in _modules().items()}
     return f"SOURCES = {sources!a}\n{_LOADER}"
 
 
+@cache
+def agent_program(host: Host) -> bytes:
+    """What `agent_command` must read first. This machine gets cached bytecode, so that it starts sooner."""
+    if host.destination:
+        return agent_source().encode()
+    code = {name: SourceFileLoader(name, str(path)).get_code(name) for name, path in _modules().items()}
+    return marshal.dumps((_LOADER, _PACKAGES | code))
+
+
 def agent_command(host: Host) -> list[str]:
-    """The agent's source must be the first thing on this command's input."""
+    """`agent_program` must be the first thing on this command's input."""
     if not host.destination and os.name != "posix":
         raise PerfxError("Programs cannot be measured on Windows itself. Use perfx in WSL, or --on HOST.")
     if not host.destination and working_folder_is_gone():
         raise PerfxError(FOLDER_GONE)
     # `python3 -` would read to the end of the input, where the requests follow.
-    stub = f"import sys; exec(sys.stdin.buffer.read({len(agent_source(compiled=not host.destination))}))"
+    read = f"sys.stdin.buffer.read({len(agent_program(host))})"
+    if host.destination:
+        stub = f"import sys; exec({read})"
+    else:
+        stub = f"import marshal, sys; loader, SOURCES = marshal.loads({read}); exec(loader)"
     words = ["python3" if host.destination else sys.executable, "-I", "-S", "-c", stub]
     if host.setup:
         # `module` and its kin exist only in a login shell. The lines must not eat the agent's source.

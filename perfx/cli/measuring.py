@@ -88,6 +88,14 @@ def measuring_options(command: _F) -> _F:
     return command
 
 
+def start_agent(on: tuple[str, ...], *, dry_run: bool) -> None:
+    """Call it before importing the operation: the two take about as long, and can share the wait."""
+    if not on and not dry_run:
+        from perfx.operations.head_start import local_agent
+
+        click.get_current_context().with_resource(local_agent())
+
+
 def options_from(on: tuple[str, ...], no_lock: bool = False, **given: Any) -> "Options":
     from perfx.operations.job import Options
 

@@ -2,14 +2,14 @@
 
 import math
 import re
-from typing import NamedTuple, TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from perfx.core.errors import PerfxError
 
-_Amount = TypeVar("_Amount", float, NDArray[np.float64])
+if TYPE_CHECKING:
+    from perfx.core.columns import Floats
+
+_Amount = TypeVar("_Amount", float, "Floats")
 
 FRACTION = "fraction"
 """The unit of a share, stored as 0.05 and shown as 5%."""

@@ -12,9 +12,6 @@ from msgspec.structs import replace
 from perfx.core.records import Details, Run, Sweep
 from perfx.core.text import counted
 from perfx.core.uid import new_id
-from perfx.measuring.detached import through_slurm
-from perfx.measuring.harnesses.batch import SuiteBatch
-from perfx.measuring.harnesses.storing import SuiteRecorder, compared_suites, suites_of
 from perfx.measuring.inputs import input_watches, named_inputs
 from perfx.measuring.progress import Tracker
 from perfx.measuring.recording import Recorder, StoreSetup
@@ -125,6 +122,8 @@ class Dispatch:
                     self._tracker.failed(str(error))
 
     def _submit(self, store: Store, machine: Machine) -> None:
+        from perfx.measuring.detached import through_slurm
+
         plan = self._plan
         try:
             runs, note = through_slurm(
@@ -196,6 +195,9 @@ class Dispatch:
 
     def _measure_suites(self, store: Store, machine: Machine, points: list[Point]) -> None:
         """Like `_measure`, for the points that run a harness."""
+        from perfx.measuring.harnesses.batch import SuiteBatch
+        from perfx.measuring.harnesses.storing import SuiteRecorder, compared_suites, suites_of
+
         plan, details, now = self._plan, replace(self._details, batch=new_id()), time.time()
         own = [point for point in points if point.packed.recipe.results]
         suites = suites_of(

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.text import suggested
-from perfx.measuring.detached import detached_jobs
 from perfx.runners.host import LOCAL, Host, parse_host
 from perfx.runners.machine import Machine, job_number
 from perfx.storage.store import Store
@@ -88,6 +87,8 @@ def remove_host(store: Store, name: str) -> None:
 
 def clean_host(store: Store, host: Host) -> int:
     """Remove the files and builds that perfx put there, once no perfx uses them. Returns the bytes freed."""
+    from perfx.measuring.detached import detached_jobs
+
     for job in detached_jobs(store):
         if (job.host.destination, job.host.folder) == (host.destination, host.folder):
             raise PerfxError(f"Job {job.id[:8]} still needs its files on {host.name}. See `perfx jobs`.")

@@ -14,7 +14,6 @@ from perfx.core.sbatch import sbatch_options
 from perfx.core.text import counted, printable
 from perfx.core.version import Version
 from perfx.measuring.consent import is_recipe_trusted, is_trusted, trust_points, trust_recipe
-from perfx.measuring.harnesses.reading import format_of
 from perfx.measuring.source import Source
 from perfx.runners.point import Options, Point
 from perfx.storage.store import Store
@@ -58,6 +57,8 @@ class Plan:
             try:
                 point.spec(self.options)
                 if point.packed.recipe.results:
+                    from perfx.measuring.harnesses.reading import format_of
+
                     format_of(point.packed.recipe.harness)
             except PerfxError as error:
                 raise PerfxError(f"{point.experiment}:{point.uid}: {error}") from error

@@ -13,19 +13,13 @@ from perfx.core.text import suggested
 from perfx.measuring.bench import Bench, bench_source, fresh_name, plan_bench, title_of, varied_values
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import typed
-from perfx.operations.against import Against, against_revision
 from perfx.operations.bench_comparisons import bench_reports
-from perfx.operations.exporting import read_dataset
 from perfx.operations.gate import apply_gate, check_limit
-from perfx.operations.handing_on import run_without_credentials, store_without_credentials
 from perfx.operations.job import Finished, Job, Options, Plan, Result, Session
 from perfx.operations.results import brief_table, first_point, measured_answer, result_sheets, tally
-from perfx.operations.suite_comparisons import SuiteRuns, suite_reports
 from perfx.render.bench_text import run_summary
 from perfx.render.comparison_text import comparison_blocks
 from perfx.render.document import Answer, Block, Paragraph, Preformatted, Results
-from perfx.render.formats import formatted
-from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
 from perfx.render.styled import painted
 from perfx.runners.agent.events import metric_name
 from perfx.stats.comparison import TOLERANCE
@@ -80,6 +74,8 @@ def bench(
                 write_whole(path, _exported(format, store, name, result).encode())
 
     if against is not None:
+        from perfx.operations.against import Against, against_revision
+
         return against_revision(
             store,
             *bench_source(commands, options, whole_repository=True),
@@ -117,6 +113,8 @@ def bench(
 
 
 def _suite_reports(store: Store, plan: Plan, result: Result, tolerance: float) -> list[Report]:
+    from perfx.operations.suite_comparisons import SuiteRuns, suite_reports
+
     sides = {point: SuiteRuns(title_of(point), result.runs_of(point.uid)) for point in plan.points}
     pairs = [(sides[old], sides[new]) for old, new in plan.compared]
     return suite_reports(store, plan.points[0].experiment, pairs, tolerance)
@@ -150,6 +148,11 @@ def _summaries(experiment: str, commands: Bench, runs: Sequence[Run]) -> Preform
 
 
 def _exported(format: str, store: Store, name: str, result: Result) -> str:
+    from perfx.operations.exporting import read_dataset
+    from perfx.operations.handing_on import run_without_credentials, store_without_credentials
+    from perfx.render.formats import formatted
+    from perfx.render.hyperfine_export import Entry, hyperfine_csv, hyperfine_json
+
     if format == "markdown":
         with store_without_credentials(store, read_dataset(store, name)) as clean:
             return formatted(Answer(blocks=list(map(Results, result_sheets(clean, result)))), "markdown")

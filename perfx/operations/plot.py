@@ -1,9 +1,11 @@
 """Plotting an experiment's rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import asdict, replace
 
 from perfx.core.credentials import Credentials
 from perfx.core.errors import PerfxError, did_you_mean
@@ -124,7 +126,7 @@ def plot_of(store: Store, kind: str, request: Request) -> Plot:
 def _hidden(part: Any, credentials: Credentials) -> Any:
     """A figure, or a part of one, with the credentials hidden in all its texts."""
     if isinstance(part, Figure | Panel | Axis | Series | Strip):
-        return replace(part, **_hidden(vars(part), credentials))
+        return replace(part, **_hidden(asdict(part), credentials))
     if isinstance(part, dict):
         return {key: _hidden(value, credentials) for key, value in part.items()}
     if isinstance(part, list):

@@ -9,7 +9,6 @@ from perfx.core.records import Finding, Run
 from perfx.core.text import counted
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Result
-from perfx.operations.compare import compare_hosts
 from perfx.render.comparison_text import comparison_blocks
 from perfx.render.document import Answer, Block, Results
 from perfx.stats.diagnosis import findings_of
@@ -48,6 +47,8 @@ def measured_answer(
     data = data | {"points": rows}
     # A split sweep measures no point twice, so its hosts have nothing to be compared on.
     if len({run.environment["host"] for run in result.runs}) > 1 and not plan.options.split:
+        from perfx.operations.compare import compare_hosts
+
         reports = compare_hosts(store, result.without_baselines())
         blocks = [*blocks, *(block for report in reports for block in comparison_blocks(report))]
         if reports:

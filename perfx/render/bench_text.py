@@ -1,5 +1,7 @@
 """A bench's runs for people: a few lines each, with the samples' distribution."""
 
+from statistics import median
+
 import numpy as np
 
 from perfx.core.columns import Floats
@@ -41,7 +43,7 @@ def run_summary(title: str, run: Run, counters: list[str]) -> list[str]:
     units = {name: dimension.unit for name, dimension in STANDARD_METRICS.items()}
     units |= {"gpu_power": "W", "cpu_clock": "s", "task_clock": "s"}
     beside = [
-        f"{label} {format_quantity(float(np.median(values)), units.get(name, ''))}"
+        f"{label} {format_quantity(median(values), units.get(name, ''))}"
         for name, label in (_BESIDE | {name: name for name in counters}).items()
         if (values := run.values(name))
     ]

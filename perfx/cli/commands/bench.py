@@ -116,6 +116,7 @@ def command(
       perfx bench --results auto ./old_benchmarks ./new_benchmarks
       perfx bench --build make --against main './app input.txt'
     """
+    measuring.start_agent(given["on"], dry_run=dry_run)
     from perfx.operations.bench import bench
 
     exports = {format: path for format in _EXPORTS if (path := given.pop(f"export_{format}"))}

@@ -52,6 +52,7 @@ def command(
       perfx run recipe.toml --on pi4,me@server
       perfx run recipe.toml --on slurm:short@login --detach
     """
+    measuring.start_agent(given["on"], dry_run=dry_run)
     from perfx.operations.run import run_recipe
 
     store, options, chosen = open_store(), measuring.options_from(**given), measuring.assignments(values)

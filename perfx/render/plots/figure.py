@@ -1,7 +1,8 @@
 """What a plot shows, apart from how it is drawn. The terminal and SVG draw the same figures."""
 
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct, field
 
 from perfx.core.columns import Floats, Ints
 
@@ -29,8 +30,7 @@ SERIES_COLOURS: tuple[Colour, ...] = ("0", "1", "2", "3", "4")
 ALL_SERIES_COLOURS: tuple[Colour, ...] = (*SERIES_COLOURS, "5", "6", "7", "8", "9")
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     label: str
     unit: str = ""
     log: bool = False
@@ -41,8 +41,7 @@ class Axis:
     """Whether the axis counts things, so that its ticks are whole numbers."""
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     x: Floats
     y: Floats
     shape: Literal["dots", "line", "guide", "bars", "marks"]
@@ -59,8 +58,7 @@ class Series:
     """For dots, the values that colour them on the chart's `key`."""
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     x: Axis
     y: Axis
     series: list[Series]
@@ -71,8 +69,7 @@ class Chart:
     """Whether the scale's end that stands for good values goes to the low tints."""
 
 
-@dataclass(frozen=True)
-class Strip:
+class Strip(Struct, frozen=True):
     label: str
     centre: float
     """The centre is NaN for a strip that has only its text."""
@@ -86,8 +83,7 @@ class Strip:
     text_colour: Colour | None = None
 
 
-@dataclass(frozen=True)
-class Strips:
+class Strips(Struct, frozen=True):
     """A line per item on one axis: samples and box, or with `bars`, a bar from zero to the centre."""
 
     axis: Axis
@@ -97,8 +93,7 @@ class Strips:
     """A value to draw a line at, through all the strips."""
 
 
-@dataclass(frozen=True)
-class HeatMap:
+class HeatMap(Struct, frozen=True):
     x: Axis
     y: Axis
     """Both axes have a tick per column or row, at 0, 1, 2 and so on."""
@@ -117,8 +112,7 @@ class HeatMap:
 Panel: TypeAlias = Chart | Strips | HeatMap
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(Struct, frozen=True):
     panels: list[Panel]
     """Charts stand side by side; other panels one above the other."""
     caption: str = ""

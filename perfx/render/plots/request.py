@@ -1,9 +1,10 @@
 """What a plot is asked to show."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from perfx.core.columns import Coded, Floats, Ints, as_text, coded, numbers_of
 from perfx.core.errors import PerfxError

@@ -73,7 +73,7 @@ class Selection(NamedTuple):
 
     def versioned(self) -> "Selection":
         """With the version in its name, if the experiment has several and the name gives none."""
-        places = np.unique(self.versions.of_run[self.rows]).tolist()
+        places = np.flatnonzero(np.bincount(self.versions.of_run[self.rows])).tolist()
         if self.names_version or len(self.experiment.versions) < 2 or places == [0]:
             return self
         if len(set(self.versions.programs[places].tolist())) > 1:

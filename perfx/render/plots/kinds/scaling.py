@@ -1,8 +1,7 @@
 """A metric and its speed-up against a numeric dimension, a line per series."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from perfx.core.columns import Floats, Ints, coded
 from perfx.core.errors import PerfxError

@@ -1,8 +1,7 @@
 """Two dimensions against each other, with their frontier."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from perfx.core.columns import Coded, Floats, Ints, numbers_of
 from perfx.core.direction import direction_of

@@ -1,10 +1,10 @@
 """Samples and box: of each row around the cursor, or of each run of one point."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from perfx.core.columns import Floats, Ints, numbers_of
 from perfx.core.errors import PerfxError
