@@ -25,7 +25,8 @@ from benchmarks.key_table import CASES, Case
 from benchmarks.terminal import COLUMNS, LINES, PERFX, Terminal
 from perfx.explorer.actions import Action
 from perfx.explorer.app import Explorer
-from perfx.explorer.launch import make_app, start_collecting
+from perfx.explorer.housekeeping import share_one_heap, start_collecting
+from perfx.explorer.launch import make_app
 from perfx.explorer.memory import PaneChoices
 from perfx.storage.store import Store
 
@@ -155,6 +156,7 @@ class _Typist:
 def _press_all(path: Path, experiment: str, only: str) -> None:
     """Print a line of JSON for each case."""
     Path("few.csv").write_text("size,time (ms)\n1,5\n2,9\n")
+    share_one_heap()
     with Store(path) as store, os.fdopen(os.dup(1), "w") as output:
         app = make_app(store, experiment)
         app.driver_class = _Recorder

@@ -19,6 +19,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.text import printable_lines
 from perfx.core.trouble import explaining_trouble
 from perfx.explorer.actions import Action, Pane, find_action, footer_keys, key_name
+from perfx.explorer.housekeeping import LargeFrames
 from perfx.explorer.memory import Memory
 from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.watching import Watcher
@@ -75,7 +76,7 @@ class Explorer(App[None]):
             self.second_plot,
             self.jobs.card,
         )
-        self.watcher = Watcher(self)
+        self.watcher, self.large_frames = Watcher(self), LargeFrames()
         self.dialogs: list[Dialog[Any]] = []
         self._settled = asyncio.Event()
 
@@ -123,6 +124,7 @@ class Explorer(App[None]):
         """Bring every pane up to date with the workspace. A pane that has not changed does no work."""
         if not self.is_running:  # A read may end while the panes are being taken down.
             return
+        self.large_frames.note(self.workspace)
         self.experiments.follow()
         self.jobs.card.follow()
         if self.workspace:

@@ -1,7 +1,6 @@
 """Starting the explorer."""
 
 import codecs
-import gc
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perfx.core.errors import PerfxError
+from perfx.explorer.housekeeping import share_one_heap, start_collecting
 from perfx.explorer.memory import Memory
 from perfx.explorer.workspace import Place, Workspace
 from perfx.storage.store import Store
@@ -50,15 +50,9 @@ def _tolerate_stray_bytes() -> None:
         vars(linux_driver)["getincrementaldecoder"] = lambda _: decoder
 
 
-def start_collecting() -> None:
-    """Collect garbage in small amounts, so that no key waits long for it. The modules are never garbage."""
-    gc.freeze()
-    gc.set_threshold(10_000)
-    gc.enable()
-
-
 def explore(store: Store, name: str = "", messages: tuple[str, ...] = ()) -> int:
     """Run the explorer, and return its exit status."""
+    share_one_heap()
     app = make_app(store, name)
     for message in messages:
         app.tell(message)

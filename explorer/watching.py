@@ -50,9 +50,7 @@ class Watcher:
     async def keep_watching(self) -> None:
         collecting, spent = False, 0.0
         await asyncio.sleep(_LOOK_SECONDS)
-        # These load while the user reads, so that no chart or flame graph waits for them.
-        for module in ("perfx.render.plots.terminal.draw", "numpy.ma", "perfx.explorer.handlers.profiling"):
-            await asyncio.to_thread(import_module, module)
+        await self._load_ahead()
         while True:
             for look in range(_LOOKS_PER_ROUND):
                 await asyncio.sleep(max(_LOOK_SECONDS, spent / _MOST_BUSY))
@@ -61,6 +59,8 @@ class Watcher:
                 start = time.monotonic()
                 with suppress(PerfxError):  # Deleted between two reads; the next look settles it.
                     await self.look(doubt_running=look == 0)
+                if self.app.is_current and not self.app.key_bar.is_busy:  # No thread uses an older one.
+                    self.app.large_frames.free_all_but(self.app.workspace)
                 spent = time.monotonic() - start
                 if not collecting and self._has_jobs:
                     from perfx.explorer.handlers.hosts import keep_collecting
@@ -68,6 +68,15 @@ class Watcher:
                     collecting = True
                     self.app.run_worker(keep_collecting(self.app))
             self.app.key_bar.update(status=await asyncio.to_thread(_machine_state))
+
+    async def _load_ahead(self) -> None:
+        """Import what the next keys may need while the user reads the first screen."""
+        modules, workspace = ["perfx.render.plots.terminal.draw", "numpy.ma"], self.app.workspace
+        with suppress(PerfxError):
+            if workspace and self.app.store.recipe_key(workspace.name):
+                modules.append("perfx.explorer.handlers.profiling")  # It brings in all that a rerun needs.
+        for module in modules:
+            await asyncio.to_thread(import_module, module)
 
     async def look(self, *, doubt_running: bool = False) -> None:
         """Read the open experiment again if it has changed, or been renamed.

@@ -133,6 +133,9 @@ class PlotPane(Lines):
         while not self.is_current:
             wanted, drawn = self._wanted, _Drawn([])
             await asyncio.sleep(0 if at_once else _SETTLE_SECONDS)
+            # The second plot comes last, so that it takes neither time nor memory from the rest.
+            if self._beside and not all(pane.is_current for pane in (app.plot, app.finding, app.inspector)):
+                continue
             if wanted and wanted is self._wanted:
                 drawn = await asyncio.to_thread(_draw, *wanted[:2], *self.size, app.colours, app.store.path)
             if wanted is self._wanted:

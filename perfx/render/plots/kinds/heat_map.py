@@ -31,6 +31,7 @@ def heat_map(request: Request) -> Figure:
     if shape[0] * shape[1] > _MOST_CELLS:
         raise PerfxError(f"{y} and {x} make {shape[0]:,} by {shape[1]:,} cells, too many for a heat map.")
     cell = (ys * shape[1] + xs).astype(np.uint16)
+    del xs, ys  # They are as large as all that follows.
     metric = table.dimension(shown)
     order, counts = np.argsort(cell, kind="stable"), np.bincount(cell, minlength=shape[0] * shape[1])
     values, higher = numbers_of(table.take(metric.name, rows))[order], metric.better == "higher"
@@ -46,7 +47,7 @@ def heat_map(request: Request) -> Figure:
         request.axis(metric.name, request.log_y, centres, wide=_WIDE),
         centres.reshape(shape),
         higher,
-        (int(ys[here[0]]), int(xs[here[0]])) if len(here) else None,
+        divmod(int(cell[here[0]]), shape[1]) if len(here) else None,
         best.reshape(shape),
         starred,
     )

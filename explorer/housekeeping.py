@@ -1,0 +1,51 @@
+"""Keeping the explorer's memory small, and its pauses for collecting garbage short."""
+
+import ctypes
+import gc
+import sys
+from contextlib import suppress
+from weakref import WeakSet
+
+from perfx.explorer.workspace import Workspace
+from perfx.tables.frame import Frame
+
+_M_ARENA_MAX = -8
+_MANY_RUNS = 100_000
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, which keeps the room of the arrays that a plot has freed."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # musl has one heap, and no such function.
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def start_collecting() -> None:
+    """Collect garbage in small amounts, so that no key waits long for it. The modules are never garbage."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
+
+
+class LargeFrames:
+    """Frees the large tables and groupings that are no longer shown.
+
+    Each is part of a cycle. Python counts objects and not bytes, so it would let gigabytes of them pile up.
+    """
+
+    def __init__(self) -> None:
+        self._seen: WeakSet[Frame] = WeakSet()
+
+    def note(self, workspace: Workspace | None) -> None:
+        if workspace and len(workspace.table.runs) > _MANY_RUNS:
+            self._seen.update((workspace.table, workspace.sheet.frame))
+
+    def free_all_but(self, workspace: Workspace | None) -> None:
+        shown = {workspace.table, workspace.sheet.frame} if workspace else set()
+        if set(self._seen) <= shown:
+            return
+        gc.collect()
+        if not set(self._seen) <= shown and gc.get_freeze_count():  # The first was frozen with the modules.
+            gc.unfreeze()
+            gc.collect()
+        self._seen.intersection_update(shown)

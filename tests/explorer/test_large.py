@@ -1,0 +1,43 @@
+"""What the explorer does differently for large experiments and answers."""
+
+import gc
+import weakref
+
+from perfx.explorer import app as app_module
+from perfx.explorer import housekeeping
+from perfx.explorer.screens.answer import AnswerReader
+from perfx.render.document import Answer, Grid, Section
+
+
+async def test_the_middle_of_a_huge_table_is_left_out_and_the_answer_says_so(explore, samples):
+    grid = Grid.of(["name", "value"], [[f"row{n}", str(n)] for n in range(5000)])
+    async with explore() as user:
+        user.app.run_worker(user.app.ask(dialog := AnswerReader(Answer("Long", [Section("All", [grid])]))))
+        await user.until("the first 1,150 and the last 50 of 5,000 rows")
+    firsts = [line.plain.split()[0] for line in dialog.page.lines[-52:]]
+    assert firsts == ["row1149", "…", *(f"row{n}" for n in range(4950, 5000))]
+
+
+async def test_keys_typed_ahead_wait_for_a_view_that_is_made_in_a_thread(explore, samples, monkeypatch):
+    async def place_after_keys():
+        async with explore("7z-flags") as user:
+            await user.press("l s s j j m g j enter escape escape l S j")
+            return user.opened.place
+
+    at_once = await place_after_keys()
+    monkeypatch.setattr(app_module, "_MANY_RUNS", 0)
+    assert await place_after_keys() == at_once
+    assert at_once.view.sort and at_once.view.statistic != "median"
+
+
+async def test_a_large_experiment_is_freed_once_another_is_open(explore, samples, monkeypatch):
+    monkeypatch.setattr(housekeeping, "_MANY_RUNS", 0)
+    async with explore() as user:
+        await user.settled()
+        first = weakref.ref(user.opened.table)
+        gc.freeze()  # As at the explorer's start.
+        try:
+            await user.press("]")
+            await user.until(lambda: first() is None)
+        finally:
+            gc.unfreeze()
