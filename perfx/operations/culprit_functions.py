@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
+from perfx.core.text import suggested
 from perfx.measuring.profiling import Effort, take_profiles
 from perfx.operations.job import Plan, Session
 from perfx.operations.profile_answer import ProfileAnswer, Side
@@ -41,4 +42,6 @@ def add_changed_functions(
         legend.append("~ is within the noise.")
     if listed:
         answer.blocks += [Paragraph("The most changed functions:"), compared.changes_grid(listed)]
-    answer.blocks += notes([*legend, *compared.messages])
+    targets = [f"{plan.points[0].experiment}:{run.uid[:8]}@{run.id[:8]}" for run in runs]
+    whole = f"`{suggested('profile', *targets, '--stored')}` lists more."
+    answer.blocks += notes([*legend, *compared.messages, whole])

@@ -185,13 +185,15 @@ def test_a_bisection_ends_with_the_culprits_functions(perfx, perf, tmp_path):
     repository = Repository(tmp_path / "repo")
     commits = [
         repository.commit(f"c{n}", {"prog.c": f"#define EXTRA {extra + n}\n{C_SOURCE}"})
-        for n, extra in enumerate([0, 0, 90_000_000])
+        for n, extra in enumerate([0, 0, 90_000_000, 90_000_000])
     ]
     keys = 'name = "demo"\nfiles = ["prog.c"]\nbuild = "cc -O2 prog.c -o prog"\nrun = "./prog"\n'
     repository.write({"recipe.toml": keys})
     found = perfx("bisect", repository.folder / "recipe.toml", commits[0], "main", "--json").json
     assert found["commit"] == commits[2] and len(found["functions"]) == 3
     assert (found["functions"][0]["name"], found["functions"][0]["verdict"]) == ("light", "slower")
+    perfx("report", "demo-bisect", "-o", "page.html")
+    assert ">▲light<" in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_the_kernels_time_is_counted_without_privileges_too(perf, recipe, measured):
