@@ -135,8 +135,8 @@ def _copy_of(program: Program) -> Iterator[Path]:
         yield Path(shutil.copytree(program.folder, Path(folder, "program")))
 
 
-def _profiled(program: Program, *versions: str) -> tuple[dict[str, Any], float]:
-    """The profile of one version or the comparison of two, with default options, and the seconds it took."""
+def _profiled(program: Program, *versions: str, **options: Any) -> tuple[dict[str, Any], float]:
+    """The profile of one version or the comparison of two, and the seconds it took."""
     with _copy_of(program) as folder, perfx.open_store(folder.parent / "store.sqlite") as store:
         files = [program.edited, *(path.name for path in program.folder.iterdir())]
         keys = f"name = 'trial'\nfiles = {files}\nbuild = '{program.build}'\nrun = \"{program.run}\"\n"
@@ -145,7 +145,7 @@ def _profiled(program: Program, *versions: str) -> tuple[dict[str, Any], float]:
             (folder / program.edited).write_text(source)
             [point] = store.run(folder / "recipe.toml", runs=1, warmup=0)["points"]
         began = time.monotonic()
-        return store.profile(*[point["uid"]] * len(versions)), time.monotonic() - began
+        return store.profile(*[point["uid"]] * len(versions), **options), time.monotonic() - began
 
 
 def _trials(name: str, program: Program, given: argparse.Namespace) -> None:
@@ -159,12 +159,13 @@ def _trials(name: str, program: Program, given: argparse.Namespace) -> None:
     functions = sorted(functions[: given.among])
     print(f"{name}: {whole:.2f} s, {len(functions)} functions to choose from", flush=True)
 
+    options = {"max_seconds": given.max_time}
     first = certain = accused = 0
     slowest = 0.0
     for _ in range(given.trials):
         function = chooser.choice(functions)
         source = sources[function]
-        answer, seconds = _profiled(program, source, program.planted(source, function, turns))
+        answer, seconds = _profiled(program, source, program.planted(source, function, turns), **options)
         top = answer["functions"][0]
         if top["name"].split()[0] == function:
             first += 1
@@ -174,7 +175,7 @@ def _trials(name: str, program: Program, given: argparse.Namespace) -> None:
     unchanged = 2 * given.trials if given.unchanged is None else given.unchanged
     for _ in range(unchanged):
         source = sources[chooser.choice(functions)]
-        answer, seconds = _profiled(program, source, f"{source}\n{program.comment} A comment.\n")
+        answer, seconds = _profiled(program, source, f"{source}\n{program.comment} A comment.\n", **options)
         accused += answer["functions"][0]["verdict"] in ("slower", "faster")
         slowest = max(slowest, seconds)
         print(f"{name}: unchanged: {_described(answer)}, {seconds:.1f} s", flush=True)
@@ -198,6 +199,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--size", type=float, default=0.05)
     parser.add_argument("--among", type=int, help="Choose among this many of the costliest functions.")
+    parser.add_argument("--max-time", type=float, help="Seconds for each comparison. Default: perfx's own.")
     parser.add_argument("--only", nargs="+", choices=["c", "python"], default=["c", "python"])
     given = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -16,20 +16,19 @@ from perfx.core.uid import new_id
 from perfx.measuring.built_points import BuiltPoints
 from perfx.measuring.harnesses.profiling import ProfiledBenchmark
 from perfx.measuring.plan import Plan
+from perfx.measuring.profile_notes import NOT_SAMPLED, gap_notes, sampler_notes, waiting_notes
 from perfx.measuring.session import Session
-from perfx.measuring.stack_roots import MISSING_CALLERS, Roots
+from perfx.measuring.stack_roots import Roots
 from perfx.runners.agent.perf import KERNEL
 from perfx.runners.agent.profiling import Profiled, ProfiledExecution, Sampler
 
 PROFILERS = ("perf", "py-spy")
-NOT_SAMPLED = "[not sampled]"
 _USUAL_INTERVAL = {"perf": 0.0005, "py-spy": 0.001}
 _SHORTEST_INTERVAL = {"perf": 0.0001, "py-spy": 0.001}
 _FEWEST_SAMPLES, _MOST_SAMPLES = 100, 10_000
 """Of one execution, as far as the interval can see to it. perf writes 16 KiB for each."""
 _SERIES_SECONDS = 4.0
 _FEWEST_COMPARED_ROUNDS = 4
-_HELD_UP = 1.25
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,8 @@ class _Profiling:
         self, session: Session, plan: Plan, built: BuiltPoints, runs: Sequence[Run], effort: Effort
     ) -> None:
         self._session, self._plan, self._built, self._effort = session, plan, built, effort
-        self._machine, self._keys = built.machine, built.keys
+        self._machine, self._keys, self._runs = built.machine, built.keys, runs
+        self._began = 0.0
         self._shuffler = random.Random(plan.options.seed)
         self._answers: list[Profiled] = []
         self._benchmarks: dict[str, ProfiledBenchmark] = {}
@@ -82,9 +82,11 @@ class _Profiling:
             if self._plan.interleaved:
                 stack.enter_context(self._built.set_up(self._keys))
             self._prepare()
-            began = time.monotonic()
+            self._began = time.monotonic()
             self._first_round()
-            self._further_rounds(began)
+            self._further_rounds()
+        if not self._benchmarks:
+            self._notes += waiting_notes(self._runs)
         batch, executions = new_id(), self._executions()
         return [self._profile(key, executions[key], batch) for key in self._keys]
 
@@ -102,6 +104,7 @@ class _Profiling:
         answers = self._rounds(1)
         self._stripped = sorted({name for answer in answers for name in answer["unnamed"]})
         if self._plan.interleaved and self._with_symbols(self._keys):
+            self._began = time.monotonic()  # Building again takes no time from the rounds.
             answers = self._rounds(1)
         elif not self._plan.interleaved and self._stripped:
             self._restores_symbols = True
@@ -120,12 +123,12 @@ class _Profiling:
                 "nor unwind tables that this perf reads. Build with -fno-omit-frame-pointer."
             )
 
-    def _further_rounds(self, began: float) -> None:
+    def _further_rounds(self) -> None:
         effort, done = self._effort, 1
         fewest = effort.rounds or (_FEWEST_COMPARED_ROUNDS if len(self._keys) > 1 else 1)
         most = effort.rounds or effort.most_rounds
         while True:
-            left = effort.seconds - (time.monotonic() - began) - self._series_overhead
+            left = effort.seconds - (time.monotonic() - self._began) - self._series_overhead
             wanted = min(most, max(fewest, done + int(left / self._round_seconds)))
             self._show(done, max(done, wanted))
             if done >= wanted:
@@ -191,16 +194,6 @@ class _Profiling:
         executions: dict[str, list[_Execution]] = {key: [] for key in self._keys}
         for (execution, answer), stacks in zip(taken, counts, strict=True):
             executions[execution["point"]].append(self._in_seconds(stacks, execution, answer))
-        if any(answer["user_only"] for answer in self._answers):
-            self._notes.append(
-                f"{KERNEL} has no callers, since only user code could be sampled. "
-                "`sudo sysctl kernel.perf_event_paranoid=1` allows more."
-            )
-        if self._profiler == "py-spy" and _samples_per_cpu_time(self._answers) > _HELD_UP:
-            self._notes.append(
-                "Other programs held it up. py-spy also samples a thread that waits for a core, so the "
-                "shares are rough, and the time of any child that is not Python may be spread over them."
-            )
         return executions
 
     def _in_seconds(
@@ -223,7 +216,11 @@ class _Profiling:
         place = self._keys.index(key)
         stacks = [execution.stacks for execution in executions]
         per = "loop" if self._plan.points[place].packed.recipe.calibrate else "execution"
-        notes = [*self._notes, *_gaps(stacks, self._profiler)]
+        notes = [
+            *self._notes,
+            *sampler_notes(self._answers, self._profiler),
+            *gap_notes(stacks, self._profiler),
+        ]
         if benchmark := self._benchmarks.get(key):
             per = "iteration" if benchmark.is_timed else per
             notes += benchmark.notes
@@ -256,16 +253,6 @@ def _counts(execution: ProfiledExecution, names: Sequence[str]) -> Counter[Stack
     return counts
 
 
-def _samples_per_cpu_time(answers: Sequence[Profiled]) -> float:
-    """The time that the samples stand for, as a multiple of the CPU time."""
-    sampled = spent = 0.0
-    for answer in answers:
-        for execution in answer["executions"]:
-            sampled += answer["interval"] * sum(count for _, count in execution["stacks"])
-            spent += execution["cpu_seconds"]
-    return sampled / spent if spent else 0
-
-
 def _without_callers(answers: Sequence[Profiled]) -> float:
     """The share of samples whose stack is one function."""
     alone = samples = 0
@@ -276,39 +263,3 @@ def _without_callers(answers: Sequence[Profiled]) -> float:
                 if len(numbers) == 1 and answer["names"][numbers[0]] != KERNEL:
                     alone += count
     return alone / max(samples, 1)
-
-
-def _gaps(executions: Sequence[dict[Stack, float]], profiler: str) -> list[str]:
-    """A note for each large part of the time that has no function's name."""
-    own: dict[str, float] = {}
-    for stacks in executions:
-        for stack, seconds in stacks.items():
-            own[stack[-1]] = own.get(stack[-1], 0) + seconds
-    whole, notes = sum(own.values()), []
-    cut = sum(
-        seconds for stacks in executions for stack, seconds in stacks.items() if MISSING_CALLERS in stack
-    )
-    if cut > whole / 10:
-        notes.append(
-            f"{cut / whole:.0%} of the time is in stacks that perf could not follow to their end, as in a "
-            f"deep recursion. They stand below {MISSING_CALLERS}, so their callers' `total` may be too low."
-        )
-    for name, seconds in own.items():
-        if not name.startswith("[") or name in (KERNEL, "[interpreter]", "[vdso]") or seconds < whole / 10:
-            continue
-        share = f"{seconds / whole:.0%} of the time"
-        if name == NOT_SAMPLED and profiler == "py-spy":
-            notes.append(
-                f"py-spy missed {share}: Python's start, or programs other than Python. "
-                "--profiler perf sees those."
-            )
-        elif name == NOT_SAMPLED:
-            notes.append(f"perf missed {share}: it passed before sampling began, or samples were lost.")
-        elif name in ("[generated code]", "[unknown]"):
-            notes.append(f"{share} is in generated code. Have the runtime write /tmp/perf-PID.map for names.")
-        else:
-            notes.append(
-                f"{share} is in {name[1:-1]}, which has no symbols or was deleted when the command ended. "
-                "Build it beforehand without stripping, or install its debug package."
-            )
-    return notes

@@ -36,8 +36,9 @@ def accused(answer):
 
 
 @pytest.mark.parametrize("rounds", [2, 4, 12])
-def test_an_unchanged_program_is_rarely_accused(rounds):
-    assert sum(bool(accused(compared(MANY, MANY, seed, rounds=rounds))) for seed in range(100)) <= 5
+@pytest.mark.parametrize("seconds", [MANY, {"main;all": 1.0}], ids=["many functions", "one"])
+def test_an_unchanged_program_is_rarely_accused(rounds, seconds):
+    assert sum(bool(accused(compared(seconds, seconds, seed, rounds=rounds))) for seed in range(100)) <= 5
 
 
 def test_a_small_function_that_slows_the_whole_by_five_percent_comes_first():
@@ -46,6 +47,13 @@ def test_a_small_function_that_slows_the_whole_by_five_percent_comes_first():
         answer = compared(MANY, slower, seed)
         assert (answer.functions[0].name, answer.functions[0].verdict) == ("f40", "slower")
         assert sum(f.change for f in answer.functions) == pytest.approx(answer.data["change"])
+
+
+def test_a_lasting_shift_of_a_tiny_part_of_the_whole_accuses_nobody():
+    old, new = ({"main;a": 1.0, "main;b": seconds} for seconds in (0.002, 0.006))
+    answer = compared(old, new, rounds=200, drift=0)
+    [shifted] = [each for each in answer.functions if each.name == "b"]
+    assert shifted.low > 0 and accused(answer) == {}
 
 
 def test_a_function_whose_share_fell_is_no_faster():

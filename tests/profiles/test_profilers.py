@@ -77,6 +77,13 @@ def test_symbols_are_not_taken_from_other_code(perfx, perf, c_recipe, measured, 
     assert answer["functions"][0]["name"] == "[prog]" and "which has no symbols" in answer["notes"][-1]
 
 
+def test_a_change_in_waiting_is_pointed_out(perfx, perf, recipe, measured):
+    uids = measured(recipe("[parameters]\nnap = [0.01, 0.4]", run="sleep {nap}"))
+    for targets, words in ((uids, "runs differ by"), (uids[1:], "run took")):
+        notes = perfx("profile", *targets, "-r", 2, "--json").json["notes"]
+        assert any(words in note and "mostly in waiting" in note for note in notes)
+
+
 def test_names_are_demangled(perfx, perf, recipe, measured):
     Path("prog.cc").write_text(
         "volatile unsigned sink; namespace geo { template <class T> __attribute__((noinline)) void spin(T n) "

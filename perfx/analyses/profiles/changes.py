@@ -94,12 +94,14 @@ def _reach(old: Floats, new: Floats, baseline: Profile, candidate: Profile) -> F
         return np.full(old.shape[1], np.nan)
     rounds, differences = len(old), new - old
     old_mean, new_mean = old.mean(axis=0), new.mean(axis=0)
-    # A few rounds can agree by chance. But counts of samples vary at least as Poisson's do, and what slows a
-    # whole execution slows each function in proportion.
+    # A few rounds can agree by chance. But counts of samples vary at least as binomial ones do, and what
+    # slows a whole execution slows each function in proportion.
     counting = old_mean * baseline.sampling.interval + new_mean * candidate.sampling.interval
     shares = (old_mean + new_mean) / (baseline.whole + candidate.whole or 1)
-    expected = counting + shares**2 * differences.sum(axis=1).var(ddof=1)
+    expected = counting * (1 - shares) + shares**2 * differences.sum(axis=1).var(ddof=1)
     error = np.sqrt(np.maximum(differences.var(axis=0, ddof=1), expected) / rounds)
     # Functions with only a handful of samples could never stand out, so they take no part of the risk.
     tested = np.count_nonzero((old_mean + new_mean) * rounds >= 10 * baseline.sampling.interval)
-    return np.asarray(error * student_quantile(rounds - 1 + _EXPECTED_FREEDOM, ALPHA / max(int(tested), 1)))
+    # The whole's variance is an estimate too, so a function that is nearly all of it gains no freedom.
+    freedom = rounds - 1 + _EXPECTED_FREEDOM * (1 - shares.clip(max=1))
+    return np.asarray(error * student_quantile(freedom, ALPHA / max(int(tested), 1)))
