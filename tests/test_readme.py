@@ -56,7 +56,8 @@ def examples_on_the_samples():
 
 
 @pytest.mark.parametrize(("command", "shown"), examples_on_the_samples(), ids=lambda text: text[:30])
-def test_the_output_that_a_page_shows_is_real(perfx, command, shown):
+def test_the_output_that_a_page_shows_is_real(perfx, command, shown, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     perfx("samples")
     done = perfx(*shlex.split(command)[1:])
     printed = [line.rstrip() for line in (done.out + done.err).splitlines()]
