@@ -91,17 +91,21 @@ class CardLines:
         return [self._verdict(point), *plot, *notes]
 
     def searching(self, search: Searching, progress: Text) -> list[Text]:
-        values, best = np.array(search.values), np.array(search.best)
+        """The stored points come first, so that each point has the number that the Search plot gives it."""
+        values, best = np.array([*search.stored, *search.values]), np.array(search.best)
         if np.isnan(values).all():
             return [progress]
-        count, known = np.arange(1.0, len(values) + 1), ~np.isnan(best)
+        count, known, start = np.arange(1.0, len(values) + 1), ~np.isnan(best), len(search.stored)
         ticks = {float(n): str(n) for n in range(1, len(values) + 1)} if len(values) < 10 else {}
+        led = count[start:][known]
         series = [
-            Series(count[known].repeat(2)[1:], best[known].repeat(2)[:-1], "guide", "best so far", "good"),
-            Series(count, values, "dots", "tried", "0"),
+            Series(led.repeat(2)[1:], best[known].repeat(2)[:-1], "guide", "best so far", "good"),
+            Series(count[start:], values[start:], "dots", "tried", "0"),
         ]
+        if start:
+            series.append(Series(count[:start], values[:start], "dots", f"{start:,} stored", "1"))
         objective = Axis(search.objective.name, search.objective.unit)
-        chart = Chart(Axis("evaluations", ticks=ticks), objective, series)
+        chart = Chart(Axis("points tried", ticks=ticks), objective, series)
         return [progress, *self._drawn(chart, self.height - 1)]
 
     def _badge(self, verdict: str, count: int = 0) -> Text:

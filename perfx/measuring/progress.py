@@ -29,6 +29,8 @@ class Searching(NamedTuple):
     """The objective at each evaluation so far, and NaN where there is none."""
     best: tuple[float, ...] = ()
     """The leader's value after each of those evaluations."""
+    stored: tuple[float, ...] = ()
+    """The objective at each stored point that the search started from. They are no evaluations."""
 
 
 class Progress(NamedTuple):

@@ -1,11 +1,14 @@
+import re
 from pathlib import Path
 
 import pytest
+from rich.text import Text
 
 from perfx.explorer.widgets import jobs_pane
-from perfx.operations.job import Options
+from perfx.explorer.widgets.card_lines import CardLines
+from perfx.operations.job import Options, Searching
 from perfx.operations.rerun import rerun
-from perfx.operations.rerun_result import RerunWatch
+from perfx.operations.rerun_result import TIME, RerunWatch
 from perfx.storage.address import Address
 from perfx.tables.loading import point_runs
 from perfx.tables.marks import marks
@@ -124,3 +127,13 @@ def test_a_second_rerun_is_watched_against_the_run_that_its_verdict_takes(progra
     [ended] = job.run().rerun.points
     [live] = watch.points(job.progress())
     assert live.before == ended.before != ended.after
+
+
+async def test_a_search_from_stored_points_numbers_them_as_the_search_plot_does(explore, samples):
+    search = Searching(TIME, values=(3.0, 1.0), best=(2.0, 1.0), stored=(5.0, 2.0, 4.0))
+    async with explore() as user:
+        *_, ticks, last = lines = [
+            line.plain for line in CardLines(90, 16, user.app.colours).searching(search, Text())
+        ]
+    assert "3 stored" in "\n".join(lines)
+    assert re.findall(r"\d", ticks + last)[:5] == ["1", "2", "3", "4", "5"]

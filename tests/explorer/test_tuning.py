@@ -35,6 +35,21 @@ async def test_tuning_fills_the_table_and_plot_and_the_winner_is_reduced(explore
         assert user.opened.value("flags") == "-O2 -good"
 
 
+async def test_a_search_counts_the_stored_points_that_it_starts_from(explore, perfx):
+    Path("bowl.toml").write_text(RECIPE)
+    perfx("tune", "bowl.toml", "--budget", 3)
+    async with explore() as user:
+        await user.type("T")
+        await user.until("Budget")
+        await user.type("20")
+        await user.until("Confirmed against")
+        await user.press("escape")
+        progress = user.app.jobs.entries[0].job.progress()
+        assert (len(progress.search.stored), len(progress.search.values)) == (3, 5)
+        assert "after 3 stored points" in progress.phase
+        await user.until(" of 8")
+
+
 async def test_a_stored_recipe_is_shown_before_it_runs(explore, perfx, store):
     Path("bowl.toml").write_text(RECIPE)
     perfx("run", "bowl.toml", "-r", 1, "--set", "x=3")

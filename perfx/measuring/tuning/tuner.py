@@ -85,6 +85,8 @@ class Tuner:
         if not news and searching.best and not math.isnan(searching.best[-1]):
             news = f"best so far {format_quantity(searching.best[-1], self._objective.unit)}, unconfirmed"
         phase = " · ".join(filter(None, [step.phase if step.is_held_up else "", news])) or "measuring"
+        if searching.stored:
+            phase += f" · after {counted(len(searching.stored), 'stored point')}"
         return Progress(phase, done, total, left, step.output, failures, step.run_ids, search=searching)
 
     def _search(self, store: Store, settings: Settings) -> Ending:
@@ -103,6 +105,9 @@ class Tuner:
         stored = self._resume(store, earlier, problem)
         runs = list((stored | {first.uid: first}).values())
         settings.remember(runs)
+        resumed = set(progress.trace)
+        values = [settings.value(run, self._objective) for run in stored.values() if run.uid not in resumed]
+        self._searching = Searching(self._objective, stored=tuple(values))
         self._record(store, settings, [] if first.uid in stored else [first])
         at_once = self._at_once(store)
         while True:
@@ -135,13 +140,13 @@ class Tuner:
             search.tell(point, settings.costs(run))
             self._search_progress.saw(settings.value(run, self._objective))
         by_uid = {run.uid: settings.value(run, self._objective) for run in runs}
-        _, values, best = self._searching
+        _, values, best, stored = self._searching
         fresh = tuple(by_uid[uid] for uid in self._search_progress.trace[len(values) :])
         pick = max if self._objective.better == "higher" else min
         leader = pick((settings.value(run, self._objective) for run in settings.ranking()), default=math.nan)
         if fresh:  # The points of one batch are ranked together, after the last of them.
             earlier = (best[-1] if best else math.nan,) * (len(fresh) - 1)
-            self._searching = Searching(self._objective, values + fresh, (*best, *earlier, leader))
+            self._searching = Searching(self._objective, values + fresh, (*best, *earlier, leader), stored)
 
     def _at_once(self, store: Store) -> int:
         options = self._tuning.plan.options
