@@ -14,6 +14,9 @@ from perfx.operations.import_results import shown_role
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
 
+_MOST_LOOSE_COLUMNS = 50
+"""Copying columns into blocks triples the memory, but pandas warns of a frame with over 100 loose ones."""
+
 
 def points_frame(sheet: Sheet) -> pd.DataFrame:
     """The columns of `perfx table --format json`."""
@@ -59,7 +62,8 @@ def _hex(ids: Any, rows: Ints, counts: Ints) -> Any:
 
 def _frame(columns: dict[str, Column], dimensions: Iterable[Dimension], table: Table) -> pd.DataFrame:
     """The frame's `attrs` hold the roles and units, so that it can be imported again."""
-    frame = pd.DataFrame({name: _series(column) for name, column in columns.items()})
+    series = {name: _series(column) for name, column in columns.items()}
+    frame = pd.DataFrame(series, copy=len(series) > _MOST_LOOSE_COLUMNS)
     own = [d for d in dimensions if d.name not in ("uid", "status", "host", "change", "tags", "note")]
     roles = {d.name: shown_role(d) for d in own}
     frame.attrs = {
@@ -77,4 +81,4 @@ def _series(column: Column) -> Any:
     if isinstance(column, Coded):
         column = column.pruned()
         return pd.Series(column.levels).array.take(column.codes.astype(np.intp))
-    return values_of(column) if column.dtype == np.uint64 else column
+    return values_of(column) if column.dtype == np.uint64 else np.require(column, requirements=["O", "W"])

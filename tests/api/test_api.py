@@ -281,3 +281,15 @@ def test_exec_works_where_standard_input_is_closed_as_in_a_pool_of_processes(lab
     with open(os.devnull) as closed:
         monkeypatch.setattr(sys, "__stdin__", closed)
     assert lab.exec(uid, "exit 3")["status"] == 3
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("parameters", [1, 120])
+def test_a_frame_is_the_users_to_change(lab, store, parameters):
+    add_dataset(store, dataset([run([1.0, 2.0], **{f"p{i}": n for i in range(parameters)}) for n in (1, 2)]))
+    for read in (lab["demo"].points, lab["demo"].samples):
+        frame, before = read(), read()
+        frame.iloc[0] = frame.iloc[-1]
+        frame["mine"] = 1
+        assert frame["p0"][0] == 2
+        pd.testing.assert_frame_equal(read(), before)
