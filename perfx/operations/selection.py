@@ -34,9 +34,10 @@ class Selection:
 
 def shown_runs(store: Store, table: Table, rows: Ints) -> list[Run]:
     """Read the runs that these rows show, with their details."""
-    runs = store.runs_of(table.experiment.name, table.uids[rows])
+    ids = table.runs.id[table.rows.shown[rows]]
+    runs = store.runs_with(table.experiment.name, "id", ids)
     places = {run_id: place for place, run_id in enumerate(runs.id.tolist())}
-    return [runs.run(places[run_id]) for run_id in table.runs.id[table.rows.shown[rows]].tolist()]
+    return [runs.run(places[run_id]) for run_id in ids.tolist()]
 
 
 def heading(experiment: str, version: str | None, *parts: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ class Scorecard:
     notes: list[str]
     version: str | None = None
 
-    @property
+    @cached_property
     def tunings(self) -> list[str]:
         return [tuning for tuning in TUNINGS if any(kind == tuning for _, kind in self.entries)]
 

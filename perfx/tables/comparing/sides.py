@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Ints
+from perfx.core.columns import Ints, Value
 from perfx.core.errors import PerfxError, did_you_mean
-from perfx.core.records import OK, environment_name
+from perfx.core.points import is_in
+from perfx.core.records import OK, Environment, environment_name
 from perfx.core.run_table import environment_of
 from perfx.core.uid import ids_from_text, starts_with
 from perfx.core.version import find_version, versions_called
@@ -49,16 +50,17 @@ def choose_sides(store: Store, baseline: str, candidate: str | None = None, wher
         return Sides(*_against_reference(store, baseline), whole)
     assert candidate is not None
     choices = _by_environment if whole else _each_run
+    baselines, candidates = (list(map(_Choice.of, choices(store, text))) for text in (baseline, candidate))
     pairs = [
         (a, b)
-        for a, b in itertools.product(choices(store, baseline), choices(store, candidate))
+        for a, b in itertools.product(baselines, candidates)
         if a.facts.get("stand_in") == b.facts.get("stand_in")
     ]
     reason = "both name the same runs" if pairs else ONE_STAND_IN
-    pairs = [(a, b) for a, b in pairs if not a.has_same_runs(b)]
+    pairs = [(a, b) for a, b in pairs if not a.selection.has_same_runs(b.selection)]
     if not pairs:
         raise PerfxError(f"There is nothing to compare in {baseline} and {candidate}: {reason}.")
-    a, b = max(pairs, key=lambda pair: _preference(*pair, whole=whole))
+    a, b = (choice.selection for choice in max(pairs, key=lambda pair: _preference(*pair, whole=whole)))
     if whole:
         a, b = _in_one_program(store, a, b)
         a, b = _interleaved_with(a, b), _interleaved_with(b, a)
@@ -119,7 +121,7 @@ def _newest_versions(store: Store, text: str) -> tuple[Selection, Selection]:
             f"No point of {text} was also measured in an older version. Name a second experiment or host, "
             "as in EXPERIMENT@HOST, or a parameter with --by."
         )
-    return max(pairs, key=lambda pair: _preference(*pair, whole=True))
+    return max(pairs, key=lambda pair: _preference(*map(_Choice.of, pair), whole=True))
 
 
 def _not_remeasured(new: Selection, version: int) -> Ints:
@@ -127,7 +129,7 @@ def _not_remeasured(new: Selection, version: int) -> Ints:
     runs = new.runs
     there = new.in_environment(runs.environment) & (new.versions.of_run == version)
     rows = np.flatnonzero(there & (runs.status == OK) & ~runs.excluded)
-    rows = rows[~np.isin(runs.uid[rows], runs.uid[new.rows])]
+    rows = rows[~is_in(runs.uid[rows], runs.uid[new.rows])]
     return np.sort(rows[np.unique(runs.uid[rows], return_index=True)[1]])
 
 
@@ -182,22 +184,41 @@ def _against_reference(store: Store, text: str) -> tuple[Selection, Selection]:
     return old.versioned(), new.versioned()
 
 
-def _preference(a: Selection, b: Selection, *, whole: bool) -> tuple[object, ...]:
+class _Choice(NamedTuple):
+    """A selection that could be a side, with what is asked of it for each of its many pairings."""
+
+    selection: Selection
+    facts: Environment
+    size: int
+    version: int
+    program: tuple[str, int]
+    batch: Value
+    started: float
+    disturbed: bool
+
+    @classmethod
+    def of(cls, side: Selection) -> "_Choice":
+        runs, rows = side.runs, side.rows
+        # Failures count, or else an older environment's runs would be chosen over those of one that broke.
+        size = np.count_nonzero(np.isin(runs.status[rows], [OK, *BROKEN]))
+        program, batch = (side.experiment.name, side.program), batches_of(runs, rows[:1]).at(0)
+        disturbed = bool(runs.disturbed[rows].any())
+        return cls(side, side.facts, int(size), side.version, program, batch, side.started, disturbed)
+
+
+def _preference(a: _Choice, b: _Choice, *, whole: bool) -> tuple[object, ...]:
     """The experiment's own program; as many points as can be; like with like; and then the latest."""
     own = "stand_in" not in a.facts
-    # Failures count, or else an older environment's runs would be chosen over those of one that broke.
-    size = min(np.count_nonzero(np.isin(side.runs.status[side.rows], [OK, *BROKEN])) for side in (a, b))
+    size = min(a.size, b.size)
     same_host = a.facts.get("host") == b.facts.get("host")
-    same_program = a.experiment.name == b.experiment.name and a.program == b.program
     versions = (0, 0) if whole else (b.version, a.version)
-    first, second = (batches_of(side.runs, side.rows[:1]).at(0) for side in (a, b))
-    interleaved = bool(first) and first == second
+    interleaved = bool(a.batch) and a.batch == b.batch
     # An older interleaved pair says nothing of a newer run, so the newest decides.
     newest, oldest = max(a.started, b.started), min(a.started, b.started)
-    if a.version != b.version and a.experiment.name == b.experiment.name:
+    if a.version != b.version and a.selection.experiment.name == b.selection.experiment.name:
         newest = (a if a.version > b.version else b).started
-    trusted = whole or interleaved or not any(side.runs.disturbed[side.rows].any() for side in (a, b))
-    return own, size, same_host, same_program, versions, trusted, newest, interleaved, oldest
+    trusted = whole or interleaved or not (a.disturbed or b.disturbed)
+    return own, size, same_host, a.program == b.program, versions, trusted, newest, interleaved, oldest
 
 
 def _in_one_program(store: Store, a: Selection, b: Selection) -> tuple[Selection, Selection]:
