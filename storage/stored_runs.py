@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ids, Ints
+from perfx.core.points import is_in
 from perfx.core.records import STATUSES, Run
 from perfx.core.run_table import RunTable
 from perfx.core.uid import count_distinct, ids_from_text
@@ -51,7 +52,7 @@ class StoredRuns(Catalogue):
                 for chunk, rows in self._chunks_with(name, field, wanted)
             ]
             live = self._live(name)
-        return RunTable.concat([*tables, live.take(np.flatnonzero(np.isin(getattr(live, field), wanted)))])
+        return RunTable.concat([*tables, live.take(np.flatnonzero(is_in(getattr(live, field), wanted)))])
 
     def environments(self, name: str) -> Coded:
         """The environment of each run, in the order of `runs`."""
@@ -193,7 +194,7 @@ class StoredRuns(Catalogue):
 
     def _chunks_with(self, name: str, field: IdField, wanted: Ids) -> list[tuple[int, Ints]]:
         """Each chunk that has runs with one of these values, and the positions of those runs in it."""
-        found = ((c, np.flatnonzero(np.isin(self._field(c, field), wanted))) for c in self._chunks_of(name))
+        found = ((c, np.flatnonzero(is_in(self._field(c, field), wanted))) for c in self._chunks_of(name))
         return [(chunk, rows) for chunk, rows in found if len(rows)]
 
     def _field(self, chunk: int, field: str) -> Any:

@@ -1,5 +1,6 @@
 """The steps that can be taken back, each with what it takes to do so. They never travel in a bundle."""
 
+import math
 import time
 from typing import NamedTuple, TypeAlias
 
@@ -60,11 +61,12 @@ class Step(NamedTuple):
 class UndoLog(Catalogue):
     """The part of `Store` that keeps the steps. `operations/undo.py` takes them back."""
 
-    def steps(self) -> list[Step]:
-        """Newest first. Changes to experiments that are gone for good are left out."""
+    def steps(self, *, before: float = math.inf) -> list[Step]:
+        """Those before this time, newest first, less the changes to experiments that are gone for good."""
         held = {key for (key,) in self._query("SELECT id FROM experiments")}
         steps = []
-        for number, when, content in self._query("SELECT id, time, content FROM undo_steps ORDER BY id DESC"):
+        select = "SELECT id, time, content FROM undo_steps WHERE time < ? ORDER BY id DESC"
+        for number, when, content in self._query(select, before):
             with self._database.decoding("a step to undo"):
                 changes = msgspec.json.decode(content, type=list[Change])
             steps.append(Step(number, when, [change for change in changes if change.experiment in held]))

@@ -13,6 +13,7 @@ from perfx.api.handle import ExperimentHandle
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Statistic, View
+from perfx.core.points import is_in
 from perfx.operations.annotate import Changes, annotate_experiment, annotate_points
 from perfx.operations.experiments import rename_experiment
 from perfx.operations.export_points import export_points
@@ -73,7 +74,7 @@ class Experiment(Analyses, ExperimentHandle):
         if all_runs:
             if at:
                 raise PerfxError("all_runs takes every host and version, so it does not go with at.")
-            runs = table.runs.in_time_order(np.flatnonzero(np.isin(table.runs.uid, table.uids[sheet.rows])))
+            runs = table.runs.in_time_order(np.flatnonzero(is_in(table.runs.uid, table.uids[sheet.rows])))
             return samples_frame(table, runs[np.argsort(table.rows.versions.of_run[runs], kind="stable")])
         return samples_frame(table, table.rows.shown[sheet.rows])
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from perfx.core.columns import Coded, Ids, Ints, Mask, Value, canonical, combine
 UID_PATTERN = "[0-9a-f]{16}"
 _ROWS_AT_ONCE = 2**18
 _MOST_JOINED_LEVELS = 4096
+_Numbers = TypeVar("_Numbers", bound=Ints)
 
 
 def _pair(name: str, value: Value) -> bytes:
@@ -25,7 +27,17 @@ def point_uid(first_name: str, parameters: Mapping[str, Value]) -> str:
 
 
 def point_uids(first_name: str, parameters: Mapping[str, Coded], length: int) -> Ids:
-    """`point_uid` of every row, with each pair rendered once per distinct value."""
+    """`point_uid` of every row. Where points repeat, as in a history, each is hashed once."""
+    points = combine(list(parameters.values()), length)
+    if 2 * count_distinct(points) > length:
+        return _hashed_rows(first_name, parameters, length)
+    _, firsts, place = np.unique(points, return_index=True, return_inverse=True)
+    once = {name: column[firsts] for name, column in parameters.items()}
+    return _hashed_rows(first_name, once, len(firsts))[place]
+
+
+def _hashed_rows(first_name: str, parameters: Mapping[str, Coded], length: int) -> Ids:
+    """Each pair is rendered once per distinct value."""
     parts: list[tuple[Ints, list[bytes]]] = [(np.zeros(length, np.uint8), [json.dumps(first_name).encode()])]
     for name in sorted(parameters):
         codes, texts = parameters[name].codes, [_pair(name, level) for level in parameters[name].levels]
@@ -64,8 +76,13 @@ def starts_with(ids: Ids, prefix: str) -> Mask:
     return found
 
 
-def count_distinct(ids: Ids) -> int:
-    if not len(ids):
-        return 0
-    ordered = np.sort(ids)
-    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+def distinct(numbers: _Numbers) -> _Numbers:
+    """What `np.unique` gives. That hashes them, which is many times slower where few are alike."""
+    ordered = np.sort(numbers)
+    firsts = np.ones(len(ordered), bool)
+    firsts[1:] = ordered[1:] != ordered[:-1]
+    return cast(_Numbers, ordered[firsts])
+
+
+def count_distinct(numbers: Ints) -> int:
+    return len(distinct(numbers))

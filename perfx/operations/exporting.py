@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from perfx.core.columns import Ids
 from perfx.core.credential_use import hidden_fields
@@ -16,6 +15,7 @@ from perfx.core.dataset import Dataset, readdressed
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.files import check_writable, write_whole
+from perfx.core.points import is_in
 from perfx.core.uid import count_distinct, ids_from_text
 from perfx.operations.handing_on import (
     credentials_of,
@@ -72,14 +72,22 @@ def export(
         view = msgspec.structs.replace(view, group_by=(), pivot="", sort=())
     with store.transaction(write=False):
         if format == "bundle":
-            whole = uids is None and limit is None and not (view.where or view.pareto)
-            kept = None if whole else _uids_in(_sheet(store, address, view, uids, limit))
-            content, exported = _bundle(store, name, kept)
+            content, exported = _bundle(store, name, _kept(store, address, view, uids, limit))
         else:
             sheet = _sheet(store, address, view, uids, limit)
             content, exported = _text_without_credentials(store, address, sheet, format, uids, limit)
     write_whole(path, gzip.compress(content, _GZIP_LEVEL, mtime=0) if path.suffix == ".gz" else content)
     return exported._replace(hidden=_marked_names(content))
+
+
+def _kept(store: Store, name: str, view: View, uids: Collection[str] | None, limit: int | None) -> Ids | None:
+    """The points that a bundle is to hold, or None for all. Only a filter or a limit needs the table."""
+    if limit is None and not (view.where or view.pareto):
+        if uids is None:
+            return None
+        if is_in(wanted := ids_from_text(list(uids)), store.uids(name)).any():
+            return wanted
+    return _uids_in(_sheet(store, name, view, uids, limit))
 
 
 def _bundle(store: Store, name: str, uids: Ids | None) -> tuple[bytes, Exported]:
@@ -128,7 +136,7 @@ def _sheet(store: Store, address: str, view: View, uids: Collection[str] | None,
     sheet = open_sheet(store, address, view)
     table = sheet.table
     if uids is not None:
-        rows = sheet.rows[np.isin(table.uids[sheet.rows], ids_from_text(list(uids)))]
+        rows = sheet.rows[is_in(table.uids[sheet.rows], ids_from_text(list(uids)))]
         sheet = replace(sheet, points=rows, rows=rows)
     if not len(sheet.rows) and len(table):
         raise PerfxError(f"No point of {address} matches, so nothing was written.")
@@ -142,9 +150,11 @@ def _uids_in(sheet: Sheet) -> Ids:
 def read_dataset(store: Store, name: str, uids: Ids | None = None) -> Dataset:
     """The whole experiment, or these points with all their runs and the versions that those need."""
     with store.transaction(write=False):
-        experiment, runs = store.experiment(name), store.runs(name, details=True)
-        if uids is not None:
-            runs = runs.take(np.flatnonzero(np.isin(runs.uid, uids)))
+        experiment = store.experiment(name)
+        if uids is None:
+            runs = store.runs(name, details=True)
+        else:
+            runs = store.runs_with(name, "uid", uids)
             needed = tuple(version for version in experiment.versions if version.id in runs.version.levels)
             experiment = msgspec.structs.replace(readdressed(experiment, runs.uid, runs.uid), versions=needed)
         inputs = {version.id: store.inputs(name, version.id) for version in experiment.versions}

@@ -9,11 +9,11 @@ from itertools import count
 from typing import TypeAlias
 
 import msgspec
-import numpy as np
 
 from perfx.core.dataset import Dataset
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import check_name
+from perfx.core.points import is_in
 from perfx.core.run_table import RunTable
 from perfx.core.text import printable, suggested
 from perfx.core.uid import count_distinct
@@ -284,4 +284,4 @@ def _free_or_holds(store: Store, name: str, parts: list[_Part]) -> bool:
     if name not in store:
         return True
     first_name, held = store.experiment(name).first_name, store.runs(name).id
-    return all(np.isin(imported.dataset.runs.identified(first_name).id, held).all() for _, imported in parts)
+    return all(is_in(imported.dataset.runs.identified(first_name).id, held).all() for _, imported in parts)

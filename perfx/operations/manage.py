@@ -9,6 +9,7 @@ import numpy as np
 from perfx.core.dataset import Dataset, readdressed
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Annotation
+from perfx.core.points import is_in
 from perfx.core.run_table import RunTable
 from perfx.core.uid import count_distinct, point_uids
 from perfx.operations.exporting import read_dataset
@@ -66,7 +67,7 @@ def merge(store: Store, sources: Sequence[str], target: str) -> Added:
             for source, dataset, runs in zip(sources, datasets, tables, strict=True)
         ]
         runs, after = store.runs(target), store.experiment(target)
-        gained = runs.id[~np.isin(runs.id, held.id)]
+        gained = runs.id[~is_in(runs.id, held.id)]
         adopted_recipe = "" if had_recipe else store.recipe_key(target)
         if len(gained) or after != before or adopted_recipe:
             change = Merge(
@@ -86,7 +87,9 @@ def merge(store: Store, sources: Sequence[str], target: str) -> Added:
 def _moved(dataset: Dataset, name: str, first_name: str) -> Dataset:
     """The dataset under the target's name. Computed UIDs are computed again, and imported ones are kept."""
     runs, experiment = dataset.runs, dataset.experiment
-    computed = runs.uid == point_uids(experiment.first_name, runs.parameters, len(runs))
-    uids = np.where(computed, point_uids(first_name, runs.parameters, len(runs)), runs.uid)
+    uids = runs.uid
+    if first_name != experiment.first_name:
+        computed = uids == point_uids(experiment.first_name, runs.parameters, len(runs))
+        uids = np.where(computed, point_uids(first_name, runs.parameters, len(runs)), uids)
     moved = msgspec.structs.replace(readdressed(experiment, runs.uid, uids), name=name, first_name=first_name)
     return replace(dataset, experiment=moved, runs=replace(runs, uid=uids))

@@ -22,7 +22,7 @@ def note_step(store: Store, changes: list[Change]) -> None:
     """Call it in the transaction that made the changes. What was set aside too long ago then goes."""
     if changes:
         store.add_step(changes)
-    expired = [step for step in store.steps() if _has_expired(step)]
+    expired = store.steps(before=_oldest_kept())
     for step in expired:
         store.remove_step(step.number)
     if gone := [name for name, _ in set_aside_by(store, expired)]:
@@ -89,12 +89,12 @@ def undo(store: Store, number: int | None = None) -> Answer:
     return Answer(data={"step": step.number, "what": what, "experiments": names}, messages=messages)
 
 
-def _has_expired(step: Step) -> bool:
-    return time.time() - step.time > KEPT_DAYS * 86400
+def _oldest_kept() -> float:
+    return time.time() - KEPT_DAYS * 86400
 
 
 def _undoable(store: Store) -> list[Step]:
-    return [step for step in store.steps() if step.changes and not _has_expired(step)]
+    return [step for step in store.steps() if step.changes and step.time >= _oldest_kept()]
 
 
 def _is_by_undo(step: Step) -> bool:

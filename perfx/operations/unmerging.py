@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from perfx.core.columns import Ids
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment
-from perfx.core.points import matching
+from perfx.core.points import is_in, matching
 from perfx.core.records import STATUSES
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.text import counted
@@ -27,8 +27,8 @@ def take_back_merge(store: Store, merge: Merge) -> list[str]:
         raise PerfxError("What was merged into has been deleted since. Undo that first.")
     runs = store.runs(name)
     merged = np.frombuffer(merge.runs, "<u8")
-    copies = np.intersect1d(merged, _held_by_sources(store, merge, runs))
-    staying = runs.take(np.flatnonzero(~np.isin(runs.id, copies)))
+    copies = merged[is_in(merged, _held_by_sources(store, merge, runs))]
+    staying = runs.take(np.flatnonzero(~is_in(runs.id, copies)))
     awaited = store.has_jobs or bool((staying.status == STATUSES.index("running")).any())
     if merge.before is None and not len(staying) and not awaited:
         number = store.add_step([Deletion(store.set_aside(name), name, by_undo=True)])
@@ -48,7 +48,7 @@ def take_back_merge(store: Store, merge: Merge) -> list[str]:
     store.change_runs(name, lambda table: _without(table, copies, dropped))
     store.put_experiment(reverted)
     messages = [f"Took {counted(len(copies), 'merged run')} out of {name}."]
-    if only_here := int(np.isin(staying.id, merged).sum()):
+    if only_here := int(is_in(staying.id, merged).sum()):
         messages.append(f"It keeps {counted(only_here, 'merged run')} that no source holds whole any more.")
     return messages
 
@@ -106,7 +106,7 @@ def _entries_reverted(states: list[Mapping[str, _T]], needed: Collection[str] = 
 
 
 def _without(runs: RunTable, ids: Ids, columns: Collection[str]) -> RunTable:
-    runs = runs.take(np.flatnonzero(~np.isin(runs.id, ids)))
+    runs = runs.take(np.flatnonzero(~is_in(runs.id, ids)))
     return dataclasses.replace(
         runs,
         parameters={name: column for name, column in runs.parameters.items() if name not in columns},

@@ -10,6 +10,7 @@ from perfx.core.dataset import Dataset
 from perfx.core.dimension import RESERVED_NAMES
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, check_name
+from perfx.core.points import is_in
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.text import printable
 from perfx.core.uid import UID_PATTERN, id_text
@@ -82,7 +83,7 @@ def _check_versions(dataset: Dataset) -> None:
 def check_points(runs: RunTable) -> None:
     """One UID is one combination of values. A run may leave a value unknown."""
     ordered = np.sort(runs.uid)
-    repeated = np.flatnonzero(np.isin(runs.uid, ordered[1:][ordered[1:] == ordered[:-1]]))
+    repeated = np.flatnonzero(is_in(runs.uid, ordered[1:][ordered[1:] == ordered[:-1]]))
     repeated = repeated[np.argsort(runs.uid[repeated], kind="stable")]
     for name, column in runs.parameters.items():
         rows = repeated[column[repeated].where(lambda value: value is not None)]

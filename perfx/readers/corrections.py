@@ -12,6 +12,7 @@ from perfx.core.dataset import Dataset
 from perfx.core.dimension import RESERVED_NAMES, Dimension, free_name
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.run_table import SUMMARY_FIELDS, RunTable, environment_key, environment_of
+from perfx.core.uid import count_distinct
 from perfx.core.units import Unit, find_unit
 from perfx.readers.pooling import point_keys
 from perfx.readers.source import ColumnRole, Options
@@ -112,7 +113,7 @@ def _measured(described: dict[str, Dimension], name: str) -> Dimension:
 
 
 def _row_count(runs: RunTable) -> int:
-    return len(np.unique(point_keys(runs)))
+    return count_distinct(point_keys(runs))
 
 
 def _taken_out(runs: RunTable, dimension: Dimension) -> tuple[Coded, RunTable]:

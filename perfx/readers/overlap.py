@@ -10,6 +10,7 @@ from perfx.core.dimension import free_name
 from perfx.core.points import joined_uids, value_keys
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.text import printable
+from perfx.core.uid import count_distinct, distinct
 
 
 def side_by_side(names: Sequence[str], tables: Sequence[RunTable], held: RunTable) -> RunTable:
@@ -17,8 +18,8 @@ def side_by_side(names: Sequence[str], tables: Sequence[RunTable], held: RunTabl
 
     The runs have their ids already, so a file is the same runs in any company, and a copy of it adds none.
     """
-    distinct = {table.id.tobytes(): (name, table) for name, table in zip(names, tables, strict=True)}
-    names, tables = zip(*distinct.values(), strict=True)
+    unlike = {table.id.tobytes(): (name, table) for name, table in zip(names, tables, strict=True)}
+    names, tables = zip(*unlike.values(), strict=True)
     return _as_shared_points(told_apart(names, tables, held))
 
 
@@ -62,7 +63,7 @@ def _unseen(tables: Sequence[RunTable]) -> list[Ints]:
 def _rows(table: RunTable, points: Ints, runs: Ints) -> Ids:
     """A number for each combination of point, environment and version among these runs."""
     keys: Ids = points.astype(np.uint64) ^ _hashes(table.environment) ^ _hashes(table.version)
-    return np.unique(keys[runs])
+    return distinct(keys[runs])
 
 
 def _hashes(column: Coded) -> Ids:
@@ -70,7 +71,7 @@ def _hashes(column: Coded) -> Ids:
 
 
 def _overlap(rows: list[Ids]) -> bool:
-    return len(rows) > 1 and len(np.unique(np.concatenate(rows))) < sum(map(len, rows))
+    return len(rows) > 1 and count_distinct(np.concatenate(rows)) < sum(map(len, rows))
 
 
 def _labels(paths: Sequence[str], taken: set[str]) -> Iterator[str]:
