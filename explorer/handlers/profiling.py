@@ -1,4 +1,7 @@
-"""Profiles of points and comparisons, and tools run in a point's built folder."""
+"""Profiles of points and comparisons, and tools run in a point's built folder.
+
+What a stored profile does not need is imported later, so that its graph opens sooner.
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -11,16 +14,11 @@ from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.flame_view import FlameView
-from perfx.explorer.handlers.exporting import ask_new_file
-from perfx.explorer.handlers.running import start
-from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.flame import HELP, FlameScreen
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
 from perfx.explorer.screens.prompt import prompt
 from perfx.explorer.screens.reader import Reader
 from perfx.explorer.workspace import Workspace
-from perfx.operations.job import Finished
-from perfx.operations.profile import ProfileOptions, profile_job
 from perfx.operations.profile_answer import ProfileAnswer
 from perfx.operations.profile_files import (
     SUFFIXES,
@@ -120,6 +118,9 @@ async def _open(app: Explorer, targets: Sequence[str]) -> None:
 
 async def _take(app: Explorer, targets: Sequence[str]) -> None:
     """Profile as a job, and show the graph once the user has closed any dialog."""
+    from perfx.explorer.handlers.running import start
+    from perfx.operations.job import Finished
+    from perfx.operations.profile import ProfileOptions, profile_job
 
     async def show(answer: ProfileAnswer) -> None:
         while app.dialogs or app.table_pane.filter_bar:
@@ -144,12 +145,16 @@ async def _show(app: Explorer, answer: ProfileAnswer, targets: Sequence[str]) ->
         if key == "e":
             await app.guarded(partial(_export, app, answer))
         elif key == "i":
+            from perfx.explorer.screens.answer import AnswerReader
+
             await app.ask(AnswerReader(answer))
         else:
             await app.ask(Reader("The flame graph", HELP))
 
 
 async def _export(app: Explorer, answer: ProfileAnswer) -> None:
+    from perfx.explorer.handlers.exporting import ask_new_file
+
     formats = ", ".join(f"{suffix} {format}" for suffix, format in SUFFIXES.items())
     advice = f"The name's ending picks the format: {formats}."
     if path := await ask_new_file(app, "Export the profile", "profile.svg", SUFFIXES, advice):
