@@ -8,24 +8,18 @@ Figures are medians of the trials. On a busy machine, use `--cpu`.
 """
 
 import argparse
-import json
-import os
 import random
 import re
-import shlex
 import statistics
-import subprocess
 import sys
-import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from benchmarks.exchange import write_inputs
+from benchmarks.shapes import shape, shape_names
+from benchmarks.workbench import Workbench
 
 _PEERS = {
     "pandas": """
@@ -36,15 +30,13 @@ table.sort_values("time").to_csv("sorted.csv", index=False)
 """,
     "imports": "import numpy, click, sqlite3",
 }
-_SIZES = ("small", "sgemm", "ten")
-_SMALL_STRIDE = 4832
-"""The small experiment has four neighbouring points out of each so many: 200 in all."""
 _RUNS_OF_ONE_POINT = 3000
+_LIMIT_SECONDS = 600
 
 
 class Case(NamedTuple):
     words: str
-    """`{point}` is the best point of `first`, and `{often}` a point with thousands of runs."""
+    """`{uid}` is the best point of `first`, and `{often}` a point with thousands of runs."""
     target: float | None = None
     """The ratio to the peer that is aimed at, on SGEMM."""
     peer: str = "pandas"
@@ -61,71 +53,42 @@ CASES = [
     Case("table first --format latex"),
     Case("table first --limit 20"),
     Case("table first --group-by MWG"),
-    Case("import first.csv --store fresh.sqlite", 0.5),
+    Case("import first.csv --store written.sqlite", 0.5),
     Case("report first -o written.html", 0.42),
     Case("explain first", 0.27),
     Case("describe first"),
     Case("about first"),
     Case("plot first"),
     Case("export first -o written.json"),
-    Case("show {point}"),
+    Case("show first:{uid}"),
     Case("list"),
     Case("history often", peer="imports"),
-    Case("show {often}", peer="imports"),
-    Case("show {often} --json", peer="imports"),
-    Case("bench -r 2 true --store fresh.sqlite", 2, "imports"),
+    Case("show often:{often}", peer="imports"),
+    Case("show often:{often} --json", peer="imports"),
+    Case("bench -r 2 true --store written.sqlite", 2, "imports"),
 ]
 
 
-def run(folder: Path, command: list[str], *, cpu: bool = False) -> float:
-    """Run a command in the folder with its output in `output`, and return its seconds."""
-    for left in (*folder.glob("fresh.*"), *folder.glob("written.*")):
-        left.unlink()
-    environment = os.environ | {"PERFX_STORE": str(folder / "store.sqlite")}
-    with (folder / "output").open("wb") as output:
-        before, start = os.times(), time.perf_counter()
-        done = subprocess.run(command, cwd=folder, env=environment, stdout=output, stderr=subprocess.PIPE)
-        seconds, after = time.perf_counter() - start, os.times()
-    if done.returncode:
-        sys.exit(f"{shlex.join(command)} failed:\n{done.stderr.decode()}")
-    used = after.children_user + after.children_system - before.children_user - before.children_system
-    return used if cpu else seconds
+def add_long_history(bench: Workbench) -> None:
+    noise = random.Random(0)
+    commits = (f"{noise.randbytes(20).hex()},sort,{noise.gauss(20, 1)}\n" for _ in range(_RUNS_OF_ONE_POINT))
+    (bench.folder / "often.csv").write_text("commit,benchmark,time (ms)\n" + "".join(commits))
+    bench.command("import often.csv")
+    bench.name_first_point("often", of="often")
+    bench.keep()
 
 
-def perfx(words: str) -> list[str]:
-    return [sys.executable, "-m", "perfx", *words.split()]
-
-
-def prepare(folder: Path, source: Path, size: str, seed: int) -> dict[str, str]:
-    """Fill the folder's store, and return the addresses that the cases name."""
-    noise, table = np.random.default_rng(seed), pd.read_csv(source)
-    if size == "small":
-        table = table[table.index % _SMALL_STRIDE < 4].copy()
-    table.to_csv(folder / "first.csv", index=False)
-    times = table.filter(like="Run")
-    table[times.columns] = (times * noise.lognormal(0, 0.02, times.shape)).round(2)
-    table.to_csv(folder / "second.csv", index=False)
-    commits = (f"{noise.bytes(20).hex()},sort,{noise.normal(20, 1)}\n" for _ in range(_RUNS_OF_ONE_POINT))
-    (folder / "often.csv").write_text("commit,benchmark,time (ms)\n" + "".join(commits))
-    run(folder, perfx("import first.csv second.csv often.csv"))
-    addresses = {}
-    for key, name in (("point", "first"), ("often", "often")):
-        run(folder, perfx(f"table {name} --limit 1 --format json"))
-        addresses[key] = f"{name}:{json.loads((folder / 'output').read_text())[0]['uid']}"
-    return addresses
-
-
-def measure(
-    folder: Path, source: Path, size: str, cases: list[Case], options: argparse.Namespace
-) -> list[str]:
+def measure(bench: Workbench, cases: list[Case], options: argparse.Namespace) -> list[str]:
     """Time the cases and their peers in shuffled rounds, and return a table's row for each case."""
-    addresses = prepare(folder, source, size, options.seed)
-    commands = {case.words: perfx(case.words.format(**addresses)) for case in cases}
-    commands |= {case.peer: [sys.executable, "-c", _PEERS[case.peer]] for case in cases}
-    seconds, order = defaultdict(list), random.Random(options.seed)
+    add_long_history(bench)
+    timers = {case.words: partial(bench.command, case.words) for case in cases}
+    timers |= {case.peer: partial(bench.process, [sys.executable, "-c", _PEERS[case.peer]]) for case in cases}
+    seconds, order, size = defaultdict(list), random.Random(options.seed), bench.shape.name
     for trial in range(options.trials):
-        for name in order.sample(list(commands), len(commands)):
-            seconds[name].append(run(folder, commands[name], cpu=options.cpu))
+        for name in order.sample(list(timers), len(timers)):
+            cost = timers[name]()
+            bench.restore()
+            seconds[name].append(cost.processor_seconds if options.cpu else cost.seconds)
             print(f"{size}, trial {trial + 1}: {seconds[name][-1]:6.2f} s  {name}", flush=True)
     rows = []
     for case in cases:
@@ -138,22 +101,19 @@ def measure(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sgemm", type=Path)
-    parser.add_argument("--sizes", default="sgemm", help=f"some of {','.join(_SIZES)}")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the stores for the next time")
+    parser.add_argument("--sizes", type=shape_names, default=["sgemm"], help="some of small,sgemm,ten")
     parser.add_argument("--only", default="", help="a regular expression that picks commands")
     parser.add_argument("--trials", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cpu", action="store_true", help="take processor time instead of wall time")
     options = parser.parse_args()
-    sizes = options.sizes.split(",")
-    if not set(sizes) <= set(_SIZES):
-        parser.error(f"the sizes are {', '.join(_SIZES)}")
     cases = [case for case in CASES if re.search(options.only, case.words)]
     rows = ["| size | command | perfx | peer | ratio | target |", "|---|---|---|---|---|---|"]
-    with TemporaryDirectory() as name:
-        inputs = write_inputs(options.sgemm, Path(name))
-        for size in sizes:
-            (folder := Path(name, size)).mkdir()
-            rows += measure(folder, inputs["10x" if size == "ten" else "1x"], size, cases, options)
+    for size in options.sizes:
+        with TemporaryDirectory() as scratch:
+            built = shape(size, options.sgemm, options.keep or Path(scratch))
+            rows += measure(Workbench(built, Path(scratch, "bench"), _LIMIT_SECONDS), cases, options)
     print("\n".join(rows))
 
 

@@ -17,13 +17,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from benchmarks.key_table import CASES
+from benchmarks.keys import time_keys
 from benchmarks.shapes import SHAPES, Shape, shape, shape_names
 from benchmarks.uses import FAMILIES, Family, Job
 from benchmarks.workbench import Cost, Failure, Workbench
 
+_KINDS = ["commands", "calls", "keys"]
 _TOO_MUCH_GROWTH = 1.5
 _UNNOTICED_SECONDS = 0.1
 """For growth, a shorter cell counts as this long, so that noise in milliseconds is not taken for it."""
+Timer = Callable[[str], Cost]
 
 
 class Cell(NamedTuple):
@@ -57,17 +61,17 @@ def growth(cell: Cell, earlier: list[Cell]) -> float | None:
     return slowdown / (size / job_size(cell.job, base.shape))
 
 
-def rows_of(family: Family, bench: Workbench) -> Iterator[tuple[str, str, Callable[[str], Cost]]]:
+def rows_of(family: Family, bench: Workbench, kinds: list[str]) -> Iterator[tuple[str, str, Timer]]:
     """Give each row that applies to the bench's shape, the command that prepares it, and what times it."""
     for use in family.uses:
         if bench.shape.name in family.shapes and bench.shape.name in use.shapes:
-            if use.command:
+            if use.command and "commands" in kinds:
                 yield use.command, use.before, bench.command
-            if use.call:
+            if use.call and "calls" in kinds:
                 yield use.call, use.before, bench.call
 
 
-def trial(bench: Workbench, row: str, before: str, timer: Callable[[str], Cost]) -> Cost:
+def trial(bench: Workbench, row: str, before: str, timer: Timer) -> Cost:
     try:
         if before:
             bench.command(before)
@@ -92,7 +96,7 @@ class Results:
         )
         print(f"{cell.shape.name:8}{figures}  {cell.row}", flush=True)
 
-    def fail(self, shape_name: str, row: str, failure: Failure) -> None:
+    def fail(self, shape_name: str, row: str, failure: BaseException) -> None:
         self.failures.append(f"`{row}` on {shape_name}: {failure}")
         print(f"{shape_name:8}FAILED  {row}: {failure}", flush=True)
 
@@ -118,9 +122,9 @@ def shown(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
-def measure(bench: Workbench, options: argparse.Namespace, results: Results) -> None:
+def measure_uses(bench: Workbench, options: argparse.Namespace, results: Results) -> None:
     for family in FAMILIES:
-        rows = [row for row in rows_of(family, bench) if re.search(options.only, row[0])]
+        rows = [row for row in rows_of(family, bench, options.kinds) if re.search(options.only, row[0])]
         for row, before, timer in rows:
             try:
                 costs = [trial(bench, row, before, timer) for _ in range(options.trials)]
@@ -134,13 +138,39 @@ def measure(bench: Workbench, options: argparse.Namespace, results: Results) -> 
             results.add(Cell(family.title, family.job, row, bench.shape, seconds, megabytes))
 
 
+def measure_keys(bench: Workbench, options: argparse.Namespace, results: Results) -> None:
+    if not any(re.search(options.only, name) for name in ("launch", *(case.name for case in CASES))):
+        return
+    keys = []
+    try:
+        for key in time_keys(bench.pristine, "first", options.only):
+            if key.name == "launch":
+                results.add(Cell("Launching the explorer", "runs", key.name, bench.shape, key.seconds, 0))
+            else:
+                keys.append(key)
+                seconds = key.cpu if options.cpu else key.seconds
+                results.add(
+                    Cell("Any key, until its answer", "runs", f"key {key.name}", bench.shape, seconds, 0)
+                )
+    except (SystemExit, TimeoutError) as error:
+        results.fail(bench.shape.name, f"the key after {keys[-1].name if keys else 'launch'}", error)
+    if keys:
+        overall = {
+            "The median key": statistics.median(key.cpu if options.cpu else key.seconds for key in keys),
+            "The longest that a key leaves the screen frozen": max(key.stall for key in keys),
+        }
+        for title, seconds in overall.items():
+            results.add(Cell(title, "runs", title, bench.shape, seconds, 0))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sgemm", type=Path)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the stores for the next time")
     parser.add_argument("--shapes", type=shape_names, default=list(SHAPES), help=",".join(SHAPES))
     parser.add_argument("--only", default="", help="a regular expression that picks rows")
-    parser.add_argument("--trials", type=int, default=1, help="each cell is the median of so many")
+    parser.add_argument("--kinds", nargs="+", choices=_KINDS, default=_KINDS, help="of rows")
+    parser.add_argument("--trials", type=int, default=1, help="a command or call gets the median of so many")
     parser.add_argument("--limit", type=float, default=40, help="the seconds after which a cell is given up")
     parser.add_argument("--cpu", action="store_true", help="take processor time instead of wall time")
     options = parser.parse_args()
@@ -149,7 +179,10 @@ def main() -> None:
     for name in names:
         with TemporaryDirectory() as scratch:
             built = shape(name, options.sgemm, options.keep or Path(scratch))
-            measure(Workbench(built, Path(scratch, "bench"), options.limit), options, results)
+            bench = Workbench(built, Path(scratch, "bench"), options.limit)
+            measure_uses(bench, options, results)
+            if "keys" in options.kinds:
+                measure_keys(bench, options, results)
     print("", *results.summary(names), sep="\n")
     sys.exit(bool(results.failures))
 

@@ -1,7 +1,7 @@
 """Every command and every call of the Python API, as the rows that `benchmarks.everything` times.
 
-In a command or call, `{uid}` is a point of the experiment `first`, and `{own}` one of `program`, a trivial
-program that every store is given. A call sees `store`, `first`, `program` and `frame`.
+In a command or call, `{uid}` is a point of the experiment `first`, `{other}` one of `second`, and `{own}` one
+of `program`, which every store is given. A call sees `store`, `first`, `program` and `frame`.
 """
 
 from typing import Literal, NamedTuple
@@ -38,7 +38,7 @@ class Family(NamedTuple):
 FAMILIES = [
     Family(
         "`list`; `show` of a bare UID",
-        "store",
+        "experiments",
         [
             Use("list", "store.listing()"),
             Use("", "store.names(), list(store), 'first' in store"),
@@ -46,7 +46,7 @@ FAMILIES = [
         ],
     ),
     Family(
-        "`show`, `annotate`, `exclude` or `init --from` of a point",
+        "`show`, `compare`, `exclude`, `export`, `rerun` and so on, of one point",
         "constant",
         [
             Use("show first:{uid}", "first.show('{uid}')"),
@@ -61,12 +61,11 @@ FAMILIES = [
             Use(
                 "rerun first:{uid} -r 2 --trust --set KWI=3", before="attach first true.toml", shapes=_SWEEPS
             ),
-            Use("import commit.csv -e first --rev 0123abcd", shapes=("history",)),
             Use("init written.toml --from first:{uid}", "store.init('written.toml', like='first:{uid}')"),
         ],
     ),
     Family(
-        "`rename`, `delete`, `undo`, notes, views and hosts",
+        "`rename`, `delete`, `undo`, notes and hosts",
         "constant",
         [
             Use("rename first third", "first.rename('third')"),
@@ -75,7 +74,6 @@ FAMILIES = [
             Use("undo --list", "store.undoable()", before="delete first --yes"),
             Use("annotate first --note On-battery", "first.describe(notes='On battery')"),
             Use("", "first.name, first.notes, first.credit, first.dimensions, first.views, first.versions"),
-            Use("", "first.save_view('best', limit=5), first.delete_view('best')"),
             Use("model first --list", "first.models()"),
             Use("hosts", "store.hosts()"),
             Use("hosts list"),
@@ -135,11 +133,12 @@ FAMILIES = [
         _LARGEST_STORES,
     ),
     Family(
-        "`table` of the best rows or of groups; `describe`; `about`",
+        "`table` of the best rows or of groups; `describe`; `about`; views",
         "runs",
         [
             Use("table first --limit 20", "first.points(limit=20)"),
             Use("table first --group-by MWG", shapes=_SWEEPS),
+            Use("", "first.save_view('best', limit=5), first.delete_view('best')"),
             Use("describe first", "first.describe_columns()"),
             Use("about first", "first.about()"),
         ],
@@ -191,6 +190,7 @@ FAMILIES = [
             Use("import first.csv -e third"),
             Use("export first -o written.json", "first.export('written.json')"),
             Use("import written.json -e third", before="export first -o written.json"),
+            Use("import commit.csv -e first --rev 0123abcd", shapes=("history",)),
             Use("merge first second"),
             Use("undo --json", before="merge first second"),
         ],

@@ -49,7 +49,7 @@ class Workbench:
 
     def __init__(self, shape: Shape, folder: Path, limit: float) -> None:
         self.shape, self.folder, self._limit = shape, folder, limit
-        self._store, self._pristine = folder / "store.sqlite", folder / "pristine.sqlite"
+        self._store, self.pristine = folder / "store.sqlite", folder / "pristine.sqlite"
         self._variables = {"PERFX_STORE": str(self._store), "XDG_CACHE_HOME": str(folder / "cache")}
         folder.mkdir()
         shutil.copy(shape.store, self._store)
@@ -59,13 +59,23 @@ class Workbench:
         (folder / "true.toml").write_text('name = "true"\nrun = "true"\n')
         times = "".join(f"case_{n},{n + 1}\n" for n in range(1000))
         (folder / "commit.csv").write_text(f"benchmark,time (ms)\n{times}")
-        with perfx.open_store(self._store) as store:
-            self._names = {"uid": shape.uid, "other": store["second"].points(limit=1)["uid"][0]}
-        self._names["own"] = self._add_program()
-        shutil.copy2(self._store, self._pristine)
+        self._names = {"uid": shape.uid}
+        self._add_program()
+        self.name_first_point("own", of="program")
+        self.name_first_point("other", of="second")
+        self.keep()
 
-    def _add_program(self) -> str:
-        """Measure two commits of the program, and return the UID of one of its points."""
+    def name_first_point(self, name: str, *, of: str) -> None:
+        """Let `{name}` stand for the UID in the first row of an experiment."""
+        self.command(f"table {of} --limit 1 --json")
+        self._names[name] = json.loads((self.folder / "output").read_text())[0]["uid"]
+
+    def keep(self) -> None:
+        """Make the store as it is now the one that `restore` goes back to."""
+        shutil.copy2(self._store, self.pristine)
+
+    def _add_program(self) -> None:
+        """Measure two commits of the program."""
         project = self.folder / "program"
         project.mkdir()
         (project / "recipe.toml").write_text(_RECIPE)
@@ -76,14 +86,13 @@ class Workbench:
             (project / "program.c").write_text(f"int main(void) {{ {loop} }}\n")
             subprocess.run([*git, "add", "."], check=True)
             subprocess.run([*git, "commit", "--quiet", "--message", f"Count to {turns}"], check=True)
-            self.command("run program/recipe.toml --runs 3 --json")
-        return str(json.loads((self.folder / "output").read_text())["points"][0]["uid"])
+            self.command("run program/recipe.toml --runs 3")
 
     def restore(self) -> None:
-        if self._store.stat().st_mtime_ns != self._pristine.stat().st_mtime_ns or self._store_is_open():
+        if self._store.stat().st_mtime_ns != self.pristine.stat().st_mtime_ns or self._store_is_open():
             for part in self.folder.glob("store.sqlite-*"):
                 part.unlink()
-            shutil.copy2(self._pristine, self._store)
+            shutil.copy2(self.pristine, self._store)
         for written in self.folder.glob("written.*"):
             written.unlink()
 
