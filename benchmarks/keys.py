@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -22,7 +23,7 @@ from textual import events
 from textual.drivers.headless_driver import HeadlessDriver
 
 from benchmarks.key_table import CASES, Case
-from benchmarks.terminal import COLUMNS, LINES, PERFX, Terminal
+from benchmarks.terminal import COLUMNS, LINES, PERFX, Terminal, peak_megabytes
 from perfx.explorer.actions import Action
 from perfx.explorer.app import Explorer
 from perfx.explorer.housekeeping import share_one_heap, start_collecting
@@ -30,6 +31,7 @@ from perfx.explorer.launch import make_app
 from perfx.explorer.memory import PaneChoices
 from perfx.storage.store import Store
 
+_MOST_SECONDS = 40
 _LOOK_SECONDS = 0.004
 _QUIET_SECONDS = 0.025  # Longer than a frame.
 
@@ -44,6 +46,8 @@ class Timing(NamedTuple):
     """The longest time in which no key would have been taken."""
     cpu: float = 0
     """The processor time of all that, which other work on the machine hardly changes."""
+    megabytes: float = 0
+    """The peak memory so far."""
     note: str = ""
     """The error that the explorer showed, if any."""
 
@@ -121,8 +125,8 @@ class _Typist:
                 last_at_work = looked
         shown = next((at for at, answered in self.frames if answered and at > unanswered), unanswered)
         settled = max([shown, *(at for at, _ in self.frames)])
-        cpu = time.process_time() - cpu
-        return Timing(name, shown - start, settled - start, stall, cpu, " ".join(self.errors[:1]))
+        cpu, note = time.process_time() - cpu, " ".join(self.errors[:1])
+        return Timing(name, shown - start, settled - start, stall, cpu, peak_megabytes(os.getpid()), note)
 
     async def _start_afresh(self, case: Case) -> None:
         app = self.app
@@ -166,6 +170,7 @@ def _press_all(path: Path, experiment: str, only: str) -> None:
             await asyncio.sleep(1)  # The user reads the first screen.
             for case in CASES:
                 if re.search(only, case.name):
+                    signal.alarm(_MOST_SECONDS)  # A key that hangs ends the process.
                     print(json.dumps(await typist.timed(case)), file=output, flush=True)
             app.exit()
 
@@ -180,7 +185,8 @@ def time_keys(store: Path, experiment: str, only: str = "") -> Iterator[Timing]:
         copy = shutil.copyfile(store, Path(folder, "store.sqlite"))
         with Terminal([*PERFX, "explore", experiment, "--store", copy]) as terminal:
             launch = terminal.until(r"(?s) points.*row 1 of.*rerun")
-        yield Timing("launch", launch, launch, 0)
+            megabytes = peak_megabytes(terminal.pid)
+        yield Timing("launch", launch, launch, 0, megabytes=megabytes)
         command = [sys.executable, "-m", "benchmarks.keys", str(copy), experiment, "--only", only, "--inside"]
         variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "COLORTERM": "truecolor"}
         with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE) as process:
@@ -188,7 +194,7 @@ def time_keys(store: Path, experiment: str, only: str = "") -> Iterator[Timing]:
             for line in process.stdout:
                 yield Timing(*json.loads(line))
         if process.returncode:
-            sys.exit("The explorer failed.")
+            sys.exit(f"The explorer failed, or a key took over {_MOST_SECONDS} s.")
 
 
 def main() -> None:
@@ -201,7 +207,7 @@ def main() -> None:
     if options.inside:
         _press_all(options.store, options.experiment, options.only)
     print(f"{'ms':50}{'answer':>8}{'settled':>8}{'stall':>8}{'cpu':>8}")
-    for name, *times, note in time_keys(options.store, options.experiment, options.only):
+    for name, *times, _, note in time_keys(options.store, options.experiment, options.only):
         print(f"{name:50}{''.join(f'{seconds * 1000:8.0f}' for seconds in times)}  {note[:60]}", flush=True)
 
 

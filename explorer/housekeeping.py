@@ -8,6 +8,7 @@ from weakref import WeakSet
 
 from perfx.explorer.workspace import Workspace
 from perfx.tables.frame import Frame
+from perfx.tables.table import Table
 
 _M_ARENA_MAX = -8
 _MANY_RUNS = 100_000
@@ -42,10 +43,9 @@ class LargeFrames:
 
     def free_all_but(self, workspace: Workspace | None) -> None:
         shown = {workspace.table, workspace.sheet.frame} if workspace else set()
-        if set(self._seen) <= shown:
-            return
-        gc.collect()
-        if not set(self._seen) <= shown and gc.get_freeze_count():  # The first was frozen with the modules.
+        unused = {type(frame) for frame in self._seen if frame not in shown}
+        if Table in unused:  # The first table was frozen with the modules.
             gc.unfreeze()
+        if unused:
             gc.collect()
-        self._seen.intersection_update(shown)
+            self._seen.intersection_update(shown)

@@ -74,7 +74,7 @@ class Watcher:
         modules, workspace = ["perfx.render.plots.terminal.draw", "numpy.ma"], self.app.workspace
         with suppress(PerfxError):
             if workspace and self.app.store.recipe_key(workspace.name):
-                modules.append("perfx.explorer.handlers.profiling")  # It brings in all that a rerun needs.
+                modules += ["perfx.explorer.handlers.running", "perfx.explorer.handlers.profiling"]
         for module in modules:
             await asyncio.to_thread(import_module, module)
 
