@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from perfx.core.columns import as_text
 from perfx.core.dimension import Dimension
@@ -102,7 +103,7 @@ def _plots(sheet: Sheet) -> list[Block]:
     figures: list[Block] = []
     for kind in (kind for kind in telling_kinds(sheet) if kind not in _PLOTS_OF_ANALYSES):
         with suppress(PerfxError):  # The data cannot give this kind of plot.
-            figures.append(replace(make_figure(kind, Request(sheet)), title=KINDS[kind].title))
+            figures.append(structs.replace(make_figure(kind, Request(sheet)), title=KINDS[kind].title))
     return figures
 
 
