@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.key_table import CASES
-from benchmarks.keys import time_keys
+from benchmarks.keys import Timing, time_keys
 from benchmarks.shapes import SHAPES, Shape, shape, shape_names
 from benchmarks.uses import FAMILIES, Family, Job
 from benchmarks.workbench import Cost, Failure, Workbench
@@ -141,26 +141,31 @@ def measure_uses(bench: Workbench, options: argparse.Namespace, results: Results
 def measure_keys(bench: Workbench, options: argparse.Namespace, results: Results) -> None:
     if not any(re.search(options.only, name) for name in ("launch", *(case.name for case in CASES))):
         return
-    keys = []
+    keys: list[Timing] = []
+
+    def seconds_of(key: Timing) -> float:
+        return key.cpu if options.cpu else key.seconds
+
+    def add(family: str, row: str, seconds: float, megabytes: float) -> None:
+        results.add(Cell(family, "runs", row, bench.shape, seconds, megabytes))
+
     try:
         for key in time_keys(bench.pristine, "first", options.only):
             if key.name == "launch":
-                results.add(Cell("Launching the explorer", "runs", key.name, bench.shape, key.seconds, 0))
+                add("Launching the explorer", key.name, key.seconds, key.megabytes)
             else:
                 keys.append(key)
-                seconds = key.cpu if options.cpu else key.seconds
-                results.add(
-                    Cell("Any key, until its answer", "runs", f"key {key.name}", bench.shape, seconds, 0)
-                )
+                add("A key, until its answer", f"key {key.name}", seconds_of(key), key.megabytes)
     except (SystemExit, TimeoutError) as error:
         results.fail(bench.shape.name, f"the key after {keys[-1].name if keys else 'launch'}", error)
     if keys:
-        overall = {
-            "The median key": statistics.median(key.cpu if options.cpu else key.seconds for key in keys),
-            "The longest that a key leaves the screen frozen": max(key.stall for key in keys),
-        }
-        for title, seconds in overall.items():
-            results.add(Cell(title, "runs", title, bench.shape, seconds, 0))
+        add(
+            "The median key alone", "median key", statistics.median(map(seconds_of, keys)), keys[-1].megabytes
+        )
+        frozen = max(keys, key=lambda key: key.stall)
+        add(
+            "A key, while the screen stands still", f"frozen by {frozen.name}", frozen.stall, frozen.megabytes
+        )
 
 
 def main() -> None:
