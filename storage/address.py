@@ -18,6 +18,11 @@ class Address(NamedTuple):
         return f"{self.experiment}:{self.uid}"
 
 
+def looks_like_uid(text: str) -> bool:
+    """Whether the text has the form of a UID, its start, or EXPERIMENT:UID."""
+    return bool(re.fullmatch("(.*:)?[0-9a-fA-F]+", text))
+
+
 def locate(store: Store, text: str) -> Address:
     experiment, _, prefix = text.strip().rpartition(":")
     if not re.fullmatch("[0-9a-fA-F]{1,16}", prefix):

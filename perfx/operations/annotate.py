@@ -1,6 +1,5 @@
 """Reading and changing the notes of experiments, and the tags and notes of points."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from perfx.core.experiment import Annotation
 from perfx.operations import manage
 from perfx.operations.views import uids_in
 from perfx.render.document import Answer, Preformatted
-from perfx.storage.address import Address, locate
+from perfx.storage.address import Address, locate, looks_like_uid
 from perfx.storage.store import Store
 
 
@@ -56,7 +55,7 @@ def annotate_points(store: Store, name: str, uids: Sequence[str], changes: Chang
 
 def _find(store: Store, target: str) -> str | Address:
     """An experiment's name, or a point's address. A name that looks like a UID is a name."""
-    if target not in store and re.fullmatch("(.*:)?[0-9a-fA-F]+", target):
+    if target not in store and looks_like_uid(target):
         return locate(store, target)
     return store.experiment(target).name
 

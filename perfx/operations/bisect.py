@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -29,7 +28,7 @@ from perfx.operations.job import Finished, Job, Options, Plan, Session
 from perfx.render.document import Answer
 from perfx.runners.point import Point
 from perfx.stats.comparison import TOLERANCE, compare_runs
-from perfx.storage.address import Address, locate
+from perfx.storage.address import Address, locate, looks_like_uid
 from perfx.storage.store import Store
 
 __all__ = ["TOLERANCE", "bisect"]
@@ -78,7 +77,7 @@ def _subject(
 ) -> tuple[Source, list[dict[str, Value]], str, bool]:
     """The source, its points, their experiment's name, and whether the user has agreed to their commands."""
     if isinstance(target, str):
-        is_uid = re.fullmatch("(.+:)?[0-9a-fA-F]{1,16}", target) and not os.path.exists(target)
+        is_uid = looks_like_uid(target) and not os.path.exists(target)
         target = locate(store, target) if is_uid else Path(target)
     if isinstance(target, Path):
         source = Source.load(target)

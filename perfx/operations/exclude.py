@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from perfx.core.columns import Ids, Mask
+from perfx.core.columns import Ids
 from perfx.core.errors import PerfxError
-from perfx.core.experiment import Experiment
 from perfx.core.points import matching
 from perfx.core.records import STATUSES
-from perfx.core.run_table import RunTable, environment_of
+from perfx.core.run_table import RunTable
 from perfx.core.text import counted
-from perfx.core.uid import id_text, ids_from_text, starts_with
-from perfx.core.version import find_version, versions_called
+from perfx.core.uid import id_text, ids_from_text
 from perfx.operations.undo import note_step
 from perfx.render.document import Answer
 from perfx.storage.address import locate
 from perfx.storage.store import Store
 from perfx.storage.undo_log import Change, Exclusion
+from perfx.tables.loading import split_address
+from perfx.tables.narrowing import runs_called
 
 
 def exclude(store: Store, targets: Sequence[str], *, include: bool = False) -> Answer:
@@ -79,32 +79,12 @@ def differing_exclusions(store: Store, name: str, arriving: RunTable) -> list[st
 
 def named_runs(store: Store, target: str) -> tuple[str, RunTable]:
     """The experiment and the runs, oldest first, that a UID with any `@RUN`, `@HOST` or `@VERSION` names."""
-    # An experiment's name may hold an @ too.
-    held = [name for name in store.names() if target.startswith(f"{name}:")]
-    prefix = f"{max(held, key=len)}:" if held else ""
-    point, *parts = target.removeprefix(prefix).split("@")
-    name, uid = locate(store, prefix + point)
+    point, parts = split_address(store, target)
+    name, uid = locate(store, point)
     runs = store.runs_of(name, ids_from_text([uid]))
     chosen = np.ones(len(runs), bool)
     for part in parts:
-        chosen &= _called(store.experiment(name), runs, part)
+        chosen &= runs_called(store.experiment(name), runs, part)
     if not chosen.any():
         raise PerfxError(f"{target} names no run. `perfx show {uid}` lists the point's runs.")
     return name, runs.take(np.flatnonzero(chosen))
-
-
-def _called(experiment: Experiment, runs: RunTable, text: str) -> Mask:
-    """The runs on the host or of the version that has this name, or else the run whose id starts so."""
-    if not text:
-        return np.zeros(len(runs), bool)
-    on_host = runs.environment.where(lambda key: str(environment_of(key).get("host") or "") == text)
-    if on_host.any():
-        return on_host
-    if versions_called(experiment.versions, text):
-        version = find_version(experiment.versions, text).id
-        return runs.version.where(lambda other: other == version)
-    named = starts_with(runs.id, text)
-    if named.sum() > 1:
-        listed = ", ".join(map(id_text, runs.id[named][:10].tolist()))
-        raise PerfxError(f"@{text} matches several runs. Give one of them: {listed}.")
-    return named

@@ -20,6 +20,7 @@ from perfx.tables.comparing.by_parameter import report_by
 from perfx.tables.comparing.selection import Selection
 from perfx.tables.comparing.sides import ONE_STAND_IN
 from perfx.tables.comparing.two_sides import report_on
+from perfx.tables.loading import split_address
 from perfx.tables.rows import Rows
 from perfx.tables.scope import scope_of
 from perfx.tables.sheet import make_sheet
@@ -96,7 +97,7 @@ def _report_again(
     sides = []
     for title, points in ((report.baseline, baselines), (report.candidate, candidates)):
         # The title's host or run is no longer the one that is meant.
-        name = title.partition(" (")[0].partition("@")[0]
+        name, _ = split_address(store, title.partition(" (")[0])
         experiment = store.experiment(points[0].experiment)
         sides.append(Selection.of_runs(name, experiment, _runs_of(points, result)).versioned())
     return report_on(

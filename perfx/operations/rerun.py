@@ -24,7 +24,7 @@ from perfx.storage.address import Address, locate
 from perfx.storage.store import Store
 from perfx.tables.history import Entry, entries_of
 from perfx.tables.lineage import NO_RUN
-from perfx.tables.loading import point_runs
+from perfx.tables.loading import point_runs, split_address
 from perfx.tables.sheet import Sheet
 
 __all__ = ["NoCommandError", "NoRecipeError", "rerun", "variable_parameters"]
@@ -68,12 +68,12 @@ def variable_parameters(store: Store, address: Address) -> list[str]:
 def _target(store: Store, point: str | Address) -> Target:
     if isinstance(point, Address):
         return Target(point)
-    experiment, colon, rest = point.rpartition(":")
-    uid, _, version = rest.partition("@")
-    address = locate(store, experiment + colon + uid)
-    return Target(
-        address, version and find_version(store.experiment(address.experiment).versions, version).id
-    )
+    uid, at = split_address(store, point)
+    address = locate(store, uid)
+    version = "@".join(at)
+    if not version:
+        return Target(address)
+    return Target(address, find_version(store.experiment(address.experiment).versions, version).id)
 
 
 def _measure(store: Store, session: Session, plan: Plan) -> Finished:

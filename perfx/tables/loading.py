@@ -9,7 +9,7 @@ from perfx.core.experiment import Experiment, View
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
 from perfx.core.uid import ids_from_text
-from perfx.storage.address import Address
+from perfx.storage.address import Address, looks_like_uid
 from perfx.storage.store import Store
 from perfx.tables.rows import Rows, rank_environments
 from perfx.tables.sheet import Sheet, make_sheet
@@ -17,10 +17,11 @@ from perfx.tables.table import Table
 
 
 def split_address(store: Store, text: str) -> tuple[str, tuple[str, ...]]:
-    """`EXPERIMENT@HOST@VERSION` as the experiment's name and the rest. A name may itself contain `@`."""
+    """Split `EXPERIMENT@HOST@VERSION` or `EXPERIMENT:UID@RUN` at each `@` that is not in the name."""
     parts = text.split("@")
     for count in range(len(parts), 0, -1):
-        if (name := "@".join(parts[:count])) in store:
+        name = "@".join(parts[:count])
+        if name in store or (looks_like_uid(name) and name.rpartition(":")[0] in store):
             return name, tuple(parts[count:])
     return parts[0], tuple(parts[1:])
 

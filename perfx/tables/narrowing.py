@@ -1,4 +1,4 @@
-"""What `@HOST` and `@VERSION` choose of a table."""
+"""What `@HOST` and `@VERSION` choose of a table, and with `@RUN`, of a point's runs."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,9 @@ import numpy as np
 
 from perfx.core.columns import Mask
 from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.experiment import Experiment
+from perfx.core.run_table import RunTable, environment_of
+from perfx.core.uid import id_text, starts_with
 from perfx.core.version import find_version, versions_called
 from perfx.tables.table import Table
 
@@ -50,3 +53,20 @@ def _places(table: Table) -> dict[str, set[object]]:
         for name in filter(None, (host, table.where_measured(row))):
             places.setdefault(str(name), set()).add(table.runs.environment.levels[code])
     return places
+
+
+def runs_called(experiment: Experiment, runs: RunTable, text: str) -> Mask:
+    """The runs on the host or of the version that has this name, or else the run whose id starts so."""
+    if not text:
+        return np.zeros(len(runs), bool)
+    on_host = runs.environment.where(lambda key: str(environment_of(key).get("host") or "") == text)
+    if on_host.any():
+        return on_host
+    if versions_called(experiment.versions, text):
+        version = find_version(experiment.versions, text).id
+        return runs.version.where(lambda other: other == version)
+    named = starts_with(runs.id, text)
+    if named.sum() > 1:
+        listed = ", ".join(map(id_text, runs.id[named][:10].tolist()))
+        raise PerfxError(f"@{text} matches several runs. Give one of them: {listed}.")
+    return named

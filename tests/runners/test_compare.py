@@ -191,3 +191,12 @@ def test_a_parameter_s_first_value_is_the_recipe_s(perfx, tmp_path, words):
     report = perfx("compare", "v", "--by", "cc", "--json", *words).json
     found = [(c["parameters"]["cc"], c["ratio"]) for c in report["comparisons"]]
     assert (report["baseline"], found) == ("cc=3", [(1, pytest.approx(1 / 3)), (2, pytest.approx(2 / 3))])
+
+
+def test_points_compare_where_the_experiment_has_an_at_sign_in_its_name(perfx, store):
+    runs = [run(NOISE, x=1), run(NOISE * 2, x=2), run(NOISE * 4, x=2)]
+    stored(store, "app@v2", *(replace(each, started=float(time)) for time, each in enumerate(runs)))
+    old, new = (f"app@v2:{row['uid']}" for row in perfx("table", "app@v2", "--json").json)
+    [two_points] = perfx("compare", old, new, "--json").json["comparisons"]
+    [two_runs] = perfx("compare", f"{new}@{two_points['candidate_run']}", "--json").json["comparisons"]
+    assert (two_points["ratio"], two_runs["ratio"]) == pytest.approx((4, 2))

@@ -9,16 +9,14 @@ from perfx.core.columns import Ints, Value
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.points import is_in
 from perfx.core.records import OK, Environment, environment_name
-from perfx.core.run_table import environment_of
-from perfx.core.uid import ids_from_text, starts_with
-from perfx.core.version import find_version, versions_called
+from perfx.core.uid import ids_from_text
 from perfx.stats.log_samples import batches_of
-from perfx.storage.address import locate
+from perfx.storage.address import locate, looks_like_uid
 from perfx.storage.store import Store
 from perfx.tables.comparing.selection import BROKEN, Selection
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.loading import rows_of_part, split_address
-from perfx.tables.narrowing import narrowed
+from perfx.tables.narrowing import narrowed, runs_called
 from perfx.tables.rows import Rows
 from perfx.tables.table import Table
 
@@ -81,7 +79,7 @@ def _names_experiment(store: Store, text: str) -> bool:
     name, _ = split_address(store, text)
     if name in store:
         return True
-    if name.rpartition(":")[2].lower().strip("0123456789abcdef"):
+    if not looks_like_uid(name):
         raise PerfxError(f"{name} is neither an experiment nor a UID. {did_you_mean(name, store.names())}")
     return False
 
@@ -135,22 +133,18 @@ def _not_remeasured(new: Selection, version: int) -> Ints:
 
 def _point(store: Store, text: str) -> tuple[Selection, Rows]:
     """The point's runs that the text names, oldest first, and the table's rows for the point."""
-    address, *at = text.split("@")
+    address, at = split_address(store, text)
     name, uid = locate(store, address)
     experiment, runs = store.experiment(name), store.runs_of(name, ids_from_text([uid]))
     every = rows_of_part(store, experiment, runs, showing=np.ones(len(runs), bool))
     chosen = ~runs.excluded
-    hosts = runs.environment.map(lambda key: str(environment_of(key).get("host") or ""))
     for part in at:
-        if part in hosts.levels:
-            chosen = chosen & hosts.where(part.__eq__)
-        elif versions_called(experiment.versions, part):
-            chosen = chosen & runs.version.where(find_version(experiment.versions, part).id.__eq__)
-        elif part and (named := starts_with(runs.id, part)).any():
-            chosen = chosen & named
-        else:
-            known = did_you_mean(part, map(str, filter(None, [*hosts.levels, *every.versions.names])))
+        named = runs_called(experiment, runs, part)
+        if not named.any():
+            hosts = [facts.get("host") for facts in every.environments]
+            known = did_you_mean(part, map(str, filter(None, dict.fromkeys([*hosts, *every.versions.names]))))
             raise PerfxError(f"{address} has no run with a host, version or id called {part}. {known}")
+        chosen &= named
     if not (runs.status[chosen] == OK).any():
         raise PerfxError(f"{text} has no successful run, so it cannot be compared.")
     rows = np.flatnonzero(chosen)
@@ -176,7 +170,7 @@ def _against_reference(store: Store, text: str) -> tuple[Selection, Selection]:
         raise PerfxError(f"There is nothing to compare in {text}: it has no earlier successful run.")
     choices = [point.only(place) for place in places]
     new = max(choices, key=lambda one: ("stand_in" not in one.facts, one.version, one.rows[0]))
-    old = new.with_runs(new.references)._replace(name=text.partition("@")[0])
+    old = new.with_runs(new.references)._replace(name=split_address(store, text)[0])
     if old.version != new.version:
         new = new._replace(name=old.name)
     if old.facts.get("host") != new.facts.get("host"):
