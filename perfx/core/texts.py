@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -71,7 +71,8 @@ class Texts(Sequence[str]):
         """How many cells of a terminal each row fills."""
         whole = "".join(self.levels)
         measure = len if whole.isascii() or _ONE_CELL_EACH.fullmatch(whole) else width_of
-        return np.fromiter(map(measure, self.levels), np.int32, len(self.levels))[self.codes]
+        widths = np.fromiter(map(measure, self.levels), np.int32, len(self.levels))
+        return widths.astype(np.min_scalar_type(widths.max(initial=0))).take(self.codes)
 
     def reads_as(self, other: "Texts") -> bool:
         """Whether each row has the same text in both."""
@@ -83,9 +84,11 @@ class Texts(Sequence[str]):
 
     def but(self, marked: Mask, others: "Texts") -> "Texts":
         """Return these rows, with the marked ones replaced by the others: one for each, or one for all."""
+        if not marked.any():
+            return self
         codes = self.codes.astype(np.int32)
         codes[marked] = others.codes.astype(np.int32) + len(self.levels)
-        return Texts(codes, self.levels + others.levels) if marked.any() else self
+        return Texts(codes, self.levels + others.levels)
 
     def map(self, change: Callable[[str], str]) -> "Texts":
         return Texts(self.codes, list(map(change, self.levels)))
@@ -93,8 +96,11 @@ class Texts(Sequence[str]):
     def then(self, more: Sequence[str]) -> "Texts":
         """Return these rows followed by some more."""
         added = Texts.of(more)
-        codes = np.concatenate([self.codes, added.codes.astype(np.int32) + len(self.levels)])
-        return Texts(codes, self.levels + added.levels)
+        levels = self.levels + added.levels
+        narrow = np.min_scalar_type(len(levels))
+        return Texts(
+            np.concatenate([self.codes.astype(narrow), added.codes.astype(narrow) + len(self.levels)]), levels
+        )
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -132,7 +138,10 @@ class Spliced(Sequence[str]):
 
     @cached_property
     def widths(self) -> Ints:
-        return sum((part.widths for part in self.parts), np.zeros(len(self), np.int32))
+        total = np.zeros(len(self), np.int32)
+        for part in self.parts:
+            total += part.widths
+        return total
 
     def map_parts(self, change: Callable[[Texts], Texts]) -> "Spliced":
         return Spliced(*map(change, self.parts))
@@ -151,7 +160,13 @@ class Spliced(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         if len(self.parts) == 1:  # Joining would make a plain string of one that has colours.
             return iter(self.parts[0])
-        return map("".join, zip(*_fewer(self.parts), strict=True))
+        parts = [(part.codes, np.array(part.levels, object)) for part in _fewer(self.parts)]
+
+        def batch(start: int) -> Iterator[str]:
+            texts = (levels[codes[start : start + _ROWS_AT_ONCE]].tolist() for codes, levels in parts)
+            return map("".join, zip(*texts, strict=True))
+
+        return chain.from_iterable(map(batch, range(0, len(self), _ROWS_AT_ONCE)))
 
     @overload
     def __getitem__(self, row: int) -> str: ...

@@ -125,6 +125,8 @@ class Estimator:
 
     def _paired_shifts(self, alpha: float) -> Floats:
         """A column per pair: the estimate, low and high. They are NaN unless its rounds were interleaved."""
+        if not self._differences:
+            return np.broadcast_to(np.nan, (3, self.count))
         if alpha not in self._paired_by_alpha:
             shifts = self._paired_by_alpha[alpha] = np.full((3, self.count), np.nan)
             equally_long: dict[int, list[int]] = defaultdict(list)
@@ -155,7 +157,7 @@ class Estimator:
         a, b = self._evidence
         # Pairs are worked out together if they agree in both counts and in being positive.
         shapes = 2 * (a.counts * (b.counts.max(initial=0) + 1) + b.counts) + self.positive
-        for shape in np.unique(shapes[unpaired]):
+        for shape in np.unique_counts(shapes[unpaired]).values:
             for rows in _in_pieces(np.flatnonzero(unpaired & (shapes == shape)), _ROWS_AT_ONCE):
                 first, second = a.matrix(rows), b.matrix(rows)
                 if self.positive[rows[0]]:

@@ -77,11 +77,14 @@ def report_on(
 
 
 def varying(a: Selection, b: Selection, names: list[str]) -> list[str]:
-    def levels(name: str) -> set[Value]:
-        columns = [side.runs.parameters[name][side.rows] for side in (a, b) if name in side.runs.parameters]
-        return {level for column in columns for level in column.pruned().levels}
+    def varies(name: str) -> bool:
+        levels: set[Value] = set()
+        for side in (a, b):
+            if len(levels) < 2 and name in side.runs.parameters:
+                levels.update(side.runs.parameters[name][side.rows].pruned().levels)
+        return len(levels) > 1
 
-    return [name for name in names if len(levels(name)) > 1]
+    return list(filter(varies, names))
 
 
 def _labels(olds: Spliced, news: Spliced) -> Sequence[str]:
