@@ -57,6 +57,11 @@ def _encodings(levels: Sequence[Value]) -> Iterator[tuple[Floats, float]]:
         ranks = np.argsort(np.argsort([-math.inf if level is None else level for level in levels]))
         yield ranks[None] / (size - 1), _ORDER
         # Hardware comes in powers of two, so sizes that are one often do unlike their neighbours.
-        powers = np.array([isinstance(v, int) and v > 0 and v.bit_count() == 1 for v in levels], float)
-        if 1 < powers.sum() < size:
+        if (powers := powers_of_two(levels)).any():
             yield powers[None], _ROUNDNESS
+
+
+def powers_of_two(levels: Sequence[Value]) -> Floats:
+    """1 for each level that is a power of two, provided that several are and some are not."""
+    powers = np.array([isinstance(v, int) and v > 0 and v.bit_count() == 1 for v in levels], float)
+    return powers if 1 < powers.sum() < len(levels) else np.zeros(len(levels))

@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from perfx.analyses.search.features import Features
 from perfx.analyses.search.gaussian_process import GaussianProcess
+from perfx.analyses.search.promise import Promise
 from perfx.analyses.search.scores import standardised, transformed_costs
 from perfx.analyses.search.space import Space
 from perfx.analyses.search.transfer import Recorded, Transfer
@@ -21,7 +22,7 @@ _LEADERS, _ALIKE = 8, 0.6
 _CLIMBS, _CLIMBERS = 3, 4
 _PATIENCE = 10
 _SHUN_AFTER, _SHUNNED = 25, 12
-_TRUST_IN_ODDS = 0.1
+_TRUST_IN_ODDS, _TRUST_IN_PROMISE = 0.1, 0.5
 _MOST_SUGGESTED = 3
 
 
@@ -32,6 +33,7 @@ class Search:
         """`sources` are results of the first objective from elsewhere."""
         self._space, self._random = space, np.random.default_rng(seed)
         self._transfer = Transfer(space, sources, self._random) if sources else None
+        self._promise = Promise(space)
         self._suggested: list[Ints] = []
         self._taken: set[int] = set()
         self._pending: dict[int, Ints] = {}
@@ -56,7 +58,6 @@ class Search:
         """Propose a point unlike those still being measured, or None once the space is exhausted."""
         if not len(candidates := self._random_points()):
             return None
-        point: Ints = candidates[0]
         told = len(self._succeeded) + len(self._failed)
         if (suggested := self._suggestion()) is not None:
             point = suggested
@@ -64,6 +65,10 @@ class Search:
             # More threads are slower on matrices this small, and would still spin while the point runs.
             with self._threads.limit(limits=1):
                 point = self.choose(candidates)
+        else:
+            # With Gumbel's noise, each candidate wins in proportion to its odds.
+            chances = self._promise.of(candidates) + self._random.gumbel(size=len(candidates))
+            point = candidates[chances.argmax()]
         key = int(self._space.keys(point[None])[0])
         self._taken.add(key)
         self._pending[key] = point
@@ -181,6 +186,7 @@ class Search:
             mean, deviation = cost.predict(points)
             lead = (scores.min() - mean - trend(points)) / deviation
             gain: Floats = deviation * (lead * ndtr(lead) + np.exp(-(lead**2) / 2) / math.sqrt(2 * math.pi))
+            gain *= np.exp(_TRUST_IN_PROMISE * self._promise.of(points))
             if self._failed:
                 mean, deviation = failure.predict(points)
                 gain *= ndtr(-mean / deviation) ** 3

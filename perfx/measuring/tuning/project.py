@@ -14,7 +14,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.recipe import Level, Origin, PackedRecipe, Recipe
 from perfx.core.recipe_check import check_recipe
 from perfx.core.space import all_points
-from perfx.core.template import fill_command, fill_text, names_used
+from perfx.core.template import as_literal, fill_command, fill_text, names_used
 from perfx.measuring.source import Source
 from perfx.measuring.tuning.flag_use import FLAGS
 from perfx.measuring.tuning.workloads import divided, shared_space
@@ -96,4 +96,4 @@ def _training(project: Project, recipe: Recipe) -> str:
             line += f" < {shlex.quote(fill_text(recipe.input, workload))}"
         lines.append(line)
     command = shlex.join(["sh", "-c", " && ".join(dict.fromkeys(lines))])
-    return re.sub(r"\{[^{}]*\}", r"{\g<0>}", command)  # Its braces are no longer placeholders.
+    return as_literal(command)
