@@ -28,15 +28,16 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 # docs/performance.md says what each needs. One alone: make bench-explorer
-BENCHMARKS := explorer stores commands exchange measuring disturbance watching remote suites bisect profile flame explain scale counter_model steps tuning transfer flags
+BENCHMARKS := explorer everything commands exchange measuring disturbance watching remote suites bisect profile flame explain scale counter_model steps tuning transfer flags
 ARGUMENTS_explorer := $(SGEMM)
-ARGUMENTS_stores := $(CORPUS)/ck/rpi3-susan-corners-gcc4-300-rnd.tar.xz
+ARGUMENTS_everything := $(SGEMM)
 ARGUMENTS_commands := $(SGEMM)
 ARGUMENTS_exchange := $(SGEMM)
 ARGUMENTS_measuring := --trials 20
 ARGUMENTS_explain := $(SGEMM)
 ARGUMENTS_scale := --functions 240 --peer $(PEERS)/bin/python $(CORPUS)/extrap
 ARGUMENTS_counter_model := $(CORPUS)/counters-power
+ARGUMENTS_profile := $(SOURCES)
 ARGUMENTS_flags := $(SOURCES)
 ARGUMENTS_steps := $(CORPUS)/more/histories
 ARGUMENTS_transfer := $(CORPUS)
