@@ -23,7 +23,7 @@ _CLIMBS, _CLIMBERS = 3, 4
 _PATIENCE = 10
 _SHUN_AFTER, _SHUNNED = 25, 12
 _TRUST_IN_ODDS, _TRUST_IN_PROMISE = 0.1, 0.5
-_MOST_SUGGESTED = 3
+_MOST_SUGGESTED, _FEWEST_TO_BEAT, _SET_ASIDE_FOR = 3, 2, 30
 
 
 class Search:
@@ -32,9 +32,12 @@ class Search:
     def __init__(self, space: Space, seed: int, sources: Sequence[Recorded] = ()) -> None:
         """`sources` are results of the first objective from elsewhere."""
         self._space, self._random = space, np.random.default_rng(seed)
-        self._transfer = Transfer(space, sources, self._random) if sources else None
+        # With a generator of their own, sources that are never trusted leave the search's course as it was.
+        self._transfer = Transfer(space, sources, self._random.spawn(1)[0]) if sources else None
         self._promise = Promise(space)
-        self._suggested: list[Ints] = []
+        self._suggested: set[int] = set()
+        self._set_aside: list[tuple[Ints, Floats]] = []
+        """Suggested points with their costs. They are alike, and would draw the model into one valley."""
         self._taken: set[int] = set()
         self._pending: dict[int, Ints] = {}
         self._succeeded: list[Ints] = []
@@ -48,30 +51,36 @@ class Search:
         key = int(self._space.keys(point[None])[0])
         self._taken.add(key)
         self._pending.pop(key, None)
-        if np.isfinite(costs).all():
+        if not np.isfinite(costs).all():
+            self._failed.append(point)
+        elif key in self._suggested:
+            self._set_aside.append((point, costs))
+        else:
             self._succeeded.append(point)
             self._costs.append(costs)
-        else:
-            self._failed.append(point)
 
     def ask(self) -> Ints | None:
         """Propose a point unlike those still being measured, or None once the space is exhausted."""
+        if (point := self._suggestion()) is None:
+            point = self._own_choice()
+        if point is not None:
+            key = int(self._space.keys(point[None])[0])
+            self._taken.add(key)
+            self._pending[key] = point
+        return point
+
+    def _own_choice(self) -> Ints | None:
         if not len(candidates := self._random_points()):
             return None
+        self._admit_suggestions()
         told = len(self._succeeded) + len(self._failed)
-        if (suggested := self._suggestion()) is not None:
-            point = suggested
-        elif self._succeeded and told >= self._first_random and len(candidates) > 1:
+        if self._succeeded and told >= self._first_random and len(candidates) > 1:
             # More threads are slower on matrices this small, and would still spin while the point runs.
             with self._threads.limit(limits=1):
-                point = self.choose(candidates)
-        else:
-            # With Gumbel's noise, each candidate wins in proportion to its odds.
-            chances = self._promise.of(candidates) + self._random.gumbel(size=len(candidates))
-            point = candidates[chances.argmax()]
-        key = int(self._space.keys(point[None])[0])
-        self._taken.add(key)
-        self._pending[key] = point
+                return self.choose(candidates)
+        # With Gumbel's noise, each candidate wins in proportion to its odds.
+        chances = self._promise.of(candidates) + self._random.gumbel(size=len(candidates))
+        point: Ints = candidates[chances.argmax()]
         return point
 
     def exhausted(self) -> bool:
@@ -81,17 +90,30 @@ class Search:
         """The sources' best point at first, and the next few once a suggestion has beaten other points."""
         if not self._transfer or len(self._suggested) >= _MOST_SUGGESTED:
             return None
-        if self._suggested:
-            if len(self._succeeded) + len(self._failed) < self._first_random or not self._succeeded:
-                return None
-            best = self._succeeded[int(np.argmin([costs[0] for costs in self._costs]))]
-            if not any((best == point).all() for point in self._suggested):
-                return None
-            self._first_random += 1  # Suggestions are alike, so only the first stands for a random point.
+        if self._suggested and not self._suggestion_leads():
+            return None
         if not len(favourites := self._untaken(self._transfer.favourites)):
             return None
-        self._suggested.append(favourites[self._transfer.predict(favourites).argmin()])
-        return self._suggested[-1]
+        point: Ints = favourites[self._transfer.predict(favourites).argmin()]
+        self._suggested.add(int(self._space.keys(point[None])[0]))
+        return point
+
+    def _suggestion_leads(self) -> bool:
+        if not self._set_aside or len(self._succeeded) + len(self._failed) < _FEWEST_TO_BEAT:
+            return False
+        best = min(costs[0] for _, costs in self._set_aside)
+        return all(best < costs[0] for costs in self._costs)
+
+    def _admit_suggestions(self) -> None:
+        """Give the model the suggested points once a source is trusted, or it has had time to look around."""
+        if not (self._transfer and self._set_aside and self._succeeded):
+            return
+        scores = transformed_costs(np.array(self._costs)[:, 0])
+        trusted = self._transfer.trust(np.array(self._succeeded), scores).any()
+        if trusted or len(self._succeeded) >= _SET_ASIDE_FOR:
+            self._succeeded += [point for point, _ in self._set_aside]
+            self._costs += [costs for _, costs in self._set_aside]
+            self._set_aside.clear()
 
     @cached_property
     def _models(self) -> tuple[GaussianProcess, GaussianProcess]:
@@ -148,13 +170,17 @@ class Search:
         weighted = (scores - scores.min(axis=1, keepdims=True)) * weights[:, None]
         return standardised(weighted.max(axis=0) + 0.05 * weighted.sum(axis=0))
 
+    @property
+    def _is_odd_step(self) -> bool:
+        return (len(self._taken) - len(self._suggested)) % 2 == 1
+
     def _detour(self, succeeded: Ints, scores: Floats) -> tuple[int, int] | None:
         """Every other step of a stalled search must give some parameter a level that the best point lacks.
 
         The model's confidence is local, so it would otherwise polish one valley for ever.
         """
         best = int(scores.argmin())
-        if len(scores) - 1 - best <= _PATIENCE or len(self._taken) % 2:
+        if len(scores) - 1 - best <= _PATIENCE or self._is_odd_step:
             return None
         others = np.array([len(levels) - 1 for levels in self._space.levels])
         parameter = int(self._random.choice(len(others), p=others / others.sum()))
@@ -179,7 +205,7 @@ class Search:
             failure.fit(np.concatenate([self._failed, succeeded]), outcomes, _steps(len(outcomes)))
         detour = self._detour(succeeded, scores)
         # The steps between detours keep their distance from the best points, to look for another valley.
-        shunning = len(succeeded) > _SHUN_AFTER and len(self._taken) % 2
+        shunning = len(succeeded) > _SHUN_AFTER and self._is_odd_step
         shunned = succeeded[np.argsort(scores, kind="stable")[:_SHUNNED]]
 
         def acquisition(points: Ints) -> Floats:
