@@ -16,7 +16,7 @@ from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.profiling import profile_compared
 from perfx.explorer.handlers.running import start
-from perfx.explorer.screens.answer import AnswerReader
+from perfx.explorer.screens.answer import MOST_ROWS, AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.widgets.card_lines import look_of
 from perfx.explorer.workspace import Workspace
@@ -24,8 +24,8 @@ from perfx.operations import compare as operation
 from perfx.operations.compare import Compared, CompareOptions
 from perfx.operations.job import Finished, Options
 from perfx.operations.remeasure import remeasure
-from perfx.render.comparison_text import change_text
-from perfx.render.document import Block
+from perfx.render.comparison_text import change_text, summary_blocks
+from perfx.render.document import Answer, Block
 from perfx.render.formats import formatted
 from perfx.render.plots.changes import Change, forest
 from perfx.render.plots.figure import Figure
@@ -106,6 +106,8 @@ async def _compare(app: Explorer, options: CompareOptions) -> None:
 
 def _forest(report: Report) -> list[Block]:
     """The changes and their intervals around zero, if they are few enough to take in at a glance."""
+    if len(report.comparisons) > _MOST_DRAWN:
+        return []
     changes = []
     for label, comparison in zip(report.labels, report.comparisons, strict=True):
         ratios = (comparison.ratio, comparison.low, comparison.high)
@@ -113,14 +115,18 @@ def _forest(report: Report) -> list[Block]:
         sign, colour = look_of(comparison.verdict)
         text = f"{sign} {change_text(comparison.ratio)} {comparison.verdict}"
         changes.append(Change(label, change, low, high, text, colour))
-    drawable = len(changes) <= _MOST_DRAWN and any(not math.isnan(change.low) for change in changes)
+    drawable = any(not math.isnan(change.low) for change in changes)
     return [Figure([forest(changes)])] if drawable else []
 
 
 async def _show(app: Explorer, answer: Compared) -> None:
-    key = await app.ask(AnswerReader(answer, _KEYS, _forest(answer.report)))
+    shown: Answer = answer
+    if len(answer.report.comparisons) > MOST_ROWS:
+        summary = await app.busy_with(partial(summary_blocks, answer.report))
+        shown = Answer(answer.title, summary or (), messages=answer.messages, outcome=answer.outcome)
+    key = await app.ask(AnswerReader(shown, _KEYS, _forest(answer.report)))
     if key == "y":
-        app.copy(formatted(answer, "markdown"))
+        app.copy(formatted(shown, "markdown"))
     elif key == "Z":
         await profile_compared(app, answer.report)
     elif key == "r":

@@ -74,7 +74,8 @@ async def save(app: Explorer) -> None:
     kind, name = app.plot.kind, app.opened.name
     if kind not in KINDS:
         raise PerfxError("This tab is text. Choose a plot with p.")
-    plot = plot_of(app.store, kind, replace(app.plot.request(), room=60))
+    request = replace(app.plot.request(), room=60)
+    plot = await app.with_store(lambda store: plot_of(store, kind, request), hold_keys=True)
     path: Path | None = await ask_new_file(app, "Save the plot", f"{name}-{kind}.svg", (".svg",))
     if path:
         plot.save(path)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from perfx.explorer.app import Explorer
 
 _LEAST_WIDTH = 40
-_MOST_ROWS, _LAST_ROWS = 1200, 50
+MOST_ROWS, _LAST_ROWS = 1200, 50
 _SIDES, _ENDS = 6, 4  # The columns and lines that the border, the padding, the scroll bar and the keys take.
 
 
@@ -67,8 +67,8 @@ def _abridged(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         if isinstance(block, Section):
             yield block._replace(blocks=[*_abridged(block.blocks)])
-        elif isinstance(block, Grid) and block.columns and len(block.columns[0].cells) > _MOST_ROWS:
-            count, first = len(block.columns[0].cells), _MOST_ROWS - _LAST_ROWS
+        elif isinstance(block, Grid) and block.columns and len(block.columns[0].cells) > MOST_ROWS:
+            count, first = len(block.columns[0].cells), MOST_ROWS - _LAST_ROWS
             yield Paragraph(
                 f"These are the first {first:,} and the last {_LAST_ROWS} of {count:,} rows. "
                 "The command prints them all.",

@@ -41,3 +41,14 @@ async def test_a_large_experiment_is_freed_once_another_is_open(explore, samples
             await user.until(lambda: first() is None)
         finally:
             gc.unfreeze()
+
+
+async def test_a_comparison_of_thousands_of_points_is_summed_up(explore, perfx, tmp_path):
+    for name, slow in (("old", 0), ("new", 1234)):
+        rows = (f"{n},{(30 if n == slow else 10) + step / 100}" for n in range(1, 1501) for step in range(6))
+        (tmp_path / f"{name}.csv").write_text("n,time (ms)\n" + "\n".join(rows))
+        perfx("import", tmp_path / f"{name}.csv")
+    async with explore("new") as user:
+        await user.type("Cold")
+        await user.until("1,500 comparisons: 1 slower · 1,499 unclear")
+        assert "n=1234" in user.screen
