@@ -24,7 +24,7 @@ from perfx.operations import compare as operation
 from perfx.operations.compare import Compared, CompareOptions
 from perfx.operations.job import Finished, Options
 from perfx.operations.remeasure import remeasure
-from perfx.render.comparison_text import change_text, summary_blocks
+from perfx.render.comparison_text import change_text
 from perfx.render.document import Answer, Block
 from perfx.render.formats import formatted
 from perfx.render.plots.changes import Change, forest
@@ -122,8 +122,7 @@ def _forest(report: Report) -> list[Block]:
 async def _show(app: Explorer, answer: Compared) -> None:
     shown: Answer = answer
     if len(answer.report.comparisons) > MOST_ROWS:
-        summary = await app.busy_with(partial(summary_blocks, answer.report))
-        shown = Answer(answer.title, summary or (), messages=answer.messages, outcome=answer.outcome)
+        shown = await app.busy_with(answer.for_screen)
     key = await app.ask(AnswerReader(shown, _KEYS, _forest(answer.report)))
     if key == "y":
         app.copy(formatted(shown, "markdown"))
