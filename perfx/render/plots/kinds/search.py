@@ -5,7 +5,6 @@ import numpy as np
 from perfx.core.errors import PerfxError
 from perfx.core.points import is_in
 from perfx.core.records import STATUSES
-from perfx.core.uid import distinct
 from perfx.core.units import format_quantity
 from perfx.render.plots.figure import Axis, Chart, Figure, Series
 from perfx.render.plots.request import Request, captioned
@@ -22,7 +21,7 @@ def best_so_far(request: Request) -> Figure:
     cohort = request.cohort[np.argsort(table.uids[request.cohort])] if len(dated) else request.cohort
     ordered = runs.in_time_order(dated[is_in(runs.uid[dated], table.uids[cohort])])
     firsts = ordered[np.sort(np.unique(runs.uid[ordered], return_index=True)[1])]
-    if len(distinct(runs.started[firsts])) < 2:
+    if (runs.started[firsts] == runs.started[firsts[:1]]).all():
         raise PerfxError(
             "These points were not tried one after another. `perfx tune`, or T, starts a search."
         )
