@@ -9,7 +9,7 @@ from perfx.explorer.handlers.explaining import pick_dimension, selection_of
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.explorer.screens.picker import Choice, Picker
 from perfx.explorer.screens.prompt import Form, prompt
-from perfx.operations import manage
+from perfx.operations.annotate import Changes, annotate_points
 from perfx.operations.model import TrainingOptions, all_models, model, save_model, train_model
 from perfx.operations.model_answers import Training, trained_answer
 from perfx.operations.selection import Selection
@@ -40,7 +40,7 @@ async def train(app: Explorer) -> None:
     )
     if len(ticked):
         await app.with_store(
-            lambda store: manage.annotate(store, name, list(map(id_text, ticked)), tags=[tag])
+            lambda store: annotate_points(store, name, list(map(id_text, ticked)), Changes(tags=[tag]))
         )
     app.tell("Training and testing the model…")
     options = TrainingOptions(target, inputs, texts[_HOLD_OUT], tag)

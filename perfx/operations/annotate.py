@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Annotation
-from perfx.operations import manage
 from perfx.operations.views import uids_in
 from perfx.render.document import Answer, Preformatted
 from perfx.storage.address import Address, locate, looks_like_uid
@@ -43,14 +44,27 @@ def annotate(store: Store, targets: Sequence[str], changes: Changes) -> Answer:
 def annotate_experiment(store: Store, name: str, changes: Changes) -> None:
     if changes.tags or changes.untag:
         raise PerfxError(f"{name} is an experiment, and tags are for points. Give their UIDs.")
-    manage.describe(store, name, notes=changes.note, credit=changes.credit)
+    texts = {"notes": changes.note, "credit": changes.credit}
+    given = {part: text for part, text in texts.items() if text is not None}
+    with store.transaction():
+        store.put_experiment(replace(store.experiment(name), **given))
 
 
 def annotate_points(store: Store, name: str, uids: Sequence[str], changes: Changes) -> None:
+    """Replace the points' note if one is given, and add and remove tags. A tag is one word."""
     if changes.credit is not None:
         raise PerfxError(f"{uids[0]} is a point, and credit is for experiments.")
-    whole_uids = uids_in(store, name, uids)
-    manage.annotate(store, name, whole_uids, note=changes.note, tags=changes.tags, untag=changes.untag)
+    added, removed = " ".join(changes.tags).split(), " ".join(changes.untag).split()
+    with store.transaction():
+        experiment = store.experiment(name)
+        annotations = dict(experiment.annotations)
+        for uid in uids_in(store, name, uids):
+            old = annotations.pop(uid, Annotation())
+            kept = tuple(tag for tag in dict.fromkeys([*old.tags, *added]) if tag not in removed)
+            new = Annotation(kept, old.note if changes.note is None else changes.note)
+            if new != Annotation():
+                annotations[uid] = new
+        store.put_experiment(replace(experiment, annotations=annotations))
 
 
 def _find(store: Store, target: str) -> str | Address:

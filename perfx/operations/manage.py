@@ -1,6 +1,6 @@
-"""Annotating and merging experiments."""
+"""Copying the runs of some experiments into another. `unmerging` takes that back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -8,7 +8,6 @@ import numpy as np
 
 from perfx.core.dataset import Dataset, readdressed
 from perfx.core.errors import PerfxError
-from perfx.core.experiment import Annotation
 from perfx.core.points import is_in
 from perfx.core.run_table import RunTable
 from perfx.core.uid import count_distinct, point_uids
@@ -18,36 +17,6 @@ from perfx.readers.overlap import told_apart
 from perfx.storage.adding import Added, add_dataset
 from perfx.storage.store import Store
 from perfx.storage.undo_log import Merge
-
-
-def describe(store: Store, name: str, *, notes: str | None = None, credit: str | None = None) -> None:
-    """Replace the texts that are given."""
-    given = {part: text for part, text in {"notes": notes, "credit": credit}.items() if text is not None}
-    with store.transaction():
-        store.put_experiment(msgspec.structs.replace(store.experiment(name), **given))
-
-
-def annotate(
-    store: Store,
-    name: str,
-    uids: Collection[str],
-    *,
-    note: str | None = None,
-    tags: Sequence[str] = (),
-    untag: Sequence[str] = (),
-) -> None:
-    """Replace the points' note if one is given, and add and remove tags. A tag is one word."""
-    added, removed = " ".join(tags).split(), " ".join(untag).split()
-    with store.transaction():
-        experiment = store.experiment(name)
-        annotations = dict(experiment.annotations)
-        for uid in uids:
-            old = annotations.pop(uid, Annotation())
-            kept = tuple(tag for tag in dict.fromkeys([*old.tags, *added]) if tag not in removed)
-            new = Annotation(kept, old.note if note is None else note)
-            if new != Annotation():
-                annotations[uid] = new
-        store.put_experiment(msgspec.structs.replace(experiment, annotations=annotations))
 
 
 def merge(store: Store, sources: Sequence[str], target: str) -> Added:
