@@ -13,7 +13,7 @@ from perfx.storage.undo_log import Deletion
 def merge_experiments(store: Store, names: Sequence[str], into: str = "") -> Answer:
     """Copy the experiments' runs into another, which by default is the first of them."""
     from perfx.operations.exclude import differing_exclusions
-    from perfx.operations.manage import merge
+    from perfx.operations.merging import merge
 
     if not names:
         raise PerfxError("Name the experiments to merge.")

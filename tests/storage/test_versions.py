@@ -14,7 +14,7 @@ from perfx.core.uid import ids_from_text, point_uid
 from perfx.core.version import Version
 from perfx.operations import importing
 from perfx.operations.exporting import export, read_dataset
-from perfx.operations.manage import merge
+from perfx.operations.merging import merge
 from perfx.storage.adding import add_dataset, point_uids_for
 from perfx.storage.store import Store
 from tests.builders import dataset, run
