@@ -74,3 +74,8 @@ def main_metric(dimensions: Iterable[Dimension]) -> Dimension | None:
     """What rows are ranked by: `time`, or else the first metric that has a direction."""
     metrics = (dimension for dimension in dimensions if dimension.role == "metric")
     return min(metrics, key=lambda metric: (metric.name != "time", not metric.better), default=None)
+
+
+def compared_metric(dimensions: Iterable[Dimension]) -> Dimension:
+    """What new runs are compared by: the main metric, which for a harness need not be time, or else time."""
+    return main_metric(dimensions) or STANDARD_METRICS["time"]

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 # Control characters, and the marks that reorder text or cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,6 +27,17 @@ def suggested(*words: object) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """List the names, or the first of them: `a, b and 3 more`."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
+def tallied(words: Iterable[str]) -> str:
+    """Count each word, in the order in which they first occur: `2 faster, 1 same`."""
+    return ", ".join(f"{count:,} {word}" for word, count in Counter(words).items())
 
 
 def fit(text: str, width: int) -> str:

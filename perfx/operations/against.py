@@ -3,14 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from perfx.core.columns import Value, as_text
 from perfx.core.dimension import STANDARD_METRICS
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
-from perfx.core.run_table import RunTable
-from perfx.core.text import counted
+from perfx.core.text import counted, tallied
 from perfx.core.version import Commit
 from perfx.measuring.footprints import footprints
 from perfx.measuring.git import commits_between, merge_base, resolve_commit
@@ -27,7 +24,6 @@ from perfx.runners.link import HostError
 from perfx.runners.point import Point
 from perfx.stats.comparison import TOLERANCE, Comparison, Pairs, verdict_of
 from perfx.stats.comparison_report import Mean, Report
-from perfx.stats.log_samples import Side
 from perfx.storage.store import Store
 
 _TIME = STANDARD_METRICS["time"]
@@ -152,14 +148,10 @@ def _report(
     host: str,
 ) -> Report:
     good = [(old, new) for old, new in pairs if old.status == new.status == "ok"]
-    comparisons = [
-        Comparison(p.uid, p.uid, 1.0, 1.0, 1.0, "same", exact=True, parameters=p.parameters)
-        for p in identical
-    ]
+    comparisons = [Comparison.of_same_program(point.uid, point.parameters) for point in identical]
     mean = None
     if good:
-        table, rows = RunTable.of([run for pair in good for run in pair]), 2 * np.arange(len(good))
-        measured = Pairs(Side(table, rows), Side(table, rows + 1), _TIME)
+        measured = Pairs.of_runs(good, _TIME)
         comparisons += measured.comparisons("lower", against.tolerance)
         mean = measured.geometric_mean("lower", against.tolerance)
     places = {uid: place for place, uid in enumerate(labels)}
@@ -223,5 +215,4 @@ def _summary(reports: Sequence[Report]) -> str:
     comparisons = [comparison for report in reports for comparison in report.comparisons]
     if len(comparisons) == 1:
         return f"{comparisons[0].verdict}: {change_text(comparisons[0].ratio)}"
-    verdicts = [comparison.verdict for comparison in comparisons]
-    return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in dict.fromkeys(verdicts))
+    return tallied(comparison.verdict for comparison in comparisons)

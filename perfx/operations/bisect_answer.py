@@ -5,12 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from perfx.analyses.bisection.search import Change, Difference, Outcome
 from perfx.core.columns import as_text
 from perfx.core.dimension import STANDARD_METRICS, Dimension
-from perfx.core.run_table import RunTable
 from perfx.core.text import counted
 from perfx.core.version import Commit
 from perfx.measuring.bench import title_of
@@ -21,7 +19,6 @@ from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.runners.point import Point
 from perfx.stats.comparison import Comparison, Pairs
 from perfx.stats.comparison_report import Report
-from perfx.stats.log_samples import Side
 from perfx.stats.student import ALPHA
 from perfx.storage.store import Store
 
@@ -108,13 +105,9 @@ def _comparison(
     alpha: float,
 ) -> Comparison:
     if not difference.looks:
-        return Comparison(
-            point.uid, point.uid, 1.0, 1.0, 1.0, "same", exact=True, parameters=point.parameters
-        )
-    runs = RunTable.of(
-        [bench.joined(commit, difference.looks) for commit in (difference.old, difference.new)]
-    )
-    pairs = Pairs(Side(runs, np.array([0])), Side(runs, np.array([1])), metric)
+        return Comparison.of_same_program(point.uid, point.parameters)
+    old, new = (bench.joined(commit, difference.looks) for commit in (difference.old, difference.new))
+    pairs = Pairs.of_runs([(old, new)], metric)
     [found] = pairs.comparisons(metric.better or "lower", tolerance, alpha)
     # The search looks several times, so it asks more of a difference than one look at 95% does.
     if not difference.certain and found.verdict in ("faster", "slower"):

@@ -86,17 +86,12 @@ def compare(store: Store, options: CompareOptions) -> Compared:
 
 
 def compare_versions(
-    store: Store,
-    experiment: str,
-    baseline: Sequence[Run],
-    candidate: Sequence[Run],
-    metric: str = "",
-    tolerance: float = TOLERANCE,
+    store: Store, experiment: str, baseline: Sequence[Run], candidate: Sequence[Run]
 ) -> Report:
     """Runs of some points in one version, against runs of the same points in another."""
     stored = store.experiment(experiment)
     old, new = (Selection.of_runs(experiment, stored, runs).versioned() for runs in (baseline, candidate))
-    return report_on(old, new, metric, tolerance, whole=True)
+    return report_on(old, new, whole=True)
 
 
 def compare_hosts(store: Store, result: "Result") -> list[Report]:

@@ -144,7 +144,7 @@ def _sheet(store: Store, address: str, view: View, uids: Collection[str] | None,
 
 
 def _uids_in(sheet: Sheet) -> Ids:
-    return sheet.table.uids[sheet.rows if sheet.frame is sheet.table else sheet.points]
+    return sheet.table.uids[sheet.shown_points]
 
 
 def read_dataset(store: Store, name: str, uids: Ids | None = None) -> Dataset:

@@ -1,6 +1,5 @@
 """The `history` operation: each point over its versions, the steps in them, and the gate on those."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ from perfx.core.columns import values_of
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
 from perfx.core.version import find_version
+from perfx.operations.gate import check_limit
 from perfx.operations.selection import Selection
 from perfx.render.document import Answer
 from perfx.render.history_text import PointStep, by_version, history_blocks, point_names
@@ -37,8 +37,7 @@ class HistoryOptions:
     """How many histories are drawn."""
 
     def __post_init__(self) -> None:
-        if self.fail_if_slower is not None and not 0 <= self.fail_if_slower < math.inf:
-            raise PerfxError("--fail-if-slower must be a share that is not negative, such as 3% or 0.03.")
+        check_limit(self.fail_if_slower)
         if self.plots < 0:
             raise PerfxError("--plots cannot be negative.")
 

@@ -9,14 +9,14 @@ import msgspec
 
 from perfx.core.dimension import Dimension, Direction
 from perfx.core.errors import PerfxError, did_you_mean
-from perfx.core.text import counted, printable
+from perfx.core.text import counted, first_few, printable
 from perfx.core.version import version_names
 from perfx.operations.exclude import differing_exclusions
 from perfx.operations.filing import filed
 from perfx.operations.importing import Preview, keep, preview, unwatched
 from perfx.operations.undo import replacing
 from perfx.readers.corrections import fact_names
-from perfx.readers.source import ColumnRole, Imported, Options, Progress
+from perfx.readers.source import ColumnRole, Imported, Options, Progress, shown_role
 from perfx.render.document import Answer
 from perfx.storage.adding import Added
 from perfx.storage.store import Store
@@ -149,14 +149,8 @@ def _column_lines(imported: Imported) -> Iterator[str]:
     for role, names in columns.items():
         if not names:
             continue
-        text = f"  {role:12} {printable(', '.join(names[:_MOST_LISTED]))}"
-        if len(names) > _MOST_LISTED:
-            text += f", and {len(names) - _MOST_LISTED} more"
+        text = f"  {role:12} {printable(first_few(names, _MOST_LISTED))}"
         yield fill(text, 100, subsequent_indent=" " * 15, break_long_words=False, break_on_hyphens=False)
-
-
-def shown_role(dimension: Dimension) -> ColumnRole:
-    return "workload" if dimension.is_workload else dimension.role
 
 
 def _described(dimension: Dimension) -> str:

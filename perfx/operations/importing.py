@@ -15,7 +15,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.experiment import check_name
 from perfx.core.points import is_in
 from perfx.core.run_table import RunTable
-from perfx.core.text import printable, suggested
+from perfx.core.text import first_few, printable, suggested
 from perfx.core.uid import count_distinct
 from perfx.core.version import joined_versions
 from perfx.operations.filing import put_in_order
@@ -159,8 +159,7 @@ def _messages(parts: list[_Part]) -> Iterator[str]:
         for message in imported.messages:
             files.setdefault(message, []).append(file.source.name)
     for message, names in files.items():
-        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        yield message if len(names) >= len(parts) else f"{names[0]}{more}: {message}"
+        yield message if len(names) >= len(parts) else f"{first_few(names, 1)}: {message}"
 
 
 def _paired(files: list[_File]) -> list[_File]:

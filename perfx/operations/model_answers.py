@@ -12,7 +12,7 @@ from perfx.analyses.counters.using import AppliedModel, WhatIf, apply, parts, ra
 from perfx.core.columns import Floats, Ints, Mask, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.formula import Formula
-from perfx.core.text import counted
+from perfx.core.text import counted, first_few
 from perfx.core.units import format_quantity
 from perfx.operations.selection import heading
 from perfx.render.document import Answer, Block, Grid, Paragraph, Preformatted, notes
@@ -21,6 +21,7 @@ from perfx.tables.scope import Scope
 from perfx.tables.table import Table
 
 _MOST_LISTED = 12
+_MOST_NAMED = 6
 _TOO_GOOD = 0.005
 _DOUBT = "That is not clearly better, so the model should not be relied on."
 _PARTS = (
@@ -88,7 +89,7 @@ def dropped_notes(dropped: Mapping[str, str]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in dropped.items():
         by_reason.setdefault("redundant" if reason.startswith("repeats") else reason, []).append(name)
-    return [f"Dropped as {reason}: {_listed(names)}." for reason, names in by_reason.items()]
+    return [f"Dropped as {reason}: {first_few(names, _MOST_NAMED)}." for reason, names in by_reason.items()]
 
 
 def applied_answer(scope: Scope, name: str, formula: Formula, questions: Sequence[str] = ()) -> Answer:
@@ -178,10 +179,11 @@ def _what_if_blocks(answer: WhatIf, applied: AppliedModel) -> list[Block]:
         )
     elif not answer.unused:
         sentence += " All other inputs are held fixed, which a real change may not do."
-    unused = f"The formula does not contain {_listed(answer.unused)}, so it cannot tell that effect."
+    lacking = first_few(answer.unused, _MOST_NAMED)
+    unused = f"The formula does not contain {lacking}, so it cannot tell that effect." if lacking else ""
     return [
         Paragraph(sentence),
-        *notes([unused if answer.unused else "", _extrapolation(answer.outside)], "warning"),
+        *notes([unused, _extrapolation(answer.outside)], "warning"),
     ]
 
 
@@ -194,7 +196,9 @@ def _outcome(applied: AppliedModel, table: Table, noun: str) -> list[Block]:
     other_hosts = sorted(hosts - {formula.host})
     warnings = [_extrapolation(applied.outside)]
     if other_hosts:
-        warnings.append(f"It was trained on {formula.host}, but these rows include {_listed(other_hosts)}.")
+        warnings.append(
+            f"It was trained on {formula.host}, but these rows include {first_few(other_hosts, _MOST_NAMED)}."
+        )
     sentence = f"Applied to {count}." if applied.error is None else f"Error on {count}: {applied.error:.1%}."
     return [Paragraph(sentence), *notes(warnings, "warning")]
 
@@ -204,12 +208,7 @@ def _extrapolation(outside: Mapping[str, Mask]) -> str:
         return ""
     rows = np.any(list(outside.values()), axis=0)
     share = f"{rows.sum():,} of {len(rows):,} rows"
-    return f"Extrapolation: in {share}, {_listed(list(outside))} left the training range."
-
-
-def _listed(names: Sequence[str]) -> str:
-    first = ", ".join(names[:6])
-    return f"{first} and {len(names) - 6} more" if len(names) > 6 else first
+    return f"Extrapolation: in {share}, {first_few(list(outside), _MOST_NAMED)} left the training range."
 
 
 def _pairs(table: Table, rows: Ints, actual: Floats, predicted: Floats) -> list[dict[str, Any]]:

@@ -57,7 +57,7 @@ def report(store: Store, address: str, path: Path, options: ViewOptions) -> Answ
 
 def report_answer(store: Store, sheet: Sheet) -> Answer:
     """Gather the findings, table, plots, analyses, system and commands of a sheet into one document."""
-    experiment, rows = sheet.table.experiment, sheet.rows if sheet.frame is sheet.table else sheet.points
+    experiment, rows = sheet.table.experiment, sheet.shown_points
     runs = shown_runs(store, sheet.table, rows[:_MOST_POINTS_REPRODUCED])
     analyses = analysis_sections(store, sheet)
     sections = [

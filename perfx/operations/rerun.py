@@ -7,6 +7,7 @@ from perfx.core.columns import as_text
 from perfx.core.commands import placeholders
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
+from perfx.core.text import first_few, tallied
 from perfx.core.version import find_version
 from perfx.measuring.differences import version_differences
 from perfx.measuring.plan import DEFAULTS
@@ -128,9 +129,7 @@ def _with_references(sheet: Sheet) -> list[tuple[list[Run], list[Run]]]:
 
 
 def _changes_paragraph(differences: Sequence[str]) -> Paragraph:
-    named = ", ".join(differences[:_MOST_CHANGES_NAMED])
-    if (more := len(differences) - _MOST_CHANGES_NAMED) > 0:
-        named += f", and {more:,} more"
+    named = first_few(differences, _MOST_CHANGES_NAMED)
     return Paragraph(f"Changed: {named}" if named else "The two versions' files do not differ.")
 
 
@@ -139,8 +138,7 @@ def _verdict(reports: Sequence[Report]) -> str:
     if len(comparisons) == 1:
         [only] = comparisons
         return f"{only.verdict}: {change_text(only.ratio)} ({interval_text(only)})"
-    verdicts = [comparison.verdict for comparison in comparisons]
-    return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in dict.fromkeys(verdicts))
+    return tallied(comparison.verdict for comparison in comparisons)
 
 
 def _beside_originals(store: Store, sheet: Sheet, result: Result) -> list[str]:

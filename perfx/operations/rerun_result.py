@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import Value, as_text
-from perfx.core.dimension import STANDARD_METRICS, Dimension, main_metric
+from perfx.core.dimension import STANDARD_METRICS, Dimension, compared_metric
 from perfx.core.records import OK, Run
 from perfx.core.uid import id_text, ids_from_text
 from perfx.measuring.plan import Plan
@@ -55,9 +55,9 @@ class RerunWatch:
         labels = _labels([(point.uid, point.parameters) for point in points])
         self._labels = {(p.experiment, p.uid): label for p, label in zip(points, labels, strict=True)}
         self._baselines = {(p.experiment, p.uid, p.version.id) for p in plan.baselines if p.version}
-        stored = [store.experiment(point.experiment) for point in points[:1] if point.experiment in store]
-        self.metric = (main_metric(stored[0].dimensions) if stored else None) or TIME
-        """What the samples are of. A harness may print no time."""
+        first = plan.points[0].experiment
+        self.metric = compared_metric(store.experiment(first).dimensions if first in store else ())
+        """What the samples are of."""
         self._stored: dict[tuple[str, str], list[Run]] = {}
         for name in {point.experiment for point in points}:
             uids = [point.uid for point in points if point.experiment == name and not point.stand_in]
@@ -117,7 +117,7 @@ def rerun_result(
     pairs = [pair for sheet in sheets for pair in _old_and_new(sheet)]
     labels = _labels([(new.uid, new.parameters) for _, new in pairs])
     several_hosts = len({new.environment["host"] for _, new in pairs}) > 1
-    metric = _judged_metric(sheets[0]) if sheets else TIME
+    metric = compared_metric(sheets[0].table.experiment.dimensions if sheets else ())
     points, environment = [], []
     for (old, new), label in zip(pairs, labels, strict=True):
         verdict, comparison = judged.get(new.id, (_without_comparison(new), None))
@@ -139,11 +139,6 @@ def rerun_result(
         unchanged=bool(repeats) and not edits and not elsewhere,
         metric=metric,
     )
-
-
-def _judged_metric(sheet: Sheet) -> Dimension:
-    """A harness may print no time."""
-    return main_metric(sheet.table.experiment.dimensions) or TIME
 
 
 def environment_changes(old: Run, new: Run) -> list[str]:
@@ -168,7 +163,7 @@ def _other_comparisons(sheet: Sheet, judged: Mapping[str, object]) -> list[Compa
     wanted = is_left & (old != NO_RUN) & (runs.status[new] == OK)
     if not wanted.any():
         return []
-    metric = _judged_metric(sheet)
+    metric = compared_metric(sheet.table.experiment.dimensions)
     pairs = Pairs(Side(runs, old[wanted]), Side(runs, new[wanted]), metric)
     return [each for each in pairs.comparisons(metric.better or "lower", TOLERANCE) if each.ratio is not None]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from perfx.core.experiment import View
 from perfx.core.records import Finding, Run
-from perfx.core.text import counted
+from perfx.core.text import counted, first_few
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Result
 from perfx.render.comparison_text import comparison_blocks
@@ -93,7 +93,7 @@ def _failures(result: Result) -> Iterator[str]:
             role = " as recorded" if run.id in result.baseline_ids else ""
             cases.setdefault(text, []).append(run.uid[:8] + role)
     for text, uids in list(cases.items())[:_MOST_FAILURES]:
-        yield f"{_and_more(uids)} {text}"
+        yield f"{first_few(uids, 1)} {text}"
     if len(cases) > _MOST_FAILURES:
         yield "More points failed. `perfx show UID` says why."
 
@@ -117,8 +117,5 @@ def _findings(runs: Sequence[Run]) -> Iterator[str]:
             for finding in findings_of(run):
                 cases.setdefault(finding.kind, []).append((run.uid[:8], finding))
     for found in cases.values():
-        yield f"! {_and_more(list(dict(found)))}: {found[0][1]}"
-
-
-def _and_more(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+        uids = list(dict.fromkeys(uid for uid, _ in found))
+        yield f"! {first_few(uids, 1)}: {found[0][1]}"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
-from perfx.core.text import counted, suggested
+from perfx.core.text import counted, suggested, tallied
 from perfx.core.version import Commit, Version
 from perfx.measuring.dispatch import MOST_INTERLEAVED
 from perfx.measuring.git import known_commits
@@ -72,7 +72,7 @@ def measure_range(
         succeeded = any(run.status == "ok" for run in result.runs) or any(map(stored.get, wanted))
         complete = not {"lost", "not measured"} & set(states.values())
         conclude(answer, replace(result, ok=succeeded and complete), resumable=True)
-        return Finished(answer, _tally(states), first_point(plan, result), True, result.notes)
+        return Finished(answer, tallied(states.values()), first_point(plan, result), True, result.notes)
 
     return Job(store, plan, work, f"{name} over {revisions}")
 
@@ -123,16 +123,11 @@ def _state(runs: Sequence[Run]) -> str:
     return next((run.status for run in runs if run.status != "ok"), "ok")
 
 
-def _tally(states: Mapping[Commit, str]) -> str:
-    listed = list(states.values())
-    return ", ".join(f"{listed.count(state):,} {state}" for state in dict.fromkeys(listed))
-
-
 def _answer(name: str, states: Mapping[Commit, str], remarks: Sequence[str]) -> Answer:
     rows = [[commit.hash[:7], state, commit.subject] for commit, state in states.items() if state != "stored"]
     return Answer(
         blocks=[
-            Paragraph(f"{name}, {counted(len(states), 'commit')}: {_tally(states)}."),
+            Paragraph(f"{name}, {counted(len(states), 'commit')}: {tallied(states.values())}."),
             *([Grid.of(["commit", "status", "subject"], rows)] if rows else []),
             *notes([*remarks, f"`{suggested('history', name)}` shows the history and its steps."]),
         ],

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from perfx.core.dataset import Dataset
-from perfx.core.dimension import Direction, Role
+from perfx.core.dimension import Dimension, Direction, Role
 from perfx.core.errors import PerfxError
 
 MOST_BYTES = 2**30
@@ -150,3 +150,8 @@ class Imported:
     """What the user must know: cells that were not read, units that are unknown."""
     readings: tuple[str, ...] = ()
     """How each inferred column was read, as in `time from 4 samples, Run1 to Run4, in ms`."""
+
+
+def shown_role(dimension: Dimension) -> ColumnRole:
+    """The role that an import would have to give a column for it to become this dimension."""
+    return "workload" if dimension.is_workload else dimension.role

@@ -9,7 +9,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Column, Ids, Mask, Value, as_text, coded, numbers_of, values_of
 from perfx.core.texts import Spliced, Texts, in_batches
-from perfx.readers.source import ColumnRole
+from perfx.readers.source import ColumnRole, shown_role
 from perfx.readers.tabular.export_notation import ORDER_SUFFIX, ExportHeading, guarded, write_heading
 from perfx.render.json_table import json_texts
 from perfx.tables.frame import Frame
@@ -57,9 +57,7 @@ def _heading(sheet: Sheet, name: str) -> str:
     if name not in frame.dimensions or name == "change":
         return name
     dimension = frame.dimension(name)
-    role: ColumnRole = "workload" if dimension.is_workload else dimension.role
-    if name == sheet.table.version_column:
-        role = "version"
+    role: ColumnRole = "version" if name == sheet.table.version_column else shown_role(dimension)
     heading = ExportHeading(name, role, dimension.unit, dimension.better)
     return write_heading(heading, has_count=frame.has_spread(name))
 

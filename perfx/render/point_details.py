@@ -11,6 +11,7 @@ from perfx.core.columns import Value, as_text
 from perfx.core.experiment import Experiment, Statistic, View
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
+from perfx.core.text import first_few
 from perfx.core.uid import starts_with
 from perfx.render.bench_text import scaling_note
 from perfx.stats.diagnosis import findings_of
@@ -117,9 +118,7 @@ def entry_lines(entry: Entry) -> Iterator[str]:
         ]
         yield f"  other environment: {'; '.join(known) or 'the two have no fact in common'}"
     if entry.twins:
-        named = ", ".join(uid[:8] for uid in entry.twins[:_MOST_TWINS_NAMED])
-        others = len(entry.twins) - _MOST_TWINS_NAMED
-        yield f"  the same binary as {named}" + (f" and {others:,} more" if others > 0 else "")
+        yield f"  the same binary as {first_few([uid[:8] for uid in entry.twins], _MOST_TWINS_NAMED)}"
     for line in entry.run.details.message.splitlines():
         yield f"  {line}"
     if entry.run.status == "ok":

@@ -69,6 +69,11 @@ class Comparison:
     """A version's id, as is `candidate_version`. Empty where the run has none."""
     candidate_version: str = ""
 
+    @classmethod
+    def of_same_program(cls, uid: str, parameters: dict[str, Value]) -> "Comparison":
+        """The result for a point whose two sides are one program, and so were not measured."""
+        return cls(uid, uid, 1.0, 1.0, 1.0, "same", exact=True, parameters=parameters)
+
     def worsening(self, better: Direction) -> float | None:
         """The share by which the candidate is worse: negative if it is better, and infinite from zero.
 
@@ -201,6 +206,12 @@ class Pairs:
     def __init__(self, baseline: Side, candidate: Side, metric: Dimension) -> None:
         self._estimator = Estimator(baseline, candidate, metric)
         self._shifts: dict[float, Floats] = {}
+
+    @classmethod
+    def of_runs(cls, pairs: Sequence[tuple[Run, Run]], metric: Dimension) -> "Pairs":
+        """Each pair is a baseline and its candidate."""
+        runs, rows = RunTable.of([run for pair in pairs for run in pair]), 2 * np.arange(len(pairs))
+        return cls(Side(runs, rows), Side(runs, rows + 1), metric)
 
     def each_alone(self) -> Ratios:
         """The ratios and their intervals, as if each pair were the only one compared."""

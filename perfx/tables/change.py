@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perfx.core.columns import Floats, Ints, Mask
+from perfx.core.columns import Coded, Floats, Ints, Mask
 from perfx.core.dimension import Dimension
 from perfx.core.experiment import Statistic
 from perfx.stats.comparison import Pairs, differs
@@ -19,6 +19,11 @@ class Changes(NamedTuple):
     """NaN where a row has nothing to be compared with."""
     within_noise: Mask
     """Whether `perfx compare` calls the run neither faster nor slower."""
+
+
+def noise_column(shares: Floats, within_noise: Mask) -> Coded:
+    """The column `change_within_noise`, which is unknown where there is no change."""
+    return Coded(np.where(np.isnan(shares), 2, within_noise).astype(np.uint8), [False, True, None])
 
 
 def changes_of(rows: Rows, chosen: Ints, metric: Dimension, statistic: Statistic) -> Changes:

@@ -24,7 +24,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import Segments
 from perfx.tables.cells import is_change, spelled
-from perfx.tables.change import ratios
+from perfx.tables.change import noise_column, ratios
 from perfx.tables.frame import Frame, given, whole
 from perfx.tables.ordering import level_ranks
 from perfx.tables.table import Table
@@ -220,7 +220,7 @@ class Groups(Grouping):
         clear = self._summarised(change, np.where(noisy, 0, self.segments(change.name).values))
         shown = self.numbers(change.name)
         within_noise = (clear * shown <= 0) | (np.abs(clear) < np.abs(shown) / 2)
-        return Coded(np.where(np.isnan(shown), 2, within_noise).astype(np.uint8), [False, True, None])
+        return noise_column(shown, within_noise)
 
     def _best(self) -> Floats:
         values = self.segments(self.main_metric).values

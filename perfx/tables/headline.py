@@ -12,7 +12,7 @@ from perfx.core.units import format_number
 from perfx.stats.comparison import TOLERANCE, Pairs, verdict_of
 from perfx.stats.log_samples import Side
 from perfx.tables.cells import show_value, spelled
-from perfx.tables.layout import default_layout
+from perfx.tables.layout import varying_parameters
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.ordering import sort_rows
 from perfx.tables.sheet import Sheet
@@ -64,9 +64,8 @@ def headline(sheet: Sheet, row: int) -> Headline | None:
 
 def _label(table: Table, row: int, among: Ints) -> str:
     """Name a point by the parameters that tell it from these rows, or by its UID if many vary."""
-    shown = default_layout(table).columns
     names: list[str] = []
-    varying = [name for name in table.experiment.parameter_names if name in shown]
+    varying = varying_parameters(table)
     if len(varying) <= _MOST_PARAMETERS:
         for name in varying:
             codes = coded(table.column(name)).codes

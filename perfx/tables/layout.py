@@ -29,6 +29,11 @@ def default_layout(table: Table) -> Layout:
     return _layouts[table]
 
 
+def varying_parameters(table: Table) -> list[str]:
+    shown = default_layout(table).columns
+    return [name for name in table.experiment.parameter_names if name in shown]
+
+
 def _lay_out(table: Table) -> Layout:
     if not len(table):
         return Layout(list(table.dimensions), {}, [])

@@ -66,10 +66,10 @@ def table_of_point(store: Store, address: Address, view: View) -> Table:
         return Table(experiment, rows_of_part(store, experiment, runs), view)
 
 
-def open_sheet(store: Store, address: str, view: View | None = None, limit: int | None = None) -> Sheet:
+def open_sheet(store: Store, address: str, view: View | None = None) -> Sheet:
     """`address` is an experiment's name, perhaps with `@HOST`, `@VERSION` or both."""
     name, at = split_address(store, address)
-    return make_sheet(open_table(store, name, view), view or View(), limit, at)
+    return make_sheet(open_table(store, name, view), view or View(), at=at)
 
 
 def point_runs(store: Store, address: Address) -> list[Run]:

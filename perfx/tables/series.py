@@ -6,7 +6,7 @@ import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ints, coded, combine, numbers_of
 from perfx.core.errors import PerfxError
-from perfx.tables.layout import default_layout
+from perfx.tables.layout import varying_parameters
 from perfx.tables.table import Table
 
 _RESOURCE = re.compile(r"thread|proc|rank|core|node|worker|job|task|mpi|cpus|^n?p$", re.IGNORECASE)
@@ -19,10 +19,10 @@ def is_resource(name: str) -> bool:
 
 def default_axis(table: Table) -> str:
     """The numeric parameter to scale against: a count of processors, or else the one with most values."""
-    shown, choices = default_layout(table).columns, {}
-    for name in table.experiment.parameter_names:
+    choices = {}
+    for name in varying_parameters(table):
         column = table.runs.parameters.get(name)
-        if name in shown and column and column.is_numeric:
+        if column and column.is_numeric:
             choices[name] = (is_resource(name), len(column.levels))
     if not choices:
         raise PerfxError(

@@ -68,6 +68,11 @@ class Sheet:
         )
         return [*chosen[:place], *beside, *chosen[place:], *last]
 
+    @property
+    def shown_points(self) -> Ints:
+        """The table's rows that are shown, in order. Of groups, they are all that pass the filter."""
+        return self.rows if self.frame is self.table else self.points
+
     def with_plot(self, kind: str) -> "Sheet":
         return replace(self, view=structs.replace(self.view, plot=kind))
 

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from msgspec.structs import replace
 
-from perfx.core.columns import Coded, Column, Floats, Ids, Ints, Mask, Value, coded, combine
+from perfx.core.columns import Coded, Column, Ids, Ints, Mask, Value, coded, combine
 from perfx.core.dimension import Dimension, free_name, main_metric
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
@@ -15,7 +15,7 @@ from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import NOISY_SPREAD, Measurements
 from perfx.tables.baseline import add_relative_columns
-from perfx.tables.change import changes_of
+from perfx.tables.change import Changes, changes_of, noise_column
 from perfx.tables.derived import derived_column
 from perfx.tables.frame import Compute, Frame, given, whole
 from perfx.tables.ordering import level_ranks, sort_rows
@@ -61,8 +61,9 @@ class Table(Frame):
             self._add_version(free_name("version", [*self.names(), *view.derived]))
         if main and (rows.reference >= 0).any():
             note = "Against the version before, the previous run or the first environment. ~ could be noise."
-            self.add(Dimension("change", "metric", FRACTION, main.better, note=note), self._change)
-            self.add_companion("change", "within_noise", self._change_within_noise)
+            change = Dimension("change", "metric", FRACTION, main.better, note=note)
+            self.add(change, lambda rows: self._changes(rows).shares)
+            self.add_companion("change", "within_noise", lambda rows: noise_column(*self._changes(rows)))
         self._add_annotations()
         for name, expression in view.derived.items():
             self._add_derived(name, expression)
@@ -263,14 +264,9 @@ class Table(Frame):
         dimension = Dimension(name, "environment", note="The program as it was measured.")
         self.add(dimension, whole(lambda: Coded(self.rows.version, names)))
 
-    def _change(self, rows: Ints | None) -> Floats:
+    def _changes(self, rows: Ints | None) -> Changes:
         chosen = np.arange(len(self)) if rows is None else rows
-        return changes_of(self.rows, chosen, self.dimension(self.main_metric), self.statistic).shares
-
-    def _change_within_noise(self, rows: Ints | None) -> Coded:
-        chosen = np.arange(len(self)) if rows is None else rows
-        shares, within_noise = changes_of(self.rows, chosen, self.dimension(self.main_metric), self.statistic)
-        return Coded(np.where(np.isnan(shares), 2, within_noise).astype(np.uint8), [False, True, None])
+        return changes_of(self.rows, chosen, self.dimension(self.main_metric), self.statistic)
 
     def _add_annotations(self) -> None:
         annotations = self.experiment.annotations

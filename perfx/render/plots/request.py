@@ -14,7 +14,7 @@ from perfx.render.plots.scale import Scale
 from perfx.tables.cells import cells, is_numeric
 from perfx.tables.frame import Frame
 from perfx.tables.groups import Grouping
-from perfx.tables.layout import default_layout
+from perfx.tables.layout import varying_parameters
 from perfx.tables.ordering import level_ranks
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
@@ -106,8 +106,7 @@ class Request:
         return measured.spread(statistic) * np.abs(measured.centre(statistic))
 
     def varying_parameters(self) -> list[str]:
-        shown = default_layout(self.table).columns
-        return [name for name in self.table.experiment.parameter_names if name in shown]
+        return varying_parameters(self.table)
 
     def axis(self, name: str, log: bool | None, *data: Floats, wide: float = _WIDE) -> Axis:
         """Where `log` is None, the axis is logarithmic if the data span a wide range."""

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from perfx.core.columns import numbers_of
-from perfx.tables.layout import default_layout
+from perfx.tables.layout import default_layout, varying_parameters
 from perfx.tables.series import is_resource
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
@@ -50,7 +50,7 @@ def _ranked(table: Table) -> dict[str, int]:
 def _scores(table: Table) -> dict[str, int]:
     """Rate each kind. Zero means that it does not apply, and 100 that nothing says more."""
     shown, metric, runs = default_layout(table).columns, table.main_metric, table.runs
-    varying = [name for name in table.experiment.parameter_names if name in shown and name in runs.parameters]
+    varying = [name for name in varying_parameters(table) if name in runs.parameters]
     levels = {name: len(runs.parameters[name].levels) for name in varying}
     numeric = [name for name in varying if runs.parameters[name].is_numeric]
     points, many = table.point_count, table.point_count > _MANY_POINTS
