@@ -37,8 +37,8 @@ def locate(store: Store, text: str) -> Address:
         place = f"of {experiment}" if experiment else "in the store"
         raise PerfxError(f"No point {place} has a UID that starts with {prefix}. `perfx table` lists them.")
     if len(found) > 1:
-        listed = "".join(f"\n  {address}" for address in addresses) + (
-            "\n  …" if len(found) > _MOST_LISTED else ""
-        )
+        listed = "".join(f"\n  {address}" for address in addresses)
+        if len(found) > _MOST_LISTED:
+            listed += "\n  …"
         raise PerfxError(f"{text} matches {len(found):,} points. Give one of them:{listed}")
     return addresses[0]

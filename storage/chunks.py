@@ -45,6 +45,7 @@ class _Array(msgspec.Struct, array_like=True):
 
 
 def encode(runs: RunTable) -> Iterator[Chunk]:
+    # These are about the bytes that each run takes: some for each sample, and some for itself.
     sizes = runs.counts.astype(np.int64) * (5 + 8 * len(runs.metrics)) + 32 + 2 * len(runs.parameters)
     edges = np.flatnonzero(np.diff(np.cumsum(sizes) // _CHUNK_BYTES)) + 1
     for start, stop in pairwise([0, *edges.tolist(), len(runs)]):

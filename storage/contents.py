@@ -18,7 +18,7 @@ from perfx.storage.database import Database
 _SMALLEST_PIECE, _LARGEST_PIECE = 2**11, 2**16
 _CUT_BITS = 12  # One place in 4,096 is a cut.
 _SCANNED_BYTES = 2**20
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing.
 
 
 class _StoredRecipe(msgspec.Struct, array_like=True):
@@ -123,4 +123,5 @@ def _cuts(content: bytes) -> Iterator[int]:
     places = len(content) - 7 if len(content) > 2 * _SMALLEST_PIECE else 0
     for start in range(0, places, _SCANNED_BYTES):
         windows = np.ndarray(min(_SCANNED_BYTES, places - start), "<u8", content, start, strides=(1,))
-        yield from (start + np.flatnonzero(windows * _ODD >> np.uint64(64 - _CUT_BITS) == 1)).tolist()
+        hashes = windows * _HASH_FACTOR >> np.uint64(64 - _CUT_BITS)
+        yield from (start + np.flatnonzero(hashes == 1)).tolist()

@@ -45,9 +45,8 @@ class Database:
 
     def close(self) -> None:
         """What this connection wrote first moves from the -wal file into the store, for a plain copy."""
-        with suppress(
-            sqlite3.ProgrammingError, PerfxError
-        ):  # It is closed already, or the disk is full. Nothing is lost.
+        # It may be closed already, or the disk may be full. Nothing is lost.
+        with suppress(sqlite3.ProgrammingError, PerfxError):
             if self._connection.total_changes:
                 self._checkpoint("FULL")
         self._connection.close()

@@ -52,7 +52,10 @@ def against_revision(
     merge: bool = False,
     afterwards: Callable[[Store, Result], None] | None = None,
 ) -> Job:
-    """`afterwards` is given the working tree's runs."""
+    """The plan has each point twice: at the revision, and then in the working tree.
+
+    `afterwards` is given the working tree's runs.
+    """
     if options.detach:
         raise PerfxError("--against gives its verdict when the runs are in, so it cannot go with --detach.")
     revisions = Revisions(source, points)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from perfx.measuring.sweep import plan_versions, sweep_of
 from perfx.operations.bisect_answer import bisect_answer, metric_named
 from perfx.operations.culprit_functions import TIMES, add_changed_functions
 from perfx.operations.gate import check_limit
-from perfx.operations.job import Finished, Job, Options, Plan, Session
+from perfx.operations.job import Finished, Job, Options, Plan, Progress, Session
 from perfx.render.document import Answer
 from perfx.runners.point import Point
 from perfx.stats.comparison import TOLERANCE, compare_runs
@@ -58,11 +58,16 @@ def bisect(
             "Each commit is built only once. To bisect a build's time, make it the recipe's `run`."
         )
     source, points, name, trusted = _subject(store, target, values or {})
+    _, wanted = split_choice(source.packed.recipe, values or {})
     bisection = _Bisection(
-        Revisions(source, points), options, experiment or f"{name}-bisect", metric or "time", tolerance
+        Revisions(source, points),
+        options,
+        experiment or f"{name}-bisect",
+        metric or "time",
+        tolerance,
+        source.benchmark,
+        wanted,
     )
-    bisection.benchmark = source.benchmark
-    _, bisection.wanted = split_choice(source.packed.recipe, values or {})
     old, new = bisection.ends(good, bad)
     plan = bisection.plan(store, [old, new], points)
     if not trusted:
@@ -93,18 +98,19 @@ def _subject(
     return source, [point.parameters], target.experiment, trusted
 
 
+@dataclass
 class _Bisection:
-    def __init__(
-        self, revisions: Revisions, options: Options, experiment: str, metric: str, tolerance: float
-    ) -> None:
-        self._revisions, self._options, self._experiment = revisions, options, experiment
-        self._metric, self._tolerance = metric, tolerance
-        self._sources: dict[str, Source] = {}
-        self._notes: list[str] = []
-        self.benchmark = ""
-        """Of a suite: the benchmark that is followed, once that is known."""
-        self.wanted = ""
-        """What the user said that it is called."""
+    _revisions: Revisions
+    _options: Options
+    _experiment: str
+    _metric: str
+    _tolerance: float
+    _benchmark: str
+    """The benchmark of a suite that is followed, once that is known."""
+    _wanted: str
+    """What the user called that benchmark."""
+    _sources: dict[str, Source] = field(default_factory=dict)
+    _notes: list[str] = field(default_factory=list)
 
     def ends(self, good: str, bad: str) -> tuple[str, str]:
         top = self._revisions.top
@@ -131,7 +137,7 @@ class _Bisection:
                 self._sources[commit] = self._revisions.at(self.commit(commit))
         sources = [self._sources[commit] for commit in commits]
         plan = plan_versions(store, sources, points, self._options, experiment=self._experiment)
-        plan = plan.with_points({point: replace(point, benchmark=self.benchmark) for point in plan.points})
+        plan = plan.with_points({point: replace(point, benchmark=self._benchmark) for point in plan.points})
         return replace(plan, own=frozenset(plan.points))
 
     def run(self, store: Store, session: Session, plan: Plan, old: str, new: str) -> Finished:
@@ -143,7 +149,7 @@ class _Bisection:
         facts = [
             old,
             new,
-            self.wanted,
+            self._wanted,
             self._metric,
             self._tolerance,
             machines[0].environment(plan.points[0]),
@@ -163,11 +169,12 @@ class _Bisection:
             self._metric,
             record,
         )
-        session.overall_progress = lambda step: step._replace(
-            phase=step.phase
-            if step.is_held_up
-            else f"{step.phase}, {counted(len(record.programs), 'commit')} tried"
-        )
+
+        def with_commits_tried(step: Progress) -> Progress:
+            tried = counted(len(record.programs), "commit")
+            return step if step.is_held_up else step._replace(phase=f"{step.phase}, {tried} tried")
+
+        session.overall_progress = with_commits_tried
         graph = Graph(parents_between(self._revisions.top, old, new))
         try:
             outcome = search.bisect(graph, old, new, bench, self._tolerance)
@@ -181,7 +188,7 @@ class _Bisection:
             return Finished(Answer(messages=[reason], outcome="failed"), "an end is broken", notes=[reason])
         self._forget(store)
         if plan.points[0].is_suite:
-            self._notes.append(f"It followed {self.benchmark}. --set benchmark=NAME chooses another.")
+            self._notes.append(f"It followed {self._benchmark}. --set benchmark=NAME chooses another.")
         elif len(plan.points) > 2:
             self._notes.append(
                 f"Of {len(plan.points) // 2:,} points, the one that changed most was followed."
@@ -202,8 +209,8 @@ class _Bisection:
         if not plan.points[0].is_suite:
             return next(point for point in plan.points if point.uid == uid)
         stored = stored_points(store, self._experiment, [uid])[uid]
-        self.benchmark = stored.harness.benchmark if stored.harness else ""
-        return replace(plan.points[0], uid=uid, parameters=stored.parameters, benchmark=self.benchmark)
+        self._benchmark = stored.harness.benchmark if stored.harness else ""
+        return replace(plan.points[0], uid=uid, parameters=stored.parameters, benchmark=self._benchmark)
 
     def _most_changed(self, store: Store, session: Session, plan: Plan) -> str:
         """The UID of the point whose ends differ most certainly, and then most."""
@@ -215,7 +222,7 @@ class _Bisection:
         metric = metric_named(store, self._experiment, self._metric)
         ranks = {} if is_suite else {plan.points[0].uid: (False, -1.0)}
         news = result.without_baselines().runs
-        for new in runs_named(news, self.wanted) if is_suite else news:
+        for new in runs_named(news, self._wanted) if is_suite else news:
             if new.uid in olds and new.values(self._metric) and olds[new.uid].values(self._metric):
                 found = compare_runs(olds[new.uid], new, metric, tolerance=self._tolerance)
                 size = abs(math.log(found.ratio)) if found.ratio and found.ratio > 0 else 0

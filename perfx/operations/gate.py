@@ -67,6 +67,7 @@ def _fault(report: Report, comparison: Comparison, limit: float) -> str:
     excess = f"more than {limit * 100:g}% {'slower' if report.metric.unit == 's' else 'worse'}"
     if comparison.verdict == "slower" and worse > limit:
         return f"is {excess}."
+    # An unclear change fails too, where its estimate is well past the limit.
     if comparison.verdict != "unclear" or worse <= max(limit, report.tolerance):
         return ""
     if _may_be_chance(comparison, better, limit):

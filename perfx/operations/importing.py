@@ -265,13 +265,8 @@ def open_file(store: Store, path: str, progress: Progress = unwatched) -> tuple[
     added = keep(
         store, replace(previewed, experiments=experiments), merge=unread.files[0].format is not BUNDLE
     )
-    messages = [
-        m
-        for imported, a in zip(previewed.imports, added, strict=True)
-        if a.new_runs
-        for m in imported.messages
-    ]
-    return added[0].experiment, tuple(messages)
+    new = [imported for imported, each in zip(previewed.imports, added, strict=True) if each.new_runs]
+    return added[0].experiment, tuple(message for imported in new for message in imported.messages)
 
 
 def _holder(store: Store, file: _File) -> str:

@@ -22,7 +22,9 @@ from perfx.tables.table import Table
 
 _MOST_LISTED = 12
 _MOST_NAMED = 6
+_MOST_PREDICTIONS = 100
 _TOO_GOOD = 0.005
+"""An error below this suggests that an input is computed from the target."""
 _DOUBT = "That is not clearly better, so the model should not be relied on."
 _PARTS = (
     "The base is what the least active rows would take. A part below zero is a counter that goes with less, "
@@ -103,18 +105,18 @@ def applied_answer(scope: Scope, name: str, formula: Formula, questions: Sequenc
             fit_figure(formula, applied.actual, applied.predicted, "training rows may be among them")
         )
     if applied.error is None or len(applied.rows) <= _MOST_LISTED:
-        shown = _pairs(table, applied.rows, applied.actual, applied.predicted)[:100]
         rows = [
-            [
-                pair["uid"],
-                *("" if pair[k] is None else format_quantity(pair[k], formula.unit) for k in list(pair)[1:]),
-            ]
-            for pair in shown
+            [pair["uid"], _amount(pair["actual"], formula.unit), _amount(pair["predicted"], formula.unit)]
+            for pair in _pairs(table, applied.rows, applied.actual, applied.predicted)[:_MOST_PREDICTIONS]
         ]
         blocks.append(Grid.of(("uid", "measured", "predicted"), rows, ("measured", "predicted")))
     data |= {"version": scope.version, "held_out_error": formula.error, **_applied_data(applied, table)}
     title = heading(table.experiment.name, scope.version, f"model {name} of {formula.target}")
     return Answer(title, [*blocks, *notes(scope.notes)], data)
+
+
+def _amount(value: float | None, unit: str) -> str:
+    return "" if value is None else format_quantity(value, unit)
 
 
 def _formula_parts(

@@ -55,13 +55,13 @@ name = {name}
 
 
 def example_recipe(name: str) -> str:
-    """One that runs as it is."""
+    """Return a commented recipe that runs as it is."""
     run, build = 'run = "sleep {seconds}"', '"cc -O2 -o main main.c"'
     return _TEMPLATE.format(name=toml_value(name), run=run, build=build, parameters="seconds = [0.01, 0.02]")
 
 
 def starter_recipe(store: Store, address: Address) -> str:
-    """With the point's parameters filled in. Once it is attached, each point brings its own values."""
+    """Return a recipe with the point's parameters. Once it is attached, each point brings its own values."""
     parameters = stored_points(store, address.experiment, [address.uid])[address.uid].parameters
     flags = [name for name, value in parameters.items() if isinstance(value, str) and value.startswith("-")]
     run = " ".join(["./main", *(f"{{{name}}}" for name in parameters if name not in flags)])
@@ -158,8 +158,7 @@ def toml_key(name: str) -> str:
 
 
 def toml_value(value: Value) -> str:
-    return (
-        json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
-        if isinstance(value, str)
-        else as_text(value)
-    )
+    if not isinstance(value, str):
+        return as_text(value)
+    # A JSON string is a TOML string, except that TOML wants DEL escaped too.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

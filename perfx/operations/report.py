@@ -83,10 +83,8 @@ def _versions(sheet: Sheet) -> str:
     commits = {version.id: version.commit for version in table.experiment.versions}
     names = []
     for place in places[:_MOST_VERSIONS]:
-        name, commit = (
-            table.rows.versions.names[place] or "unknown",
-            commits.get(table.rows.versions.ids[place]),
-        )
+        name = table.rows.versions.names[place] or "unknown"
+        commit = commits.get(table.rows.versions.ids[place])
         names.append(f"{name} ({commit.subject})" if commit and commit.subject else name)
     if len(places) > 1:
         return f"The rows are of {len(places):,} versions. The newest come first: {', '.join(names)}."

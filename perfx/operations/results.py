@@ -28,7 +28,7 @@ def result_sheets(store: Store, result: Result) -> list[Sheet]:
 
 
 def brief_table(sheet: Sheet) -> Results:
-    """Less the columns that `perfx table` has for whoever wants them."""
+    """Leave out the counters and the minor metrics, which `perfx table` still shows."""
     dimension = sheet.table.dimension
     columns = [name for name in sheet.columns if name not in _MINOR and dimension(name).role != "counter"]
     return Results(replace(sheet, view=View(columns=tuple(columns))))

@@ -109,7 +109,7 @@ def _overview(scaling: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> 
         for curve, predictions in pairs
     ]
     headings = ("series", "speed-up", "pays up to", "prediction", "error", "law")
-    return Grid.of(headings, rows, headings[1:3] + headings[4:5])
+    return Grid.of(headings, rows, ("speed-up", "pays up to", "error"))
 
 
 def _curve_blocks(scaling: Scaling, curve: Curve, predictions: list[Prediction]) -> list[Block]:
@@ -180,7 +180,9 @@ def _limit_text(scaling: Scaling, curve: Curve) -> str:
 def _prediction_text(prediction: Prediction, metric: Dimension) -> str:
     if math.isnan(prediction.value):
         return "no prediction, since the law falls below zero"
-    value, low, high = (_quantity_text(number, metric.unit) for number in prediction[1:])
+    value, low, high = (
+        _quantity_text(number, metric.unit) for number in (prediction.value, prediction.low, prediction.high)
+    )
     return f"{value} ({low} to {high})" if math.isfinite(prediction.high) else f"{value} ({low} or more)"
 
 
@@ -191,10 +193,9 @@ def _figures(scaling: Scaling, curve: Curve, law: Law) -> str:
     if first != 1 and "serial_fraction" in figures and not scaling.weak:
         serial = figures["serial_fraction"]
         serial /= serial + (1 - serial) / first
-        figures, start = (
-            {"serial_fraction": serial} | ({"speedup_limit": 1 / serial} if serial else {}),
-            first,
-        )
+        figures, start = {"serial_fraction": serial}, first
+        if serial:
+            figures["speedup_limit"] = 1 / serial
     parts = [
         f"serial fraction {format_number(value * 100, 3)}%"
         if name == "serial_fraction"

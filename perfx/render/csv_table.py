@@ -89,5 +89,6 @@ def _cell(value: Value) -> str:
     if not text or text.isalnum():
         return text
     # The writer quotes a carriage return only if its lines end in one, which shell tools would trip over.
+    # `writerow` returns what its file's `write` does, which here is the line itself.
     line: str = csv.writer(SimpleNamespace(write=str)).writerow([text])
     return line.removesuffix("\r\n")

@@ -33,9 +33,7 @@ def interval_text(change: LevelChange) -> str:
 
 def state_text(change: LevelChange, metric: Dimension) -> str:
     """Whether it was for the worse, and whether it still stands."""
-    word = (
-        change.verdict
-        if metric.unit == "s"
-        else {"slower": "worse", "faster": "better"}.get(change.verdict, "changed")
-    )
+    word: str = change.verdict
+    if metric.unit != "s":
+        word = {"slower": "worse", "faster": "better"}.get(word, word)
     return painted(word, verdict_colour(word)) if change.stands else f"{word}, undone"

@@ -110,12 +110,13 @@ def _qualifiers(frame: Frame, name: str, rows: Ints, values: CodedCells) -> Code
     parts = [kinds, *map(coded, (rounded, *rest))]
     firsts, codes = distinct_rows(parts)
     main, levels = name == frame.main_metric, []
-    for row, kind, *more in zip(firsts.tolist(), *(part[firsts].tolist() for part in parts), strict=True):
+    by_level = zip(firsts.tolist(), *(part[firsts].tolist() for part in parts), strict=True)
+    for row, kind, share, count, *summary in by_level:
         # A size or a frequency that never moved reads better bare.
-        if kind is None or not (main or (any(more[::2]) and kind)):
+        if kind is None or not (main or (kind and (share or any(summary)))):
             levels.append(Cell(""))
         else:
-            whole = measured_cell(values.levels[values.codes[row]], *more, lone=main)
+            whole = measured_cell(values.levels[values.codes[row]], share, count, *summary, lone=main)
             levels.append(Cell("", "", whole.spread, whole.size))
     return CodedCells(codes, levels)
 

@@ -9,6 +9,8 @@ from perfx.core.value_order import order_of
 from perfx.tables.frame import Frame
 
 _MOST = 40
+_MOST_CHARACTERS, _MOST_VALUES = 500, 5000
+"""No more are looked at, so that completion keeps up with the keys."""
 _VALUE = re.compile(r"""(`[^`]+`|[\w.]+)\s*(?:[=!<>]=|[=<>])\s*("[^"]*|'[^']*|[^\s"'=()]*)$""")
 _NAME = re.compile(r"(`[^`]*|[^\W\d][\w.]*|)$")
 
@@ -20,11 +22,11 @@ class Completion(NamedTuple):
 
 
 def complete(text: str, frame: Frame) -> Completion:
-    tail = max(0, len(text) - 500)
+    tail = max(0, len(text) - _MOST_CHARACTERS)
     if match := _VALUE.search(text, tail):
         names = [name for name in frame.names() if name.lower() == match[1].strip("`").lower()]
         column = frame.column(names[0]) if names and not frame.dimension(names[0]).measured else None
-        levels = column.pruned().levels[:5000] if isinstance(column, Coded) else []
+        levels = column.pruned().levels[:_MOST_VALUES] if isinstance(column, Coded) else []
         typed = match[2].lstrip("\"'").lower()
         values = (quote_value(level) for level in sorted(levels, key=order_of(levels)))
         return Completion(

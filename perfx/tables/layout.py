@@ -8,6 +8,7 @@ import numpy as np
 from perfx.core.columns import Coded, Column, Value, values_of
 from perfx.tables.table import MACHINE, Table
 
+_ROLE_ORDER = ("metric", "parameter", "counter", "environment")
 _ALWAYS_SHOWN = ("binary_size", "cpu_freq")
 _MOST_LEADING_PARAMETERS = 3  # More would push the time off a narrow screen.
 
@@ -47,19 +48,14 @@ def _lay_out(table: Table) -> Layout:
             continue
         rows = everything if dimension.measured or name in (*labels, "status") else own
         # A few rows settle most columns.
-        same = _is_constant(table.take(name, rows[:: len(rows) // 50 + 1])) and _is_constant(
-            table.take(name, rows)
-        )
+        few = rows[:: len(rows) // 50 + 1]
+        same = _is_constant(table.take(name, few)) and _is_constant(table.take(name, rows))
         value = values_of(table.take(name, rows[:1]))[0]
-        if same and (
-            value is None or value == "" or (dimension.measured and value == 0 and name not in results)
-        ):
+        is_empty = value in (None, "") or (dimension.measured and value == 0 and name not in results)
+        is_needed = name in ("uid", *results, *_ALWAYS_SHOWN, *labels)
+        if same and is_empty:
             blank.append(name)
-        elif (
-            not same
-            or name in ("uid", *results, *_ALWAYS_SHOWN, *labels)
-            or (dimension.measured and len(rows) == 1)
-        ):
+        elif not same or is_needed or (dimension.measured and len(rows) == 1):
             shown.append(name)
         elif name != "status":
             folded[name] = value
@@ -67,10 +63,9 @@ def _lay_out(table: Table) -> Layout:
             shown.append(name)
 
     parameters = [name for name in table.experiment.parameter_names if name in shown]
-    few = len(parameters) <= _MOST_LEADING_PARAMETERS
     lead = [
         "uid",
-        *(parameters if few else []),
+        *(parameters if len(parameters) <= _MOST_LEADING_PARAMETERS else []),
         *results,
         table.version_column,
         *labels,
@@ -79,10 +74,7 @@ def _lay_out(table: Table) -> Layout:
         *_ALWAYS_SHOWN,
         *parameters,
     ]
-    rest = sorted(
-        shown,
-        key=lambda name: ("metric", "parameter", "counter", "environment").index(table.dimension(name).role),
-    )
+    rest = sorted(shown, key=lambda name: _ROLE_ORDER.index(table.dimension(name).role))
     return Layout([name for name in dict.fromkeys([*lead, *rest]) if name in shown], folded, blank)
 
 

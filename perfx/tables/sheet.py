@@ -55,17 +55,10 @@ class Sheet:
         # No choice of columns hides a change, a failure, or that rows differ in machine or version.
         chosen = list(dict.fromkeys(["uid", *map(table.resolve, self.view.columns)]))
         place = chosen.index(table.main_metric) + 1 if table.main_metric in chosen else len(chosen)
-        beside, last = (
-            [name for name in names if name in layout.columns and name not in chosen]
-            for names in (
-                ("change", f"{table.main_metric}_rel", "status"),
-                (
-                    table.version_column,
-                    *sorted(table.telling_facts, key="stand_in".__ne__),
-                    *self.view.derived,
-                ),
-            )
-        )
+        left_out = set(layout.columns) - set(chosen)
+        beside = [name for name in ("change", f"{table.main_metric}_rel", "status") if name in left_out]
+        facts = sorted(table.telling_facts, key=lambda name: name != "stand_in")
+        last = [name for name in (table.version_column, *facts, *self.view.derived) if name in left_out]
         return [*chosen[:place], *beside, *chosen[place:], *last]
 
     @property

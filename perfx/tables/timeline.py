@@ -268,6 +268,5 @@ def _changed_too(environments: list[Environment], before: Ints, after: Ints) -> 
     ]
     if software := [fact for fact in changed if fact not in (*IDENTITY, "source")]:
         return f"{', '.join(software)} changed too"
-    return (
-        "the machine changed too" if set(changed) & set(IDENTITY) and 2 * len(old) <= len(before) + 1 else ""
-    )
+    was_steady = 2 * len(old) <= len(before) + 1
+    return "the machine changed too" if was_steady and set(changed) & set(IDENTITY) else ""

@@ -21,6 +21,8 @@ from perfx.tables.table import Table
 
 _WIDE = 100
 _LONGEST_NAME = 30
+_MOST_NAMING = 3
+"""With more parameters that vary, a point goes by its UID."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ class Request:
     def short_names(self, rows: Ints) -> list[str]:
         """Each row's parameters if they are few and short, and else its UID."""
         names = self.varying_parameters()
-        if 0 < len(names) < 4:
+        if 0 < len(names) <= _MOST_NAMING:
             columns = [named_values(self.table, name, rows) for name in names]
             texts = [" ".join(parts) for parts in zip(*columns, strict=True)]
             if all(len(text) <= _LONGEST_NAME for text in texts):
@@ -139,12 +141,16 @@ class Request:
         A `brief` label leaves the UID out where the parameters name the point.
         """
         table, names = self.table, self.varying_parameters()
-        parts = [] if brief and 0 < len(names) < 4 else [[id_text(uid)[:8] for uid in table.uids[rows]]]
+        parts = (
+            []
+            if brief and 0 < len(names) <= _MOST_NAMING
+            else [[id_text(uid)[:8] for uid in table.uids[rows]]]
+        )
         if len(np.unique(table.rows.environment.codes[rows])) > 1:
             parts.append([f"@{table.where_measured(row)}" for row in rows.tolist()])
         if len(np.unique(table.rows.program[rows])) > 1:
             parts.append([f"@{table.version_name(row) or '–'}" for row in rows.tolist()])
-        if len(names) < 4:
+        if len(names) <= _MOST_NAMING:
             parts += [named_values(table, name, rows) for name in names]
         return [" ".join(row) for row in zip(*parts, strict=True)]
 

@@ -94,11 +94,8 @@ def _row_height(panel: HeatMap) -> int:
 
 
 def _heat(panel: HeatMap, top: float) -> Iterator[str]:
-    left, steps, tall = (
-        _text_width([*panel.y.ticks.values()], 36) + _LINE,
-        heat_steps(panel),
-        _row_height(panel),
-    )
+    left = _text_width([*panel.y.ticks.values()], 36) + _LINE
+    steps, tall = heat_steps(panel), _row_height(panel)
     size, bottom = (_WIDTH - left - _MARGIN) / len(panel.x.ticks), top + tall * len(panel.y.ticks)
     yield shapes.upright_text(_MARGIN + 6, (top + bottom) / 2, panel.y.label)
     every = math.ceil(40 / size)

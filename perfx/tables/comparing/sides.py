@@ -110,9 +110,8 @@ def _newest_versions(store: Store, text: str) -> tuple[Selection, Selection]:
         earlier = earlier[new.in_environment(new.runs.environment[earlier])]
         earlier = earlier[places[earlier] < places[new.rows].max()]
         if len(earlier):
-            old = new.with_runs(np.r_[earlier, _not_remeasured(new, int(places[earlier].max()))])._replace(
-                name=new.experiment.name
-            )
+            rows = np.r_[earlier, _not_remeasured(new, int(places[earlier].max()))]
+            old = new.with_runs(rows)._replace(name=new.experiment.name)
             pairs.append((old.versioned(), new.versioned()))
     if not pairs:
         raise PerfxError(

@@ -41,11 +41,10 @@ def timeline_figure(
     """The `chosen` step is marked as the cursor is, and named first."""
     values, places = timeline.values, np.arange(float(len(timeline.values)))
     series = _spread(timeline)
-    for start, end in pairwise([0, *(change.index for change in timeline.changes), len(values)]):
-        if timeline.changes:
-            series.append(
-                Series(np.array([start, end - 1.0]), np.full(2, median(values[start:end])), "guide", "", "1")
-            )
+    if timeline.changes:
+        for start, end in pairwise([0, *(change.index for change in timeline.changes), len(values)]):
+            level = np.full(2, median(values[start:end]))
+            series.append(Series(np.array([start, end - 1.0]), level, "guide", "", "1"))
     series.append(Series(places, values, "dots"))
     ranked = sorted(timeline.changes, key=lambda change: (change is chosen, importance(change)))
     for rank, change in enumerate(ranked):

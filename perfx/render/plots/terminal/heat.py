@@ -20,19 +20,15 @@ def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
     corner = printable(f"{panel.y.label} ╲ {panel.x.label}")
     margin = min(max(map(cell_len, [corner, *labels])), width // 3) + 1
     lines = max(1, height - _FRAME_LINES) if height else len(labels)
-    cursor_row, cursor_column = panel.cursor or (0, 0)
-    rows = _window(len(labels), cursor_row, lines)
-    columns = _window(len(heads), cursor_column, (width - margin) // _LEAST_WIDTH)
+    cursor_row, cursor_column = panel.cursor or (None, None)
+    rows = _window(len(labels), cursor_row or 0, lines)
+    columns = _window(len(heads), cursor_column or 0, (width - margin) // _LEAST_WIDTH)
     if len(rows) < len(labels) or len(columns) < len(heads):
         corner = f"{len(rows)}×{len(columns)} of {len(labels)}×{len(heads)}"
     wide, tall = max(1, (width - margin) // len(columns)), lines // len(rows)
     # Rows of unequal height fill the room, but among thin rows they would seem to mean something.
-    tops = (
-        np.linspace(1, 1 + (lines if tall > 2 else tall * len(rows)), len(rows) + 1)
-        .round()
-        .astype(int)
-        .tolist()
-    )
+    used = lines if tall > 2 else tall * len(rows)
+    tops = np.linspace(1, 1 + used, len(rows) + 1).round().astype(int).tolist()
     canvas = Canvas(width, tops[-1] + 1)
     canvas.write(0, 0, corner, "faint", margin - 1)
     free = 0
@@ -40,18 +36,18 @@ def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
         size = cell_len(heads[column]) if wide < 6 else min(cell_len(heads[column]), wide - 1)
         start = margin + place * wide + max(0, (wide - size) // 2)
         if start >= free:
-            canvas.write(start, 0, heads[column], "cursor" if _at(panel, 1, column) else "plain", size)
+            canvas.write(start, 0, heads[column], "cursor" if column == cursor_column else "plain", size)
             free = start + size + 1
     steps = heat_steps(panel)
     for number, row in enumerate(rows):
         top, tall = tops[number], tops[number + 1] - tops[number]
-        colour: Colour = "cursor" if _at(panel, 0, row) else "plain"
+        colour: Colour = "cursor" if row == cursor_row else "plain"
         canvas.write(0, top + (tall - 1) // 2, labels[row], colour, margin - 1)
         for place, column in enumerate(columns):
             value = float(panel.values[row, column])
-            signs = ("◆" if (row, column) == panel.cursor else "") + (
-                "★" if (row, column) == panel.best else ""
-            )
+            signs = "◆" if (row, column) == panel.cursor else ""
+            if (row, column) == panel.best:
+                signs += "★"
             cell = _cell(value, panel.value.unit, int(steps[row, column]), signs, wide, tall)
             if panel.rows is not None:
                 cell.rows[:] = panel.rows[row, column]
@@ -60,10 +56,6 @@ def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
         key = colour_key(heat_scale(panel), "fill", width - margin, reverse=not panel.higher_is_better)
         canvas.write_line(margin, canvas.height - 1, key)
     return canvas
-
-
-def _at(panel: HeatMap, axis: int, place: int) -> bool:
-    return panel.cursor is not None and panel.cursor[axis] == place
 
 
 def _cell(value: float, unit: str, step: int, signs: str, width: int, height: int) -> Canvas:
