@@ -16,8 +16,6 @@ from perfx.render.document import Answer
 from perfx.storage.address import locate
 from perfx.storage.store import Store
 from perfx.storage.undo_log import Change, Exclusion
-from perfx.tables.loading import split_address
-from perfx.tables.narrowing import runs_called
 
 
 def exclude(store: Store, targets: Sequence[str], *, include: bool = False) -> Answer:
@@ -79,6 +77,10 @@ def differing_exclusions(store: Store, name: str, arriving: RunTable) -> list[st
 
 def named_runs(store: Store, target: str) -> tuple[str, RunTable]:
     """The experiment and the runs, oldest first, that a UID with any `@RUN`, `@HOST` or `@VERSION` names."""
+    # Here, since an import needs this module and no table.
+    from perfx.tables.loading import split_address
+    from perfx.tables.narrowing import runs_called
+
     point, parts = split_address(store, target)
     name, uid = locate(store, point)
     runs = store.runs_of(name, ids_from_text([uid]))
