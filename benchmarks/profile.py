@@ -22,6 +22,7 @@ import sys
 import time
 import tomllib._parser
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,8 +67,10 @@ class Program(NamedTuple):
     comment: str
 
     def functions(self) -> dict[str, str]:
-        """The source that defines each."""
-        return {name: source for source in self.sources for name in re.findall(self.definition, source)}
+        """The source that defines each. With two definitions, a loop might go in the one that never runs."""
+        defined = [(name, source) for source in self.sources for name in re.findall(self.definition, source)]
+        counts = Counter(name for name, _ in defined)
+        return {name: source for name, source in defined if counts[name] == 1}
 
     def planted(self, source: str, function: str, turns: int) -> str:
         [start] = [found.end() for found in re.finditer(self.definition, source) if found[1] == function]
