@@ -31,6 +31,7 @@ from perfx.operations.profile_stored import keep_profile, stored_profiles
 from perfx.stats.comparison_report import Report
 
 _LOOK_SECONDS = 0.2
+_MOST_CHOICES = 1000
 
 
 async def profile(app: Explorer, alone: bool = False) -> None:
@@ -49,6 +50,8 @@ async def profile_compared(app: Explorer, report: Report) -> None:
     """Of several comparisons, the user picks one."""
     if not report.experiments or not report.comparisons:
         raise PerfxError("This comparison has no two stored runs to profile.")
+    if len(report.comparisons) > _MOST_CHOICES:
+        raise PerfxError(f"These are {len(report.comparisons):,} comparisons. Select two rows to profile.")
     old, new = report.experiments[0], report.experiments[-1]
     choices = [
         Choice(
