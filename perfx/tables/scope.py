@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from perfx.core.columns import Ints, as_text, values_of
 from perfx.core.errors import PerfxError
+from perfx.core.points import is_in
 from perfx.core.records import OK
 from perfx.core.text import counted
 from perfx.core.uid import count_distinct
@@ -146,11 +147,12 @@ def _program(sheet: Sheet, environment: int, row: int | None, enough: int | None
     if (program[counts_here] == newest).all():
         return newest
     if sheet.view.where:
-        counts_here &= np.isin(runs.uid, table.uids[points])
-    counts = {
-        candidate: count_distinct(runs.uid[counts_here & (program == candidate)])
-        for candidate in np.unique(program[counts_here]).tolist()
-    }
+        counts_here &= is_in(runs.uid, table.uids[points])
+    programs, uids = program[counts_here], runs.uid[counts_here]
+    by_program = np.argsort(programs, kind="stable")
+    candidates, starts = np.unique(programs[by_program], return_index=True)
+    sizes = map(count_distinct, np.split(uids[by_program], starts)[1:])
+    counts = dict(zip(candidates.tolist(), sizes, strict=True))
     most = max(counts.values(), default=0)
     needed = min(_ENOUGH, most / 2) if enough is None else min(enough, most)
     return max((candidate for candidate, count in counts.items() if count >= needed), default=newest)
