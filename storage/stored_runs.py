@@ -98,15 +98,27 @@ class StoredRuns(Catalogue):
             return np.frombuffer(content, "<u8")
 
     def append(self, name: str, runs: RunTable) -> None:
-        """Add finished runs whose ids are new to the experiment."""
+        """Add finished runs whose ids are new to the experiment.
+
+        Small chunks are joined on the way, or a history would have one for each commit.
+        """
         with self.transaction():
-            key = self._touch(name)
-            self._database.each(
-                "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", ((key, *c) for c in chunks.encode(runs))
+            small = self._query(
+                "SELECT id FROM chunks WHERE experiment = ? AND length(arrays) + length(details) < ?",
+                self.id_of(name),
+                _SMALL_CHUNK_BYTES,
             )
-            self._query(
-                "UPDATE experiments SET points = ? WHERE id = ?", count_distinct(self.uids(name)), key
-            )
+            joined = small if len(small) >= _MOST_SMALL_CHUNKS else []
+            tables = [self._chunk(chunk, details=True) for (chunk,) in joined]
+            self._database.each("DELETE FROM chunks WHERE id = ?", joined)
+            self._insert(name, RunTable.concat([*tables, runs]))
+
+    def _insert(self, name: str, runs: RunTable) -> None:
+        key = self._touch(name)
+        self._database.each(
+            "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", ((key, *c) for c in chunks.encode(runs))
+        )
+        self._query("UPDATE experiments SET points = ? WHERE id = ?", count_distinct(self.uids(name)), key)
 
     def supersede(self, name: str, runs: RunTable) -> None:
         """Put these runs in place of the finished runs that have their ids."""
@@ -126,25 +138,15 @@ class StoredRuns(Catalogue):
         for chunk, outdated in self._chunks_with(name, "id", ids):
             held = self._chunk(chunk, details=True)
             self._query("DELETE FROM chunks WHERE id = ?", chunk)
-            self.append(name, held.take(np.delete(np.arange(len(held)), outdated)))
+            self._insert(name, held.take(np.delete(np.arange(len(held)), outdated)))
 
     def compact(self, name: str) -> None:
-        """Move finished runs from the journal into a chunk, and join small chunks."""
+        """Move finished runs from the journal into a chunk."""
         with self.transaction():
-            key = self.id_of(name)
-            finished = [run for run in self.journal.read(key) if run.status != "running"]
-            if not finished:
-                return
-            self.journal.remove(finished)
-            small = self._query(
-                "SELECT id FROM chunks WHERE experiment = ? AND length(arrays) + length(details) < ?",
-                key,
-                _SMALL_CHUNK_BYTES,
-            )
-            joined = small if len(small) >= _MOST_SMALL_CHUNKS else []
-            tables = [self._chunk(chunk, details=True) for (chunk,) in joined]
-            self._database.each("DELETE FROM chunks WHERE id = ?", joined)
-            self.append(name, RunTable.concat([*tables, RunTable.of(finished)]))
+            finished = [run for run in self.journal.read(self.id_of(name)) if run.status != "running"]
+            if finished:
+                self.journal.remove(finished)
+                self.append(name, RunTable.of(finished))
 
     def replace_runs(self, name: str, runs: RunTable) -> None:
         """Make these the experiment's only runs. Any that was running is now lost."""

@@ -70,3 +70,10 @@ def test_a_bare_uid_is_sought_among_finished_and_running_runs_but_not_deleted_on
     perfx("delete", "demo", "--yes")
     with pytest.raises(PerfxError, match="No point in the store"):
         locate(store, uids[20])
+
+
+def test_a_history_that_is_imported_piece_by_piece_keeps_few_chunks_and_every_run(store):
+    for day in range(30):
+        add_dataset(store, dataset([run([day + 1.0], started=day, n=n) for n in (1, 2)]))
+    assert len(stored_chunks(store)) <= 8
+    assert store.runs("demo").metrics["time"].tolist() == np.repeat(np.arange(1.0, 31), 2).tolist()
