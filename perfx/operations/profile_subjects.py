@@ -4,9 +4,13 @@ import socket
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from perfx.core.columns import Ints
 from perfx.core.errors import PerfxError
 from perfx.core.profile import ATTACHMENT
 from perfx.core.records import Run
+from perfx.core.run_table import RunTable, details_of
 from perfx.core.uid import ids_from_text
 from perfx.core.version import version_names
 from perfx.operations.exclude import named_runs
@@ -48,6 +52,14 @@ def subjects_of(store: Store, targets: Sequence[str]) -> list[Subject]:
     return [old, new]
 
 
+def profiled_rows(runs: RunTable) -> Ints:
+    """The runs that have a profile. They must have been read with their details."""
+    # Searching the text first spares most runs the decoding.
+    return np.flatnonzero(
+        runs.details.where(lambda key: ATTACHMENT in str(key) and ATTACHMENT in details_of(key).attachments)
+    )
+
+
 def _newest_run(store: Store, target: str) -> tuple[str, Run]:
     """It may have failed, since that is when a debugger is wanted."""
     name, table = named_runs(store, target)
@@ -69,9 +81,8 @@ def _subject(store: Store, name: str, run: Run, target: str) -> Subject:
     parts = target.split("@")[1:]
     profiled = [
         other
-        for other in map(table.run, range(len(table)))
-        if ATTACHMENT in other.details.attachments
-        and (other.version, other.environment) == (run.version, run.environment)
+        for other in map(table.run, profiled_rows(table).tolist())
+        if (other.version, other.environment) == (run.version, run.environment)
     ]
     if not run.version and any(part and run.id.startswith(part) for part in parts):
         profiled = []  # The other runs may be of another program.

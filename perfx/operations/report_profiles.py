@@ -5,12 +5,13 @@ from contextlib import suppress
 import numpy as np
 
 from perfx.core.errors import PerfxError
-from perfx.core.profile import ATTACHMENT, Sampling
-from perfx.core.run_table import RunTable, details_of
+from perfx.core.profile import Sampling
+from perfx.core.run_table import RunTable
 from perfx.core.uid import id_text
 from perfx.operations.profile_answer import ProfileAnswer
 from perfx.operations.profile_files import flame_graph
 from perfx.operations.profile_stored import stored_profiles
+from perfx.operations.profile_subjects import profiled_rows
 from perfx.render.document import Block, Paragraph, Picture, Section, notes
 from perfx.render.flame.svg import flame_svg
 from perfx.storage.store import Store
@@ -25,8 +26,7 @@ def profile_blocks(store: Store, sheet: Sheet) -> list[Block]:
     rows = (sheet.rows if sheet.frame is sheet.table else sheet.points)[:_MOST_ROWS]
     uids = sheet.table.uids[rows]
     runs = store.runs_of(sheet.table.experiment.name, uids)
-    has_profile = runs.details.where(lambda key: ATTACHMENT in details_of(key).attachments)
-    profiled = runs.take(np.flatnonzero(has_profile))
+    profiled = runs.take(profiled_rows(runs))
     blocks: list[Block] = []
     drawn: set[tuple[str, Sampling]] = set()
     for row in rows[np.isin(uids, profiled.uid)].tolist():
