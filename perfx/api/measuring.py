@@ -16,6 +16,7 @@ from perfx.operations.job import Job, Options
 from perfx.operations.jobs import list_jobs
 from perfx.operations.rerun import rerun
 from perfx.operations.run import run_recipe
+from perfx.operations.views import several
 from perfx.storage.store import Store
 
 
@@ -146,7 +147,7 @@ class Measuring:
         steps = {name: given.pop(name) for name in Steps.__annotations__ if name in given}
         for name in ("setup", "prepare", "conclude", "cleanup", "output", "counters"):
             if name in steps:
-                steps[name] = _several(steps[name])
+                steps[name] = several(steps[name])
         job = bench(
             self._store,
             Bench(commands, parameters or {}, **steps),
@@ -201,7 +202,7 @@ class Measuring:
 
 
 def options_of(sampling: Mapping[str, Any]) -> Options:
-    return Options(**{**sampling, "on": _several(sampling.get("on", "local"))})
+    return Options(**{**sampling, "on": several(sampling.get("on", "local"))})
 
 
 def texts_of(values: Mapping[str, Value | Sequence[Value]] | None) -> dict[str, str]:
@@ -223,7 +224,3 @@ def finish(store: Store, job: Job, *, trust: bool = False, dry_run: bool = False
     for message in answer.messages:
         warnings.warn(message, stacklevel=3)
     return {**(answer.data or {}), "ok": answer.outcome == "ok"}
-
-
-def _several(given: str | Sequence[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)

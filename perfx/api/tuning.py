@@ -9,6 +9,7 @@ from perfx.api.measuring import finish, options_of, texts_of
 from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
 from perfx.operations.tune import Goal, Subject, goal_of, reduce, tune, tune_recorded
+from perfx.operations.views import several
 from perfx.storage.store import Store
 
 
@@ -74,7 +75,7 @@ class Tuning:
             experiment=experiment,
             merge=merge,
             confirm_runs=confirm,
-            learn_from=[learn_from] if isinstance(learn_from, str) else learn_from,
+            learn_from=several(learn_from),
         )
         return finish(self._store, job, trust=trust, dry_run=dry_run)
 
@@ -92,7 +93,7 @@ class Tuning:
     ) -> dict[str, Any]:
         """Search an experiment's recorded points, as `perfx tune --replay` does. Nothing runs."""
         goal = _goal(budget, objective, target, seed)
-        sources = [learn_from] if isinstance(learn_from, str) else learn_from
+        sources = several(learn_from)
         return dict(tune_recorded(self._store, experiment, goal, where, learn_from=sources, fresh=fresh).data)
 
     def reduce(
@@ -113,5 +114,4 @@ class Tuning:
 def _goal(
     budget: int | str | None, objective: str | Sequence[str], target: float | str, seed: int | None
 ) -> Goal:
-    objectives = [objective] if isinstance(objective, str) else objective
-    return goal_of(None if budget is None else str(budget), objectives, str(target), seed)
+    return goal_of(None if budget is None else str(budget), several(objective), str(target), seed)

@@ -1,14 +1,13 @@
 """How a command prints an answer, and the options that the analyses share."""
 
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from perfx.cli.options import json_option, store_option
+from perfx.cli.options import json_option, stacked, store_option
 from perfx.cli.output import say_prose, takes_colour, terminal_width
-from perfx.cli.view_options import stat_option, typed_view_options, where_option
+from perfx.cli.view_options import derive_option, stat_option, typed_view_options, where_option
 from perfx.core.text import printable_lines
 
 if TYPE_CHECKING:
@@ -16,22 +15,17 @@ if TYPE_CHECKING:
     from perfx.render.document import Answer
 
 _EXIT_STATUS = {"failed": 1, "interrupted": 130}
-_Command = TypeVar("_Command", bound=Callable[..., None])
-_OPTIONS = [
-    where_option,
-    click.option("--view", "view_name", metavar="NAME", help="Take the rows of a saved view."),
-    click.option("--derive", metavar="NAME=EXPRESSION", multiple=True, help="Add a computed column."),
-    stat_option,
-    json_option,
-    store_option,
-]
-
-
-def analysis_options(command: _Command) -> _Command:
-    """The command takes `as_json`, and passes the others on to `selection_from`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+analysis_options = stacked(
+    [
+        where_option,
+        click.option("--view", "view_name", metavar="NAME", help="Take the rows of a saved view."),
+        derive_option,
+        stat_option,
+        json_option,
+        store_option,
+    ]
+)
+"""The command takes `as_json`, and passes the others on to `selection_from`."""
 
 
 def selection_from(experiment: str, **view: Any) -> "Selection":
@@ -45,6 +39,8 @@ def print_answer(answer: "Answer", as_json: bool = False, format: str = "text") 
 
     `format` is `text`, `json`, `markdown`, `latex` or `csv`.
     """
+    if answer.only_text:
+        as_json, format = False, "text"
     if as_json or format == "json":
         parts = answer.json_parts()
     elif format == "text":

@@ -26,9 +26,8 @@ _COMMANDS_BY_TASK = {
 
 
 def _load(name: str) -> click.Command:
-    command: click.Command = import_module(
-        f"perfx.cli.commands.{'import_' if name == 'import' else name}"
-    ).command
+    module = "import_" if name == "import" else name
+    command: click.Command = import_module(f"perfx.cli.commands.{module}").command
     return command
 
 

@@ -1,13 +1,15 @@
 """What the commands that measure have in common: their options, consent and progress."""
 
+import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from perfx.cli import status_line
+from perfx.cli.options import stacked
 from perfx.cli.output import can_prompt, say
 from perfx.cli.whole_number import WholeNumber
 from perfx.core.errors import PerfxError
@@ -17,8 +19,6 @@ if TYPE_CHECKING:
     from perfx.operations.job import Job, Options, Progress
     from perfx.render.document import Answer
     from perfx.storage.store import Store
-
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def time(text: str) -> float:
@@ -54,6 +54,11 @@ merge_option = click.option(
 )
 trust_option = click.option("--trust", is_flag=True, help="Agree to run commands that came from an import.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Print the commands, and run nothing.")
+seed_option = click.option("--seed", type=WholeNumber(0, 2**53), help="Of the shuffled order.")
+no_lock_option = click.option("--no-lock", is_flag=True, help="Don't wait for another perfx on the machine.")
+against_option = click.option(
+    "--against", metavar="REV", help="Compare the working tree with this git revision, built apart."
+)
 tolerance_option = click.option(
     "--tolerance", type=percent, default="1%", show_default=True, help="What counts as the same."
 )
@@ -75,17 +80,12 @@ _OPTIONS = [
     ),
     click.option("--split", is_flag=True, help="Share the points among the hosts."),
     click.option("--detach", is_flag=True, help="With Slurm: submit and return. `perfx jobs` collects."),
-    click.option("--seed", type=WholeNumber(0, 2**53), help="Of the shuffled order."),
+    seed_option,
     click.option("-j", "--jobs", type=COUNT, help="Builds at a time. Default: one per core."),
     click.option("--fresh", is_flag=True, help="Reuse no build, and resume no sweep."),
-    click.option("--no-lock", is_flag=True, help="Don't wait for another perfx on the machine."),
+    no_lock_option,
 ]
-
-
-def measuring_options(command: _F) -> _F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+measuring_options = stacked(_OPTIONS)
 
 
 def start_agent(on: tuple[str, ...], *, dry_run: bool) -> None:
@@ -107,6 +107,14 @@ def assignments(texts: tuple[str, ...]) -> dict[str, str]:
         if "=" not in text:
             raise click.UsageError(f"Write --set {shlex.quote(f'{text}=VALUE')}.")
     return dict(text.split("=", 1) for text in texts)
+
+
+def listed_parameters(lists: Sequence[tuple[str, str]], taken: Collection[str] = ()) -> dict[str, list[str]]:
+    """Read each `-L VAR A,B`, in which a backslash keeps a comma. `taken` are the other parameters' names."""
+    names = [*taken, *(name for name, _ in lists)]
+    if len(set(names)) < len(names):
+        raise click.UsageError("Two parameters have the same name.")
+    return {name: [part.replace(r"\,", ",") for part in re.split(r"(?<!\\),", text)] for name, text in lists}
 
 
 def run_job(store: "Store", job: "Job", *, trust: bool = False, dry_run: bool = False) -> "Answer":

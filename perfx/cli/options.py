@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +11,7 @@ from perfx.cli import status_line
 if TYPE_CHECKING:
     from perfx.storage.store import Store
 
+_Decorator = Callable[[Any], Any]
 _ACTIVITIES = {
     "compare": "Comparing",
     "delete": "Deleting",
@@ -50,6 +52,20 @@ store_option = click.option(
     help="The store's file. Default: $PERFX_STORE, or one in your data folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    help="Markdown suits a pull request.",
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write.",
+)
 
 
 def open_store() -> "Store":
@@ -81,5 +97,12 @@ def complete_experiment(context: click.Context, _: click.Parameter, start: str) 
 experiment_argument = click.argument("experiment", shell_complete=complete_experiment)
 
 
-def split_names(text: str | None) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, (text or "").split(","))))
+def stacked(options: Sequence[_Decorator]) -> _Decorator:
+    """Return one decorator that adds all these options, in this order."""
+
+    def add_all(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add_all

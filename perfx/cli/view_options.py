@@ -1,22 +1,22 @@
 """The options that choose rows and columns."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
-from perfx.cli.options import split_names
+from perfx.cli.options import stacked
+from perfx.core.text import split_names
 
 if TYPE_CHECKING:
     from perfx.core.experiment import Statistic
     from perfx.operations.views import ViewOptions
 
-_Command = TypeVar("_Command", bound=Callable[..., None])
-
 where_option = click.option(
     "--where", metavar="FILTER", help="Keep matching rows: 'SA == 1 and time < 20ms'."
 )
-all_versions_option = click.option("--all-versions", is_flag=True, help="A row for each version of a point.")
+derive_option = click.option(
+    "--derive", metavar="NAME=EXPRESSION", multiple=True, help="Add a computed column."
+)
 stat_option = click.option("--stat", type=click.Choice(["median", "mean", "min"]), help="Default: median.")
 _OPTIONS = [
     click.option("--view", "view_name", metavar="NAME", help="Start from a saved view."),
@@ -26,18 +26,13 @@ _OPTIONS = [
     stat_option,
     click.option("--group-by", metavar="A,B", help="A row per combination of these columns."),
     click.option("--pivot", metavar="A", help="With --group-by: a column per value of this dimension."),
-    click.option("--derive", metavar="NAME=EXPRESSION", multiple=True, help="Add a computed column."),
+    derive_option,
     click.option("--baseline", metavar="UID", help="Add each metric's change against this point."),
     click.option("--pareto", metavar="A,B", help="Keep the frontier. A:max or A:min sets a direction."),
-    all_versions_option,
+    click.option("--all-versions", is_flag=True, help="A row for each version of a point."),
 ]
-
-
-def view_options(command: _Command) -> _Command:
-    """The command passes these on, as keywords, to `typed_view_options`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+view_options = stacked(_OPTIONS)
+"""The command passes these on, as keywords, to `typed_view_options`."""
 
 
 def typed_view_options(

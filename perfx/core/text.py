@@ -40,6 +40,11 @@ def tallied(words: Iterable[str]) -> str:
     return ", ".join(f"{count:,} {word}" for word, count in Counter(words).items())
 
 
+def split_names(text: str | None) -> tuple[str, ...]:
+    """Read a list that was typed with commas."""
+    return tuple(filter(None, map(str.strip, (text or "").split(","))))
+
+
 def fit(text: str, width: int) -> str:
     """Printable text, padded or cut to exactly this many terminal cells."""
     if width < 1:

@@ -51,7 +51,9 @@ class Job:
     def dry_run(self) -> Answer:
         """Exactly what would run."""
         lines = self.plan.describe().split("\n")
-        return Answer(blocks=[Preformatted(lines)], messages=self.plan.notes)
+        answer = Answer(blocks=[Preformatted(lines)], messages=self.plan.notes)
+        answer.only_text = True
+        return answer
 
     def run(self) -> Finished:
         """Raises `PerfxError`, and runs nothing, if the plan needs a consent that was not given."""

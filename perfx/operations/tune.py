@@ -7,6 +7,7 @@ from pathlib import Path
 
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
+from perfx.core.text import split_names
 from perfx.measuring.harnesses.choosing import split_choice
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import Source, typed
@@ -76,7 +77,7 @@ def goal_of(
     budget: str | None = None, objectives: Sequence[str] = (), target: str = "", seed: int | None = None
 ) -> Goal:
     """An objective may be several, with commas between them. With no seed, one is drawn."""
-    names = tuple(filter(None, map(str.strip, ",".join(objectives).split(","))))
+    names = split_names(",".join(objectives))
     seed = random.randrange(2**31) if seed is None else seed
     return Goal(DEFAULT_BUDGET if budget is None else budget, names, target, seed)
 

@@ -81,6 +81,9 @@ class Answer:
     `outcome` is `failed` where the work failed or a gate tripped.
     """
 
+    only_text = False
+    """Whether it is printed as text whatever format is asked for, as the commands of a dry run are."""
+
     def __init__(
         self,
         title: str = "",

@@ -8,8 +8,8 @@ import click
 
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
-from perfx.cli.options import json_option, open_store, split_names, store_option
-from perfx.cli.revision_options import against_option, format_option
+from perfx.cli.options import format_option, json_option, open_store, store_option
+from perfx.core.text import split_names
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -65,9 +65,8 @@ def _elsewhere(*names: str, advice: str, is_flag: bool = False) -> Callable[[_F]
 )
 @click.option("--export-csv", type=_FILE, help="Also write the results, as hyperfine's CSV.")
 @click.option("--export-markdown", type=_FILE, help="Also write the table.")
-@click.option(
-    "--style", "plain", hidden=True, expose_value=False
-)  # Scripts ask for plain text, which they get anyway.
+# Scripts written for hyperfine ask for plain text, which they get anyway.
+@click.option("--style", "plain", hidden=True, expose_value=False)
 @_elsewhere("--show-output", is_flag=True, advice="Use --output FILE. A failure's output is shown anyway.")
 @_elsewhere("-u", "--time-unit", advice="Each time shows its unit; JSON and CSV are in seconds.")
 @_elsewhere("--sort", advice="Afterwards, use `perfx table EXPERIMENT --sort COLUMN`.")
@@ -82,7 +81,7 @@ def _elsewhere(*names: str, advice: str, is_flag: bool = False) -> Callable[[_F]
     "--results", default="", metavar="auto|FORMAT", help="Each command is a harness: compare its benchmarks."
 )
 @click.option("--pattern", default="", metavar="REGEX", help="Read such results by named groups.")
-@against_option
+@measuring.against_option
 @measuring.tolerance_option
 @measuring.gate_option
 @measuring.experiment_option
@@ -138,7 +137,7 @@ def command(
     )
     answer = measuring.run_job(store, job, dry_run=dry_run)
     with redirect_stdout(sys.stderr if piped else sys.stdout):
-        print_answer(answer, as_json and not dry_run, "text" if dry_run else style)
+        print_answer(answer, as_json, style)
 
 
 def _bench(given: dict[str, Any]) -> "Bench":
@@ -161,15 +160,10 @@ def _bench(given: dict[str, Any]) -> "Bench":
 def _parameters(
     scans: list[tuple[str, str, str]], step: str | None, lists: list[tuple[str, str]]
 ) -> dict[str, list["Level | Decimal"]]:
-    import re
-
     from perfx.operations.bench import listed_values, scanned_values
 
     if step and not scans:
         raise click.UsageError("--parameter-step-size goes with --parameter-scan.")
-    parameters = {name: scanned_values(first, last, step) for name, first, last in scans}
-    for name, text in lists:
-        parameters[name] = listed_values([part.replace(r"\,", ",") for part in re.split(r"(?<!\\),", text)])
-    if len(parameters) < len(scans) + len(lists):
-        raise click.UsageError("Two parameters have the same name.")
-    return parameters
+    listed = measuring.listed_parameters(lists, taken=[name for name, _, _ in scans])
+    scanned = {name: scanned_values(first, last, step) for name, first, last in scans}
+    return scanned | {name: listed_values(texts) for name, texts in listed.items()}

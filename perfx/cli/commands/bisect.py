@@ -4,8 +4,7 @@ import click
 
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
-from perfx.cli.options import json_option, open_store, store_option
-from perfx.cli.revision_options import format_option
+from perfx.cli.options import format_option, json_option, open_store, store_option
 from perfx.cli.whole_number import WholeNumber
 
 
@@ -31,9 +30,9 @@ from perfx.cli.whole_number import WholeNumber
 @click.option("-w", "--warmup", type=WholeNumber(0), help="Executions before each group of samples.")
 @click.option("--timeout", type=measuring.time, help="Skip a commit whose execution takes longer.")
 @click.option("--on", multiple=True, metavar="HOST", help="local, user@host, a saved host, or slurm.")
-@click.option("--seed", type=WholeNumber(0, 2**53), help="Of the shuffled order.")
+@measuring.seed_option
 @click.option("--fresh", is_flag=True, help="Reuse no build, and resume no bisection.")
-@click.option("--no-lock", is_flag=True, help="Don't wait for another perfx on the machine.")
+@measuring.no_lock_option
 @click.option("-e", "--experiment", default="", help="Where the runs are kept. Default: NAME-bisect.")
 @measuring.trust_option
 @measuring.dry_run_option
@@ -78,4 +77,4 @@ def command(
         experiment=experiment,
     )
     answer = measuring.run_job(store, job, trust=trust, dry_run=dry_run)
-    print_answer(answer, as_json and not dry_run, "text" if dry_run else style)
+    print_answer(answer, as_json, style)

@@ -4,7 +4,7 @@ import click
 
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
-from perfx.cli.options import json_option, open_store, store_option
+from perfx.cli.options import format_option, json_option, open_store, store_option
 
 
 @click.command("compare")
@@ -16,7 +16,7 @@ from perfx.cli.options import json_option, open_store, store_option
 @click.option("--better", type=click.Choice(["lower", "higher"]), help="Which way the metric is better.")
 @measuring.tolerance_option
 @measuring.gate_option
-@click.option("--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text")
+@format_option
 @json_option
 @click.option("--remeasure", is_flag=True, help="First measure both sides again, interleaved.")
 @click.option("-r", "--runs", type=measuring.COUNT, help="With --remeasure: exactly this many samples.")

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from perfx.cli.answering import print_answer
-from perfx.cli.options import experiment_argument, open_store, store_option
+from perfx.cli.options import experiment_argument, open_store, output_option, store_option
 from perfx.cli.view_options import typed_view_options, view_options
 from perfx.cli.whole_number import WholeNumber
 
@@ -12,13 +12,7 @@ from perfx.cli.whole_number import WholeNumber
 @click.command("export")
 @experiment_argument
 @click.argument("uids", metavar="[UID]...", nargs=-1)
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.",
-)
+@output_option
 @click.option(
     "--format",
     type=click.Choice(["bundle", "csv", "markdown", "latex", "report"]),

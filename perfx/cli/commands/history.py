@@ -4,7 +4,7 @@ import click
 
 from perfx.cli.answering import analysis_options, print_answer, selection_from
 from perfx.cli.measuring import percent
-from perfx.cli.options import experiment_argument, open_store
+from perfx.cli.options import experiment_argument, format_option, open_store
 
 
 @click.command("history")
@@ -18,7 +18,7 @@ from perfx.cli.options import experiment_argument, open_store
 )
 @click.option("--since", default="", metavar="VERSION", help="Accept the steps up to this version.")
 @click.option("--plots", type=int, default=3, show_default=True, help="How many histories to draw.")
-@click.option("--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text")
+@format_option
 @analysis_options
 def command(
     experiment: str,

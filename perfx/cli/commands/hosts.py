@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from perfx.cli.answering import print_answer
-from perfx.cli.options import json_option, open_store, split_names, store_option
+from perfx.cli.options import json_option, open_store, store_option
+from perfx.core.text import split_names
 
 
 @click.group("hosts", invoke_without_command=True)

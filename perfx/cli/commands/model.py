@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from perfx.cli.answering import analysis_options, print_answer, selection_from
-from perfx.cli.options import experiment_argument, open_store, split_names
+from perfx.cli.options import experiment_argument, open_store
+from perfx.core.text import split_names
 
 
 @click.command("model")

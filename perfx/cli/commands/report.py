@@ -4,19 +4,13 @@ from typing import Any
 import click
 
 from perfx.cli.answering import print_answer
-from perfx.cli.options import experiment_argument, open_store, store_option
+from perfx.cli.options import experiment_argument, open_store, output_option, store_option
 from perfx.cli.view_options import typed_view_options, view_options
 
 
 @click.command("report")
 @experiment_argument
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.",
-)
+@output_option
 @view_options
 @store_option
 def command(experiment: str, output: Path, **options: Any) -> None:

@@ -46,4 +46,4 @@ def command(
     job = rerun(
         store, uids, options, values=measuring.assignments(values), as_recorded=as_recorded, command=harness
     )
-    print_answer(measuring.run_job(store, job, trust=trust, dry_run=dry_run), as_json and not dry_run)
+    print_answer(measuring.run_job(store, job, trust=trust, dry_run=dry_run), as_json)

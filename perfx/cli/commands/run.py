@@ -5,8 +5,7 @@ import click
 
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
-from perfx.cli.options import json_option, open_store, store_option
-from perfx.cli.revision_options import against_option, format_option
+from perfx.cli.options import format_option, json_option, open_store, store_option
 
 
 @click.command("run")
@@ -14,7 +13,7 @@ from perfx.cli.revision_options import against_option, format_option
 @click.option(
     "--set", "values", multiple=True, metavar="NAME=A,B", help="Replace a parameter's values, or a setting."
 )
-@against_option
+@measuring.against_option
 @measuring.tolerance_option
 @measuring.gate_option
 @click.option("--revs", "revisions", metavar="A..B", help="Measure the commits from A to B, for a history.")
@@ -69,6 +68,4 @@ def command(
         revisions=revisions,
         most_commits=max_commits,
     )
-    print_answer(
-        measuring.run_job(store, job, dry_run=dry_run), as_json and not dry_run, "text" if dry_run else style
-    )
+    print_answer(measuring.run_job(store, job, dry_run=dry_run), as_json, style)

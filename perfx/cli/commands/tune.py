@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 import click
@@ -112,11 +111,7 @@ def command(
         return
     if where:
         raise click.UsageError("--where goes with --replay. Narrow a recipe with --set or a constraint.")
-    lists = {
-        name: [v.replace(r"\,", ",") for v in re.split(r"(?<!\\),", text)] for name, text in given["lists"]
-    }
-    if len(lists) < len(given["lists"]):
-        raise click.UsageError("Two parameters have the same name.")
+    lists = measuring.listed_parameters(given["lists"])
     fields = {name: given[name] for name in (*_OF_SUBJECT, *_OF_PROJECT)}
     job = tune(
         store,
@@ -129,4 +124,4 @@ def command(
         learn_from=learn_from,
     )
     answer = measuring.run_job(store, job, trust=given["trust"], dry_run=given["dry_run"])
-    print_answer(answer, as_json and not given["dry_run"])
+    print_answer(answer, as_json)
