@@ -28,9 +28,9 @@ def locate(store: Store, text: str) -> Address:
     if not re.fullmatch("[0-9a-fA-F]{1,16}", prefix):
         raise PerfxError(f"{text} is not a UID: give up to 16 hex digits, or EXPERIMENT:UID.")
     matches: dict[str, set[int]] = {}
-    for name, uids in [(experiment, store.uids(experiment))] if experiment else store.all_uids():
+    for name, uids in store.uids_in_parts(experiment or None):
         if (matching := starts_with(uids, prefix)).any():
-            matches.setdefault(name, set()).update(uids[matching].tolist())
+            matches.setdefault(experiment or name, set()).update(uids[matching].tolist())
     found = [(name, uid) for name, numbers in matches.items() for uid in sorted(numbers)]
     addresses = [Address(name, id_text(uid)) for name, uid in found[:_MOST_LISTED]]
     if not found:

@@ -15,7 +15,6 @@ from perfx.core.run_table import (
     RUN_ARRAYS,
     SAMPLE_ARRAYS,
     RunTable,
-    attachments_in,
     details_key,
     environment_of,
 )
@@ -92,9 +91,7 @@ def decode(chunk: Chunk) -> RunTable:
     fields.update(parts)
     fields["counts"] = fields["counts"].astype(np.int32)
     if chunk.details is not None:
-        fields["details"] = Coded(
-            fields["details"].codes, msgspec.json.decode(zlib.decompress(chunk.details))
-        )
+        fields["details"] = Coded(fields["details"].codes, distinct_details(chunk.details))
     else:
         fields["details"] = Coded.constant(details_key(Details()), len(fields["id"]))
     runs = RunTable(uid=np.frombuffer(chunk.uids, "<u8"), **fields)
@@ -138,6 +135,10 @@ def _check_parts_agree(runs: RunTable) -> None:
         environment_of(environment)
 
 
-def attachments(details: bytes) -> set[str]:
-    """The digests of the files that are attached to the runs of a chunk with these details."""
-    return attachments_in(msgspec.json.decode(zlib.decompress(details)))
+def parameter_values(header: bytes) -> dict[str, list[Value]]:
+    entries = msgspec.json.decode(header, type=list[_Array])
+    return {entry.name: entry.levels or [] for entry in entries if entry.part == "parameters"}
+
+
+def distinct_details(details: bytes) -> list[Value]:
+    return msgspec.json.decode(zlib.decompress(details), type=list[Value])

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ids, Ints
+from perfx.core.columns import Coded, Floats, Ids, Ints, Value
 from perfx.core.points import is_in
 from perfx.core.records import STATUSES, Run
-from perfx.core.run_table import RunTable
+from perfx.core.run_table import RunTable, attachments_in
 from perfx.core.uid import count_distinct, ids_from_text
 from perfx.storage import chunks
 from perfx.storage.catalogue import Catalogue
@@ -62,6 +62,23 @@ class StoredRuns(Catalogue):
         """When each run started, in the order of `runs`."""
         return np.concatenate(self._parts_of_field(name, "started"))
 
+    def parameter_values(self, name: str) -> dict[str, list[Value]]:
+        """The values that the runs have for each parameter. A value can come more than once."""
+        with self.transaction(write=False):
+            parts = []
+            for chunk in self._chunks_of(name):
+                with self._decoding(chunk):
+                    parts.append(chunks.parameter_values(self._database.blob("chunks", "header", chunk)))
+            parts.append({key: column.levels for key, column in self._live(name).parameters.items()})
+        keys = dict.fromkeys(key for part in parts for key in part)
+        return {key: [value for part in parts for value in part.get(key, ())] for key in keys}
+
+    def distinct_details(self, name: str) -> list[Value]:
+        """The `details_key` of every run, each once."""
+        with self.transaction(write=False):
+            parts = [*map(self._details_in, self._chunks_of(name)), self._live(name).details.levels]
+        return list(dict.fromkeys(key for part in parts for key in part))
+
     def _parts_of_field(self, name: str, field: str) -> list[Any]:
         with self.transaction(write=False):
             parts = [self._field(chunk, field) for chunk in self._chunks_of(name)]
@@ -69,33 +86,24 @@ class StoredRuns(Catalogue):
 
     def uids(self, name: str) -> Ids:
         """The UID of each run."""
-        with self.transaction(write=False):
-            key = self.id_of(name)
-            stored = self._query("SELECT uids FROM chunks WHERE experiment = ?", key)
-            live = self._query("SELECT uid FROM live_runs WHERE experiment = ?", key)
-        parts = [self._uids_in(content) for (content,) in stored]
-        return np.concatenate([*parts, ids_from_text([uid for (uid,) in live])])
+        return np.concatenate([ids_from_text([]), *(uids for _, uids in self.uids_in_parts(name))])
 
-    def all_uids(self) -> Iterator[tuple[str, Ids]]:
-        """The UID of each run of the store, in parts, each with its experiment's name."""
+    def uids_in_parts(self, name: str | None = None) -> Iterator[tuple[str, Ids]]:
+        """The UID of each run of an experiment, or else of the store, with the experiment's name."""
+        condition, value = ("deleted = ?", 0) if name is None else ("e.id = ?", self.id_of(name))
+        source = f"r JOIN experiments e ON experiment = e.id WHERE {condition}"
         with self.transaction(write=False):
-            source = "JOIN experiments e ON experiment = e.id WHERE NOT deleted"
-            stored = self._query(f"SELECT e.id, name, uids FROM chunks {source}")
-            live = self._query(
-                f"SELECT e.id, name, group_concat(uid, '') FROM live_runs {source} GROUP BY e.id"
-            )
-        for _, name, content in sorted([*stored, *live], key=lambda row: row[0]):
-            yield name, ids_from_text([content]) if isinstance(content, str) else self._uids_in(content)
+            for owner, chunk in self._query(f"SELECT name, r.id FROM chunks {source} ORDER BY e.id", value):
+                yield owner, self._field(chunk, "uid")
+            select = f"SELECT name, group_concat(uid, '') FROM live_runs {source} GROUP BY e.id"
+            for owner, digits in self._query(select, value):
+                yield owner, ids_from_text([digits])
 
     def run_count(self, name: str) -> int:
         """It decodes nothing, so that a damaged experiment can still be deleted."""
         finished = "SELECT total(length(uids) / 8) FROM chunks WHERE experiment = ?1"
         live = "SELECT count(*) FROM live_runs WHERE experiment = ?1"
         return int(self._query(f"SELECT ({finished}) + ({live})", self.id_of(name))[0][0])
-
-    def _uids_in(self, content: bytes) -> Ids:
-        with self._database.decoding("a list of points"):
-            return np.frombuffer(content, "<u8")
 
     def append(self, name: str, runs: RunTable) -> None:
         """Add finished runs whose ids are new to the experiment.
@@ -183,8 +191,7 @@ class StoredRuns(Catalogue):
         for (key,) in self._query("SELECT DISTINCT experiment FROM live_runs"):
             digests |= RunTable.of(self.journal.read(key)).attachments()
         for (chunk,) in self._query("SELECT id FROM chunks"):
-            with self._database.decoding("the details of some runs"):
-                digests |= chunks.attachments(self._database.blob("chunks", "details", chunk))
+            digests |= attachments_in(self._details_in(chunk))
         return digests
 
     def _live(self, name: str) -> RunTable:
@@ -202,11 +209,16 @@ class StoredRuns(Catalogue):
     def _field(self, chunk: int, field: str) -> Any:
         blob = self._database.blob
         if field == "uid":
-            return self._uids_in(blob("chunks", "uids", chunk))
+            with self._database.decoding("a list of points"):
+                return np.frombuffer(blob("chunks", "uids", chunk), "<u8")
         with self._decoding(chunk):
             return chunks.field(
                 field, blob("chunks", "header", chunk), partial(blob, "chunks", "arrays", chunk)
             )
+
+    def _details_in(self, chunk: int) -> list[Value]:
+        with self._decoding(chunk):
+            return chunks.distinct_details(self._database.blob("chunks", "details", chunk))
 
     def _chunk(self, chunk: int, details: bool) -> RunTable:
         wanted = chunks.Chunk._fields if details else chunks.Chunk._fields[:-1]

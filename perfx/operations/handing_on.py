@@ -22,21 +22,20 @@ from perfx.storage.store import Store
 
 def credentials_of(store: Store, name: str) -> Credentials:
     """Those that any of the experiment's recipes and runs name, and those of this process's environment."""
-    runs = store.runs(name, details=True)
     keys = [store.recipe_key(name), *(version.recipe for version in store.experiment(name).versions)]
     keys = list(filter(None, dict.fromkeys(keys)))
     variables = dict.fromkeys(
         pair for key in keys for pair in store.contents.listed_recipe(key)[0].named_values
     )
     traces: set[tuple[str, str]] = set()
-    for level in runs.details.levels:
+    for level in store.distinct_details(name):
         if '"variables"' in str(level) or '"credential_traces"' in str(level):
             details = details_of(level)
             variables.update(dict.fromkeys(details.variables.items()))
             traces.update(details.credential_traces.items())
     credentials = Credentials([*variables, *os.environ.items()])
     if traces:
-        contents = [text_of([column.levels for column in runs.parameters.values()])]
+        contents = [text_of(list(store.parameter_values(name).values()))]
         for packed in store.contents.recipes(keys).values():
             contents += [
                 text_of(msgspec.to_builtins(packed.recipe)),

@@ -149,8 +149,8 @@ def check_edited(store: Store, experiment: str, path: Path) -> None:
 
 
 def _example_values(store: Store, experiment: str) -> dict[str, Value]:
-    columns = store.runs(experiment).parameters
-    return {name: next((v for v in c.levels if v is not None), None) for name, c in columns.items()}
+    held = store.parameter_values(experiment)
+    return {name: next((v for v in values if v is not None), None) for name, values in held.items()}
 
 
 def toml_key(name: str) -> str:

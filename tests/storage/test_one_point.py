@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
+from perfx.core.records import Details
 from perfx.core.uid import id_text
 from perfx.render.point_details import point_entries
 from perfx.storage import chunks
@@ -77,3 +78,12 @@ def test_a_history_that_is_imported_piece_by_piece_keeps_few_chunks_and_every_ru
         add_dataset(store, dataset([run([day + 1.0], started=day, n=n) for n in (1, 2)]))
     assert len(stored_chunks(store)) <= 8
     assert store.runs("demo").metrics["time"].tolist() == np.repeat(np.arange(1.0, 31), 2).tolist()
+
+
+def test_values_and_details_are_gathered_from_every_chunk_and_the_journal(store, uids):
+    live = replace(run([], status="running", n=99, m="x"), id="1" * 16, uid="f" * 16)
+    store.journal.put_runs("demo", [replace(live, details=Details(message="going"))])
+    values = store.parameter_values("demo")
+    assert (set(values["n"]), values["m"]) == ({*range(21), 99}, ["x"])
+    assert store.distinct_details("demo") == store.runs("demo", details=True).details.levels
+    assert len(store.distinct_details("demo")) == 2
