@@ -9,6 +9,10 @@ from perfx.render.plots.registry import KINDS
 Pane: TypeAlias = Literal["table", "experiments", "jobs", "anywhere"]
 
 
+_FAR = 2**40
+"""A step that reaches the end of any list."""
+
+
 class Action(NamedTuple):
     keys: str
     """The keys, separated by spaces. An action that has none is in the palette only."""
@@ -28,8 +32,9 @@ def _steps(pane: Pane, handler: str) -> list[Action]:
         "up k": -1,
         "pagedown ctrl+f": "+page",
         "pageup ctrl+b": "-page",
+        "home ctrl+home": -_FAR,
+        "end ctrl+end": _FAR,
     }
-    steps |= {"home ctrl+home": -(2**40), "end ctrl+end": 2**40}
     return [Action(keys, "", handler, (step,), pane=pane, listed=False) for keys, step in steps.items()]
 
 
@@ -94,8 +99,8 @@ SECTIONS: dict[str, list[Action]] = {
         *_steps("table", "moving:by_rows"),
         Action("right l", "", "moving:by_columns", (1,), listed=False),
         Action("left h", "", "moving:by_columns", (-1,), listed=False),
-        Action("0 ^", "", "moving:by_columns", (-(2**40),), listed=False),
-        Action("$", "", "moving:by_columns", (2**40,), listed=False),
+        Action("0 ^", "", "moving:by_columns", (-_FAR,), listed=False),
+        Action("$", "", "moving:by_columns", (_FAR,), listed=False),
         Action("enter", "Open the point or group", "moving:open_row", footer="details"),
         Action("escape", "Back: leave the group, then clear the selection, then the filter", "moving:back"),
         Action("/", "Filter by words as you type, or by an expression", "rows:edit_filter", footer="filter"),

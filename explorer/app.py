@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _DEFAULT_THEME = "tokyo-night"
 _MANY_RUNS = 500_000
+_LOOK_SECONDS = 0.2
 _KEEP_RANGE_OPEN = ("moving:by_", "moving:back", "selecting:to_here", "selecting:extend", "selecting:toggle")
 _FILTER_KEYS = [("enter", "apply"), ("tab", "complete"), ("up", "history"), ("escape", "cancel")]
 
@@ -61,11 +62,8 @@ class Explorer(App[None]):
         self.animation_level = "none"
         self.colours = ThemeColours(self)
         self.experiments, self.table_pane, self.plot = ExperimentList(), TablePane(), PlotPane()
-        self.second_plot, self.finding, self.inspector = (
-            PlotPane(beside=self.plot),
-            FindingLine(),
-            Inspector(),
-        )
+        self.second_plot = PlotPane(beside=self.plot)
+        self.finding, self.inspector = FindingLine(), Inspector()
         self.jobs, self.key_bar = JobsPane(), KeyBar(id="keys")
         self.panes = Panes(
             self.finding,
@@ -219,6 +217,11 @@ class Explorer(App[None]):
         self.dialogs.remove(dialog)
         self.pop_screen()
         return answer
+
+    async def until_nothing_is_asked(self) -> None:
+        """Wait until the user has closed any dialog, and the filter bar."""
+        while self.dialogs or self.table_pane.filter_bar:
+            await asyncio.sleep(_LOOK_SECONDS)
 
     def unsettle(self) -> None:
         """A dialog has been answered: hold further keys until its handler has gone on."""

@@ -96,7 +96,8 @@ def _result(sheet: Sheet, row: int, width: int, colours: ThemeColours) -> list[T
     """The main metric with its samples, the row's place among its like, and what its signs mean."""
     table, rows = sheet.table, np.array([row])
     lines, main = [Text(id_text(table.uids[row]), colours.faint)], table.main_metric
-    for name, cell in _known_cells(table, [main] if main else [], row):
+    if main and (known := _known_cells(table, [main], row)):
+        [(name, cell)] = known
         value = str(Cell(cell.text, cell.unit))
         lines.append(Text.assemble((value, colours.accent), (str(cell).removeprefix(value), colours.faint)))
         lines += wrapped(_rank(sheet, row), width)
@@ -131,9 +132,8 @@ def _rank(sheet: Sheet, row: int) -> str:
 
 
 def _change(table: Table, row: int, colours: ThemeColours) -> list[Text]:
-    lines = []
-    for _, cell in _known_cells(table, ["change"] if "change" in table.dimensions else [], row):
-        style = colours.change(cell, table.dimension("change").better)
-        remark = " change, which could be noise" if cell.unit else " change"
-        lines.append(Text.assemble((cell.text, style), remark))
-    return lines
+    if "change" not in table.dimensions or not (known := _known_cells(table, ["change"], row)):
+        return []
+    [(_, cell)] = known
+    style = colours.change(cell, table.dimension("change").better)
+    return [Text.assemble((cell.text, style), " change, which could be noise" if cell.unit else " change")]

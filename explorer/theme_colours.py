@@ -7,7 +7,7 @@ from textual.color import Color
 from perfx.core.dimension import Direction
 from perfx.explorer.plot_colours import plot_colours
 from perfx.tables.cells import UNKNOWN, Cell
-from perfx.tables.marks import BEST, DISTURBED, FAILED, NOISY
+from perfx.tables.marks import SIGN_COLOURS
 
 
 class ThemeColours:
@@ -34,8 +34,7 @@ class ThemeColours:
 
     def sign(self, sign: str) -> Style:
         """The style of a sign in front of a row."""
-        styles = {BEST: self.good, NOISY: self.warning, DISTURBED: self.warning, FAILED: self.bad}
-        return styles.get(sign, self.faint)
+        return self.plot[SIGN_COLOURS.get(sign, "faint")]
 
     def status(self, status: str) -> Style:
         return {"ok": Style(), "running": self.accent, "cancelled": self.faint}.get(status, self.bad)

@@ -119,6 +119,10 @@ class Workspace:
         """A column's value in the cursor's row."""
         return values_of(self.sheet.frame.take(name, np.array([self.row])))[0]
 
+    def move_to(self, position: int) -> None:
+        """Put the cursor there, or as near to it as there are rows."""
+        self.cursor = max(0, min(position, len(self.sheet.rows) - 1))
+
     def narrowed(self, *conditions: str) -> str:
         """The filter with further conditions."""
         return all_of(as_expression(self.view.where, self.table), *conditions)
@@ -136,7 +140,7 @@ class Workspace:
         if any(getattr(view, part) != getattr(self.view, part) for part in _PARTS_OF_TABLE):
             table = Table(self.experiment, table.rows, view)
         sheet = make_sheet(table, view)
-        _ = sheet.columns, sheet.extent, table.best
+        _ = sheet.columns, sheet.extent, table.best  # These are cached, so drawing finds them ready.
         return sheet
 
     def show_sheet(self, sheet: Sheet, *, to_top: bool = False) -> None:
@@ -154,7 +158,7 @@ class Workspace:
         self.column = (
             new.columns.index(column) if column in new.columns else min(self.column, len(new.columns) - 1)
         )
-        self.cursor = max(0, min(cursor or 0, len(new.rows) - 1))
+        self.move_to(cursor or 0)
         if cursor is not None and len(old.rows) and old.frame is old.table and new.frame is new.table:
             row = int(old.rows[cursor])
             found = np.flatnonzero((new.table.uids == old.table.uids[row])[new.rows]).tolist()
@@ -209,7 +213,7 @@ class Workspace:
         """What an action applies to: the selection, or else the cursor's point or group."""
         if len(self.selected):
             return self.selected
-        _ = self.row
+        _ = self.row  # It raises the error for a sheet without rows.
         return np.unique(self.table.uids[self.points_at(self.cursor, self.cursor + 1)])
 
 

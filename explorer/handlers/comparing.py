@@ -1,6 +1,5 @@
 """Comparing points, versions, hosts, experiments and a parameter's values."""
 
-import asyncio
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,7 +30,6 @@ from perfx.render.plots.changes import Change, forest
 from perfx.render.plots.figure import Figure
 from perfx.stats.comparison_report import Report
 
-_LOOK_SECONDS = 0.2
 _MOST_DRAWN = 12
 _KEYS = [("r", "remeasure both, interleaved"), ("Z", "flame graph"), ("y", "copy as Markdown")]
 
@@ -136,8 +134,7 @@ def _remeasured(app: Explorer, finished: Finished) -> None:
     """Show the new comparison, once the user has closed any dialog."""
 
     async def show(answer: Compared) -> None:
-        while app.dialogs or app.table_pane.filter_bar:
-            await asyncio.sleep(_LOOK_SECONDS)
+        await app.until_nothing_is_asked()
         await _show(app, answer)
 
     if isinstance(finished.answer, Compared):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from perfx.core.text import split_names
 from perfx.core.uid import id_text
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.explaining import pick_dimension, selection_of
@@ -34,10 +35,7 @@ async def train(app: Explorer) -> None:
     fields = {_SET: fresh if len(ticked) else "", _INPUTS: "", _HOLD_OUT: ""}
     if not (texts := await app.ask(Form(f"Model {target}", fields, dict, advice))):
         return
-    tag, inputs = (
-        texts[_SET] or fields[_SET],
-        tuple(part for part in texts[_INPUTS].split(",") if part.strip()),
-    )
+    tag, inputs = texts[_SET] or fields[_SET], split_names(texts[_INPUTS])
     if len(ticked):
         await app.with_store(
             lambda store: annotate_points(store, name, list(map(id_text, ticked)), Changes(tags=[tag]))

@@ -17,7 +17,7 @@ def by_rows(app: Explorer, step: int | str) -> None:
     if workspace := app.workspace:
         grid = app.table_pane.grid
         distance = rows_in(step, grid.page_size)
-        workspace.cursor = max(0, min(workspace.cursor + distance, len(workspace.sheet.rows) - 1))
+        workspace.move_to(workspace.cursor + distance)
         if isinstance(step, str):
             grid.turn_page(distance)
 
@@ -69,7 +69,7 @@ async def back(app: Explorer) -> None:
     elif workspace.trail:
         view, cursor = workspace.trail.pop()
         workspace.show(view)
-        workspace.cursor = max(0, min(cursor, len(workspace.sheet.rows) - 1))
+        workspace.move_to(cursor)
     elif workspace.groups:
         await app.change_view(group_by=(), pivot="", sort=(), to_top=True)
     elif len(workspace.selected):

@@ -1,9 +1,8 @@
-"""Profiles of points and comparisons, and tools run in a point's built folder.
+"""Taking, importing and showing the profiles of points and comparisons.
 
 What a stored profile does not need is imported later, so that its graph opens sooner.
 """
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -30,7 +29,6 @@ from perfx.operations.profile_files import (
 from perfx.operations.profile_stored import keep_profile, stored_profiles
 from perfx.stats.comparison_report import Report
 
-_LOOK_SECONDS = 0.2
 _MOST_CHOICES = 1000
 
 
@@ -126,8 +124,7 @@ async def _take(app: Explorer, targets: Sequence[str]) -> None:
     from perfx.operations.profile import ProfileOptions, profile_job
 
     async def show(answer: ProfileAnswer) -> None:
-        while app.dialogs or app.table_pane.filter_bar:
-            await asyncio.sleep(_LOOK_SECONDS)
+        await app.until_nothing_is_asked()
         await _show(app, answer, targets)
 
     def ended(finished: Finished) -> None:

@@ -2,6 +2,7 @@
 
 from perfx.core.errors import PerfxError
 from perfx.core.expression.syntax import equality
+from perfx.core.text import split_names
 from perfx.explorer.app import Explorer
 from perfx.explorer.workspace import Workspace
 from perfx.tables.layout import default_layout
@@ -79,7 +80,7 @@ async def ask_objectives(app: Explorer) -> tuple[str, ...] | None:
     from perfx.tables.pareto import frontier
 
     def accept(text: str) -> tuple[str, ...]:
-        objectives = tuple(filter(None, map(str.strip, text.split(","))))
+        objectives = split_names(text)
         frontier(app.opened.table, app.opened.sheet.points[:1], objectives)
         return objectives
 

@@ -1,6 +1,5 @@
 """Starting jobs: reruns, variants, recipes and benches."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -33,7 +32,6 @@ from perfx.storage.store import Store
 
 _MANY_POINTS = 100
 _MOST_HOSTS_REMEMBERED = 8
-_LOOK_SECONDS = 0.2
 
 
 async def start(
@@ -75,8 +73,7 @@ def present(app: Explorer, title: str, finished: Finished, *, go: bool) -> None:
     """
 
     async def show() -> None:
-        while app.dialogs or app.table_pane.filter_bar:
-            await asyncio.sleep(_LOOK_SECONDS)
+        await app.until_nothing_is_asked()
         focus, workspace = finished.focus, app.workspace
         if focus and go:
             await go_to(app, focus)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from perfx.core.text import split_names
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.explaining import selection_of
 from perfx.explorer.screens.answer import AnswerReader
@@ -20,9 +21,8 @@ async def scale(app: Explorer) -> None:
 
     def accept(texts: dict[str, str]) -> Answer:
         """Try the form's values on one series, so that a mistake is shown in the form."""
-        axes = [name for name in texts[_AXES].split(",") if name.strip()]
         changes: dict[str, Any] = {
-            "axes": axes,
+            "axes": split_names(texts[_AXES]),
             "metric": texts[_METRIC],
             "predict": several(texts[_PREDICT]),
         }

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from perfx.core.text import split_names
 from perfx.explorer.app import Explorer
 from perfx.explorer.handlers.running import checked, present, start
 from perfx.explorer.screens.picker import Choice, FilePicker, Picker
@@ -40,9 +41,9 @@ async def tune(app: Explorer) -> None:
     def accept(texts: dict[str, str]) -> tuple[Callable[[Store], Job], str]:
         goal, options = goal_of(texts[_BUDGET], [texts[_OBJECTIVES]]), Options(on=(texts[_HOSTS],))
         first = goal.objectives[0].partition(":")[0] if goal.objectives else "time"
-        return checked(
-            app, lambda store: tuning.tune(store, subject, goal, options, learn_from=_names(texts[_LEARN]))
-        ), first
+        sources = split_names(texts[_LEARN])
+        make = checked(app, lambda store: tuning.tune(store, subject, goal, options, learn_from=sources))
+        return make, first
 
     fields = {_BUDGET: DEFAULT_BUDGET, _OBJECTIVES: "time", _HOSTS: "local", _LEARN: ""}
     title = Path(subject.names[0]).name if subject.names else Path.cwd().name
@@ -83,7 +84,7 @@ async def _ask_subject(app: Explorer) -> Subject | None:
 
 async def _ask_project(app: Explorer, build: str) -> Subject | None:
     def accept(texts: dict[str, str]) -> Subject:
-        inputs = _names(texts[_INPUTS])
+        inputs = split_names(texts[_INPUTS])
         subject = Subject(
             [],
             base=texts[_BASE],
@@ -120,16 +121,12 @@ async def replay(app: Explorer) -> None:
     name, where = app.opened.name, app.opened.view.where
     fields = {_BUDGET: DEFAULT_BUDGET, _OBJECTIVES: app.opened.table.main_metric, _LEARN: ""}
     if texts := await app.ask(Form(f"Replay a search of {name}", fields, dict)):
-        goal, sources = goal_of(texts[_BUDGET], [texts[_OBJECTIVES]]), _names(texts[_LEARN])
+        goal, sources = goal_of(texts[_BUDGET], [texts[_OBJECTIVES]]), split_names(texts[_LEARN])
         answer = await app.with_store(
             lambda store: tuning.tune_recorded(store, name, goal, where, learn_from=sources)
         )
         best = answer.data["best"]
         _show_result(app, "Replayed", Finished(answer, focus=best and Address(name, best["uid"]), show=True))
-
-
-def _names(text: str) -> list[str]:
-    return list(filter(None, map(str.strip, text.split(","))))
 
 
 async def reduce(app: Explorer) -> None:

@@ -37,12 +37,8 @@ class PointScreen(Dialog[str]):
         self.table, self.shown = table, shown
         self.entries = entries_of(table, runs)
         self.command = point.reproduce_command(experiment.name, runs[0].uid)
-        self.head, self.runs, self.tabs, self.page = (
-            Lines(id="head"),
-            Menu(id="runs"),
-            Lines(id="tabs"),
-            Page(),
-        )
+        self.head, self.tabs = Lines(id="head"), Lines(id="tabs")
+        self.runs, self.page = Menu(id="runs"), Page()
         self.feature_tree: Tree[None] = Tree("")
         self.feature_tree.show_root = False
         self.tab = _TABS[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
 from rich.text import Text
 from textual.widget import Widget
 
@@ -72,9 +71,7 @@ class DimensionPicker(Dialog[tuple[str, ...]]):
     def _describe(self, name: str) -> str:
         if name not in self._about:
             table, layout = self.table, default_layout(self.table)
-            example = "".join(
-                map(str, cells(table, name, table.default_order[np.arange(min(1, len(table)))]))
-            )
+            example = str(cells(table, name, table.default_order[:1])[0]) if len(table) else ""
             if name in layout.blank:
                 example = "empty or all zero"
             elif name in layout.folded:

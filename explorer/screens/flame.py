@@ -13,12 +13,12 @@ from perfx.explorer.widgets.flame_pane import FlamePane
 from perfx.explorer.widgets.function_table import FunctionTable
 from perfx.explorer.widgets.line_input import LineInput
 from perfx.explorer.widgets.lines import Lines, explorer_of
-from perfx.explorer.widgets.menu import STEPS, rows_in
+from perfx.explorer.widgets.menu import STEPS, STEPS_WITH_LETTERS, rows_in
 from perfx.operations.profile_answer import ProfileAnswer
 from perfx.render.flame.graph import UNKNOWN_NOISE
 
 _FAR = 10**6
-_MOVES = STEPS | {"j": 1, "k": -1, "home": -_FAR, "end": _FAR}
+_MOVES = STEPS_WITH_LETTERS | {"home": -_FAR, "end": _FAR}
 _SIDEWAYS = {"right": 1, "l": 1, "left": -1, "h": -1, "$": _FAR, "0": -_FAR}
 _LEAST_WIDTH_BESIDE = 110
 _ANSWERS = ("e", "r", "i", "?")

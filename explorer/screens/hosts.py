@@ -9,7 +9,7 @@ from textual.widget import Widget
 from perfx.core.text import fit, printable
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import explorer_of
-from perfx.explorer.widgets.menu import STEPS, Item, Menu
+from perfx.explorer.widgets.menu import STEPS_WITH_LETTERS, Item, Menu
 from perfx.explorer.widgets.page import Page, plain_lines
 from perfx.operations.doctor import Survey, surveys
 from perfx.operations.hosts import Host
@@ -63,7 +63,7 @@ class HostsScreen(Dialog[tuple[str, Host]]):
         self.page.show(plain_lines(text))
 
     def pressed(self, key: str) -> bool:
-        if step := STEPS.get({"j": "down", "k": "up"}.get(key, key)):
+        if step := STEPS_WITH_LETTERS.get(key):
             self.menu.move(step)
         elif key in ("c", "C", "enter"):
             self.app.run_worker(self._check(self.hosts if key == "C" else [self.menu.value]))

@@ -9,7 +9,7 @@ from textual.widgets import Label
 from perfx.core.text import counted, fit, printable, printable_lines
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import explorer_of
-from perfx.explorer.widgets.menu import STEPS, Item, Menu
+from perfx.explorer.widgets.menu import STEPS_WITH_LETTERS, Item, Menu
 from perfx.operations.import_process import Outline
 
 _KEYS = [
@@ -69,7 +69,7 @@ class ImportPreview(Dialog[tuple[str, str]]):
         self.menu.fill(items, self.cursor)
 
     def pressed(self, key: str) -> bool:
-        if step := STEPS.get({"j": "down", "k": "up"}.get(key, key)):
+        if step := STEPS_WITH_LETTERS.get(key):
             self.menu.move(step)
         elif key in ("m", *dict(_KEYS)):
             self.finish((key, self.menu.value or ""))

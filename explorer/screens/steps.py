@@ -10,14 +10,13 @@ from textual.widget import Widget
 from perfx.core.text import fit, printable
 from perfx.explorer.screens.dialog import Dialog
 from perfx.explorer.widgets.lines import Lines, explorer_of
-from perfx.explorer.widgets.menu import STEPS, Item, Menu
+from perfx.explorer.widgets.menu import STEPS_WITH_LETTERS, Item, Menu
 from perfx.operations.history import History
 from perfx.render.history_text import PointStep, shortened
 from perfx.render.plots.kinds.history import timeline_figure
 from perfx.render.plots.terminal.draw import draw, styled
 from perfx.render.step_text import change_text, interval_text, state_text
 
-_MOVES = STEPS | {"j": 1, "k": -1}
 _FIGURES_WIDTH = 46
 _LEAST_PLOT_HEIGHT = 6
 
@@ -46,8 +45,8 @@ class StepsOverview(Dialog[StepChoice]):
         self.call_after_refresh(self._lay_out)
 
     def pressed(self, key: str) -> bool:
-        if key in _MOVES:
-            self.menu.move(_MOVES[key])
+        if key in STEPS_WITH_LETTERS:
+            self.menu.move(STEPS_WITH_LETTERS[key])
             self._draw()
         elif key == "b":
             self.finish(StepChoice("bisect", self._step))

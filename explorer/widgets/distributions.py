@@ -30,9 +30,8 @@ def distribution_lines(
     old_tops = _hill(scale.place(old), track, peak)
     new_tops = _hill(scale.place(new), track, peak * min(1, len(new) / min(most, LEAST_FOR_BOX * 2)))
     style = Style(color=style.color)
-    lines = [_hill_line(old_tops - 8 * row, new_tops - 8 * row, colours.rule, style) for row in range(rows)][
-        ::-1
-    ]
+    feet = [8 * row for row in reversed(range(rows))]
+    lines = [_hill_line(old_tops - foot, new_tops - foot, colours.rule, style) for foot in feet]
     for name, samples, marks in [("now", new, style), ("before", old, colours.faint)]:
         lines.append(Text(f" {name:{_MARGIN - 1}}{_rug(scale.place(samples), track)}", marks))
     return [*lines, Text(f" {fit(scale.title, _MARGIN - 1)}{ruler(scale, track)}", colours.faint)]

@@ -103,7 +103,7 @@ class FilterBar(Vertical):
         if workspace and workspace.view.where != where:
             with suppress(PerfxError):  # Another process may have changed the experiment since.
                 workspace.change(where=where)
-                workspace.cursor = max(0, min(cursor, len(workspace.sheet.rows) - 1))
+                workspace.move_to(cursor)
 
     async def _apply(self) -> None:
         app, text = explorer_of(self), self.input.value

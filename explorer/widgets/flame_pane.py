@@ -136,7 +136,8 @@ class FlamePane(Widget, can_focus=True):
         if not offset or offset.y // self._row_height >= len(self._rows):
             return
         row = self._rows[offset.y // self._row_height]
-        for node in row.nodes[(row.starts <= offset.x) & (offset.x < row.ends)].tolist():
+        if (clicked := (row.starts <= offset.x) & (offset.x < row.ends)).any():
+            node = int(row.nodes[clicked.argmax()])
             if node == self.view.cursor:
                 self.view.zoom_in()
             self.view.cursor = node

@@ -90,10 +90,8 @@ class FunctionTable(Widget, can_focus=True):
             return strip_of(self, line, width)
         if number >= len(self.listed):
             return strip_of(self, Text(), width)
-        function, current = (
-            self.listed[number],
-            number == self._index and (self._is_current or self.has_focus),
-        )
+        function = self.listed[number]
+        current = number == self._index and (self._is_current or self.has_focus)
         line = Text.assemble(("▸" if current else " ", colours.accent), fit_name(function.name, room))
         for column in columns:
             text, style = self._cell(function, column)

@@ -11,6 +11,8 @@ from textual.strip import Strip
 from perfx.explorer.widgets.lines import Lines, explorer_of, strip_of
 
 STEPS: dict[str, int | str] = {"down": 1, "up": -1, "pagedown": "+page", "pageup": "-page"}
+STEPS_WITH_LETTERS = STEPS | {"j": 1, "k": -1}
+"""For a screen on which nothing is typed."""
 
 
 class Item(NamedTuple):

@@ -182,8 +182,8 @@ def _go_to(workspace: Workspace, row: int) -> None:
     """Put the cursor on a row of the table, or on the group that holds it."""
     if groups := workspace.groups:
         row = int(np.searchsorted(np.cumsum(groups.counts), np.argmax(groups.grouped == row), "right"))
-    for position in np.flatnonzero(workspace.sheet.rows == row).tolist():
-        workspace.cursor = position
+    if (found := workspace.sheet.rows == row).any():
+        workspace.cursor = int(found.argmax())
 
 
 def _draw(kind: str, request: Request, width: int, height: int, colours: ThemeColours, store: Path) -> _Drawn:

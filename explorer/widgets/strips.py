@@ -8,9 +8,8 @@ from rich.cells import cell_len
 from perfx.core.columns import Floats, Ints
 from perfx.core.text import printable
 from perfx.core.units import display_scale, format_number
+from perfx.render.plots.scale import LEAST_FOR_BOX
 from perfx.tables.table import Table
-
-_FEWEST_FOR_BOX = 5
 
 
 class Strips(NamedTuple):
@@ -50,7 +49,7 @@ def _marks(ordered: Floats, centre: float) -> tuple[float, ...]:
     if not len(ordered):
         return (centre,) * 5
     quarter = len(ordered) // 4
-    box = (ordered[quarter], ordered[-1 - quarter]) if len(ordered) >= _FEWEST_FOR_BOX else (centre, centre)
+    box = (ordered[quarter], ordered[-1 - quarter]) if len(ordered) >= LEAST_FOR_BOX else (centre, centre)
     return ordered[0], box[0], centre, box[1], ordered[-1]
 
 

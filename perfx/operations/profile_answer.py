@@ -8,7 +8,7 @@ from perfx.analyses.profiles.changes import by_change, whole_change
 from perfx.analyses.profiles.functions import Function, by_own_weight
 from perfx.core.errors import PerfxError
 from perfx.core.profile import Profile, on_one_tree
-from perfx.core.text import counted, fit
+from perfx.core.text import counted, first_few, fit
 from perfx.core.units import display_scale, format_quantity
 from perfx.render.document import Answer, Block, Grid, Paragraph, notes
 from perfx.render.flame.names import fit_name
@@ -89,8 +89,8 @@ class ProfileAnswer(Answer):
         profile = self.sides[0].profile
         whole = profile.whole or 1
         rows = [
-            [self._amount(own), f"{own / whole:.1%}", self._amount(total), _short(name)]
-            for _, name, own, total, *_ in self.functions[: self._top]
+            [self._amount(each.own), f"{each.own / whole:.1%}", self._amount(each.total), _short(each.name)]
+            for each in self.functions[: self._top]
         ]
         if others := self.functions[self._top :]:
             rest = sum(each.own for each in others)
@@ -131,9 +131,7 @@ class ProfileAnswer(Answer):
                 "No function changed by more than the noise (~). More --runs can show smaller changes."
             )
         if inlined := list(dict.fromkeys(name for each in self.functions for name in each.includes)):
-            named = ", ".join(map(_short, inlined[:_MOST_INLINED_NAMED]))
-            if len(inlined) > _MOST_INLINED_NAMED:
-                named += f" and {len(inlined) - _MOST_INLINED_NAMED:,} more"
+            named = first_few(list(map(_short, inlined)), _MOST_INLINED_NAMED)
             lines.append(f"Inlined or removed on one side, and so counted in the caller's change: {named}.")
         return lines
 

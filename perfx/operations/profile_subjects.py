@@ -16,6 +16,7 @@ from perfx.core.version import version_names
 from perfx.operations.exclude import named_runs
 from perfx.storage.store import Store
 from perfx.tables.comparing.sides import choose_sides
+from perfx.tables.loading import split_address
 
 
 class Subject(NamedTuple):
@@ -78,7 +79,7 @@ def _newest_run(store: Store, target: str) -> tuple[str, Run]:
 
 def _subject(store: Store, name: str, run: Run, target: str) -> Subject:
     versions, table = store.experiment(name).versions, store.runs_of(name, ids_from_text([run.uid]))
-    parts = target.split("@")[1:]
+    _, parts = split_address(store, target)
     profiled = [
         other
         for other in map(table.run, profiled_rows(table).tolist())

@@ -23,7 +23,7 @@ _MOST_ROWS, _MOST_GRAPHS, _MOST_FUNCTIONS = 1000, 10, 10
 
 def profile_blocks(store: Store, sheet: Sheet) -> list[Block]:
     """A section for each of the first rows that have a profile. Nothing is profiled for it."""
-    rows = (sheet.rows if sheet.frame is sheet.table else sheet.points)[:_MOST_ROWS]
+    rows = sheet.shown_points[:_MOST_ROWS]
     uids = sheet.table.uids[rows]
     runs = store.runs_of(sheet.table.experiment.name, uids)
     profiled = runs.take(profiled_rows(runs))

@@ -9,13 +9,11 @@ from perfx.core.columns import values_of
 from perfx.core.text import printable
 from perfx.core.texts import Spliced, Texts
 from perfx.render.document import GridColumn
-from perfx.render.plots.figure import Colour
 from perfx.render.styled import Piece
 from perfx.tables.cells import CodedCells, aligner, halves_of_cells, is_numeric
-from perfx.tables.marks import BEST, DISTURBED, FAILED, LEGEND, NOISY, folded_line, mark_texts
+from perfx.tables.marks import LEGEND, SIGN_COLOURS, folded_line, mark_texts
 from perfx.tables.sheet import Sheet
 
-_SIGN_COLOURS: dict[str, Colour] = {BEST: "good", FAILED: "bad", NOISY: "warning", DISTURBED: "warning"}
 _QUALIFIER = re.compile(r"[±(]|$")
 
 
@@ -61,7 +59,7 @@ def cell_painter(sheet: Sheet, heading: str) -> Callable[[str], list[Piece]] | N
     """Return what colours the cells of a printed column, or None if they are plain."""
     frame = sheet.frame
     if not heading:
-        return lambda signs: [(sign, _SIGN_COLOURS.get(sign, "plain")) for sign in signs]
+        return lambda signs: [(sign, SIGN_COLOURS.get(sign, "plain")) for sign in signs]
     if heading == "uid":
         return lambda uid: [(uid, "faint")]
     if heading == "status":

@@ -1,5 +1,7 @@
 """The signs in front of a row, and the lines under a table."""
 
+from typing import Literal
+
 import numpy as np
 
 from perfx.core.columns import Ints, Mask
@@ -28,6 +30,14 @@ LEGEND = {
     BASELINE: "the baseline",
     OLDER: "has older runs",
     "†": "the source gives a summary, not samples",
+}
+
+
+SIGN_COLOURS: dict[str, Literal["good", "bad", "warning"]] = {
+    BEST: "good",
+    FAILED: "bad",
+    NOISY: "warning",
+    DISTURBED: "warning",
 }
 
 

@@ -6,7 +6,6 @@ import click
 from perfx.cli import measuring
 from perfx.cli.answering import print_answer
 from perfx.cli.options import json_option, open_store, store_option
-from perfx.cli.whole_number import WholeNumber
 
 if TYPE_CHECKING:
     from perfx.render.document import Answer
@@ -31,8 +30,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--timeout", type=measuring.time, help="Stop an execution after this long. Default: 600 s.")
 @click.option("--on", default="", metavar="HOST", help="local, user@host or a saved host.")
-@click.option("--seed", type=WholeNumber(0, 2**53), help="Of the shuffled order.")
-@click.option("--no-lock", is_flag=True, help="Don't wait for another perfx on the machine.")
+@measuring.seed_option
+@measuring.no_lock_option
 @measuring.trust_option
 @measuring.dry_run_option
 @json_option
@@ -82,4 +81,4 @@ def command(
         answer = measuring.run_job(store, profile_job(store, uids, options), trust=trust, dry_run=dry_run)
     if export and isinstance(answer, ProfileAnswer):
         answer.messages += export_profile(answer, export).messages
-    print_answer(answer, as_json and not dry_run)
+    print_answer(answer, as_json)
