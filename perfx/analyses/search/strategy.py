@@ -105,12 +105,12 @@ class Search:
         return all(best < costs[0] for costs in self._costs)
 
     def _admit_suggestions(self) -> None:
-        """Give the model the suggested points once a source is trusted, or it has had time to look around."""
+        """Give the model the suggested points once a source is trusted, or if it has long found none better."""
         if not (self._transfer and self._set_aside and self._succeeded):
             return
         scores = transformed_costs(np.array(self._costs)[:, 0])
         trusted = self._transfer.trust(np.array(self._succeeded), scores).any()
-        if trusted or len(self._succeeded) >= _SET_ASIDE_FOR:
+        if trusted or (len(self._succeeded) >= _SET_ASIDE_FOR and self._suggestion_leads()):
             self._succeeded += [point for point, _ in self._set_aside]
             self._costs += [costs for _, costs in self._set_aside]
             self._set_aside.clear()
