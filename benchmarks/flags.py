@@ -17,6 +17,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -58,6 +59,8 @@ _MOST_TRIES = 20
 
 
 class RandomSearch(Search):
+    """It draws each flag as often as perfx's own random points do, which is far better than evenly."""
+
     def choose(self, candidates: Ints) -> Ints:
         return candidates[0]
 
@@ -107,7 +110,7 @@ class OpenTunerSearch(Search):
 
 class RandomTuner(Tuner):
     def strategy(self, space: Space, seed: int, sources: Sequence[Recorded]) -> Search:
-        return RandomSearch(space, seed)
+        return RandomSearch(replace(space, opening=None), seed)
 
 
 class OpenTunerTuner(Tuner):

@@ -1,17 +1,18 @@
-"""Evaluations until a point within 5% of the optimum has been seen: the median over seeds, capped at 500.
+"""Evaluations until a point within 5% of the optimum has been seen: the median over seeds, capped at 200.
 
-    python -m benchmarks.tuning CORPUS [--only NAME…] [--ways plain shuffled noisy genetic greywolf TPE GP]
+    python -m benchmarks.tuning CORPUS [--only NAME…] [--files FILE…] [--ways plain shuffled noisy genetic greywolf TPE GP]
 
 `shuffled` reorders parameters, their values and the points for each seed. `noisy` multiplies each time that
 the search is told by log-normal noise of 5%, and judges it on the true time. The other ways are the peers
-in tuning_peers.py, on the plain space.
+in tuning_peers.py, on the plain space. The six spaces that shaped the strategy come first. Without --only or
+--files, some that did not follow, without the peers.
 """
 
 import argparse
 import itertools
 import statistics
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from perfx.operations.importing import preview
 from perfx.tables.rows import Rows
 from perfx.tables.table import Table
 
-CAP = 500
+CAP = 200
 TARGETS = {
     "sgemm": "sgemm/sgemm_product.csv.xz",
     "convolution_A4000": "spaces/convolution_A4000.csv.xz",
@@ -126,35 +127,48 @@ def random_median(times: Floats) -> int:
     return min(CAP, 1 + int(np.sum(np.cumprod(np.maximum(0, 1 - good / left)) > 0.5)))
 
 
+def print_table(problems: dict[str, Problem], ways: list[str], given: argparse.Namespace) -> None:
+    print(f"{'space':28}{'random':>8}", *(f"{way:>14}" for way in ways))
+    medians = {way: [] for way in ways}
+    for name, problem in problems.items():
+        print(f"{name:28}{random_median(problem[1]):8}", end="")
+        for way in ways:
+            seeds, start = range(given.first_seed, given.first_seed + given.seeds), time.process_time()
+            counts = [evaluations(problem, way, seed, given.cap) for seed in seeds]
+            each = (time.process_time() - start) / sum(counts) * 1000
+            medians[way].append(statistics.median(counts))
+            print(f"{medians[way][-1]:7g} ({each:5.1f})", end="", flush=True)
+        print()
+    print(
+        f"{'geometric mean':36}", *(f"{statistics.geometric_mean(medians[way]):6.1f}{'':8}" for way in ways)
+    )
+
+
 def main() -> None:
-    names = [*TARGETS, *OTHERS, "valley", "rugged", "categories"]
+    others = [*OTHERS, "valley", "rugged", "categories"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument("--only", nargs="+", choices=[*TARGETS, *others], default=[])
+    parser.add_argument("--files", nargs="+", type=Path, default=[], help="Other recorded spaces.")
     ways = ["plain", "shuffled", "noisy", *PEERS]
     parser.add_argument("--ways", nargs="+", choices=ways, default=ways)
     parser.add_argument("--seeds", type=int, default=21)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--cap", type=int, default=CAP)
     given = parser.parse_args()
+
+    def named(names: Iterable[str]) -> dict[str, Problem]:
+        paths = TARGETS | OTHERS
+        return {
+            name: recorded(given.corpus / paths[name]) if name in paths else synthetic(name) for name in names
+        }
+
     print("Each cell is the median, and the milliseconds of processor time that a choice takes.")
-    print(f"{'space':22}{'random':>8}", *(f"{way:>15}" for way in given.ways))
-    medians = {name: [] for name in given.only}
-    for name in given.only:
-        path = (TARGETS | OTHERS).get(name)
-        problem = recorded(given.corpus / path) if path else synthetic(name)
-        print(f"{name:22}{random_median(problem[1]):8}", end="")
-        for way in given.ways:
-            seeds, start = range(given.first_seed, given.first_seed + given.seeds), time.process_time()
-            counts = [evaluations(problem, way, seed, given.cap) for seed in seeds]
-            each = (time.process_time() - start) / sum(counts) * 1000
-            medians[name].append(statistics.median(counts))
-            print(f"{medians[name][-1]:8g} ({each:5.1f})", end="", flush=True)
-        print()
-    columns = zip(*medians.values(), strict=True)
-    print(
-        f"{'geometric mean':30}", *(f"{statistics.geometric_mean(column):7.1f}{'':8}" for column in columns)
-    )
+    if chosen := named(given.only) | {path.name.partition(".")[0]: recorded(path) for path in given.files}:
+        print_table(chosen, given.ways, given)
+    else:
+        print_table(named(TARGETS), given.ways, given)
+        print_table(named(others), [way for way in given.ways if way not in PEERS], given)
 
 
 if __name__ == "__main__":

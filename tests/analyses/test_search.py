@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perfx.analyses.search.flags import Choice, flag_choices, flag_space, split_flags
+from perfx.analyses.search.promise import Promise
 from perfx.analyses.search.shrink import fewest
 from perfx.analyses.search.space import Space, recipe_space
 from perfx.analyses.search.strategy import Search
@@ -97,6 +98,28 @@ def test_a_listed_space_is_the_sweeps(sizes, divisor):
     constraint = f"(p0 + p{len(sizes) - 1}) % {divisor} == 0"
     swept = all_points(Recipe(name="demo", run="x", parameters=parameters, constraints=(constraint,)))
     assert sorted(space_of(parameters, constraint).pool.tolist()) == [list(p.values()) for p in swept]
+
+
+def test_large_powers_of_two_and_the_ends_of_long_ranges_are_promising():
+    space = grid([96, 32, 64, 160, 128], [1, 2, 3, 4], ["a", None, 2.5])
+    blocks = [[code, 0, 0] for code in range(5)]
+    assert Promise(space).of(np.array(blocks)).tolist() == [0, 1.5, 1, 0.5, 1]
+    assert not Promise(space).of(space.pool[space.pool[:, 0] == 0]).any()
+
+
+def test_an_optimum_that_is_not_promising_is_still_found():
+    space = grid(range(16, 257, 16), range(1, 10), range(1, 10))
+
+    def cost(block, x, y):
+        return 1 + abs(block - 176) / 64 + abs(x - 6) / 3 + abs(y - 3) / 3
+
+    assert all((176, 6, 3) in tried(space, cost, 60, seed) for seed in range(3))  # By chance, 1 in 20.
+
+
+def test_a_search_of_flags_opens_with_the_major_choices_alone():
+    choices = [Choice(("-a",), 0.8), Choice(("-minor",), 0.15), Choice(("-b",), 0.4), Choice(("-c",), 0.4)]
+    points = tried(flag_space(choices, 0), lambda *flags: 1, 4)
+    assert ["".join(flags) for flags in points] == ["-a-b-c", "-b-c", "-a-c", "-a-b"]
 
 
 def test_a_few_good_flags_are_found_among_many():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.analyses.search.space import Space
+from perfx.core.columns import Ints, Mask
 from perfx.core.template import split_words
 
 _POOL = 5000
@@ -136,8 +137,20 @@ def flag_space(choices: Sequence[Choice], seed: int) -> Space:
     pool = picked * (random.random(shape) < chances)
     levels = [["", *choice.flags] for choice in choices]
     return Space(
-        levels, pool.astype(np.uint8), lambda points: np.ones(len(points), bool), chances / (1 - chances)
+        levels,
+        pool.astype(np.uint8),
+        rule=lambda points: np.ones(len(points), bool),
+        odds=chances / (1 - chances),
+        opening=_opening(chances >= _OFTEN),
     )
+
+
+def _opening(major: Mask) -> Ints:
+    """The choices that gain most often, all together and then less each in turn, with no other flag."""
+    points = np.tile(major, (1 + int(major.sum()), 1))
+    points[np.arange(1, len(points)), np.flatnonzero(major)] = False
+    opening: Ints = points[points.any(axis=1)].astype(np.uint8)
+    return opening
 
 
 def split_flags(text: str) -> list[str]:

@@ -27,6 +27,8 @@ class Space:
     """Which points belong to a space that is too large to list."""
     odds: Floats | None = None
     """Where level 0 is a sound default: per parameter, the odds that another level is worth a try."""
+    opening: Ints | None = None
+    """Points to try before any random one."""
 
     def keys(self, points: Ints) -> Ids:
         """A 64-bit hash of each point."""

@@ -70,6 +70,8 @@ class Search:
         return point
 
     def _own_choice(self) -> Ints | None:
+        if self._space.opening is not None and len(opening := self._untaken(self._space.opening)):
+            return np.asarray(opening[0])
         if not len(candidates := self._random_points()):
             return None
         self._admit_suggestions()
@@ -80,8 +82,7 @@ class Search:
                 return self.choose(candidates)
         # With Gumbel's noise, each candidate wins in proportion to its odds.
         chances = self._promise.of(candidates) + self._random.gumbel(size=len(candidates))
-        point: Ints = candidates[chances.argmax()]
-        return point
+        return np.asarray(candidates[chances.argmax()])
 
     def exhausted(self) -> bool:
         return not len(self._random_points())
@@ -105,7 +106,7 @@ class Search:
         return all(best < costs[0] for costs in self._costs)
 
     def _admit_suggestions(self) -> None:
-        """Give the model the suggested points once a source is trusted, or if it has long found none better."""
+        """Give the model the suggested points once a source is trusted, or if they long stay ahead."""
         if not (self._transfer and self._set_aside and self._succeeded):
             return
         scores = transformed_costs(np.array(self._costs)[:, 0])
