@@ -1,6 +1,6 @@
 """Evaluations until a point within 5% of the optimum has been seen: the median over seeds, capped at 200.
 
-    python -m benchmarks.tuning CORPUS [--only NAME…] [--files FILE…] [--ways plain shuffled noisy genetic greywolf TPE GP]
+    python -m benchmarks.tuning CORPUS [--only NAME…] [--files FILE…] [--ways WAY…]
 
 `shuffled` reorders parameters, their values and the points for each seed. `noisy` multiplies each time that
 the search is told by log-normal noise of 5%, and judges it on the true time. The other ways are the peers

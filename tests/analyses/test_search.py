@@ -11,6 +11,7 @@ from perfx.analyses.search.promise import Promise
 from perfx.analyses.search.shrink import fewest
 from perfx.analyses.search.space import Space, recipe_space
 from perfx.analyses.search.strategy import Search
+from perfx.analyses.search.transfer import Recorded
 from perfx.core.errors import PerfxError
 from perfx.core.recipe import Recipe
 from perfx.core.space import all_points
@@ -20,9 +21,9 @@ def grid(*levels):
     return Space(levels, np.array(list(itertools.product(*(range(len(v)) for v in levels))), np.uint8))
 
 
-def tried(space, cost, budget, seed=0):
+def tried(space, cost, budget, seed=0, sources=()):
     """The values of each point that the search asks for."""
-    search, points = Search(space, seed), []
+    search, points = Search(space, seed, sources), []
     while len(points) < budget and (point := search.ask()) is not None:
         points.append(tuple(levels[code] for levels, code in zip(space.levels, point, strict=True)))
         search.tell(point, np.array(cost(*points[-1]), float).reshape(-1))
@@ -60,6 +61,15 @@ def test_the_seed_decides_and_the_unit_does_not():
         tried(space, lambda *v, unit=unit: unit * (1 + np.std(v) + v[0]), 12) for unit in (1, 1e-9)
     )
     assert plain == scaled != tried(space, lambda *v: 1 + np.std(v) + v[0], 12, seed=1)
+
+
+def test_a_source_that_is_never_trusted_costs_only_its_suggestion():
+    def cost(x, y, z):
+        return 1 + (x - 6) ** 2 + (y - 2) ** 2 + (z - 3) ** 2
+
+    space = grid(range(9), range(9), range(9))
+    upside_down = Recorded(space.pool, 1 / cost(*space.pool.T.astype(float)))
+    assert tried(space, cost, 16, sources=[upside_down]) == [(0, 8, 8), *tried(space, cost, 15)]
 
 
 def test_a_region_that_fails_is_left_alone():
