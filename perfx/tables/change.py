@@ -7,7 +7,6 @@ import numpy as np
 from perfx.core.columns import Coded, Floats, Ints, Mask
 from perfx.core.dimension import Dimension
 from perfx.core.experiment import Statistic
-from perfx.stats.comparison import Pairs, differs
 from perfx.stats.log_samples import Side
 from perfx.stats.measurements import Measurements
 from perfx.tables.lineage import NO_RUN
@@ -32,6 +31,8 @@ def changes_of(rows: Rows, chosen: Ints, metric: Dimension, statistic: Statistic
     compared = rows.reference[chosen] != NO_RUN
     if not compared.any():
         return changes
+    from perfx.stats.comparison import Pairs, differs  # Only a table with changes pays for its import.
+
     old, new = rows.reference[chosen[compared]], rows.shown[chosen[compared]]
     ratio, low, high = Pairs(Side(rows.runs, old), Side(rows.runs, new), metric).each_alone()
     if statistic == "median":
