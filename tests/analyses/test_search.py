@@ -63,13 +63,19 @@ def test_the_seed_decides_and_the_unit_does_not():
     assert plain == scaled != tried(space, lambda *v: 1 + np.std(v) + v[0], 12, seed=1)
 
 
-def test_a_source_that_is_never_trusted_costs_only_its_suggestion():
+def test_the_suggestion_of_a_source_that_is_never_trusted_does_not_steer_the_search():
     def cost(x, y, z):
         return 1 + (x - 6) ** 2 + (y - 2) ** 2 + (z - 3) ** 2
 
     space = grid(range(9), range(9), range(9))
     upside_down = Recorded(space.pool, 1 / cost(*space.pool.T.astype(float)))
-    assert tried(space, cost, 16, sources=[upside_down]) == [(0, 8, 8), *tried(space, cost, 15)]
+    points = tried(space, cost, 16, sources=[upside_down])
+    assert points[0] == (0, 8, 8)
+
+    def with_a_fair_suggestion(*values):
+        return cost(*points[1]) if values == points[0] else cost(*values)
+
+    assert tried(space, with_a_fair_suggestion, 16, sources=[upside_down]) == points
 
 
 def test_a_region_that_fails_is_left_alone():

@@ -32,7 +32,7 @@ class Search:
     def __init__(self, space: Space, seed: int, sources: Sequence[Recorded] = ()) -> None:
         """`sources` are results of the first objective from elsewhere."""
         self._space, self._random = space, np.random.default_rng(seed)
-        # With a generator of their own, sources that are never trusted leave the search's course as it was.
+        # With a generator of their own, sources that are never trusted hardly change the search's course.
         self._transfer = Transfer(space, sources, self._random.spawn(1)[0]) if sources else None
         self._promise = Promise(space)
         self._suggested: set[int] = set()
