@@ -12,6 +12,7 @@ A peer takes minutes a trial, so it gets one for every ten.
 
 import argparse
 import json
+import math
 import random
 import re
 import shutil
@@ -186,7 +187,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for part in arguments.parts:
-        trials = -(-arguments.trials // 10) if part.endswith("-peer") else arguments.trials
+        trials = math.ceil(arguments.trials / 20) if part.endswith("-peer") else arguments.trials
         seeds = range(arguments.seed, arguments.seed + trials)
         if part == "simulation":
             for noise in NOISES:
