@@ -7,7 +7,7 @@ google, go    `perfx bench --results auto` on two Google Benchmark binaries, or 
 google-peer   Nine repetitions of each binary, judged as the library's compare.py does: a U test at 5%.
 go-peer       `-count 10` of each, judged by benchstat if it is installed, and else by the same test.
 
-A peer takes minutes a trial, so it gets one for every ten.
+A peer takes minutes a trial, so it gets one for every twenty.
 """
 
 import argparse

@@ -12,6 +12,7 @@ from msgspec import structs
 from rich.text import Text
 from textual import events
 from textual.content import Content
+from textual.geometry import Size
 from textual.worker import Worker
 
 from perfx.core.columns import Ints
@@ -44,7 +45,7 @@ class PlotPane(Lines):
         """A pane `beside` another shows the view's second plot."""
         super().__init__(id="second-plot" if beside else "plot", classes="pane plot")
         self._beside = beside
-        self._wanted: tuple[str, Request, object] | None = None
+        self._wanted: tuple[str, Request, Size, ThemeColours] | None = None
         self._drawing: Worker[None] | None = None
         self._tabs: list[tuple[int, str]] = []
         self._canvas: Canvas | None = None
@@ -116,9 +117,7 @@ class PlotPane(Lines):
     def follow(self) -> None:
         app = explorer_of(self)
         self._show_tabs()
-        wanted = (
-            (self.kind, self.request(), (self.size, app.colours)) if app.workspace and self.size else None
-        )
+        wanted = (self.kind, self.request(), self.size, app.colours) if app.workspace and self.size else None
         if wanted == self._wanted:
             return
         other_kind = not (wanted and self._wanted and wanted[0] == self._wanted[0])
@@ -137,7 +136,9 @@ class PlotPane(Lines):
             if self._beside and not all(pane.is_current for pane in (app.plot, app.finding, app.inspector)):
                 continue
             if wanted and wanted is self._wanted:
-                drawn = await asyncio.to_thread(_draw, *wanted[:2], *self.size, app.colours, app.store.path)
+                # The size is the one that was asked for: by now the pane may be hidden, and have none.
+                kind, request, size, colours = wanted
+                drawn = await asyncio.to_thread(_draw, kind, request, *size, colours, app.store.path)
             if wanted is self._wanted:
                 self.show(drawn.lines)
                 self._canvas, self._stops = drawn.canvas, drawn.stops

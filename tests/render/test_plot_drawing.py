@@ -178,3 +178,10 @@ def test_a_long_legend_never_hides_what_was_left_out():
         run([k / n], threads=n, cc=f"a-compiler-with-a-long-name-{k}") for k in range(1, 13) for n in (1, 2)
     ]
     assert "5 of 12 series" in text(figure("scaling", runs), 78, 7)[-1]
+
+
+@pytest.mark.parametrize("width", range(1, 8))
+def test_a_legend_and_a_caption_are_cut_to_the_narrowest_pane(width):
+    line = Series(np.arange(3.0), np.arange(3.0), "line", "best so far")
+    drawn = draw(Figure([Chart(Axis("x"), Axis("y"), [line, line])], caption="at point 2 of 3"), width, 6)
+    assert max(sum(len(piece) for piece, _ in each) for each in drawn) == width

@@ -129,7 +129,7 @@ def _cut(line: Line, width: int) -> Line:
     if cell_len("".join(text for text, _ in line).rstrip()) <= width:
         return line
     cut = [piece for piece in fit_line(line, width - 1) if piece[0]]
-    return cut if cut[-1][0].endswith("…") else [*cut, ("…", "faint")]
+    return cut if cut and cut[-1][0].endswith("…") else [*cut, ("…", "faint")]
 
 
 def styled(lines: list[Line], colours: Mapping[Colour, Style | str] = ANSI_COLOURS) -> Text:
