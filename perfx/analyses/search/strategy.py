@@ -61,8 +61,10 @@ class Search:
 
     def ask(self) -> Ints | None:
         """Propose a point unlike those still being measured, or None once the space is exhausted."""
-        if (point := self._suggestion()) is None:
-            point = self._own_choice()
+        # More threads are slower on matrices this small, and would still spin while the point runs.
+        with self._threads.limit(limits=1):
+            if (point := self._suggestion()) is None:
+                point = self._own_choice()
         if point is not None:
             key = int(self._space.keys(point[None])[0])
             self._taken.add(key)
@@ -77,9 +79,7 @@ class Search:
         self._admit_suggestions()
         told = len(self._succeeded) + len(self._failed)
         if self._succeeded and told >= self._first_random and len(candidates) > 1:
-            # More threads are slower on matrices this small, and would still spin while the point runs.
-            with self._threads.limit(limits=1):
-                return self.choose(candidates)
+            return self.choose(candidates)
         # With Gumbel's noise, each candidate wins in proportion to its odds.
         chances = self._promise.of(candidates) + self._random.gumbel(size=len(candidates))
         return np.asarray(candidates[chances.argmax()])
