@@ -79,7 +79,8 @@ class OpenTunerSearch(Search):
         manipulator = opentuner.ConfigurationManipulator()
         for place, levels in enumerate(space.levels):
             manipulator.add_parameter(opentuner.EnumParameter(str(place), list(range(len(levels)))))
-        args = opentuner.default_argparser().parse_args(["--database", "sqlite://", "--quiet", "--no-dups"])
+        database = "sqlite://?check_same_thread=false"  # Any thread may collect it as garbage.
+        args = opentuner.default_argparser().parse_args(["--database", database, "--quiet", "--no-dups"])
         interface = DefaultMeasurementInterface(args=args, manipulator=manipulator, program_name="flags")
         baseline = dict.fromkeys(map(str, range(len(space.levels))), 0)
         interface.seed_configurations = lambda: [baseline]
