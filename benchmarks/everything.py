@@ -40,7 +40,7 @@ class Cell(NamedTuple):
 
 
 def job_size(job: Job, of: Shape) -> int:
-    sizes = {"constant": 1, "runs": of.runs, "experiments": of.experiments, "store": of.store.stat().st_size}
+    sizes = {"constant": 1, "runs": of.runs, "experiments": of.experiments, "store": of.store_bytes}
     return sizes[job]
 
 

@@ -42,6 +42,7 @@ class Shape(NamedTuple):
     runs: int
     """How many runs `first` has."""
     experiments: int
+    store_bytes: int
 
     @property
     def store(self) -> Path:
@@ -116,7 +117,9 @@ def shape(name: str, sgemm: Path, kept: Path) -> Shape:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         facts.write_text(json.dumps(_build(name, folder, sgemm)))
-    return Shape(name, folder, **json.loads(facts.read_text()))
+    return Shape(
+        name, folder, store_bytes=(folder / "store.sqlite").stat().st_size, **json.loads(facts.read_text())
+    )
 
 
 def shape_names(text: str) -> list[str]:
