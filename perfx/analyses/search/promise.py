@@ -20,6 +20,8 @@ _LONG_RANGE = 5
 
 
 class Promise:
+    """How likely the points of a space are to be good, judged by their values alone."""
+
     def __init__(self, space: Space) -> None:
         by_level = enumerate(map(_log_odds, space.levels))
         self._log_odds = {parameter: odds for parameter, odds in by_level if odds.any()}

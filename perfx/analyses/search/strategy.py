@@ -100,6 +100,7 @@ class Search:
         return point
 
     def _suggestion_leads(self) -> bool:
+        """Whether a point that is set aside beats all of the search's own, of which there must be a few."""
         if not self._set_aside or len(self._succeeded) + len(self._failed) < _FEWEST_TO_BEAT:
             return False
         best = min(costs[0] for _, costs in self._set_aside)
