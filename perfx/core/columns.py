@@ -15,6 +15,8 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Ids: TypeAlias = NDArray[np.uint64]
 
+_ROWS_AT_A_GLANCE = 1000
+
 
 def canonical(value: Value) -> Value:
     """One spelling per value: 1.0 is 1, and NaN and infinity are unknown."""
@@ -94,9 +96,11 @@ class Coded:
             kept, codes = np.unique(self.codes, return_inverse=True)
             return Coded(codes.astype(np.min_scalar_type(len(kept))), [self.levels[k] for k in kept.tolist()])
         used = np.zeros(len(self.levels), bool)
-        used[self.codes] = True
-        if used.all():
-            return self
+        # A few rows mostly show that every level is used, and then the others need no look.
+        for codes in (self.codes[:: len(self) // _ROWS_AT_A_GLANCE + 1], self.codes):
+            used[codes] = True
+            if used.all():
+                return self
         levels = [level for level, keep in zip(self.levels, used.tolist(), strict=True) if keep]
         return Coded((np.cumsum(used) - 1).astype(np.min_scalar_type(len(levels)))[self.codes], levels)
 
@@ -140,6 +144,14 @@ def coded(column: Column) -> Coded:
         return column
     levels, codes = np.unique(column, return_inverse=True)
     return Coded(codes.astype(np.min_scalar_type(len(levels))), values_of(levels))
+
+
+def distinct_with_places(numbers: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct numbers in order, and for each row the place of its own. None may be negative."""
+    if numbers.max(initial=0) > len(numbers):
+        return np.unique(numbers, return_inverse=True)
+    used = np.bincount(numbers) > 0  # Small numbers are counted many times faster than they are sorted.
+    return np.flatnonzero(used), (np.cumsum(used) - 1).take(numbers)
 
 
 def combine(columns: Sequence[Coded], length: int) -> Ints:

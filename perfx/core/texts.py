@@ -1,14 +1,15 @@
 """Long columns of text, in which the work is done once for each distinct text and not for each row."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, TypeVar, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
-from perfx.core.columns import Coded, Floats, Ints, Mask, combine
+from perfx.core.columns import Coded, Floats, Ints, Mask, combine, distinct_with_places
 
 _Shown = TypeVar("_Shown")
 _ONE_CELL_EACH = re.compile("[ -~±µ×–…†]*")
@@ -73,6 +74,11 @@ class Texts(Sequence[str]):
         measure = len if whole.isascii() or _ONE_CELL_EACH.fullmatch(whole) else width_of
         widths = np.fromiter(map(measure, self.levels), np.int32, len(self.levels))
         return widths.astype(np.min_scalar_type(widths.max(initial=0))).take(self.codes)
+
+    @property
+    def empty(self) -> Mask:
+        """Which rows have no text."""
+        return np.array([not text for text in self.levels], bool).take(self.codes)
 
     def reads_as(self, other: "Texts") -> bool:
         """Whether each row has the same text in both."""
@@ -160,13 +166,31 @@ class Spliced(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         if len(self.parts) == 1:  # Joining would make a plain string of one that has colours.
             return iter(self.parts[0])
-        parts = [(part.codes, np.array(part.levels, object)) for part in _fewer(self.parts)]
+        return chain.from_iterable(map("".join, batch.tolist()) for batch in self._batches())
 
-        def batch(start: int) -> Iterator[str]:
-            texts = (levels[codes[start : start + _ROWS_AT_ONCE]].tolist() for codes, levels in parts)
-            return map("".join, zip(*texts, strict=True))
+    def end_to_end(self) -> Iterator[str]:
+        """Yield all the rows as one text, in batches. One huge string would cost more in memory."""
+        return ("".join(batch.ravel().tolist()) for batch in self._batches())
 
-        return chain.from_iterable(map(batch, range(0, len(self), _ROWS_AT_ONCE)))
+    def _batches(self) -> Iterator[NDArray[np.object_]]:
+        """Yield matrices of texts, with a column for each part."""
+        parts = _fewer(self.parts)
+        levels = np.array([text for part in parts for text in part.levels], object)
+        firsts = np.cumsum([0, *(len(part.levels) for part in parts[:-1])])
+        for start in range(0, len(self), _ROWS_AT_ONCE):
+            codes = np.column_stack([part.codes[start : start + _ROWS_AT_ONCE] for part in parts])
+            yield levels.take(codes + firsts)
+
+    def rstripped(self) -> "Spliced":
+        """Return the rows without the spaces at their ends."""
+        parts, at_end = list(self.parts), np.ones(len(self), bool)
+        for place in reversed(range(len(parts))):
+            stripped = parts[place].map(str.rstrip)
+            parts[place] = parts[place].but(at_end, stripped.take(at_end))
+            at_end &= stripped.empty
+            if not at_end.any():
+                break
+        return Spliced(*parts)
 
     @overload
     def __getitem__(self, row: int) -> str: ...
@@ -189,13 +213,6 @@ def _fewer(parts: Sequence[Texts]) -> list[Texts]:
     return joined
 
 
-def in_batches(rows: Iterable[str], gap: str) -> Iterator[str]:
-    """Join many rows at a time with `gap`. One huge string would cost more in memory than its rows do."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, _ROWS_AT_ONCE)):
-        yield gap.join(batch)
-
-
 def _taken(levels: Sequence[Any], codes: Ints) -> list[Any]:
     values: list[Any] = np.fromiter(levels, object, len(levels))[codes].tolist()
     return values
@@ -204,7 +221,7 @@ def _taken(levels: Sequence[Any], codes: Ints) -> list[Any]:
 def distinct_rows(columns: Sequence[Texts | Coded]) -> tuple[Ints, Ints]:
     """Return the first row that has each combination of codes, and for each row which of them it has."""
     keys = combine([Coded(each.codes, [None] * len(each.levels)) for each in columns], len(columns[0]))
-    distinct, codes = np.unique(keys, return_inverse=True)
+    distinct, codes = distinct_with_places(keys)
     firsts = np.full(len(distinct), len(keys))
     np.minimum.at(firsts, codes, np.arange(len(keys)))
     return firsts, codes

@@ -95,7 +95,7 @@ def against_revision(
         data = {
             "experiment": plan.points[0].experiment,
             "against": {"revision": against.revision, "commit": commit.hash, "subject": commit.subject},
-            "comparisons": [row for report in reports for row in report.as_json()["comparisons"]],
+            "comparisons": [row for report in reports for row in report.records()],
             "identical": list(identical),
             "notes": remarks,
         }

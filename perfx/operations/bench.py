@@ -102,7 +102,7 @@ def bench(
             reports = bench_reports(commands, result.runs, tolerance)
             blocks += _command_blocks(name, commands, result, sheets, len(under_shell), len(plan.points))
         blocks += [block for report in reports for block in comparison_blocks(report)]
-        comparisons = [row for report in reports for row in report.as_json()["comparisons"]]
+        comparisons = [row for report in reports for row in report.records()]
         data = {"experiment": name, "comparisons": comparisons, "under_shell": under_shell}
         answer = measured_answer(store, plan, result, sheets, blocks, data)
         apply_gate(answer, reports, fail_if_slower)

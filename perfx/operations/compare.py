@@ -1,6 +1,6 @@
 """Comparing two points, runs, versions, hosts or experiments, or the values of a parameter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,11 @@ from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.records import Run
 from perfx.operations.gate import apply_gate, check_limit
+from perfx.render.comparison_json import comparisons_json
 from perfx.render.comparison_text import comparison_blocks, comparison_title, summary_blocks
 from perfx.render.document import Answer
-from perfx.stats.comparison import NOT_INTERLEAVED, TOLERANCE
+from perfx.render.json_table import json_document
+from perfx.stats.comparison import NOT_INTERLEAVED, TOLERANCE, Comparisons
 from perfx.stats.comparison_report import Report
 from perfx.storage.store import Store
 from perfx.tables.comparing.by_parameter import parameter_named, report_by
@@ -55,13 +57,17 @@ class Compared(Answer):
 
     def __init__(self, report: Report, options: CompareOptions, hints: Sequence[str] = ()) -> None:
         super().__init__(
-            comparison_title(report),
-            lambda: comparison_blocks(report, titled=False),
-            lambda: report.as_json() | {"gate_failures": []},
-            hints,
+            comparison_title(report), lambda: comparison_blocks(report, titled=False), report.as_json, hints
         )
+        self.add_data({"gate_failures": []})
         apply_gate(self, [report], options.fail_if_slower)
         self.report, self.options = report, options
+
+    def json_parts(self) -> Iterable[str | bytes]:
+        comparisons, labels = self.report.comparisons, self.report.labels
+        if not isinstance(comparisons, Comparisons) or not labels:
+            return super().json_parts()
+        return json_document(self.report.json_around(comparisons_json(comparisons, labels)) | self._added)
 
     def for_screen(self) -> Answer:
         summary = summary_blocks(self.report)

@@ -4,11 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from perfx.core.columns import Ints, numbers_of
 from perfx.core.dimension import Direction
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
+from perfx.core.texts import Spliced
 from perfx.render.document import Answer
-from perfx.stats.comparison import NOT_INTERLEAVED, SPOILT, Comparison
+from perfx.stats.comparison import NOT_INTERLEAVED, SPOILT, Comparison, field_of, taken
 from perfx.stats.comparison_report import Report
 
 _MOST_NAMED = 5
@@ -43,7 +47,8 @@ def gate_failures(report: Report, limit: float) -> list[str]:
             f"It is not known whether lower or higher {report.metric.name} is better. Say which with "
             "`perfx compare --better lower` or `--better higher`, or with `better` in the recipe."
         ]
-    labelled = zip(report.labels, report.comparisons, strict=True)
+    rows = _not_plainly_within(report.comparisons, limit)
+    labelled = zip(Spliced.of(report.labels).take(rows), taken(report.comparisons, rows), strict=True)
     reasons = [f"{label} {fault}" for label, each in labelled if (fault := _fault(report, each, limit))]
     reasons += [f"{label} did not succeed." for label in report.failed]
     if report.unchecked:
@@ -55,6 +60,12 @@ def gate_failures(report: Report, limit: float) -> list[str]:
             f"of the baseline, which could not be checked: {names}. --where can leave points out."
         )
     return reasons
+
+
+def _not_plainly_within(comparisons: Sequence[Comparison], limit: float) -> Ints:
+    """Return the rows that need a closer look. The others have an interval, and a change below the limit."""
+    ratios, lows = (numbers_of(field_of(comparisons, name)) for name in ("ratio", "low"))
+    return np.flatnonzero(~(np.isfinite(lows) & (ratios < 1 + limit) & (ratios > 1 / (1 + limit))))
 
 
 def _fault(report: Report, comparison: Comparison, limit: float) -> str:

@@ -28,7 +28,7 @@ def reproduction_word(comparison: Comparison) -> str:
 
 
 def reproduction_json(report: Report) -> list[dict[str, Any]]:
-    rows = zip(report.as_json()["comparisons"], report.comparisons, strict=True)
+    rows = zip(report.records(), report.comparisons, strict=True)
     return [row | {"reproduced": reproduced(comparison)} for row, comparison in rows]
 
 

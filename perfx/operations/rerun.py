@@ -100,7 +100,7 @@ def _measure(store: Store, session: Session, plan: Plan) -> Finished:
             blocks += [*comparison_blocks(reports[-1]), _changes_paragraph(differences)]
             changed += differences
     data: dict[str, Any] = {
-        "comparisons": [row for report in reports for row in report.as_json()["comparisons"]]
+        "comparisons": [row for report in reports for row in report.records()]
         + [row for report in repeats for row in reproduction_json(report)],
         "changed": list(dict.fromkeys(changed)),
     }

@@ -12,7 +12,7 @@ from perfx.core.texts import Spliced, Texts, significant
 from perfx.core.units import format_number, format_quantity
 from perfx.render.document import Block, Grid, GridColumn, Paragraph, notes
 from perfx.render.styled import Styled, joined, painted, verdict_colour
-from perfx.stats.comparison import Comparison, field_of
+from perfx.stats.comparison import Comparison, field_of, taken
 from perfx.stats.comparison_report import Mean, OtherChange, Report
 
 _HEADER = ["", "baseline", "candidate", "change", "95% interval", "verdict"]
@@ -39,12 +39,12 @@ def summary_blocks(report: Report) -> list[Block] | None:
     tally = joined(
         (Styled(f"{count:,} ", _coloured(verdict)) for verdict, count in counts.items() if count), " · "
     )
-    rows = _most_changed(report).tolist()
+    rows = _most_changed(report)
     others = sorted(report.others, key=lambda other: -_size_of_change(other.comparison.ratio))
     chosen = replace(
         report,
-        comparisons=[report.comparisons[row] for row in rows],
-        labels=[report.labels[row] for row in rows],
+        comparisons=taken(report.comparisons, rows),
+        labels=[report.labels[row] for row in rows.tolist()],
         others=others[: 2 * _ROWS_AT_EACH_END],
     )
     left_out = f"These are {len(rows)} of {len(report.comparisons):,} rows: the worst changes, then the best"

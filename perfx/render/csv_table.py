@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from perfx.core.columns import Coded, Column, Ids, Mask, Value, as_text, coded, numbers_of, values_of
-from perfx.core.texts import Spliced, Texts, in_batches
+from perfx.core.texts import Spliced, Texts
 from perfx.readers.source import ColumnRole, shown_role
 from perfx.readers.tabular.export_notation import ORDER_SUFFIX, ExportHeading, guarded, write_heading
 from perfx.render.json_table import json_texts
@@ -26,7 +26,7 @@ def csv_table(sheet: Sheet) -> Iterator[str]:
     if sheet.table.version_column in columns and frame is sheet.table:
         columns = _with_version_order(sheet.table, columns)
     yield ",".join(_cell(_heading(sheet, name)) for name in columns) + "\n"
-    yield from in_batches(Spliced.beside(list(map(_cells, columns.values())), ",", end="\n"), "")
+    yield from Spliced.beside(list(map(_cells, columns.values())), ",", end="\n").end_to_end()
 
 
 def _name_statistic(frame: Frame, columns: dict[str, Column]) -> None:

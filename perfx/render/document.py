@@ -99,6 +99,7 @@ class Answer:
         """A few words on why work that succeeded may still mislead. The messages say more."""
         self._blocks = blocks
         self._data = data
+        self._added: dict[str, object] = {}
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -107,7 +108,8 @@ class Answer:
     @cached_property
     def data(self) -> Any:
         """The result as `--json` prints it."""
-        return self._data() if callable(self._data) else self._data
+        own: Any = self._data() if callable(self._data) else self._data
+        return (own or {}) | self._added if self._added else own
 
     def json_parts(self) -> Iterable[str | bytes]:
         """Return the data as strict JSON, in parts: NaN and infinity become null."""
@@ -121,8 +123,8 @@ class Answer:
 
     def add_data(self, more: dict[str, object]) -> None:
         """Add keys to the JSON, without making it before it is asked for."""
-        before = vars(self).pop("data", self._data)
-        self._data = lambda: ((before() if callable(before) else before) or {}) | more
+        self._data = vars(self).pop("data", self._data)
+        self._added |= more
 
 
 def notes(texts: Iterable[str], colour: Colour = "faint") -> list[Block]:

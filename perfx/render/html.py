@@ -5,7 +5,6 @@ import re
 from itertools import takewhile
 
 from perfx.core.text import printable_lines
-from perfx.core.texts import in_batches
 from perfx.render.document import Answer, GridColumn, Paragraph, Picture, Section
 from perfx.render.markup import Markup
 from perfx.render.plots.figure import Colour, Figure
@@ -66,7 +65,7 @@ class Html(Markup):
     def table(self, columns: list[GridColumn]) -> list[str]:
         header, *rows = (f"<tr>{''.join(row)}</tr>\n" for row in zip(*map(_cells, columns), strict=True))
         above = f'<div class="scroll"><table><thead>{header}</thead><tbody>'
-        return [above, *in_batches(rows, ""), "</tbody></table></div>"]
+        return [above, *rows, "</tbody></table></div>"]
 
     def figure(self, figure: Figure) -> str:
         return f"<figure>{to_svg(figure, figure.title)}</figure>"

@@ -3,7 +3,7 @@
 import re
 
 from perfx.core.text import printable
-from perfx.core.texts import Spliced, in_batches
+from perfx.core.texts import Spliced
 from perfx.render.document import GridColumn, Paragraph
 from perfx.render.markup import Markup
 from perfx.tables.marks import BEST, EXCLUDED, FAILED, FOLLOWS, OUTDATED, RUNNING, STAND_IN, TWIN
@@ -64,7 +64,7 @@ class Latex(Markup):
         rows = Spliced.beside([column.cells for column in columns], " & ", end=_END_OF_ROW)
         alignment = "".join("r" if column.numeric else "l" for column in columns)
         above = f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{headings}{_END_OF_ROW}\\hline\n"
-        return [above, *in_batches(rows, ""), "\\hline\n\\end{tabular}"]
+        return [above, *rows.end_to_end(), "\\hline\n\\end{tabular}"]
 
     def captioned(self, caption: str, table: list[str], footnotes: list[str]) -> list[str]:
         above = [r"\begin{table}", r"\centering", rf"\caption{{{self.escape(caption)}}}"]

@@ -2,7 +2,7 @@
 
 import re
 
-from perfx.core.texts import Spliced, in_batches
+from perfx.core.texts import Spliced
 from perfx.render.document import GridColumn, Paragraph
 from perfx.render.markup import Markup
 from perfx.render.text_table import column_width, padded
@@ -36,4 +36,4 @@ class Markdown(Markup):
             dividers.append("-" * (width - 1) + (":" if column.numeric else "-"))
             cells.append(texts)
         above = "\n".join(f"| {' | '.join(row)} |" for row in (headings, dividers))
-        return [above, *in_batches(Spliced.beside(cells, " | ", start="\n| ", end=" |"), "")]
+        return [above, *Spliced.beside(cells, " | ", start="\n| ", end=" |").end_to_end()]

@@ -1,10 +1,10 @@
 """An answer as the lines of a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 
 from perfx.core.text import printable_lines
-from perfx.core.texts import in_batches
 from perfx.render.document import Answer, Block, Grid, Paragraph, Picture, Preformatted, Results, Section
 from perfx.render.plots.figure import Chart, Colour, Figure
 from perfx.render.styled import Piece, Styled, hanging, pieces_of, styled_printable, wrapped
@@ -12,6 +12,7 @@ from perfx.render.text_table import grid_lines, text_table
 
 Line = list[Piece]
 
+_LINES_AT_ONCE = 1024
 _CHART_HEIGHT = 16
 _WIDEST_TEXT = 110
 _WIDEST_FIGURE = 130
@@ -33,26 +34,23 @@ def terminal_text(answer: Answer, width: int | None = None, *, coloured: bool = 
 
 def terminal_parts(answer: Answer, width: int | None = None, *, coloured: bool = False) -> Iterator[str]:
     """Yield that text in parts, each of which ends a line."""
-    lines = terminal_lines(answer.blocks, width, coloured=coloured)
-    if answer.title:
-        gap: list[Line] = [[]] if lines else []
-        lines = [*_prose(answer.title, "heading", width), *gap, *lines]
-    if coloured:
-        return in_batches(("".join([_ansi(*piece) for piece in line]) + "\n" for line in lines), "")
-    return ("".join([text for text, _ in line]) + "\n" for line in lines)
+    title: list[Block] = [Paragraph(answer.title, "heading")] if answer.title else []
+    lines = terminal_lines([*title, *answer.blocks], width, coloured=coloured)
+    if not coloured:
+        return ("".join([text for text, _ in line]) + "\n" for line in lines)
+    texts = ("".join([_ansi(*piece) for piece in line]) + "\n" for line in lines)
+    return iter(lambda: "".join(islice(texts, _LINES_AT_ONCE)), "")
 
 
-def terminal_lines(blocks: Sequence[Block], width: int | None, *, coloured: bool = True) -> list[Line]:
+def terminal_lines(blocks: Sequence[Block], width: int | None, *, coloured: bool = True) -> Iterator[Line]:
     """An empty line separates the blocks, except for paragraphs of one colour."""
-    lines: list[Line] = []
     before: Block | None = None
     for block in blocks:
-        if own := _block_lines(block, width, coloured):
-            if before is not None and not _run_on(before, block):
-                lines.append([])
-            lines += own
+        for place, line in enumerate(_block_lines(block, width, coloured)):
+            if place == 0 and before is not None and not _run_on(before, block):
+                yield []
+            yield line
             before = block
-    return lines
 
 
 def _run_on(before: Block, block: Block) -> bool:
@@ -69,7 +67,7 @@ def _kept_lines(text: str) -> list[str]:
     return [styled_printable(text)] if isinstance(text, Styled) else printable_lines(text).split("\n")
 
 
-def _block_lines(block: Block, width: int | None, coloured: bool) -> list[Line]:
+def _block_lines(block: Block, width: int | None, coloured: bool) -> Iterable[Line]:
     match block:
         case Paragraph(text, colour):
             return _prose(text, colour, width)

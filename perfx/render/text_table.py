@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from perfx.core.text import counted, fit, printable
-from perfx.core.texts import Spliced, Texts, in_batches, width_of
+from perfx.core.texts import Spliced, Texts, width_of
 from perfx.render.document import Grid, GridColumn
 from perfx.render.styled import Piece, Styled, joined, painted, pieces_of, styled_printable, wrapped
 
@@ -66,10 +66,11 @@ def _aligned(columns: Sequence[GridColumn]) -> list[str]:
 
 def _plain_lines(rows: Spliced) -> Iterator[list[Piece]]:
     """Rows without colour come many to a piece, since a table may be huge."""
-    return ([(batch, "plain")] for batch in in_batches(map(str.rstrip, rows), "\n"))
+    lines = Spliced.beside([rows.rstripped()], "", end="\n")
+    return ([(batch.removesuffix("\n"), "plain")] for batch in lines.end_to_end())
 
 
-def grid_lines(grid: Grid, width: int | None = None, *, coloured: bool = True) -> list[list[Piece]]:
+def grid_lines(grid: Grid, width: int | None = None, *, coloured: bool = True) -> Iterator[list[Piece]]:
     """Return the lines of the headings, and then those of the rows. Nothing is cut or left out."""
     shown = styled_printable if coloured else _plain
     columns = [
@@ -84,7 +85,7 @@ def grid_lines(grid: Grid, width: int | None = None, *, coloured: bool = True) -
         headings, *rows = _fitted(columns, width)
         body = map(pieces_of, chain(*rows))
     above: list[list[Piece]] = [[(line, "faint")] for line in headings if line]
-    return [*above, *body]
+    return chain(above, body)
 
 
 def _fitted(columns: list[GridColumn], width: int | None) -> list[list[str]]:
@@ -141,7 +142,7 @@ def _with_end_wrapped(columns: list[GridColumn], width: int) -> list[list[str]]:
     return rows
 
 
-def text_table(sheet: "Sheet", width: int | None = None, *, coloured: bool = True) -> list[list[Piece]]:
+def text_table(sheet: "Sheet", width: int | None = None, *, coloured: bool = True) -> Iterator[list[Piece]]:
     """To fit `width`, long texts are cut and the last columns left out. Numbers are never cut.
 
     Columns that the user chose are all shown, however wide they are.
@@ -168,12 +169,10 @@ def text_table(sheet: "Sheet", width: int | None = None, *, coloured: bool = Tru
         [line for text in lines for line in (wrapped(text, width) if width else [text])]
         for lines in ([caption], footnotes)
     )
-    return [
-        *(painted(line, "heading").pieces for line in above),
-        [(headings, "strong")],
-        *rows,
-        *(painted(line, "faint").pieces for line in below),
-    ]
+    yield from (painted(line, "heading").pieces for line in above)
+    yield [(headings, "strong")]
+    yield from rows
+    yield from (painted(line, "faint").pieces for line in below)
 
 
 def _painted_rows(

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
-from perfx.core.columns import Coded, Column, Floats, Ints, Mask, Value, values_of
+from perfx.core.columns import Coded, Column, Floats, Ints, Mask, Value, distinct_with_places, values_of
 from perfx.core.dimension import STANDARD_METRICS, Dimension, Direction
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable, environment_of
@@ -96,12 +96,15 @@ class Comparisons(Sequence[Comparison]):
     """Many comparisons as columns, which become objects only when they are asked for."""
 
     fields: dict[str, Column]
-    """A column for each field of a `Comparison`, but for these two."""
-    caveats: list[tuple[str, ...]]
+    """A column for each field of a `Comparison`, but for its parameters and caveats."""
     parameters: dict[str, Coded]
+    caveats: list[tuple[str, ...]]
+    """Each distinct set of them."""
+    caveat_codes: Ints
+    """For each comparison, the place of its own in `caveats`."""
 
     def __len__(self) -> int:
-        return len(self.caveats)
+        return len(self.caveat_codes)
 
     def __iter__(self) -> Iterator[Comparison]:
         return iter(self[:])
@@ -119,23 +122,27 @@ class Comparisons(Sequence[Comparison]):
     def take(self, rows: Ints) -> "Comparisons":
         return Comparisons(
             {name: column[rows] for name, column in self.fields.items()},
-            [self.caveats[row] for row in rows.tolist()],
             {name: column[rows] for name, column in self.parameters.items()},
+            self.caveats,
+            self.caveat_codes[rows],
         )
 
     def records(self) -> list[dict[str, Any]]:
         """Return the fields of each comparison, in the order that `Comparison` has them."""
-        parameters: list[dict[str, Value]] = [{} for _ in self.caveats]
+        columns: dict[str, list[Any]] = {name: values_of(column) for name, column in self.fields.items()}
+        columns["caveats"] = [self.caveats[code] for code in self.caveat_codes.tolist()]
+        columns["parameters"] = self._parameters_of_each()
+        names = [each.name for each in fields(Comparison)]
+        rows = zip(*map(columns.__getitem__, names), strict=True)
+        return [dict(zip(names, row)) for row in rows]  # noqa: B905
+
+    def _parameters_of_each(self) -> list[dict[str, Value]]:
+        parameters: list[dict[str, Value]] = [{} for _ in range(len(self))]
         for name, column in self.parameters.items():
             for known, value in zip(parameters, column.tolist(), strict=True):
                 if value is not None:
                     known[name] = value
-        columns: dict[str, list[Any]] = {name: values_of(column) for name, column in self.fields.items()}
-        columns |= {"caveats": self.caveats, "parameters": parameters}
-        names = [each.name for each in fields(Comparison)]
-        return [
-            dict(zip(names, row, strict=True)) for row in zip(*map(columns.__getitem__, names), strict=True)
-        ]
+        return parameters
 
 
 def field_of(comparisons: Sequence[Comparison], name: str) -> Column:
@@ -145,10 +152,19 @@ def field_of(comparisons: Sequence[Comparison], name: str) -> Column:
     return Coded.of(getattr(each, name) for each in comparisons)
 
 
+def taken(comparisons: Sequence[Comparison], rows: Ints) -> Sequence[Comparison]:
+    if isinstance(comparisons, Comparisons):
+        return comparisons.take(rows)
+    return [comparisons[row] for row in rows.tolist()]
+
+
 def caveats_of(comparisons: Sequence[Comparison]) -> list[str]:
     """Return the caveats that any of the comparisons has."""
-    own = comparisons.caveats if isinstance(comparisons, Comparisons) else [c.caveats for c in comparisons]
-    return list(dict.fromkeys(text for caveats in dict.fromkeys(own) for text in caveats))
+    if isinstance(comparisons, Comparisons):
+        own = [comparisons.caveats[code] for code in np.flatnonzero(np.bincount(comparisons.caveat_codes))]
+    else:
+        own = [each.caveats for each in comparisons]
+    return list(dict.fromkeys(text for caveats in own for text in caveats))
 
 
 def compare_runs(
@@ -250,7 +266,7 @@ class Pairs:
             columns[f"{name}_run"] = side.runs.id[side.rows]
             columns[f"{name}_version"] = side.runs.version[side.rows]
         parameters = {name: column[b.rows] for name, column in b.runs.parameters.items()}
-        return Comparisons(columns, self._caveats(), parameters)
+        return Comparisons(columns, parameters, *self._caveats())
 
     def geometric_mean(
         self, better: Direction, tolerance: float, among: Ints | None = None, alpha: float = ALPHA
@@ -278,7 +294,8 @@ class Pairs:
                 self._shifts[alpha] = np.log(self._estimator.ratios(alpha, between_runs=False))
         return self._shifts[alpha]
 
-    def _caveats(self) -> list[tuple[str, ...]]:
+    def _caveats(self) -> tuple[list[tuple[str, ...]], Ints]:
+        """Return each distinct set of caveats, and for each pair the place of its own."""
         estimator = self._estimator
         a, b, exact = estimator.a, estimator.b, estimator.exact
         first, second = (side.runs.environment[side.rows] for side in (a, b))
@@ -296,8 +313,7 @@ class Pairs:
             return tuple(filter(None, texts))
 
         rows, codes = distinct_rows([first, second, *map(_flags, (apart, *others.values()))])
-        distinct = list(map(of_pair, rows.tolist()))
-        return [distinct[code] for code in codes.tolist()]
+        return list(map(of_pair, rows.tolist())), codes
 
 
 def _flags(marked: Mask) -> Coded:
@@ -305,7 +321,7 @@ def _flags(marked: Mask) -> Coded:
 
 
 def _whole(counts: Ints) -> Coded:
-    levels, codes = np.unique(counts, return_inverse=True)
+    levels, codes = distinct_with_places(counts)
     return Coded(codes, levels.tolist())
 
 
@@ -333,7 +349,7 @@ def _needs(ratios: Ratios, samples: Ints, fixed_reach: Floats, tolerance: float,
     ratio, low, high = ratios
     change = np.abs(np.log(ratio))
     room = np.where(change >= tolerance, change, np.maximum(tolerance - change, tolerance / 4))
-    counts, places = np.unique(np.maximum(samples, FEWEST_SAMPLES), return_inverse=True)
+    counts, places = distinct_with_places(np.maximum(samples, FEWEST_SAMPLES))
     widenings = np.array([widening(count, alpha) for count in counts.tolist()])[places]
     variance = ((np.log(high / low) / 2) ** 2 - fixed_reach**2) / widenings**2
     # Two more make up for the widening that is left at the count that it comes to.

@@ -103,11 +103,19 @@ class Report:
         own = [f"The matched points differ in {', '.join(self.differing)}."] if self.differing else []
         return own + caveats_of(self.comparisons)
 
-    def as_json(self) -> dict[str, Any]:
+    def records(self) -> list[dict[str, Any]]:
+        """Return the JSON of each comparison."""
         own = self.comparisons
-        rows = own.records() if isinstance(own, Comparisons) else msgspec.to_builtins(own)
+        rows: list[dict[str, Any]] = own.records() if isinstance(own, Comparisons) else msgspec.to_builtins(own)
         for row, label in zip(rows, self.labels, strict=True):
             row["label"] = label
+        return rows
+
+    def as_json(self) -> dict[str, Any]:
+        return self.json_around(self.records())
+
+    def json_around(self, comparisons: object) -> dict[str, Any]:
+        """Return the report's JSON, with this in the place of its comparisons."""
         means = [mean.as_json() for mean in self.means]
         return {
             "baseline": self.baseline,
@@ -115,7 +123,7 @@ class Report:
             "metric": self.metric.name,
             "better": self.metric.better,
             "tolerance": self.tolerance,
-            "comparisons": rows,
+            "comparisons": comparisons,
             "geometric_mean": means[0] if len(means) == 1 else None,
             "geometric_means": means,
             "other_changes": [change.as_json() for change in self.others],

@@ -1,13 +1,16 @@
 """What a report says besides its own metric: the other metrics that changed, and the runs' findings."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
+from perfx.core.columns import coded
 from perfx.core.dimension import Dimension
 from perfx.core.direction import direction_of
 from perfx.core.run_table import details_of
+from perfx.core.texts import Spliced
 from perfx.stats.comparison import Pairs
 from perfx.stats.comparison_report import OtherChange
 from perfx.stats.disturbance import WAIT
@@ -33,14 +36,10 @@ def other_changes(
         # The pairs that were left out count as tests too, since they were left out for their result.
         alpha = OTHERS_ALPHA / len(metrics) * len(places) / len(labels)
         pairs = Pairs(Side(a.runs, a.rows[places]), Side(b.runs, b.rows[places]), metric)
-        found = zip(
-            places.tolist(), pairs.comparisons(metric.better or "lower", tolerance, alpha), strict=True
-        )
-        changes += [
-            OtherChange(metric, labels[place], each)
-            for place, each in found
-            if each.verdict in ("faster", "slower")
-        ]
+        found = pairs.as_columns(metric.better or "lower", tolerance, alpha)
+        clear = np.flatnonzero(coded(found.fields["verdict"]).where(lambda one: one in ("faster", "slower")))
+        own_labels = Spliced.of(labels).take(places[clear])
+        changes += map(partial(OtherChange, metric), own_labels, found.take(clear))
     return changes
 
 

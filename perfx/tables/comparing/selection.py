@@ -129,7 +129,7 @@ class Selection(NamedTuple):
                 values = Texts.shown(self.runs.parameters[name][places], partial(_spelled, name))
                 spaced = values.map(lambda text: text and f" {text}")
                 parts.append(values if bare.all() else spaced.but(bare, values.take(bare)))
-                bare &= np.array([not text for text in values.levels], bool)[values.codes]
+                bare &= values.empty
         uids = Texts.of([id_text(uid)[:8] for uid in self.runs.uid[places[bare]].tolist()])
         return Spliced(*parts, Texts.constant("", len(places)).but(bare, uids))
 
