@@ -161,9 +161,9 @@ FAMILIES = [
         "`compare`; `history`; `score`",
         "runs",
         [
-            Use("compare first second"),
-            # On `ten` it returns millions of dictionaries, which take 5 GB and nearly half a minute.
-            Use("", "store.compare('first', 'second')", shapes=("small", "sgemm", "history", "many")),
+            Use("compare first second", "store.compare('first', 'second')"),
+            Use("compare first second --json"),
+            Use("compare first second --fail-if-slower 1000%"),
             Use("compare first --by SA", shapes=_SWEEPS),
             Use("compare first", shapes=("history",)),
             Use("history first", "first.history()", shapes=("history",)),

@@ -85,10 +85,12 @@ class Coded:
         return values
 
     def map(self, function: Callable[[Any], Value]) -> "Coded":
-        return Coded.from_codes(self.codes, map(function, self.levels))
+        changed = Coded.of(map(function, self.levels))
+        stay_distinct = len(changed.levels) == len(self.levels)
+        return Coded(self.codes if stay_distinct else changed.codes[self.codes], changed.levels)
 
     def where(self, test: Callable[[Any], bool]) -> Mask:
-        return np.array([test(level) for level in self.levels], bool)[self.codes]
+        return np.array([test(level) for level in self.levels], bool).take(self.codes)
 
     def pruned(self) -> "Coded":
         """The same values with no unused level."""
@@ -97,8 +99,8 @@ class Coded:
             return Coded(codes.astype(np.min_scalar_type(len(kept))), [self.levels[k] for k in kept.tolist()])
         used = np.zeros(len(self.levels), bool)
         # A few rows mostly show that every level is used, and then the others need no look.
-        for codes in (self.codes[:: len(self) // _ROWS_AT_A_GLANCE + 1], self.codes):
-            used[codes] = True
+        for step in (len(self) // _ROWS_AT_A_GLANCE + 1, 1):
+            used[self.codes[::step]] = True
             if used.all():
                 return self
         levels = [level for level, keep in zip(self.levels, used.tolist(), strict=True) if keep]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
+from itertools import repeat
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
@@ -134,7 +135,7 @@ class Comparisons(Sequence[Comparison]):
         columns["parameters"] = self._parameters_of_each()
         names = [each.name for each in fields(Comparison)]
         rows = zip(*map(columns.__getitem__, names), strict=True)
-        return [dict(zip(names, row)) for row in rows]  # noqa: B905
+        return list(map(dict, map(zip, repeat(names), rows)))
 
     def _parameters_of_each(self) -> list[dict[str, Value]]:
         parameters: list[dict[str, Value]] = [{} for _ in range(len(self))]

@@ -106,7 +106,9 @@ class Report:
     def records(self) -> list[dict[str, Any]]:
         """Return the JSON of each comparison."""
         own = self.comparisons
-        rows: list[dict[str, Any]] = own.records() if isinstance(own, Comparisons) else msgspec.to_builtins(own)
+        rows: list[dict[str, Any]] = (
+            own.records() if isinstance(own, Comparisons) else msgspec.to_builtins(own)
+        )
         for row, label in zip(rows, self.labels, strict=True):
             row["label"] = label
         return rows

@@ -42,10 +42,7 @@ class Estimator:
         self.interleaved = batches[:count].where(bool) & (batches.codes[:count] == batches.codes[count:])
         self.positive = a.positive & b.positive
         known = ~np.isnan(a.medians) & ~np.isnan(b.medians)
-        repeated = np.minimum(a.sizes, b.sizes) >= FEWEST_SAMPLES
-        whole = (a.medians == np.round(a.medians)) & (b.medians == np.round(b.medians))
-        self.exact = known & a.constant & b.constant & (repeated | (whole & is_counted(metric)))
-        self.exact &= not is_timed(metric)
+        self.exact = known & _exact(a, b, metric)
         self.summarised = known & ~self.exact & ((a.counts == 0) | (b.counts == 0))
         self._sampled = known & ~self.exact & ~self.summarised
 
@@ -170,6 +167,15 @@ class Estimator:
             )
             shifts[:, summarised] = welch_shift(old, new, alpha)
         return shifts
+
+
+def _exact(a: Samples, b: Samples, metric: Dimension) -> Mask:
+    """Whether both values are known without error. A clock's never are, however equal its samples."""
+    if is_timed(metric):
+        return np.zeros(len(a.rows), bool)
+    repeated = np.minimum(a.sizes, b.sizes) >= FEWEST_SAMPLES
+    whole = (a.medians == np.round(a.medians)) & (b.medians == np.round(b.medians))
+    return np.asarray(a.constant() & b.constant() & (repeated | (whole & is_counted(metric))))
 
 
 def _in_pieces(rows: Ints, most: int) -> list[Ints]:

@@ -48,16 +48,21 @@ class Samples:
         self.metric = metric
         self._measured = measured = Measurements(runs, metric, rows)
         self.medians, self.sizes = measured.centre("median"), np.nan_to_num(measured.size()).astype(int)
-        self._known = ~np.isnan(measured.samples.values)
+        unknown = np.isnan(measured.samples.values)
+        self._known = ~unknown if unknown.any() else slice(None)
         self.values = measured.samples.values[self._known]
         """The samples of all the runs, end to end."""
         self.counts = measured.samples.size().astype(int)
         self._offsets = offsets_of(self.counts)
         self.positive = ~self._any(self.values <= 0) & (self.medians > 0)
-        self.constant = ~self._any(self.values != np.repeat(self.medians, self.counts))
-        if (summarised := self.counts == 0).any():
-            self.constant[summarised] = ((self.sizes <= 1) | (measured.spread("mean") == 0))[summarised]
         self.disturbed: Mask = runs.disturbed[rows]
+
+    def constant(self) -> Mask:
+        """Whether all of a run's values are equal."""
+        constant = ~self._any(self.values != np.repeat(self.medians, self.counts))
+        if (summarised := self.counts == 0).any():
+            constant[summarised] = ((self.sizes <= 1) | (self._measured.spread("mean") == 0))[summarised]
+        return constant
 
     def moments(self, *, logarithmic: Mask) -> tuple[Floats, Floats, Floats]:
         """Each run's mean, standard deviation and count, which a summary gives too."""
@@ -119,6 +124,8 @@ class Samples:
     def take_off_waits(self, rows: Ints) -> Mask:
         """Take the waits off these runs' samples and medians, and return for which runs that was possible."""
         corrected = np.zeros(len(self.rows), bool)
+        if len(rows):
+            self.values = self.values.copy()  # They may be the table's own.
         for row in rows.tolist():
             span = self._span(row)
             if self.counts[row] and (own := own_times(self.values[span], self._waits[span])) is not None:

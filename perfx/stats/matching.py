@@ -53,6 +53,10 @@ def _paired(a: Side, b: Side, names: list[str]) -> tuple[Ints, Ints]:
     """Points of one side that have the same values are taken in the order of their UIDs."""
     columns = [Coded.concat([_texts(a, name), _texts(b, name)]) for name in names]
     keys = np.split(combine(columns, len(a.rows) + len(b.rows)), [len(a.rows)])
+    # Two sweeps of one space mostly have the same points in the same order.
+    if np.array_equal(keys[0], keys[1]) and count_distinct(keys[0]) == len(a.rows):
+        order = np.argsort(a.rows, kind="stable")
+        return a.rows[order], b.rows[order]
     (olds, old_keys), (news, new_keys) = map(_in_order, (a, b), keys)
     earlier_alike = np.arange(len(olds)) - np.searchsorted(old_keys, old_keys)
     places = np.searchsorted(new_keys, old_keys) + earlier_alike

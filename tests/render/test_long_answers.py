@@ -7,12 +7,14 @@ import msgspec
 import numpy as np
 import pytest
 
+from perfx.core.columns import Coded
 from perfx.core.experiment import View
 from perfx.core.records import Run, Sample
+from perfx.core.texts import Spliced, Texts
 from perfx.operations.compare import CompareOptions, compare
 from perfx.render.comparison_text import interval_text
 from perfx.render.csv_table import csv_table
-from perfx.render.json_table import json_table
+from perfx.render.json_table import json_objects, json_table, json_text
 from perfx.render.terminal import terminal_text
 from perfx.stats.comparison import Comparison
 from perfx.tables.sheet import make_sheet
@@ -88,3 +90,36 @@ def test_a_long_comparison_leads_with_its_summary_on_a_terminal_and_a_pipe_gets_
 def test_a_comparison_that_can_be_read_is_shown_whole(perfx, store, tmp_path):
     import_sides(perfx, tmp_path, 200)
     assert terminal_text(compare(store, CompareOptions("old", "new")).for_screen()).count("\nn=") == 200
+
+
+@pytest.mark.parametrize("gate", [None, 0.03])
+def test_a_comparisons_json_from_columns_is_its_data(perfx, store, tmp_path, gate):
+    names = ['a"b', "é\n,", "", "\\", "\u2028x"]
+    for side, factor in (("old", 1), ("new", 1.5)):
+        with (tmp_path / f"{side}.csv").open("w", newline="") as file:
+            csv.writer(file).writerow(["name", "n", "time (ms)"])
+            csv.writer(file).writerows(
+                [names[n % 5], n, (n + 1) * factor + sample / 100] for n in range(1100) for sample in range(3)
+            )
+        perfx("import", tmp_path / f"{side}.csv")
+    answer = compare(store, CompareOptions("old", "new", fail_if_slower=gate))
+    expected = msgspec.json.format(msgspec.json.encode(answer.data), indent=2).decode()
+    assert "".join(answer.json_parts()) == f"{expected}\n"
+    assert len(answer.data["comparisons"]) == 1100
+    assert len(answer.data["gate_failures"]) == (1100 if gate else 0)
+
+
+def test_objects_leave_out_what_is_unknown():
+    rows = [{}, {"a": 1}, {"b": "x"}, {"a": False, "b": "y"}]
+    columns = {name: Coded.of(row.get(name) for row in rows) for name in "ab"}
+    assert list(json_objects(columns, len(rows), depth=0)) == [json_text(row, depth=0) for row in rows]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rows_end_to_end_and_stripped_are_those_of_plain_strings(seed):
+    random = np.random.default_rng(seed)
+    levels, length = ["", " ", "  ", "a", "… ", " b"], int(random.integers(1, 3000))
+    parts = [Texts(random.integers(0, 6, length), levels) for _ in range(random.integers(1, 6))]
+    rows = ["".join(texts) for texts in zip(*parts, strict=True)]
+    assert "".join(Spliced(*parts).end_to_end()) == "".join(rows)
+    assert list(Spliced(*parts).rstripped()) == [row.rstrip() for row in rows]

@@ -27,7 +27,7 @@ def other_changes(
 ) -> list[OtherChange]:
     """Find the clear changes in the other metrics. Each run of `a` is against that at its place in `b`."""
     metrics = _shared_metrics(a, b, main)
-    changes = []
+    changes: list[OtherChange] = []
     for metric in metrics:
         old, new = (Measurements(side.runs, metric.name, side.rows).centre("median") for side in (a, b))
         places = np.flatnonzero(np.abs(new - old) > tolerance * np.abs(old))
