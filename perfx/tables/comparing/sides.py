@@ -1,6 +1,8 @@
 """Which runs the two sides of a comparison mean."""
 
 import itertools
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,13 +44,20 @@ def choose_sides(store: Store, baseline: str, candidate: str | None = None, wher
         raise PerfxError("Compare two points or two experiments, not a point with an experiment.")
     if where and not whole:
         raise PerfxError("--where chooses among the points of experiments. Leave it out to compare points.")
+    table_of = cache(partial(whole_table, store))  # Both sides are often of one experiment.
+
+    def choices(text: str) -> list[Selection]:
+        if not whole:
+            return _each_run(store, text)
+        name, at = split_address(store, text)
+        return _by_environment(text, table_of(name), at)
+
     if whole and alone:
-        return _filtered(*_newest_versions(store, baseline), where)
+        return _filtered(*_newest_versions(baseline, choices(baseline)), where)
     if alone:
         return Sides(*_against_reference(store, baseline), whole)
     assert candidate is not None
-    choices = _by_environment if whole else _each_run
-    baselines, candidates = (list(map(_Choice.of, choices(store, text))) for text in (baseline, candidate))
+    baselines, candidates = (list(map(_Choice.of, choices(text))) for text in (baseline, candidate))
     pairs = [
         (a, b)
         for a, b in itertools.product(baselines, candidates)
@@ -60,7 +69,7 @@ def choose_sides(store: Store, baseline: str, candidate: str | None = None, wher
         raise PerfxError(f"There is nothing to compare in {baseline} and {candidate}: {reason}.")
     a, b = (choice.selection for choice in max(pairs, key=lambda pair: _preference(*pair, whole=whole)))
     if whole:
-        a, b = _in_one_program(store, a, b)
+        a, b = _in_one_program(table_of(a.experiment.name), a, b)
         a, b = _interleaved_with(a, b), _interleaved_with(b, a)
     return _filtered(a.versioned(), b.versioned(), where)._replace(whole=whole)
 
@@ -84,10 +93,9 @@ def _names_experiment(store: Store, text: str) -> bool:
     return False
 
 
-def _by_environment(store: Store, text: str) -> list[Selection]:
+def _by_environment(text: str, whole: Table, at: Sequence[str]) -> list[Selection]:
     """In each environment, the rows of its newest program."""
-    name, at = split_address(store, text)
-    table, chosen = narrowed(whole_table(store, name), at)
+    table, chosen = narrowed(whole, at)
     counted = ~table.runs.excluded[table.rows.shown]
     rows = np.flatnonzero(counted if chosen is None else counted & chosen)
     if not len(rows):
@@ -101,10 +109,10 @@ def _by_environment(store: Store, text: str) -> list[Selection]:
     return [choice._replace(place=environment_name(choice.facts)) for choice in choices]
 
 
-def _newest_versions(store: Store, text: str) -> tuple[Selection, Selection]:
+def _newest_versions(text: str, newest: list[Selection]) -> tuple[Selection, Selection]:
     """The rows of the newest version, each against its run in the version before."""
     pairs = []
-    for new in _by_environment(store, text):
+    for new in newest:
         places = new.versions.of_run
         earlier = new.references[new.references != NO_RUN]
         earlier = earlier[new.in_environment(new.runs.environment[earlier])]
@@ -214,11 +222,10 @@ def _preference(a: _Choice, b: _Choice, *, whole: bool) -> tuple[object, ...]:
     return own, size, same_host, a.program == b.program, versions, trusted, newest, interleaved, oldest
 
 
-def _in_one_program(store: Store, a: Selection, b: Selection) -> tuple[Selection, Selection]:
+def _in_one_program(whole: Table, a: Selection, b: Selection) -> tuple[Selection, Selection]:
     """Two hosts are compared in the newest program that both have, if there is one and none was named."""
     if a.experiment.name != b.experiment.name or a.program == b.program or a.names_version or b.names_version:
         return a, b
-    whole = whole_table(store, a.experiment.name)
     programs, counted = whole.rows.versions.programs[whole.rows.versions.of_run], ~whole.runs.excluded
     own = [set(programs[counted & side.in_environment(whole.runs.environment)].tolist()) for side in (a, b)]
     if not (shared := own[0] & own[1]):
@@ -246,6 +253,7 @@ def _interleaved_with(side: Selection, other: Selection) -> Selection:
 
     references = other.references[other.references != NO_RUN]
     ids = dict(zip(identities(other, references), other.runs.id[references].tolist(), strict=True))
-    places = {run_id: place for place, run_id in enumerate(side.runs.id.tolist())}
+    referred = np.flatnonzero(is_in(side.runs.id, other.runs.id[references]))
+    places = dict(zip(side.runs.id[referred].tolist(), referred.tolist(), strict=True))
     own = zip(identities(side, side.rows), side.rows.tolist(), strict=True)
     return side._replace(rows=np.array([places[ids[key]] if key in ids else row for key, row in own]))
