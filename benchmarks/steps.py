@@ -12,15 +12,17 @@ import numpy as np
 
 from benchmarks.histories import KINDS, NEAR, Known, made_up, mistakes, planted, real
 from perfx.core.columns import Floats
-from perfx.stats.steps import find_steps
+from perfx.stats.steps import Series, find_steps
 
-Detector = Callable[[Floats], list[int]]
+Detector = Callable[[list[Floats]], list[list[int]]]
+"""For each of some histories, the places of its steps."""
 _DESIGNED_ON = 100
 """The planted file's first histories, like the made-up ones of seed 1, were used to design the method."""
 
 
-def perfx(values: Floats) -> list[int]:
-    return [step.place for step in find_steps(np.log(values)).steps]
+def perfx(histories: list[Floats]) -> list[list[int]]:
+    findings = find_steps([Series(np.log(values)) for values in histories])
+    return [[step.place for step in found.steps] for found in findings]
 
 
 def peers() -> dict[str, Detector]:
@@ -33,14 +35,14 @@ def peers() -> dict[str, Detector]:
     def asv(values: Floats) -> list[int]:
         return [level[0] for level in detect_steps(values.tolist())[1:]]
 
-    return {"ruptures": kernel, "asv": asv}
+    return {"ruptures": lambda each: list(map(kernel, each)), "asv": lambda each: list(map(asv, each))}
 
 
 def judge(title: str, histories: Sequence[Known], detectors: dict[str, Detector]) -> None:
     cells = []
     for detect in detectors.values():
         start = time.process_time()
-        reports = [detect(history.values) for history in histories]
+        reports = detect([history.values for history in histories])
         each = (time.process_time() - start) / len(histories)
         pairs = zip(histories, reports, strict=True)
         missed, false = np.sum([mistakes(history.places, report) for history, report in pairs], axis=0)
@@ -53,7 +55,7 @@ def coverage(histories: Sequence[Known]) -> float:
     held = [
         abs(step.shift - shift) <= step.reach + 1e-9
         for history in histories
-        for step in find_steps(np.log(history.values)).steps
+        for step in find_steps([Series(np.log(history.values))])[0].steps
         for place, shift in zip(history.places, history.shifts, strict=True)
         if abs(step.place - place) <= NEAR
     ]
@@ -82,7 +84,7 @@ def main() -> None:
     for name, history in real(given.folder).items():
         print(f"{name}, {len(history.values):,} values: its own project reports {history.places}")
         for detector, detect in detectors.items():
-            print(f"  {detector:10} {[int(place) for place in detect(history.values)]}")
+            print(f"  {detector:10} {[int(place) for place in detect([history.values])[0]]}")
 
 
 if __name__ == "__main__":

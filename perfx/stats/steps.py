@@ -1,6 +1,7 @@
 """Steps: the lasting changes of level in a history, each with its size."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from perfx.core.columns import Floats
 from perfx.stats.comparison import TOLERANCE
-from perfx.stats.steps_levels import fitted_levels
+from perfx.stats.steps_levels import Grid, fitted_levels
 from perfx.stats.student import ALPHA, student_quantile
 
 FEWEST_VERSIONS = 5
@@ -47,6 +48,24 @@ class Step(NamedTuple):
     """The values from `start` up to `end` are those that the size comes from."""
 
 
+class Series(NamedTuple):
+    """One history, with a value for each version."""
+
+    values: Floats
+    """Logarithms, oldest first."""
+    errors: Floats | None = None
+    """Their standard errors, or NaN where unknown."""
+
+    @property
+    def known_errors(self) -> Floats:
+        return np.empty(0) if self.errors is None else self.errors[~np.isnan(self.errors)]
+
+    @property
+    def sampled(self) -> bool:
+        """Whether most values have samples behind them, which tell their error."""
+        return 2 * len(self.known_errors) > len(self.values)
+
+
 class Findings(NamedTuple):
     steps: list[Step]
     deviation: float | None
@@ -55,26 +74,45 @@ class Findings(NamedTuple):
     """How far the newest value lies from its level, if that is unusually far and yet not a step."""
 
 
-def find_steps(values: Floats, errors: Floats | None = None) -> Findings:
-    """`values` are logarithms, oldest first. `errors` are their standard errors, or NaN where unknown."""
-    known = np.empty(0) if errors is None else errors[~np.isnan(errors)]
-    sampled = 2 * len(known) > len(values)
-    own_error = median(known) if sampled else 0.0
+def find_steps(histories: Sequence[Series]) -> list[Findings]:
+    """What is found in each history. They do not affect each other, but are searched quicker together."""
+    deviations = [_noise(series) for series in histories]
+    grids = {
+        number: Grid(series.values, deviation)
+        for number, (series, deviation) in enumerate(zip(histories, deviations, strict=True))
+        if deviation and len(series.values) >= FEWEST_VERSIONS
+    }
+    levels = dict(zip(grids, fitted_levels(list(grids.values())), strict=True))
+    return [
+        _findings(series, deviations[number], levels.get(number, series.values))
+        for number, series in enumerate(histories)
+    ]
+
+
+def _noise(series: Series) -> float | None:
+    """The noise's standard deviation: 0 for an exact metric, and None where there are too few values."""
+    values, known, sampled = series.values, series.known_errors, series.sampled
     if len(values) < (2 if sampled else FEWEST_VERSIONS):
-        return Findings([], None)
+        return None
     if not np.ptp(values) or _is_exact(values, repeats_agree=sampled and not known.any()):
-        places = (np.flatnonzero(np.diff(values)) + 1).tolist()
+        return 0.0
+    return _deviation(values, median(known) if sampled else 0.0)
+
+
+def _findings(series: Series, deviation: float | None, levels: Floats) -> Findings:
+    """`levels` are the fitted ones, or the values themselves where those are exact or too few to fit."""
+    values, errors = series
+    if deviation is None:
+        return Findings([], None)
+    places = (np.flatnonzero(np.diff(levels)) + 1).tolist()
+    if not deviation:
         return Findings([Step(i, float(values[i] - values[i - 1]), 0.0, i - 1, i + 1) for i in places], 0.0)
 
-    deviation = _deviation(values, own_error)
     if len(values) < FEWEST_VERSIONS:
-        levels = values
-        places = (np.flatnonzero(np.abs(np.diff(values)) > 4.5 * deviation) + 1).tolist()
+        places = [i for i in places if abs(values[i] - values[i - 1]) > 4.5 * deviation]
     else:
-        levels = fitted_levels(values, deviation)
-        places = (np.flatnonzero(np.diff(levels)) + 1).tolist()
         places += _newest_change(values, places, deviation)
-        if sampled:  # Without samples, an odd first value is too often a cold start.
+        if series.sampled:  # Without samples, an odd first value is too often a cold start.
             mirrored = [len(values) - place for place in reversed(places)]
             places[:0] = [len(values) - i for i in _newest_change(values[::-1], mirrored, deviation)]
     steps = []
@@ -173,7 +211,7 @@ def _sized(values: Floats, start: int, place: int, end: int, deviation: float, e
     quantile = float(student_quantile(max(4, min(len(values), _NEAR) // 2), ALPHA))
     variance = 0.0
     for side in (slice(start, place), slice(place, end)):
-        own = 0.0 if errors is None else median(np.nan_to_num(errors[side]))
+        own = 0.0 if errors is None else median(np.fmax(errors[side], 0))
         variance += max(deviation, own) ** 2 / (side.stop - side.start)
     reach = quantile * math.sqrt(variance)
     # Mann and Whitney's interval assumes nothing of the noise's shape, but needs a few values on each side.

@@ -7,23 +7,22 @@ from typing import Literal
 
 import numpy as np
 
-from perfx.core.columns import Floats, Ints, Mask, Value
+from perfx.core.columns import Floats, Ints, Value
 from perfx.core.dimension import Dimension
+from perfx.core.points import is_in
 from perfx.core.records import Environment
-from perfx.core.uid import id_text
+from perfx.core.uid import distinct, id_text
 from perfx.core.version import Version
-from perfx.stats.exactness import is_timed
-from perfx.stats.log_samples import Side, batches_of
-from perfx.stats.measurements import Measurements, Segments
-from perfx.stats.run_spread import DEFAULT_RUN_SPREAD
-from perfx.stats.steps import SHORT, Findings, Step, find_steps, median
-from perfx.stats.steps_batches import NO_BATCH, Measured, batch_offsets, paired_steps, within_batches
+from perfx.stats.log_samples import batches_of
+from perfx.stats.measurements import Measurements
+from perfx.stats.steps import Findings, Step, find_steps, median
+from perfx.stats.steps_batches import NO_BATCH, paired_steps, within_batches
 from perfx.tables.machine_kinds import IDENTITY, describe_kind, machine_kinds
 from perfx.tables.table import Table
-from perfx.tables.timeline_load import without_load
+from perfx.tables.timeline_values import Scale, VersionValues
 
-_MEDIAN_ERROR = math.sqrt(math.pi / 2)
-_FEWEST_FOR_ERROR = 3
+_AT_ONCE = 200
+"""So many histories are searched for steps together. More would take memory and save no time."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,10 +97,8 @@ class Timelines:
     def of_rows(self, rows: Ints) -> list[Timeline]:
         """The timelines that these table rows are part of, in the order of the rows."""
         runs = self.table.runs
-        wanted = np.flatnonzero(
-            np.isin(runs.uid, self.table.uids[rows]) & (self._version > 0) & ~runs.excluded
-        )
-        uids = np.unique(self.table.uids[rows])
+        uids = distinct(self.table.uids[rows])
+        wanted = np.flatnonzero(is_in(runs.uid, uids) & (self._version > 0) & ~runs.excluded)
 
         def keys(of: Ints) -> Ints:
             return np.searchsorted(uids, runs.uid[of]) * len(self._kinds) + self._kinds[self._environment[of]]
@@ -120,61 +117,38 @@ class Timelines:
         present, starts = np.unique(keys(wanted), return_index=True)
         positions, ends = firsts[np.searchsorted(chosen, present)], np.r_[starts[1:], len(wanted)]
         spans = [(int(rows[positions[i]]), slice(starts[i], ends[i])) for i in np.argsort(positions)]
-        return [self._timeline(row, wanted[span], figures[:, span], batch[span]) for row, span in spans]
+        timelines = []
+        for start in range(0, len(spans), _AT_ONCE):
+            histories = {
+                row: VersionValues(self.table, self.metric, wanted[span], figures[:, span], batch[span])
+                for row, span in spans[start : start + _AT_ONCE]
+            }
+            findings = find_steps([history.series for history in histories.values()])
+            timelines += list(map(self._timeline, histories, histories.values(), findings))
+        return timelines
 
-    def _timeline(self, row: int, runs: Ints, figures: Floats, batch: Ints) -> Timeline:
-        """`figures` has each run's value, spread and number of samples."""
-        inflated, less_waits = self.table.runs.disturbed[runs] & is_timed(self.metric), False
-        if inflated.any():
-            side, statistic = Side(self.table.runs, runs), self.table.statistic
-            calm = without_load(side, self.metric.name, statistic, figures, batch, self._version[runs])
-            runs, figures, batch = runs[calm.needed], calm.figures[:, calm.needed], batch[calm.needed]
-            inflated, less_waits = calm.inflated[calm.needed], bool(calm.corrected.any())
-        known = ~np.isnan(figures[0])
-        value, spread, count = figures[:, known]
-        versions, place, repeats = np.unique(
-            self._version[runs[known]], return_inverse=True, return_counts=True
-        )
-        codes = self._environment[runs]
-
-        def by_version(of_runs: Floats) -> Floats:
-            return of_runs if len(of_runs) == len(versions) else Segments(of_runs, repeats).centre("median")
-
-        scale = _Scale(value)
-        with np.errstate(all="ignore"):
-            error = np.where(count >= _FEWEST_FOR_ERROR, _MEDIAN_ERROR * spread / np.sqrt(count), np.nan)
-        measured = Measured(place, batch[known], scale.working(value), scale.working_error(value, error))
-        offsets = batch_offsets(measured) if len(value) else value
-        values = by_version(scale.moved(value, -offsets) if offsets.any() else value)
-        errors = by_version(measured.error)
-        one_batch = len(set(batch.tolist())) == 1 and batch[0] != NO_BATCH
-        if (
-            len(versions) < SHORT
-            and not (one_batch or offsets.any())
-            and (errors.any() or is_timed(self.metric))
-        ):
-            errors = np.hypot(errors, DEFAULT_RUN_SPREAD)
-        findings = find_steps(scale.working(values), errors)
-        steps = list(self._confirmed(findings, measured, codes[known], inflated[known]))
-        if len(value):
+    def _timeline(self, row: int, history: VersionValues, findings: Findings) -> Timeline:
+        runs, values, scale = history.runs, history.values, history.scale
+        steps = list(self._confirmed(findings, history))
+        if len(values):
             places = {step.place for step, _ in steps}
-            steps += [(step, "") for step in paired_steps(measured) if step.place not in places]
+            steps += [(step, "") for step in paired_steps(history.measured) if step.place not in places]
             steps.sort()
         parameters = {name: column.at(runs[0]) for name, column in self.table.runs.parameters.items()}
-        where, machines = self._described(tuple(dict.fromkeys(codes.tolist())))
+        where, machines = self._described(tuple(dict.fromkeys(self._environment[runs].tolist())))
         return Timeline(
             row=row,
             uid=id_text(self.table.uids[row]),
             parameters={name: given for name, given in parameters.items() if given is not None},
             where=where,
             machines=machines,
-            versions=versions,
+            versions=history.versions,
             values=values,
-            spreads=by_version(spread),
-            counts=np.bincount(place, np.nan_to_num(count, nan=1)).astype(float),
-            failed=np.setdiff1d(self._version[runs[~known]], versions) if not known.all() else versions[:0],
-            adjusted=bool(offsets.any()),
-            less_waits=less_waits,
+            spreads=history.spreads,
+            counts=history.counts,
+            failed=history.failed,
+            adjusted=history.adjusted,
+            less_waits=history.less_waits,
             changes=[self._change(steps[i:], values, scale) for i in range(len(steps))],
             searched=findings.deviation is not None,
             suspect=scale.ratio_to(values[-1], findings.suspect) if findings.suspect else None,
@@ -185,10 +159,9 @@ class Timelines:
             self._descriptions[codes] = describe_kind([self.table.rows.environments[code] for code in codes])
         return self._descriptions[codes]
 
-    def _confirmed(
-        self, findings: Findings, runs: Measured, codes: Ints, inflated: Mask
-    ) -> Iterator[tuple[Step, str]]:
+    def _confirmed(self, findings: Findings, history: VersionValues) -> Iterator[tuple[Step, str]]:
         """The steps that interleaved runs do not refute, each with any reason to doubt its cause."""
+        runs, codes, inflated = history.measured, self._environment[history.measured_runs], history.inflated
         for found in findings.steps:
             step, interleaved = within_batches(found, runs, findings.deviation or 0.0)
             if not step:
@@ -206,7 +179,7 @@ class Timelines:
                 caveat = caveat or "not interleaved"
             yield step, caveat
 
-    def _change(self, from_here: list[tuple[Step, str]], values: Floats, scale: "_Scale") -> LevelChange:
+    def _change(self, from_here: list[tuple[Step, str]], values: Floats, scale: Scale) -> LevelChange:
         step, caveat = from_here[0]
         before, sign = median(values[step.start : step.place]), math.copysign(1, step.shift)
         left, stands = step.shift, True
@@ -229,33 +202,6 @@ class Timelines:
             now=scale.ratio(before, left),
             caveat=caveat,
         )
-
-
-class _Scale:
-    """Steps are sought in logarithms, or in shares of the largest value where some are zero or less."""
-
-    def __init__(self, values: Floats) -> None:
-        self._log = bool((values > 0).all())
-        self._size = float(np.abs(values).max(initial=0)) or 1.0
-
-    def working(self, values: Floats) -> Floats:
-        return np.log(values) if self._log else values / self._size
-
-    def working_error(self, values: Floats, relative_errors: Floats) -> Floats:
-        return relative_errors if self._log else relative_errors * np.abs(values) / self._size
-
-    def moved(self, values: Floats | float, shift: Floats | float) -> Floats:
-        return np.asarray(values * np.exp(shift) if self._log else values + shift * self._size)
-
-    def ratio(self, level: float, shift: float) -> float | None:
-        return float(self.moved(level, shift)) / level if level > 0 else None
-
-    def ratio_to(self, value: float, shift: float) -> float:
-        """A value over the level that lies this shift below it. From zero, any rise is endless."""
-        level = float(self.moved(value, -shift))
-        if level > self._size * 1e-9 or self._log:
-            return float(value) / level
-        return math.inf if shift > 0 else 0.0
 
 
 def _changed_too(environments: list[Environment], before: Ints, after: Ints) -> str:

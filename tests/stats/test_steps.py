@@ -3,12 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.histories import made_up, mistakes, planted, real
-from perfx.stats.steps import find_steps
+from benchmarks.histories import KINDS, made_up, mistakes, planted, real
+from perfx.stats.steps import Series, find_steps
+
+
+def found_in(values, errors=None):
+    [findings] = find_steps([Series(values, errors)])
+    return findings
 
 
 def places(values, errors=None):
-    return [step.place for step in find_steps(np.log(values), errors).steps]
+    return [step.place for step in found_in(np.log(values), errors).steps]
 
 
 def noisy(levels, seed=0, deviation=0.01):
@@ -16,7 +21,7 @@ def noisy(levels, seed=0, deviation=0.01):
 
 
 def test_a_step_has_its_place_and_an_interval_around_its_size():
-    [step] = find_steps(np.log(noisy([1] * 30 + [1.1] * 20))).steps
+    [step] = found_in(np.log(noisy([1] * 30 + [1.1] * 20))).steps
     assert step.place == 30
     assert abs(step.shift - np.log(1.1)) < step.reach < 0.015
 
@@ -28,6 +33,16 @@ def test_noise_of_many_kinds_costs_few_mistakes(kind):
     random = np.random.default_rng(7)
     histories = [made_up(kind, random) for _ in range(60)]
     assert sum(sum(mistakes(history.places, places(history.values))) for history in histories) <= 6
+
+
+@pytest.mark.parametrize("costs_at_once", [2**14, 2**21])
+def test_histories_of_any_length_and_noise_have_the_same_steps_together_as_alone(monkeypatch, costs_at_once):
+    monkeypatch.setattr("perfx.stats.steps_levels._COSTS_AT_ONCE", costs_at_once)
+    random = np.random.default_rng(2)
+    histories = [np.log(made_up(kind, random).values[: random.integers(201)]) for kind in KINDS * 6]
+    alone = [found_in(values) for values in histories]
+    assert sum(len(findings.steps) for findings in alone) > 30
+    assert find_steps([Series(values) for values in histories]) == alone
 
 
 def test_a_streak_is_a_step_only_where_slow_results_are_rare():
@@ -48,23 +63,23 @@ def test_an_exact_metric_shows_every_change_and_a_flickering_clock_none():
 
 def test_the_newest_version_is_a_step_only_if_nothing_strayed_as_far_before():
     assert places(noisy([1] * 60 + [1.3])) == [60]
-    spiky = find_steps(np.log(noisy([1] * 20 + [1.3] + [1] * 39 + [1.3])))
+    spiky = found_in(np.log(noisy([1] * 20 + [1.3] + [1] * 39 + [1.3])))
     assert (spiky.steps, spiky.suspect) == ([], 0)
-    doubtful = find_steps(np.log(noisy([1] * 20 + [1.2] + [1] * 39 + [1.3])))
+    doubtful = found_in(np.log(noisy([1] * 20 + [1.2] + [1] * 39 + [1.3])))
     assert doubtful.steps == []
     assert doubtful.suspect == pytest.approx(np.log(1.3), abs=0.03)
 
 
 def test_two_versions_are_enough_with_samples_and_too_few_without():
     values = np.log([1.0, 1.1])
-    assert [step.place for step in find_steps(values, np.full(2, 0.005)).steps] == [1]
-    assert find_steps(values, np.full(2, 0.05)).steps == []
-    assert find_steps(values).deviation is None
+    assert [step.place for step in found_in(values, np.full(2, 0.005)).steps] == [1]
+    assert found_in(values, np.full(2, 0.05)).steps == []
+    assert found_in(values).deviation is None
 
 
 @given(st.lists(st.sampled_from([0.0, 1e-12, 0.5, 1.0]) | st.floats(-700, 700), max_size=60), st.booleans())
 def test_any_values_give_ordered_steps_that_are_clear_of_zero(values, sampled):
-    steps = find_steps(np.array(values), np.full(len(values), 0.01) if sampled else None).steps
+    steps = found_in(np.array(values), np.full(len(values), 0.01) if sampled else None).steps
     assert [step.place for step in steps] == sorted({step.place for step in steps})
     assert all(0 < step.place < len(values) and abs(step.shift) > step.reach for step in steps)
 
