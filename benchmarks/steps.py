@@ -12,7 +12,8 @@ import numpy as np
 
 from benchmarks.histories import KINDS, NEAR, Known, made_up, mistakes, planted, real
 from perfx.core.columns import Floats
-from perfx.stats.steps import Series, find_steps
+from perfx.stats.steps import find_steps
+from perfx.stats.steps_noise import Series
 
 Detector = Callable[[list[Floats]], list[list[int]]]
 """For each of some histories, the places of its steps."""

@@ -16,7 +16,7 @@ from perfx.render.document import Answer
 from perfx.render.history_text import PointStep, by_version, history_blocks, point_names
 from perfx.render.plots.request import Request
 from perfx.render.step_text import change_text
-from perfx.stats.steps import FEWEST_VERSIONS
+from perfx.stats.steps_noise import FEWEST_VERSIONS
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.timeline import Timeline, Timelines

@@ -1,4 +1,7 @@
-"""Steps: the lasting changes of level in a history, each with its size."""
+"""Steps: the lasting changes of level in a history, each with its size.
+
+The thresholds are in deviations of the history's own noise. `benchmarks/steps.py` judges a change to one.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,10 +13,9 @@ import numpy as np
 from perfx.core.columns import Floats
 from perfx.stats.comparison import TOLERANCE
 from perfx.stats.steps_levels import Grid, fitted_levels
+from perfx.stats.steps_noise import FEWEST_VERSIONS, Series, median, noise_of
 from perfx.stats.student import ALPHA, student_quantile
 
-FEWEST_VERSIONS = 5
-"""Fewer values, with no samples behind them, say too little of their own noise."""
 SHORT = 10
 """A history of fewer versions shows little of how much whole runs differ."""
 _NEAR, _NEAREST = 40, 8
@@ -29,11 +31,23 @@ _SUSPECT = 3.5
 _MARGIN, _MARGIN_ON_SLOPE = 2.0, 25.0
 """By how many variances a step must fit better than drift does: more where the levels themselves slope."""
 _SLOPED = 3.0
-QUARTILE = 0.6745
-"""Half of normal noise lies within this many deviations."""
-_MEDIAN_JUMP = QUARTILE * math.sqrt(2)
-_FIFTH_JUMP = 0.2533 * math.sqrt(2)
-"""A fifth of the differences between two values of normal noise are below this many deviations."""
+"""The levels slope if giving them a slope improves the fit by this many variances."""
+_USUAL = 3
+"""Normal noise hardly ever goes beyond this many deviations. A value that does is an outlier or a change."""
+_PLAIN_JUMP = 4.5
+"""Among too few values to fit, neighbours this many deviations apart are a step: 3.2 of their difference."""
+_LEAST_RECORD = 2.5
+"""Noise is taken to have strayed this many deviations, though a history may be too short to have shown it."""
+_RECORD_MARGIN, _RECORD_DECAY = 12, 1.2
+"""A record among n values is soon broken by chance, so new values must clear it by 12 / n ** 1.2 more."""
+_SUSPECT_IF_SHORT = 2
+"""A short history cannot show how rare an outlier is, so a newest value is remarked on sooner."""
+_AS_FAR, _RARE = 0.8, 200
+"""A newest value is unusual if at most one in `_RARE` of the others strayed this share of its distance."""
+_DRIFT = 2.5
+"""A level drifts if its halves are this many standard errors apart, as noise sets about one in a hundred."""
+_LEAST_FREEDOM = 4
+"""Fewer degrees of freedom would widen a short history's intervals until no step could clear them."""
 
 
 class Step(NamedTuple):
@@ -48,24 +62,6 @@ class Step(NamedTuple):
     """The values from `start` up to `end` are those that the size comes from."""
 
 
-class Series(NamedTuple):
-    """One history, with a value for each version."""
-
-    values: Floats
-    """Logarithms, oldest first."""
-    errors: Floats | None = None
-    """Their standard errors, or NaN where unknown."""
-
-    @property
-    def known_errors(self) -> Floats:
-        return np.empty(0) if self.errors is None else self.errors[~np.isnan(self.errors)]
-
-    @property
-    def sampled(self) -> bool:
-        """Whether most values have samples behind them, which tell their error."""
-        return 2 * len(self.known_errors) > len(self.values)
-
-
 class Findings(NamedTuple):
     steps: list[Step]
     deviation: float | None
@@ -76,7 +72,7 @@ class Findings(NamedTuple):
 
 def find_steps(histories: Sequence[Series]) -> list[Findings]:
     """What is found in each history. They do not affect each other, but are searched quicker together."""
-    deviations = [_noise(series) for series in histories]
+    deviations = [noise_of(series) for series in histories]
     grids = {
         number: Grid(series.values, deviation)
         for number, (series, deviation) in enumerate(zip(histories, deviations, strict=True))
@@ -89,16 +85,6 @@ def find_steps(histories: Sequence[Series]) -> list[Findings]:
     ]
 
 
-def _noise(series: Series) -> float | None:
-    """The noise's standard deviation: 0 for an exact metric, and None where there are too few values."""
-    values, known, sampled = series.values, series.known_errors, series.sampled
-    if len(values) < (2 if sampled else FEWEST_VERSIONS):
-        return None
-    if not np.ptp(values) or _is_exact(values, repeats_agree=sampled and not known.any()):
-        return 0.0
-    return _deviation(values, median(known) if sampled else 0.0)
-
-
 def _findings(series: Series, deviation: float | None, levels: Floats) -> Findings:
     """`levels` are the fitted ones, or the values themselves where those are exact or too few to fit."""
     values, errors = series
@@ -109,7 +95,7 @@ def _findings(series: Series, deviation: float | None, levels: Floats) -> Findin
         return Findings([Step(i, float(values[i] - values[i - 1]), 0.0, i - 1, i + 1) for i in places], 0.0)
 
     if len(values) < FEWEST_VERSIONS:
-        places = [i for i in places if abs(values[i] - values[i - 1]) > 4.5 * deviation]
+        places = [i for i in places if abs(values[i] - values[i - 1]) > _PLAIN_JUMP * deviation]
     else:
         places += _newest_change(values, places, deviation)
         if series.sampled:  # Without samples, an odd first value is too often a cold start.
@@ -125,32 +111,6 @@ def _findings(series: Series, deviation: float | None, levels: Floats) -> Findin
     return Findings(steps, deviation, _suspect(values, edges, deviation))
 
 
-def _is_exact(values: Floats, *, repeats_agree: bool) -> bool:
-    """Whether the metric has no noise, as a binary's size has none. A coarse clock flickers to and fro."""
-    changes = np.count_nonzero(np.diff(values))
-    if not repeats_agree and 2 * changes >= len(values):
-        return False
-    returns = changes + 1 - len(np.unique(values))
-    return bool(4 * returns <= changes)
-
-
-def _deviation(values: Floats, own_error: float) -> float:
-    """The noise's standard deviation, from differences between near values, which steps hardly touch."""
-    if len(values) < FEWEST_VERSIONS:
-        return max(own_error, 1e-9)
-    jumps = np.abs(np.diff(values))
-    if len(values) > 20:
-        jumps = np.concatenate([jumps, np.abs(values[2:] - values[:-2])])
-    usual = median(jumps) / _MEDIAN_JUMP
-    if len(values) > 30 and (fifth := float(np.sort(jumps)[len(jumps) // 5])):
-        # With several modes, most differences span two of them. The smallest fifth lies within one.
-        usual = min(usual, 1.2 * fifth / _FIFTH_JUMP)
-    if 8 * np.count_nonzero(jumps) <= 7 * len(jumps):
-        # Where values tie, the noise is of the order of the smallest difference that can be told.
-        usual = max(usual, min(float(jumps[jumps > 0].min()) / 3, TOLERANCE))
-    return max(usual, own_error, 1e-9)
-
-
 def _newest_change(values: Floats, places: list[int], deviation: float) -> list[int]:
     """Where the last few values left their level by more than any value has strayed before, if they did."""
     edges = [0, *places]
@@ -161,10 +121,10 @@ def _newest_change(values: Floats, places: list[int], deviation: float) -> list[
         away = level[-count:] - centre
         least = max(away.min(), -away.max())
         earlier = len(values) - count
-        if least > 3 * deviation:
+        if least > _USUAL * deviation:
             # The fewer values have left, and the fewer came before, the further they must go.
-            record = max([*strayed, np.abs(level[:-count] - centre).max(), 2.5 * deviation])
-            if least > record * (1 + (1 + 12 / earlier**1.2) / count):
+            record = max([*strayed, np.abs(level[:-count] - centre).max(), _LEAST_RECORD * deviation])
+            if least > record * (1 + (1 + _RECORD_MARGIN / earlier**_RECORD_DECAY) / count):
                 return [earlier]
     return []
 
@@ -174,12 +134,12 @@ def _suspect(values: Floats, edges: list[int], deviation: float) -> float:
     level = values[edges[-2] : -1][-_NEAR:]
     away = float(values[-1] - median(level)) if len(level) else 0.0
     if len(values) < SHORT:
-        return away if abs(away) > 2 * deviation else 0.0
+        return away if abs(away) > _SUSPECT_IF_SHORT * deviation else 0.0
     if abs(away) <= _SUSPECT * deviation:
         return 0.0
     strays = np.concatenate([values[a:b] - median(values[a:b]) for a, b in pairwise(edges)])[:-1]
-    as_far = np.count_nonzero(strays / away > 0.8)
-    return away if as_far <= len(values) // 200 else 0.0
+    as_far = np.count_nonzero(strays / away > _AS_FAR)
+    return away if as_far <= len(values) // _RARE else 0.0
 
 
 def _without_drift(step: Step, values: Floats, deviation: float, errors: Floats | None) -> Step:
@@ -196,10 +156,10 @@ def _drifts(level: Floats, deviation: float) -> bool:
     if len(level) <= _NEAREST:
         return False
     centre = median(level)
-    usual = level[np.abs(level - centre) <= 3 * deviation]
+    usual = level[np.abs(level - centre) <= _USUAL * deviation]
     half = len(usual) // 2
     return bool(
-        half and abs(usual[:half].mean() - usual[half:].mean()) > 2.5 * deviation * math.sqrt(2 / half)
+        half and abs(usual[:half].mean() - usual[half:].mean()) > _DRIFT * deviation * math.sqrt(2 / half)
     )
 
 
@@ -208,7 +168,7 @@ def _sized(values: Floats, start: int, place: int, end: int, deviation: float, e
     before, after = values[start:place], values[place:end]
     differences = np.sort(after[:, None] - before, axis=None)
     shift = median(differences)
-    quantile = float(student_quantile(max(4, min(len(values), _NEAR) // 2), ALPHA))
+    quantile = float(student_quantile(max(_LEAST_FREEDOM, min(len(values), _NEAR) // 2), ALPHA))
     variance = 0.0
     for side in (slice(start, place), slice(place, end)):
         own = 0.0 if errors is None else median(np.fmax(errors[side], 0))
@@ -225,10 +185,11 @@ def _is_abrupt(values: Floats, levels: Floats, place: int, deviation: float) -> 
     """Whether two levels describe the values better than a slope does, which would be drift."""
     jump = abs(levels[place] - levels[place - 1])
     # Outliers and other modes say nothing either way.
-    usual = np.flatnonzero(np.abs(values - levels) <= 3 * deviation)
+    usual = np.flatnonzero(np.abs(values - levels) <= _USUAL * deviation)
     if len(usual) < SHORT or not jump:
         return True
-    powers = np.vander(usual / len(values) - 0.5, 4 if jump < _SMALL * deviation else 2)
+    degree = 3 if jump < _SMALL * deviation else 1
+    powers = np.vander(usual / len(values) - 0.5, degree + 1)
     sides = np.column_stack([usual < place, usual >= place]).astype(float)
     off_slope, off_levels = (_misfit(terms, values[usual] - levels[0]) for terms in (powers, sides))
     off_both = _misfit(np.column_stack([sides, powers[:, -2]]), values[usual] - levels[0])
@@ -242,9 +203,3 @@ def _is_abrupt(values: Floats, levels: Floats, place: int, deviation: float) -> 
 def _misfit(terms: Floats, values: Floats) -> float:
     residuals = values - terms @ np.linalg.lstsq(terms, values)[0]
     return float(residuals @ residuals)
-
-
-def median(values: Floats) -> float:
-    """numpy's own takes ten times as long on so few values."""
-    ordered = np.sort(values)
-    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2

@@ -9,12 +9,15 @@ import numpy as np
 
 from perfx.core.columns import Floats, Ints
 from perfx.stats.comparison import TOLERANCE
-from perfx.stats.steps import FEWEST_VERSIONS, QUARTILE, Step, median
+from perfx.stats.steps import Step
+from perfx.stats.steps_noise import FEWEST_VERSIONS, QUARTILE, median
 from perfx.stats.student import ALPHA, student_quantile
 
 NO_BATCH = -1
 _FREEDOM = 10
+"""The degrees of freedom of these intervals: few, since the noise is estimated from the history itself."""
 _SMALL_BATCH = 5
+"""A batch of more versions shows its own steps in the history, and needs no pairing."""
 _PLAIN = 5
 """A single pair of runs shows a step if they lie this many standard errors apart."""
 _SURE = 1.5

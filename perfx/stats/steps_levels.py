@@ -16,7 +16,7 @@ from perfx.core.columns import Floats, Ints, Mask, offsets_of
 from perfx.core.uid import distinct
 
 _WINDOW = 13
-"""The values in the running median that first shows the noise. Of 7, too many are outliers in a burst."""
+"""The values in the running median that first shows the noise. One of 7 made more errors on real noise."""
 _CANDIDATE_WINDOW = 3
 """The levels that are tried are the medians of so many neighbours, so that no lone outlier is one."""
 _CELLS_PER_DEVIATION = 4

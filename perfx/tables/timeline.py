@@ -15,8 +15,9 @@ from perfx.core.uid import distinct, id_text
 from perfx.core.version import Version
 from perfx.stats.log_samples import batches_of
 from perfx.stats.measurements import Measurements
-from perfx.stats.steps import Findings, Step, find_steps, median
+from perfx.stats.steps import Findings, Step, find_steps
 from perfx.stats.steps_batches import NO_BATCH, paired_steps, within_batches
+from perfx.stats.steps_noise import median
 from perfx.tables.machine_kinds import IDENTITY, describe_kind, machine_kinds
 from perfx.tables.table import Table
 from perfx.tables.timeline_values import Scale, VersionValues

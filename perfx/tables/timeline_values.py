@@ -10,8 +10,9 @@ from perfx.stats.exactness import is_timed
 from perfx.stats.log_samples import Side
 from perfx.stats.measurements import Segments
 from perfx.stats.run_spread import DEFAULT_RUN_SPREAD
-from perfx.stats.steps import SHORT, Series
+from perfx.stats.steps import SHORT
 from perfx.stats.steps_batches import NO_BATCH, Measured, batch_offsets
+from perfx.stats.steps_noise import Series
 from perfx.tables.table import Table
 from perfx.tables.timeline_load import without_load
 

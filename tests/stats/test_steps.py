@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.histories import KINDS, made_up, mistakes, planted, real
-from perfx.stats.steps import Series, find_steps
+from perfx.stats.steps import find_steps
+from perfx.stats.steps_noise import Series
 
 
 def found_in(values, errors=None):

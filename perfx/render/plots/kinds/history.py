@@ -9,7 +9,7 @@ from perfx.render.plots.figure import Axis, Chart, Colour, Figure, Series
 from perfx.render.plots.kinds.variance import run_history
 from perfx.render.plots.request import Request, captioned
 from perfx.render.step_text import change_text, importance
-from perfx.stats.steps import median
+from perfx.stats.steps_noise import median
 from perfx.tables.timeline import LevelChange, Timeline, Timelines
 
 _FEWEST_VERSIONS = 4
