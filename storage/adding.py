@@ -41,7 +41,7 @@ def point_uids_for(store: Store, experiment: str, points: Sequence[Mapping[str, 
     wanted = RunTable.of(
         [Run(uid=point_uid(first_name, values), parameters=dict(values)) for values in points]
     )
-    return [id_text(uid) for uid in joined_uids(store.runs(experiment), wanted)]
+    return [id_text(uid) for uid in joined_uids(store.runs_like(experiment, wanted), wanted)]
 
 
 def create_or_extend(
@@ -147,7 +147,7 @@ def _adopt_attachments(store: Store, name: str, copies: RunTable, contents: Mapp
             details = replace(run.details, attachments=run.details.attachments | added)
             gaining.append(replace(run, details=details))
     if gaining:
-        store.supersede(name, RunTable.of(gaining))
+        store.set_details(name, RunTable.of(gaining))
 
 
 def _adopt_recipe(store: Store, dataset: Dataset, origin: Origin | None) -> None:

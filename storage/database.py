@@ -70,11 +70,11 @@ class Database:
         with self.transaction(), self.explained():
             self._connection.executemany(sql, rows)
 
-    def blob(self, table: str, column: str, row: int, start: int = 0, size: int = -1) -> bytes:
-        """A large value or a part of it, read without the copy that a query makes."""
+    @contextmanager
+    def blob(self, table: str, column: str, row: int) -> Iterator[sqlite3.Blob]:
+        """A large value, of which a slice is read alone, and without the copy that a query makes."""
         with self.explained(), self._connection.blobopen(table, column, row, readonly=True) as blob:
-            blob.seek(start)
-            return blob.read(size)
+            yield blob
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
@@ -182,7 +182,7 @@ class Database:
                 self.query(statement)
         if version == 1:
             from_version_1()
-        self.query("DROP TABLE recipes")
+        self.query("DROP TABLE IF EXISTS recipes")
         self.query(f"PRAGMA application_id = {STORE_APPLICATION_ID}")
         self.query(f"PRAGMA user_version = {len(SCRIPTS)}")
 

@@ -1,4 +1,4 @@
-"""Bringing the rows of a store of format version 1 into the tables of version 2.
+"""Bringing the rows of a store of format version 1 into the present tables.
 
 It runs within the transaction that makes those tables. `perfx.core.format_1` converts each experiment.
 """

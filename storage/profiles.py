@@ -1,14 +1,11 @@
 """The profiles that are attached to runs."""
 
-import dataclasses
-
-import numpy as np
 from msgspec.structs import replace
 
 from perfx.core.errors import PerfxError
 from perfx.core.profile import ATTACHMENT, Profile, decode, encode
 from perfx.core.records import Run
-from perfx.core.run_table import details_key, details_of
+from perfx.core.run_table import RunTable
 from perfx.core.uid import ids_from_text
 from perfx.storage.store import Store
 
@@ -23,11 +20,10 @@ def attach_profile(store: Store, experiment: str, run: Run, profile: Profile) ->
     """Make it the run's profile, in place of any that the run had."""
     content = encode(profile)
     with store.transaction():
-        runs = store.runs_of(experiment, ids_from_text([run.uid]))
-        held = runs.take(np.flatnonzero(runs.id == ids_from_text([run.id])[0]))
+        held = store.runs_with(experiment, "id", ids_from_text([run.id]))
         if not len(held) or held.run(0).status == "running":
             raise PerfxError(f"{experiment} has no finished run {run.uid}@{run.id} to keep the profile with.")
-        details = details_of(held.details.at(0))
-        attachments = details.attachments | {ATTACHMENT: store.contents.put(content)}
-        key = details_key(replace(details, attachments=attachments))
-        store.supersede(experiment, dataclasses.replace(held, details=held.details.map(lambda _: key)))
+        stored = held.run(0)
+        attachments = stored.details.attachments | {ATTACHMENT: store.contents.put(content)}
+        details = replace(stored.details, attachments=attachments)
+        store.set_details(experiment, RunTable.of([replace(stored, details=details)]))

@@ -43,4 +43,9 @@ SCRIPTS = [
     CREATE TABLE receipts (
         digest TEXT PRIMARY KEY, experiment INTEGER NOT NULL REFERENCES experiments ON DELETE CASCADE)
     """,
+    """
+    CREATE TABLE amendments (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, chunk INTEGER NOT NULL REFERENCES chunks ON DELETE CASCADE,
+        field TEXT NOT NULL, content BLOB NOT NULL, UNIQUE (chunk, field))
+    """,
 ]

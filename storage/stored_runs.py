@@ -1,15 +1,15 @@
 """The runs of a store, behind one read path that hides chunks and journal."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 
-from perfx.core.columns import Coded, Floats, Ids, Ints, Value
-from perfx.core.points import is_in
+from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value
+from perfx.core.points import is_in, matching
 from perfx.core.records import STATUSES, Run
 from perfx.core.run_table import RunTable, attachments_in
 from perfx.core.uid import count_distinct, ids_from_text
@@ -21,6 +21,8 @@ from perfx.storage.journal import Journal
 _SMALL_CHUNK_BYTES = 2**20
 _MOST_SMALL_CHUNKS = 8
 IdField = Literal["uid", "id", "fingerprint"]
+Stamp = list[tuple[int, int | None]]
+"""The id of each chunk, and of the amendment to its details. Neither kind of id is ever used again."""
 
 
 class StoredRuns(Catalogue):
@@ -33,7 +35,7 @@ class StoredRuns(Catalogue):
     def runs(self, name: str, *, details: bool = False) -> RunTable:
         """Every run, finished or not. Their `details` are empty unless asked for."""
         with self.transaction(write=False):
-            tables = [self._chunk(chunk, details) for chunk in self._chunks_of(name)]
+            tables = [self._chunk(chunk, details=details) for chunk in self._chunks_of(name)]
             return RunTable.concat([*tables, self._live(name)])
 
     def runs_of(self, name: str, uids: Ids) -> RunTable:
@@ -44,15 +46,40 @@ class StoredRuns(Catalogue):
     def runs_with(self, name: str, field: IdField, wanted: Ids) -> RunTable:
         """The runs that have one of these values, with details, in the order of `runs`.
 
-        Of a chunk that holds none of them, only that field is read.
+        Of the other runs, little but that field is read.
         """
         with self.transaction(write=False):
-            tables = [
-                self._chunk(chunk, details=True).take(rows)
-                for chunk, rows in self._chunks_with(name, field, wanted)
-            ]
+            found = self._chunks_with(name, field, wanted)
+            tables = [self._chunk(chunk, rows, details=True) for chunk, rows in found]
             live = self._live(name)
         return RunTable.concat([*tables, live.take(np.flatnonzero(is_in(getattr(live, field), wanted)))])
+
+    def runs_like(self, name: str, others: RunTable) -> RunTable:
+        """At least the runs that have the UID or the parameter values of one of these, as `runs` has them."""
+        tables = []
+        with self.transaction(write=False):
+            for chunk in self._chunks_of(name):
+                with self._reading(chunk) as reader:
+                    alike = is_in(reader.field("uid"), others.uid) | _has_values_among(reader, others)
+                    if alike.any():
+                        tables.append(reader.runs(np.flatnonzero(alike), details=False))
+            return RunTable.concat([*tables, self._live(name)])
+
+    def runs_stamp(self, name: str) -> Stamp | None:
+        """Two readings with equal stamps have the same runs, apart from which of them are excluded.
+
+        There is none while the journal holds runs, since those change with each sample.
+        """
+        with self.transaction(write=False):
+            if self._query("SELECT 1 FROM live_runs WHERE experiment = ? LIMIT 1", self.id_of(name)):
+                return None
+            source = "chunks c LEFT JOIN amendments a ON chunk = c.id AND field = 'details'"
+            select = f"SELECT c.id, a.id FROM {source} WHERE experiment = ? ORDER BY c.id"
+            return self._query(select, self.id_of(name))
+
+    def exclusions(self, name: str) -> Mask:
+        """Whether each run is excluded, in the order of `runs`."""
+        return np.concatenate(self._parts_of_field(name, "excluded"))
 
     def environments(self, name: str) -> Coded:
         """The environment of each run, in the order of `runs`."""
@@ -67,8 +94,8 @@ class StoredRuns(Catalogue):
         with self.transaction(write=False):
             parts = []
             for chunk in self._chunks_of(name):
-                with self._decoding(chunk):
-                    parts.append(chunks.parameter_values(self._database.blob("chunks", "header", chunk)))
+                with self._reading(chunk) as reader:
+                    parts.append(reader.parameter_values())
             parts.append({key: column.levels for key, column in self._live(name).parameters.items()})
         keys = dict.fromkeys(key for part in parts for key in part)
         return {key: [value for part in parts for value in part.get(key, ())] for key in keys}
@@ -178,12 +205,26 @@ class StoredRuns(Catalogue):
             self.compact(name)
             self._touch(name)
             for chunk, rows in self._chunks_with(name, "id", ids):
-                runs = self._chunk(chunk, details=True)
-                marks = runs.excluded.copy()
+                marks = self._field(chunk, "excluded").copy()
                 marks[rows] = excluded
-                marked = chunks.encode_one(replace(runs, excluded=marks))
-                update = "UPDATE chunks SET header = ?, arrays = ? WHERE id = ?"
-                self._query(update, marked.header, marked.arrays, chunk)
+                self._amend(chunk, "excluded", marks)
+
+    def set_details(self, name: str, runs: RunTable) -> None:
+        """Give the finished runs that have the ids of these runs their details."""
+        with self.transaction():
+            self.compact(name)
+            self._touch(name)
+            for chunk in self._chunks_of(name):
+                ours, theirs = matching(self._field(chunk, "id"), runs.id)
+                if len(ours):
+                    held = self._field(chunk, "details")
+                    sources = np.arange(len(held))
+                    sources[ours] = len(held) + theirs
+                    self._amend(chunk, "details", Coded.concat([held, runs.details])[sources].pruned())
+
+    def _amend(self, chunk: int, field: chunks.AmendedField, column: Mask | Coded) -> None:
+        content = chunks.encode_amendment(field, column)
+        self._query("REPLACE INTO amendments VALUES (NULL, ?, ?, ?)", chunk, field, content)
 
     def _attachments(self) -> set[str]:
         """The digests of the files that are attached to any run in the store."""
@@ -207,26 +248,38 @@ class StoredRuns(Catalogue):
         return [(chunk, rows) for chunk, rows in found if len(rows)]
 
     def _field(self, chunk: int, field: str) -> Any:
-        blob = self._database.blob
         if field == "uid":
-            with self._database.decoding("a list of points"):
-                return np.frombuffer(blob("chunks", "uids", chunk), "<u8")
-        with self._decoding(chunk):
-            return chunks.field(
-                field, blob("chunks", "header", chunk), partial(blob, "chunks", "arrays", chunk)
-            )
+            with (
+                self._database.decoding("a list of points"),
+                self._database.blob("chunks", "uids", chunk) as b,
+            ):
+                return np.frombuffer(b.read(), "<u8")
+        with self._reading(chunk) as reader:
+            return reader.field(field)
 
     def _details_in(self, chunk: int) -> list[Value]:
-        with self._decoding(chunk):
-            return chunks.distinct_details(self._database.blob("chunks", "details", chunk))
+        with self._reading(chunk) as reader:
+            return reader.distinct_details()
 
-    def _chunk(self, chunk: int, details: bool) -> RunTable:
-        wanted = chunks.Chunk._fields if details else chunks.Chunk._fields[:-1]
-        parts = [self._database.blob("chunks", part, chunk) for part in wanted]
-        with self._decoding(chunk):
-            return chunks.decode(chunks.Chunk(*parts))
+    def _chunk(self, chunk: int, rows: Ints | None = None, *, details: bool) -> RunTable:
+        with self._reading(chunk) as reader:
+            return reader.runs(rows, details=details)
 
-    def _decoding(self, chunk: int) -> AbstractContextManager[None]:
+    @contextmanager
+    def _reading(self, chunk: int) -> Iterator[chunks.Reader]:
         owner = "SELECT name FROM experiments e JOIN chunks c ON experiment = e.id WHERE c.id = ?"
         [(name,)] = self._query(owner, chunk)
-        return self._database.decoding(f"some runs of {name}")
+        amendments = dict(self._query("SELECT field, content FROM amendments WHERE chunk = ?", chunk))
+        with self._database.decoding(f"some runs of {name}"), ExitStack() as blobs:
+            # A part stays open, since SQLite then remembers its pages and need not walk them for each slice.
+            part = cache(lambda column: blobs.enter_context(self._database.blob("chunks", column, chunk)))
+            yield chunks.Reader(part, amendments)
+
+
+def _has_values_among(reader: chunks.Reader, others: RunTable) -> Mask:
+    """For each of the chunk's runs, whether each of its parameters has a value that one of the others has."""
+    passing = np.ones(len(reader), bool)
+    for name in dict.fromkeys([*others.parameters, *reader.parameter_values()]):
+        if passing.any():
+            passing &= reader.parameter(name).where(set(others.parameter(name).levels).__contains__)
+    return passing

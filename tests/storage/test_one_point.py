@@ -45,22 +45,27 @@ def test_a_point_is_shown_as_the_whole_table_has_it(store, uids):
     assert [(entry.where, entry.change) for entry in shown[20]] == [("a", 0.25), ("b", None)]
 
 
-def test_showing_a_point_decodes_one_chunk(store, uids, monkeypatch):
-    decoded, decode = [], chunks.decode
-    monkeypatch.setattr(chunks, "decode", lambda chunk: decoded.append(chunk) or decode(chunk))
+def test_showing_a_point_decodes_only_its_runs(store, uids, monkeypatch):
+    decoded, decode = [], chunks.Reader.runs
+
+    def noted(reader, rows, details):
+        decoded.append(decode(reader, rows, details=details))
+        return decoded[-1]
+
+    monkeypatch.setattr(chunks.Reader, "runs", noted)
     point_entries(store, Address("demo", uids[9]))
-    assert len(decoded) == 1 < len(stored_chunks(store))
+    assert [id_text(uid) for runs in decoded for uid in runs.uid] == [uids[9]]
 
 
-def test_excluding_a_point_rewrites_one_chunk_and_keeps_the_order(store, uids, perfx):
+def test_excluding_a_point_rewrites_no_chunk_and_keeps_the_order(store, uids, perfx):
     before, revision = stored_chunks(store), store.revision("demo")
     perfx("exclude", uids[9])
-    assert sum(old != new for old, new in zip(before, stored_chunks(store), strict=True)) == 1
+    assert stored_chunks(store) == before
     runs = store.runs("demo")
     assert list(map(id_text, runs.uid)) == uids and np.flatnonzero(runs.excluded).tolist() == [9]
     assert store.revision("demo") > revision
     perfx("undo")
-    assert stored_chunks(store) == before
+    assert stored_chunks(store) == before and not store.runs("demo").excluded.any()
 
 
 def test_a_bare_uid_is_sought_among_finished_and_running_runs_but_not_deleted_ones(store, uids, perfx):

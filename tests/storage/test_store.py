@@ -2,6 +2,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -43,7 +44,16 @@ def listed(table):
 @given(st.lists(RUNS, max_size=4), st.lists(RUNS, max_size=4))
 def test_chunks_round_trip(first, second):
     encoded = [chunk for runs in (first, second) for chunk in chunks.encode(RunTable.of(runs))]
-    assert listed(RunTable.concat([chunks.decode(chunk) for chunk in encoded])) == first + second
+    readers = [chunks.Reader(partial(getattr, chunk), {}) for chunk in encoded]
+    assert listed(RunTable.concat([reader.runs(details=True) for reader in readers])) == first + second
+
+
+@given(st.lists(RUNS, min_size=1, max_size=6), st.lists(st.integers(0, 5), max_size=4))
+def test_some_runs_of_a_chunk_are_read_as_the_whole_has_them(runs, places):
+    [chunk] = chunks.encode(RunTable.of(runs))
+    rows = np.array(places, int) % len(runs)
+    read = chunks.Reader(partial(getattr, chunk), {}).runs(rows, details=True)
+    assert listed(read) == [runs[row] for row in rows]
 
 
 def test_compaction_changes_nothing_that_is_read(store):
