@@ -17,13 +17,15 @@ if TYPE_CHECKING:
     from perfx.explorer.app import Explorer
 
 
-def load(path: Path, experiment_id: int, place: Place | None = None) -> Workspace:
+def load(
+    path: Path, experiment_id: int, place: Place | None = None, earlier: Workspace | None = None
+) -> Workspace:
     """Read an experiment, under whatever name it has now, on a connection that belongs to this thread."""
     with Store(path) as store, store.transaction(write=False):
         name = store.name_of(experiment_id)
         if name is None:
             raise PerfxError("The experiment was deleted.")
-        return Workspace.load(store, name, place)
+        return Workspace.load(store, name, place, earlier)
 
 
 def make_app(store: Store, name: str = "") -> "Explorer":

@@ -97,13 +97,15 @@ class Watcher:
                 revisions[old.experiment_id] != old.revision
                 or (doubt_running and (old.table.runs.status == STATUSES.index("running")).any())
             ):
-                new = await self._load(old.experiment_id, old.place)
+                new = await self._load(old.experiment_id, old.place, old)
                 new.carry_on_from(old)
                 app.workspace = new
         app.sync()
 
-    async def _load(self, experiment_id: int, place: Place | None = None) -> Workspace:
-        return await self.app.busy_with(partial(load, self.app.store.path, experiment_id, place))
+    async def _load(
+        self, experiment_id: int, place: Place | None = None, earlier: Workspace | None = None
+    ) -> Workspace:
+        return await self.app.busy_with(partial(load, self.app.store.path, experiment_id, place, earlier))
 
     def _listing(self) -> list[Listing]:
         with Store(self.app.store.path) as store:

@@ -13,9 +13,10 @@ from perfx.core.expression.syntax import all_of
 from perfx.core.uid import id_text
 from perfx.storage.address import Address
 from perfx.storage.store import Store
+from perfx.storage.stored_runs import Stamp
 from perfx.tables.filtering import as_expression
 from perfx.tables.groups import Grouping
-from perfx.tables.loading import load_rows
+from perfx.tables.loading import load_rows, rows_excluding
 from perfx.tables.rows import Rows
 from perfx.tables.sheet import Sheet, make_sheet
 from perfx.tables.table import Table
@@ -43,11 +44,17 @@ class OpenRange(NamedTuple):
 
 class Workspace:
     def __init__(
-        self, experiment: Experiment, rows: Rows, revision: int, place: Place, experiment_id: int = 0
+        self,
+        experiment: Experiment,
+        rows: Rows,
+        revision: int,
+        place: Place,
+        experiment_id: int,
+        runs_stamp: Stamp | None,
     ) -> None:
         self.experiment_id = experiment_id
         """The store's number for the experiment, which a rename leaves alone."""
-        self.experiment, self.revision = experiment, revision
+        self.experiment, self.revision, self.runs_stamp = experiment, revision, runs_stamp
         self.selected: Ids = np.zeros(0, np.uint64)
         """Sorted UIDs."""
         self.selections = 0
@@ -62,11 +69,17 @@ class Workspace:
         self.column = min(place.column, len(self.sheet.columns) - 1)
 
     @classmethod
-    def load(cls, store: Store, name: str, place: Place | None = None) -> Self:
+    def load(
+        cls, store: Store, name: str, place: Place | None = None, earlier: "Workspace | None" = None
+    ) -> Self:
+        """The runs of an `earlier` reading are not read again, unless they have changed."""
         with store.transaction(write=False):
-            experiment, revision = store.experiment(name), store.revision(name)
-            rows = load_rows(store, experiment)
-            return cls(experiment, rows, revision, place or Place(), store.id_of(name))
+            experiment, stamp = store.experiment(name), store.runs_stamp(name)
+            if earlier and stamp is not None and stamp == earlier.runs_stamp:
+                rows = rows_excluding(earlier.table.rows, experiment, store.exclusions(name))
+            else:
+                rows = load_rows(store, experiment)
+            return cls(experiment, rows, store.revision(name), place or Place(), store.id_of(name), stamp)
 
     def carry_on_from(self, old: "Workspace") -> None:
         """Take over from an older reading of the same experiment, in which the user may have moved since."""

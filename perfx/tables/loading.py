@@ -1,6 +1,7 @@
 """Reading an experiment as a table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,6 +40,13 @@ def load_rows(store: Store, experiment: Experiment, *, all_versions: bool = Fals
     return rows if rows.one_run_each else read(details=True)
 
 
+def rows_excluding(rows: Rows, experiment: Experiment, excluded: Mask) -> Rows:
+    """The rows of the same runs, of which just those that are marked here are excluded."""
+    if np.array_equal(excluded, rows.runs.excluded):
+        return rows
+    return Rows(replace(rows.runs, excluded=excluded), experiment.versions, all_versions=rows.all_versions)
+
+
 def open_table(store: Store, name: str, view: View | None = None) -> Table:
     view = view or View()
     with store.transaction(write=False):
@@ -49,8 +57,8 @@ def open_table(store: Store, name: str, view: View | None = None) -> Table:
 def rows_of_part(store: Store, experiment: Experiment, runs: RunTable, showing: Mask | None = None) -> Rows:
     """What `load_rows(…).part(runs, showing)` gives, but the experiment's other runs are not loaded."""
     order: list[Value] = []
-    environment = store.environments(experiment.name)
-    if len(environment.levels) > 1:
+    if len(runs.environment.levels) > 1:
+        environment = store.environments(experiment.name)
         ranks = rank_environments(environment, store.starts(experiment.name))
         order = [environment.levels[code] for code in np.argsort(ranks).tolist()]
     return Rows(runs, experiment.versions, showing=showing, environment_order=order)

@@ -27,3 +27,23 @@ async def test_a_deleted_experiment_comes_back_and_opens(demo, explore, perfx):
         await user.until("deleted demo (3 runs)")
         await user.press("enter")
         await user.until(lambda: user.app.workspace and user.opened.name == "demo")
+
+
+async def test_stored_runs_are_read_again_only_once_they_have_changed(demo, explore, perfx, store, tmp_path):
+    async with explore() as user:
+        uid, times = user.opened.address.uid, user.opened.table.runs.metrics["time"]
+        perfx("annotate", uid, "--tag", "keep")
+        await user.until("keep")
+        perfx("rename", "demo", "main")
+        await user.until(lambda: user.opened.name == "main")
+        perfx("exclude", uid)
+        await user.until(lambda: user.column("time") == [3, None])
+        perfx("undo")
+        await user.until(lambda: user.column("time") == [2, 3])
+        assert user.opened.table.runs.metrics["time"] is times
+
+        (tmp_path / "stacks").write_text("main;work 30\n")
+        perfx("profile", uid, "--import", tmp_path / "stacks")
+        await user.until(lambda: user.opened.table.runs.attachments())
+        add_dataset(store, dataset([run([4], n=3)], name="main"))
+        await user.until(lambda: user.column("time") == [2, 3, 4])
