@@ -134,7 +134,7 @@ def flag_space(choices: Sequence[Choice], seed: int) -> Space:
     random, shape = np.random.default_rng(seed), (_POOL, len(choices))
     picked = 1 + random.integers([len(choice.flags) for choice in choices], size=shape)
     chances = np.array([choice.chance for choice in choices])
-    pool = picked * (random.random(shape) < chances)
+    pool = np.where(random.random(shape) < chances, picked, 0)
     levels = [["", *choice.flags] for choice in choices]
     return Space(
         levels,

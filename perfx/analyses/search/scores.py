@@ -11,10 +11,14 @@ def transformed_costs(costs: Floats) -> Floats:
 
     Ranks keep very slow points from drowning the rest, and the logarithm keeps near ties from looking large.
     """
-    ordered = np.sort(costs)
-    shares = (np.searchsorted(ordered, costs) + np.searchsorted(ordered, costs, "right")) / (2 * len(costs))
-    sizes = log_sizes(costs)
+    shares, sizes = doubled_ranks(costs) / (2 * len(costs)), log_sizes(costs)
     return standardised(ndtri(shares) + standardised(np.minimum(sizes, np.quantile(sizes, 0.75))))
+
+
+def doubled_ranks(values: Floats) -> Floats:
+    """For each value, twice the count of those below it, plus the count of those that equal it."""
+    ordered = np.sort(values)
+    return np.asarray(np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right"), float)
 
 
 def log_sizes(costs: Floats) -> Floats:

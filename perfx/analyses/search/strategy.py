@@ -11,9 +11,11 @@ from threadpoolctl import ThreadpoolController
 from perfx.analyses.search.features import Features
 from perfx.analyses.search.gaussian_process import GaussianProcess
 from perfx.analyses.search.promise import Promise
+from perfx.analyses.search.results import Results
 from perfx.analyses.search.scores import standardised, transformed_costs
 from perfx.analyses.search.space import Space
-from perfx.analyses.search.transfer import Recorded, Transfer
+from perfx.analyses.search.suggestions import Suggestions
+from perfx.analyses.search.transfer import Recorded, Transfer, Trend
 from perfx.core.columns import Floats, Ints, Mask
 
 _FIRST_RANDOM, _PARAMETERS_PER_RANDOM = 3, 16
@@ -22,8 +24,6 @@ _LEADERS, _ALIKE = 8, 0.6
 _CLIMBS, _CLIMBERS = 3, 4
 _PATIENCE = 10
 _SHUN_AFTER, _SHUNNED = 25, 12
-_TRUST_IN_ODDS, _TRUST_IN_PROMISE = 0.1, 0.5
-_MOST_SUGGESTED, _FEWEST_TO_BEAT, _SET_ASIDE_FOR = 3, 2, 30
 
 
 class Search:
@@ -33,16 +33,12 @@ class Search:
         """`sources` are results of the first objective from elsewhere."""
         self._space, self._random = space, np.random.default_rng(seed)
         # With a generator of their own, sources that are never trusted hardly change the search's course.
-        self._transfer = Transfer(space, sources, self._random.spawn(1)[0]) if sources else None
+        self._transfer = Transfer(space, sources, self._random.spawn(1)[0])
         self._promise = Promise(space)
-        self._suggested: set[int] = set()
-        self._set_aside: list[tuple[Ints, Floats]] = []
-        """Suggested points with their costs. They are alike, and would draw the model into one valley."""
+        self._results = Results()
+        self._suggestions = Suggestions(self._transfer, self._results)
         self._taken: set[int] = set()
         self._pending: dict[int, Ints] = {}
-        self._succeeded: list[Ints] = []
-        self._costs: list[Floats] = []
-        self._failed: list[Ints] = []
         self._threads = ThreadpoolController()
         self._first_random = _FIRST_RANDOM + len(space.levels) // _PARAMETERS_PER_RANDOM
 
@@ -52,18 +48,17 @@ class Search:
         self._taken.add(key)
         self._pending.pop(key, None)
         if not np.isfinite(costs).all():
-            self._failed.append(point)
-        elif key in self._suggested:
-            self._set_aside.append((point, costs))
+            self._results.failed.append(point)
+        elif point in self._suggestions:
+            self._suggestions.set_aside(point, costs)
         else:
-            self._succeeded.append(point)
-            self._costs.append(costs)
+            self._results.add_success(point, costs)
 
     def ask(self) -> Ints | None:
         """Propose a point unlike those still being measured, or None once the space is exhausted."""
         # More threads are slower on matrices this small, and would still spin while the point runs.
         with self._threads.limit(limits=1):
-            if (point := self._suggestion()) is None:
+            if (point := self._suggestions.suggest(self._untaken)) is None:
                 point = self._own_choice()
         if point is not None:
             key = int(self._space.keys(point[None])[0])
@@ -76,9 +71,8 @@ class Search:
             return np.asarray(opening[0])
         if not len(candidates := self._random_points()):
             return None
-        self._admit_suggestions()
-        told = len(self._succeeded) + len(self._failed)
-        if self._succeeded and told >= self._first_random and len(candidates) > 1:
+        self._suggestions.admit_if_due()
+        if self._results.succeeded and len(self._results) >= self._first_random and len(candidates) > 1:
             return self.choose(candidates)
         # With Gumbel's noise, each candidate wins in proportion to its odds.
         chances = self._promise.of(candidates) + self._random.gumbel(size=len(candidates))
@@ -86,36 +80,6 @@ class Search:
 
     def exhausted(self) -> bool:
         return not len(self._random_points())
-
-    def _suggestion(self) -> Ints | None:
-        """The sources' best point at first, and the next few once a suggestion has beaten other points."""
-        if not self._transfer or len(self._suggested) >= _MOST_SUGGESTED:
-            return None
-        if self._suggested and not self._suggestion_leads():
-            return None
-        if not len(favourites := self._untaken(self._transfer.favourites)):
-            return None
-        point: Ints = favourites[self._transfer.predict(favourites).argmin()]
-        self._suggested.add(int(self._space.keys(point[None])[0]))
-        return point
-
-    def _suggestion_leads(self) -> bool:
-        """Whether a point that is set aside beats all of the search's own, of which there must be a few."""
-        if not self._set_aside or len(self._succeeded) + len(self._failed) < _FEWEST_TO_BEAT:
-            return False
-        best = min(costs[0] for _, costs in self._set_aside)
-        return all(best < costs[0] for costs in self._costs)
-
-    def _admit_suggestions(self) -> None:
-        """Give the model the suggested points once a source is trusted, or if they long stay ahead."""
-        if not (self._transfer and self._set_aside and self._succeeded):
-            return
-        scores = transformed_costs(np.array(self._costs)[:, 0])
-        trusted = self._transfer.trust(np.array(self._succeeded), scores).any()
-        if trusted or (len(self._succeeded) >= _SET_ASIDE_FOR and self._suggestion_leads()):
-            self._succeeded += [point for point, _ in self._set_aside]
-            self._costs += [costs for _, costs in self._set_aside]
-            self._set_aside.clear()
 
     @cached_property
     def _models(self) -> tuple[GaussianProcess, GaussianProcess]:
@@ -132,9 +96,8 @@ class Search:
                 return sample
         left = self._untaken(pool)
         if not len(left) and space.rule:  # The sample is used up, but the space goes on.
-            left = self._untaken(
-                space.neighbours(self._random.permutation(self._succeeded + self._failed)[:50])
-            )
+            told = self._results.succeeded + self._results.failed
+            left = self._untaken(space.neighbours(self._random.permutation(told)[:50]))
         return left[self._random.permutation(len(left))[:_RANDOM_CANDIDATES]]
 
     def _untaken(self, points: Ints) -> Ints:
@@ -143,10 +106,11 @@ class Search:
 
     def choose(self, candidates: Ints) -> Ints:
         """Choose among the candidates, the leaders' neighbours, and a climb from the most promising."""
-        succeeded, scores = np.array(self._succeeded), self._scores()
-        acquisition = self._acquisition(succeeded, scores)
+        succeeded, scores = np.array(self._results.succeeded), self._scores()
+        trust = self._transfer.trust(succeeded, scores)
+        acquisition = self._acquisition(succeeded, scores, self._transfer.trend(succeeded, scores, trust))
         nearby = self._space.neighbours(self._leaders(succeeded[np.argsort(scores, kind="stable")]))
-        if self._transfer and self._transfer.trust(succeeded, scores).any():
+        if trust.any():
             nearby = np.concatenate([nearby, self._transfer.favourites])
         candidates = np.concatenate([candidates, self._untaken(nearby)])
         gains = acquisition(candidates)
@@ -167,14 +131,14 @@ class Search:
 
     def _scores(self) -> Floats:
         """Several objectives are weighed anew each time, as in Knowles's ParEGO, which walks the frontier."""
-        scores = np.array([transformed_costs(costs) for costs in np.array(self._costs).T])
+        scores = np.array([transformed_costs(costs) for costs in np.array(self._results.costs).T])
         weights = self._random.dirichlet(np.ones(len(scores)))
         weighted = (scores - scores.min(axis=1, keepdims=True)) * weights[:, None]
         return standardised(weighted.max(axis=0) + 0.05 * weighted.sum(axis=0))
 
     @property
     def _is_odd_step(self) -> bool:
-        return (len(self._taken) - len(self._suggested)) % 2 == 1
+        return (len(self._taken) - len(self._suggestions)) % 2 == 1
 
     def _detour(self, succeeded: Ints, scores: Floats) -> tuple[int, int] | None:
         """Every other step of a stalled search must give some parameter a level that the best point lacks.
@@ -189,22 +153,17 @@ class Search:
         step = 1 + int(self._random.integers(others[parameter]))
         return parameter, (int(succeeded[best, parameter]) + step) % int(others[parameter] + 1)
 
-    def _trend(self, succeeded: Ints, scores: Floats) -> Callable[[Ints], Floats | float]:
-        """What the trusted sources predict of the scores. The model learns only what they leave over."""
-        transfer = self._transfer
-        if not transfer or not (weights := transfer.trust(succeeded, scores)).any():
-            return lambda points: 0.0
-        slope, level = np.polyfit(transfer.predict(succeeded, weights), scores, 1).tolist()
-        return lambda points: level + max(slope, 0) * transfer.predict(points, weights)
+    def _acquisition(self, succeeded: Ints, scores: Floats, trend: Trend) -> Callable[[Ints], Floats]:
+        """Return the expected improvement, lowered where failure is likely or a like point is pending.
 
-    def _acquisition(self, succeeded: Ints, scores: Floats) -> Callable[[Ints], Floats]:
-        """Return the expected improvement, lowered where failure is likely or a like point is pending."""
+        The model learns only what the trend leaves over.
+        """
         cost, failure = self._models
-        trend = self._trend(succeeded, scores)
+        failed, pending = self._results.failed, np.array(list(self._pending.values()))
         cost.fit(succeeded, scores - trend(succeeded), _steps(len(succeeded)))
-        if self._failed:
-            outcomes = np.r_[np.ones(len(self._failed)), -np.ones(len(succeeded))]
-            failure.fit(np.concatenate([self._failed, succeeded]), outcomes, _steps(len(outcomes)))
+        if failed:
+            outcomes = np.r_[np.ones(len(failed)), -np.ones(len(succeeded))]
+            failure.fit(np.concatenate([failed, succeeded]), outcomes, _steps(len(outcomes)))
         detour = self._detour(succeeded, scores)
         # The steps between detours keep their distance from the best points, to look for another valley.
         shunning = len(succeeded) > _SHUN_AFTER and self._is_odd_step
@@ -214,22 +173,17 @@ class Search:
             mean, deviation = cost.predict(points)
             lead = (scores.min() - mean - trend(points)) / deviation
             gain: Floats = deviation * (lead * ndtr(lead) + np.exp(-(lead**2) / 2) / math.sqrt(2 * math.pi))
-            gain *= np.exp(_TRUST_IN_PROMISE * self._promise.of(points))
-            if self._failed:
+            gain *= self._promise.leaning(points, succeeded[scores.argmin()])
+            if failed:
                 mean, deviation = failure.predict(points)
                 gain *= ndtr(-mean / deviation) ** 3
-            if self._pending:
-                gain *= (1 - cost.correlation_between(points, np.array([*self._pending.values()]))).prod(
-                    axis=1
-                )
-            if (odds := self._space.odds) is not None:
-                gain *= np.exp(
-                    ((points > 0) & (succeeded[scores.argmin()] == 0)) @ np.log(odds) * _TRUST_IN_ODDS
-                )
+            if len(pending):
+                gain *= (1 - cost.correlation_between(points, pending)).prod(axis=1)
             if shunning:
                 gain *= (1 - cost.correlation_between(points, shunned).max(axis=1)) ** 2
             if detour:
-                gain *= (points[:, detour[0]] == detour[1]) + 1e-9
+                parameter, level = detour
+                gain[points[:, parameter] != level] *= 1e-9  # These count only if no point has the level.
             return gain
 
         return acquisition

@@ -1,14 +1,14 @@
 """What results from other machines and versions suggest, and how far to believe them here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from perfx.analyses.search.features import Features
 from perfx.analyses.search.gaussian_process import GaussianProcess
-from perfx.analyses.search.scores import log_sizes, standardised
+from perfx.analyses.search.scores import doubled_ranks, log_sizes, standardised
 from perfx.analyses.search.space import Space
 from perfx.core.columns import Floats, Ints
 
@@ -17,6 +17,7 @@ _FITTING_STEPS = 12
 _FEWEST_TO_JUDGE = 6
 _EVIDENCE = 1.5
 """A source counts once its rank correlation with the costs here is this many standard errors above zero."""
+Trend: TypeAlias = Callable[[Ints], Floats | float]
 
 
 class Recorded(NamedTuple):
@@ -28,9 +29,11 @@ class Recorded(NamedTuple):
 
 
 class Transfer:
+    """Without sources it has no favourites, trusts nothing and predicts no trend."""
+
     def __init__(self, space: Space, sources: Sequence[Recorded], random: np.random.Generator) -> None:
         self._sources = [_Source(space, source, random) for source in sources]
-        self.favourites: Ints = np.concatenate([source.favourites for source in self._sources])
+        self.favourites: Ints = np.concatenate([space.pool[:0], *(each.favourites for each in self._sources)])
         """The best points of each source."""
 
     def predict(self, points: Ints, weights: Floats | None = None) -> Floats:
@@ -47,10 +50,15 @@ class Transfer:
         if len(points) < _FEWEST_TO_JUDGE:
             return np.zeros(len(self._sources))
         ranks = _ranks(scores)
-        correlations = np.array([_ranks(source.predict(points)) @ ranks for source in self._sources]) / len(
-            ranks
-        )
-        return np.asarray(np.maximum(correlations - _EVIDENCE / np.sqrt(len(ranks) - 1), 0))
+        products = np.array([_ranks(source.predict(points)) @ ranks for source in self._sources])
+        return np.asarray(np.maximum(products / len(ranks) - _EVIDENCE / np.sqrt(len(ranks) - 1), 0))
+
+    def trend(self, points: Ints, scores: Floats, trust: Floats) -> Trend:
+        """What the trusted sources predict of the scores, fitted to the points that were measured here."""
+        if not trust.any():
+            return lambda others: 0.0
+        slope, level = np.polyfit(self.predict(points, trust), scores, 1).tolist()
+        return lambda others: level + max(slope, 0) * self.predict(others, trust)
 
 
 class _Source:
@@ -81,5 +89,4 @@ class _Source:
 
 def _ranks(values: Floats) -> Floats:
     """Standardised ranks, with ties sharing theirs."""
-    ordered = np.sort(values)
-    return standardised(np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 0.0)
+    return standardised(doubled_ranks(values))
