@@ -4,16 +4,22 @@
 
 Each trial plants a step at a random one of 64 commits of a 50 ms program. Every commit gives another binary,
 so none can be passed over as identical. With `--step 0` the right answer is to blame nobody.
+perfx goes on to profile the commit that it blames, so the time until then is given too.
 """
 
 import argparse
+import os
 import random
+import re
+import shutil
 import statistics
 import sys
+import time
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.measuring import drifting_load, hyperfine, perfx, scratch, timed
+from benchmarks.measuring import drifting_load, hyperfine, hyperfine_version, perfx, scratch, timed
 
 COMMITS = 64
 SECONDS = 0.05
@@ -28,8 +34,19 @@ RECIPE = 'name = "work"\nfiles = ["work.c"]\nbuild = "cc -O2 -o work work.c"\nru
 JUDGE = """
 import json, subprocess, sys
 subprocess.run("cc -O2 -o work work.c && hyperfine -N --export-json out.json ./work", shell=True, check=True)
-sys.exit(json.load(open("out.json"))["results"][0]["median"] > float(sys.argv[1]))
+[result] = json.load(open("out.json"))["results"]
+print("Samples:", len(result["times"]))
+sys.exit(result["median"] > float(sys.argv[1]))
 """
+
+
+class Attempt(NamedTuple):
+    seconds: float
+    searching_seconds: float
+    """Until the profile of the blamed commit began."""
+    blamed: str | None
+    builds: int
+    samples: int
 
 
 def git(folder: Path, *words: str) -> str:
@@ -56,20 +73,52 @@ def planted(folder: Path, steps: int, step: float, culprit: int) -> list[str]:
     return git(folder, "rev-list", "--reverse", "main").split()
 
 
-def by_perfx(folder: Path, good: str) -> tuple[float, str | None, str]:
+def watch_perf(folder: Path) -> None:
+    """Have `perf record` leave a file `profiling` in the folder, dated by its first start."""
+    if perf := shutil.which("perf"):
+        mark, wrapper = folder / "profiling", folder / "bin" / "perf"
+        wrapper.parent.mkdir()
+        wrapper.write_text(f'#!/bin/sh\n[ "$1" != record ] || : >>{mark}\nexec {perf} "$@"\n')
+        wrapper.chmod(0o755)
+        os.environ["PATH"] = f"{wrapper.parent}:{os.environ['PATH']}"
+
+
+def by_perfx(folder: Path, good: str) -> Attempt:
+    mark, began = folder.parent / "profiling", time.time()
+    mark.unlink(missing_ok=True)
     seconds, found = perfx("bisect", folder / "recipe.toml", good, "main", "--fresh")
-    return seconds, found["commit"], f"{found['builds']} builds, {found['samples']} samples"
+    searching = mark.stat().st_mtime - began if mark.exists() else seconds
+    return Attempt(seconds, searching, found["commit"], found["builds"], found["samples"])
 
 
-def by_git(folder: Path, good: str, step: float) -> tuple[float, str | None, str]:
+def by_git(folder: Path, good: str, step: float) -> Attempt:
     """The threshold is the best that a user could choose: half the true step above the good end."""
     git(folder, "checkout", "-q", good)
     building, _ = timed("cc", "-O2", "-o", folder / "work", folder / "work.c")
     measuring, [result] = hyperfine("-N", str(folder / "work"))
     git(folder, "bisect", "start", "main", good)
     threshold = result["median"] * (1 + (step or 0.05) / 2)
-    searching, _ = timed("git", "-C", folder, "bisect", "run", sys.executable, "-c", JUDGE, str(threshold))
-    return building + measuring + searching, git(folder, "rev-parse", "refs/bisect/bad"), "7 builds"
+    searching, log = timed("git", "-C", folder, "bisect", "run", sys.executable, "-c", JUDGE, str(threshold))
+    samples = [len(result["times"]), *map(int, re.findall(r"^Samples: (\d+)", log, re.MULTILINE))]
+    blamed = git(folder, "rev-parse", "refs/bisect/bad")
+    seconds = building + measuring + searching
+    return Attempt(seconds, seconds, blamed, len(samples), sum(samples))
+
+
+def summarise(results: dict[str, list[tuple[Attempt, bool]]]) -> None:
+    print(f"\nBeside {hyperfine_version()}, with median times:")
+    medians = {}
+    for tool, trials in results.items():
+        attempts, rights = zip(*trials, strict=True)
+        seconds, searching, _, builds, samples = zip(*attempts, strict=True)
+        whole, search = medians[tool] = statistics.median(seconds), statistics.median(searching)
+        print(
+            f"{tool}: right in {sum(rights)} of {len(trials)}, {whole:.1f} s ({search:.1f} s searching), "
+            f"{min(builds)} to {max(builds)} builds, {min(samples)} to {max(samples)} samples"
+        )
+    if len(medians) == 2:
+        whole, search = (seconds / medians["git"][0] for seconds in medians["perfx"])
+        print(f"wall time ratio {whole:.2f}, and {search:.2f} without the profile")
 
 
 def main() -> None:
@@ -80,8 +129,9 @@ def main() -> None:
     parser.add_argument("--step", type=float, default=0.05)
     parser.add_argument("--quiet", action="store_true", help="without the load")
     given = parser.parse_args()
-    results: dict[str, list[tuple[float, bool]]] = {tool: [] for tool in given.tools}
+    results: dict[str, list[tuple[Attempt, bool]]] = {tool: [] for tool in given.tools}
     with scratch() as folder:
+        watch_perf(folder)
         _, [probe] = hyperfine("-N", "-r", "5", built(folder, 10**7))
         steps = round(10**7 * SECONDS / probe["min"])
         for seed in range(given.seed, given.seed + given.trials):
@@ -90,19 +140,15 @@ def main() -> None:
             for tool, trials in results.items():
                 with nullcontext() if given.quiet else drifting_load():
                     if tool == "perfx":
-                        seconds, blamed, cost = by_perfx(repository, commits[0])
+                        attempt = by_perfx(repository, commits[0])
                     else:
-                        seconds, blamed, cost = by_git(repository, commits[0], given.step)
-                trials.append((seconds, blamed == (commits[place] if given.step else None)))
-                who = commits.index(blamed) if blamed else "nobody"
-                verdict = "right" if trials[-1][1] else "WRONG"
-                print(f"seed {seed}: {tool} blames {who}: {verdict}, {seconds:.1f} s, {cost}", flush=True)
-    means = {tool: statistics.mean(seconds for seconds, _ in trials) for tool, trials in results.items()}
-    for tool, trials in results.items():
-        hits = sum(right for _, right in trials)
-        print(f"{tool}: right in {hits} of {len(trials)}, {means[tool]:.1f} s each")
-    if len(means) == 2:
-        print(f"wall time ratio {means['perfx'] / means['git']:.2f}")
+                        attempt = by_git(repository, commits[0], given.step)
+                is_right = attempt.blamed == (commits[place] if given.step else None)
+                trials.append((attempt, is_right))
+                who = commits.index(attempt.blamed) if attempt.blamed else "nobody"
+                verdict = "right" if is_right else "WRONG"
+                print(f"seed {seed}: {tool} blames {who}: {verdict}, {attempt.seconds:.1f} s", flush=True)
+    summarise(results)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ forks         JMH files of 3 forks that differ by 5%: from one distribution, and
 busy-change   A real 3% change beside the neighbours, which each work about 120 ms and rest 60.
 busy-alarms   A command against itself beside them.
 flattery      Programs that are slower than that command but sleep, write, spin or have many threads.
+              The five share the trials.
 
 Both tools run with their defaults. hyperfine takes every fifth turn, since it needs several times as long.
 """
@@ -16,11 +17,14 @@ import argparse
 import json
 import os
 import random
+import statistics
 import subprocess
 import sys
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.measuring import (
@@ -28,6 +32,7 @@ from benchmarks.measuring import (
     hyperfine,
     hyperfine_claim,
     hyperfine_verdict,
+    hyperfine_version,
     perfx,
     perfx_verdict,
     scratch,
@@ -137,9 +142,7 @@ def forks(folder: Path, trials: int, chance: random.Random) -> Trials:
 def busy(old: str, new: str, trials: int, chance: random.Random) -> Trials:
     with neighbours(chance):
         for trial in range(trials):
-            seconds, verdict = perfx_verdict(old, new)
-            print(f"  {seconds:.1f} s")
-            yield "perfx", verdict
+            yield "perfx", perfx_verdict(old, new)[1]
             if trial % 5 == 4:
                 yield "hyperfine", hyperfine_verdict(old, new)[1]
 
@@ -148,9 +151,8 @@ def flattery(folder: Path, command: str, steps: int, trials: int, chance: random
     (folder / "ways.c").write_text(SLOWER_WAYS)
     timed("cc", "-O2", "-pthread", "-o", folder / "ways", folder / "ways.c")
     with neighbours(chance):
-        for _ in range(trials):
-            for way in ("sleeps", "sleeps-until", "spins", "writes", "threads"):
-                yield way, perfx_verdict(command, f"{folder}/ways {way} {steps} {folder}/written")[1]
+        for way in islice(cycle(("sleeps", "sleeps-until", "spins", "writes", "threads")), trials):
+            yield way, perfx_verdict(command, f"{folder}/ways {way} {steps} {folder}/written")[1]
 
 
 def main() -> None:
@@ -160,6 +162,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     trials, chance = options.trials, random.Random(options.seed)
+    results: dict[str, list[tuple[str, float]]] = defaultdict(list)
     with scratch() as folder:
         work, steps = build_work(folder)
         command = f"{work} {steps}"
@@ -172,12 +175,16 @@ def main() -> None:
             "flattery": flattery(folder, command, steps, trials, chance),
         }
         for part in options.parts:
-            tallies: dict[str, Counter[str]] = {}
+            began = time.monotonic()
             for subject, verdict in parts[part]:
+                results[f"{part}: {subject}"].append((verdict, time.monotonic() - began))
                 print(f"{part}: {subject}: {verdict}", flush=True)
-                tallies.setdefault(subject, Counter())[verdict] += 1
-            for subject, tally in tallies.items():
-                print(f"{part}: {subject}: of {tally.total()}, {dict(tally)}", flush=True)
+                began = time.monotonic()
+    print(f"\nBeside {hyperfine_version()}, with the median time of a trial:")
+    for title, found in results.items():
+        verdicts, seconds = zip(*found, strict=True)
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
+        print(f"{title}: of {len(found)}, {counts}; {statistics.median(seconds):.1f} s")
 
 
 if __name__ == "__main__":

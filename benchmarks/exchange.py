@@ -17,6 +17,8 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.measuring import scratch
+
 
 def timed(*command: str | Path) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
@@ -55,8 +57,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     results: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    with TemporaryDirectory() as name:
-        folder = Path(name)
+    with scratch() as folder:
         inputs, visidata = write_inputs(arguments.sgemm, folder), shutil.which("vd")
         for _ in range(arguments.rounds):
             with TemporaryDirectory() as stores:

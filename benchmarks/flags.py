@@ -195,12 +195,14 @@ def main() -> None:
     parser.add_argument("--confirm", type=int, help="Samples a side in each search's own confirmation.")
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
+    downloads = given.folder.absolute()
     for seed in range(given.seed, given.seed + given.trials):
         for name in given.only:
-            with TemporaryDirectory() as folder, Store(Path(folder) / "store.sqlite") as store:
+            # OpenTuner writes its log into the current folder.
+            with TemporaryDirectory() as folder, chdir(folder), Store(Path(folder, "store.sqlite")) as store:
                 os.environ["XDG_CACHE_HOME"] = folder
                 print(f"{name}, seed {seed}", flush=True)
-                source = source_of(name, given.folder, Path(folder))
+                source = source_of(name, downloads, Path(folder))
                 contest(store, source, Goal(given.budget, (given.objective,), seed=seed), given)
 
 

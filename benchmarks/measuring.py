@@ -66,6 +66,10 @@ def hyperfine(*words: str) -> tuple[float, Any]:
         return seconds, json.loads(Path(export.name).read_text())["results"]
 
 
+def hyperfine_version() -> str:
+    return timed("hyperfine", "--version")[1].strip()
+
+
 def perfx_verdict(a: str, b: str) -> tuple[float, str]:
     seconds, result = perfx("bench", a, b)
     return seconds, result["comparisons"][0]["verdict"]
@@ -166,10 +170,11 @@ def main() -> None:
     parser.add_argument(
         "parts", nargs="*", default=["quiet", "drift", "change", "scan", "overhead", "memory"]
     )
-    parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument("--trials", type=int, default=20)
     options = parser.parse_args()
     if missing := [tool for tool in ("cc", "hyperfine", "time") if not shutil.which(tool)]:
         sys.exit(f"This benchmark needs {', '.join(missing)}.")
+    print(hyperfine_version())
     with scratch() as folder:
         work, steps = build_work(folder)
         command, alarms = f"{work} {steps}", ("faster", "slower")

@@ -50,10 +50,9 @@ def peer() -> None:
 
 
 def ask_peer(python: str, cases: list[Case]) -> list[Any]:
-    command = [python, "-W", "ignore", __file__, "--as-peer"]
-    return json.loads(
-        subprocess.run(command, input=json.dumps(cases), text=True, stdout=-1, check=True).stdout
-    )
+    # Without -P, this folder's bisect.py and profile.py would hide those of the standard library.
+    command = [python, "-P", "-W", "ignore", __file__, "--as-peer"]
+    return json.loads(subprocess.check_output(command, input=json.dumps(cases), text=True))
 
 
 def synthetic(random: np.random.Generator, parameters: int, exponents: list[Any]) -> Case:

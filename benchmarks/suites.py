@@ -7,7 +7,7 @@ google, go    `perfx bench --results auto` on two Google Benchmark binaries, or 
 google-peer   Nine repetitions of each binary, judged as the library's compare.py does: a U test at 5%.
 go-peer       `-count 10` of each, judged by benchstat if it is installed, and else by the same test.
 
-A peer takes minutes a trial, so it gets one for every twenty.
+A peer takes minutes a trial, so it gets one for every twenty. The simulation gets twenty for each.
 """
 
 import argparse
@@ -52,6 +52,14 @@ class Verdict(NamedTuple):
     slower: set[int]
     faster: set[int]
     seconds: float
+
+
+class Tally(NamedTuple):
+    trials: int
+    found: int
+    accused: int
+    seconds: float
+    """The mean time of a trial."""
 
 
 def simulated(noise: float, slow: int, seed: int) -> Verdict:
@@ -158,7 +166,7 @@ def _build(language: str) -> None:
         _output("go", "test", "-c", "-o", "ten", str(PROGRAMS / "ten_test.go"))
 
 
-def tally(title: str, trial: Callable[[int, int], Verdict], seeds: range, *, each: bool = True) -> None:
+def tally(title: str, trial: Callable[[int, int], Verdict], seeds: range, *, each: bool = True) -> Tally:
     """Another benchmark counts as accused if it is called slower or faster."""
     found = accused = 0
     seconds = []
@@ -174,28 +182,39 @@ def tally(title: str, trial: Callable[[int, int], Verdict], seeds: range, *, eac
                 f"{title}, seed {seed}: {slow} {outcome}, accused {others}, {verdict.seconds:.1f} s",
                 flush=True,
             )
-    print(
-        f"{title}: found in {found} of {len(seeds)}, another accused in {accused}, {np.mean(seconds):.1f} s"
-    )
+    return Tally(len(seeds), found, accused, float(np.mean(seconds)))
+
+
+def summarise(tallies: dict[str, Tally]) -> None:
+    print(f"\n{'':24}{'trials':>8}{'found':>8}{'another accused':>18}{'time':>10}{'of the peer':>14}")
+    for title, each in tallies.items():
+        peer = tallies.get(f"{title}-peer")
+        share = f"{each.seconds / peer.seconds:14.2f}" if peer else ""
+        print(f"{title:24}{each.trials:8}{each.found:8}{each.accused:18}{each.seconds:8.1f} s{share}")
+    if "go-peer" in tallies:
+        print("go-peer was judged by", "benchstat." if shutil.which("benchstat") else "the U test.")
 
 
 def main() -> None:
     parts = {"google": by_perfx, "go": by_perfx, "google-peer": by_repetitions, "go-peer": by_count}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["simulation", *parts])
-    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--trials", type=int, default=12)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    tallies = {}
     for part in arguments.parts:
-        trials = math.ceil(arguments.trials / 20) if part.endswith("-peer") else arguments.trials
-        seeds = range(arguments.seed, arguments.seed + trials)
         if part == "simulation":
+            seeds = range(arguments.seed, arguments.seed + 20 * arguments.trials)
             for noise in NOISES:
-                tally(f"simulation, {noise:.0%} noise", partial(simulated, noise), seeds, each=False)
+                title = f"simulation, {noise:.0%} noise"
+                tallies[title] = tally(title, partial(simulated, noise), seeds, each=False)
             continue
+        trials = math.ceil(arguments.trials / 20) if part.endswith("-peer") else arguments.trials
         with scratch() as folder, chdir(folder):
             _build(part.removesuffix("-peer"))
-            tally(part, parts[part], seeds)
+            tallies[part] = tally(part, parts[part], range(arguments.seed, arguments.seed + trials))
+    summarise(tallies)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import psutil
 
+from benchmarks.measuring import scratch
 from benchmarks.terminal import ESCAPE, PERFX, Terminal
 from perfx.storage.store import Store
 
@@ -27,7 +27,7 @@ int main(void) {
     while (wait(0) > 0) {}
 }
 """
-RECIPE = 'name = "spin"\nfiles = ["spin.c"]\nbuild = "cc -O1 -o spin spin.c"\nrun = "./spin"\nruns = 60\n'
+RECIPE = 'name = "spin"\nfiles = ["spin.c"]\nbuild = "cc -O1 -o spin spin.c"\nrun = "./spin"\nruns = 200\n'
 WAYS = ("command", "card", "hidden")
 _PATIENCE_SECONDS = 60
 
@@ -57,12 +57,12 @@ def trial(store: Store, way: str) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=4)
+    parser.add_argument("--trials", type=int, default=6)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     chance = random.Random(options.seed)
     results: dict[str, list[tuple[float, float]]] = {way: [] for way in WAYS}
-    with TemporaryDirectory() as folder:
+    with scratch() as folder:
         Path(folder, "spin.c").write_text(PROGRAM)
         Path(folder, "recipe.toml").write_text(RECIPE)
         path = Path(folder, "store")
@@ -74,6 +74,7 @@ def main() -> None:
                     seconds, share = trial(store, way)
                     results[way].append((seconds, share))
                     print(f"{way:8} {seconds * 1000:7.2f} ms  {share:5.1%} of a core", flush=True)
+    print(f"\nThe program's time over that under the command, as the median of {options.trials} trials:")
     for way, trials in results.items():
         ratios = [own[0] / plain[0] for own, plain in zip(trials, results["command"], strict=True)]
         share = statistics.median(share for _, share in trials)
