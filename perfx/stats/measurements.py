@@ -23,6 +23,7 @@ _FAR_DEVIATIONS, _FAR_SHARE = 10, 0.1
 _FALLBACKS = ("median", "mean", "min")
 """What stands in, best first, for a statistic that a summary lacks."""
 _VALUES_AT_ONCE = 2**16  # Keeps the temporaries in the processor's cache.
+_SEGMENTS_AT_ONCE = 2**14
 
 
 class Segments(NamedTuple):
@@ -46,29 +47,43 @@ class Segments(NamedTuple):
         return np.where(np.isfinite(result), result, np.nan)
 
     def size(self) -> Floats:
-        unknown = np.isnan(self.values)
-        if not unknown.any():
-            return self.counts.astype(float)
-        return np.diff(offsets_of((~unknown).view(np.uint8))[offsets_of(self.counts)]).astype(float)
+        result = np.empty(len(self.counts))
+        for first, batch in self._known_in_batches():
+            result[first : first + len(batch.counts)] = batch.counts
+        return result
+
+    def _known_in_batches(self) -> Iterator[tuple[int, "Segments"]]:
+        """Some segments at a time, without their NaNs, and the number of the first of them.
+
+        One failed or excluded run thus slows only its own batch.
+        """
+        start = 0
+        for first in range(0, len(self.counts), _SEGMENTS_AT_ONCE):
+            counts = self.counts[first : first + _SEGMENTS_AT_ONCE]
+            values = self.values[start : start + int(counts.sum())]
+            start += len(values)
+            if (unknown := np.isnan(values)).any():
+                known = ~unknown
+                values, counts = values[known], np.diff(offsets_of(known.view(np.uint8))[offsets_of(counts)])
+            yield first, Segments(values, counts)
 
     def _blocks(self) -> Iterator[tuple[Ints | slice, Floats]]:
         """Segments of equal length as the columns of a matrix with no NaN."""
-        values, counts = self
-        if (unknown := np.isnan(values)).any():
-            values, counts = values[~unknown], self.size().astype(np.int64)
-        if len(counts) and counts.min() == counts.max() > 0:
-            matrix = values.reshape(len(counts), -1)
-            step = max(1, _VALUES_AT_ONCE // matrix.shape[1])
-            for start in range(0, len(counts), step):
-                yield slice(start, start + step), np.ascontiguousarray(matrix[start : start + step].T)
-            return
-        starts = offsets_of(counts)
-        for length in (np.flatnonzero(np.bincount(counts)[1:]) + 1).tolist():
-            segments = np.flatnonzero(counts == length)
-            if len(segments) == 1:
-                yield segments, values[starts[segments[0]] :][:length, None]
-            else:
-                yield segments, values[starts[segments] + np.arange(length)[:, None]]
+        for first, (values, counts) in self._known_in_batches():
+            if counts.min() == counts.max() > 0:
+                matrix = values.reshape(len(counts), -1)
+                step = max(1, _VALUES_AT_ONCE // matrix.shape[1])
+                for start in range(0, len(counts), step):
+                    block = np.ascontiguousarray(matrix[start : start + step].T)
+                    yield slice(first + start, first + start + block.shape[1]), block
+                continue
+            starts = offsets_of(counts)
+            for length in (np.flatnonzero(np.bincount(counts)[1:]) + 1).tolist():
+                segments = np.flatnonzero(counts == length)
+                if len(segments) == 1:
+                    yield first + segments, values[starts[segments[0]] :][:length, None]
+                else:
+                    yield first + segments, values[starts[segments] + np.arange(length)[:, None]]
 
 
 def centres_of_columns(block: Floats, statistic: Statistic) -> Floats:
