@@ -51,6 +51,16 @@ def test_on_off_parameters_split_series():
     assert len([s for s in figure("scaling", runs, x="n").panels[0].series if s.shape == "line"]) == 4
 
 
+def test_a_label_names_only_the_parameters_that_its_point_has():
+    runs = [run([1, 1], name="sort", arg1=8), run([2, 2], name="fill"), run([3, 3], arg1=9), run([4, 4])]
+    request = Request(make_sheet(table(runs), View()))
+    uids = [record["uid"][:8] for record in request.sheet.records()]
+    expected = ["sort arg1=8", "fill", "arg1=9", uids[3]]
+    assert [strip.label for strip in figure("variance", runs).panels[0].strips] == expected
+    assert request.short_names(np.arange(4)) == expected
+    assert request.labels(np.array([1, 3])) == [f"{uids[1]} fill", uids[3]]
+
+
 def test_plots_follow_the_filter_and_the_cursor():
     runs = [run([n, n + 1], n=n) for n in range(1, 6)]
     strips = figure("variance", runs, View(where="n > 2"), cursor=1).panels[0].strips

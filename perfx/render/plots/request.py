@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from perfx.core.columns import Coded, Floats, Ints, as_text, coded, numbers_of
+from perfx.core.columns import Coded, Floats, Ints, as_text, coded, numbers_of, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.render.plots.figure import Axis, Series
@@ -125,34 +125,40 @@ class Request:
             return categories(coded(column), name, self.table)
         return (numbers := numbers_of(column)), self.axis(name, log, numbers)
 
+    def _parameter_texts(self, rows: Ints) -> list[str]:
+        """The varying parameters that each row has. It is empty for every row if many vary."""
+        names = self.varying_parameters()
+        words: list[list[str]] = [[] for _ in rows]
+        if len(names) <= _MOST_NAMING:
+            for name in names:
+                values, texts = values_of(self.table.take(name, rows)), named_values(self.table, name, rows)
+                for own, value, text in zip(words, values, texts, strict=True):
+                    if value is not None:
+                        own.append(text)
+        return [" ".join(own) for own in words]
+
+    def _short_uids(self, rows: Ints) -> list[str]:
+        return [id_text(uid)[:8] for uid in self.table.uids[rows]]
+
     def short_names(self, rows: Ints) -> list[str]:
         """Each row's parameters if they are few and short, and else its UID."""
-        names = self.varying_parameters()
-        if 0 < len(names) <= _MOST_NAMING:
-            columns = [named_values(self.table, name, rows) for name in names]
-            texts = [" ".join(parts) for parts in zip(*columns, strict=True)]
-            if all(len(text) <= _LONGEST_NAME for text in texts):
-                return texts
-        return [id_text(uid)[:8] for uid in self.table.uids[rows]]
+        texts, uids = self._parameter_texts(rows), self._short_uids(rows)
+        if any(len(text) > _LONGEST_NAME for text in texts):
+            return uids
+        return [text or uid for text, uid in zip(texts, uids, strict=True)]
 
     def labels(self, rows: Ints, *, brief: bool = False) -> list[str]:
         """Each row's UID, its host and version if they differ, and its parameters if they are few.
 
         A `brief` label leaves the UID out where the parameters name the point.
         """
-        table, names = self.table, self.varying_parameters()
-        parts = (
-            []
-            if brief and 0 < len(names) <= _MOST_NAMING
-            else [[id_text(uid)[:8] for uid in table.uids[rows]]]
-        )
+        table, texts, uids = self.table, self._parameter_texts(rows), self._short_uids(rows)
+        parts = [["" if brief and text else uid for text, uid in zip(texts, uids, strict=True)]]
         if len(np.unique(table.rows.environment.codes[rows])) > 1:
             parts.append([f"@{table.where_measured(row)}" for row in rows.tolist()])
         if len(np.unique(table.rows.program[rows])) > 1:
             parts.append([f"@{table.version_name(row) or '–'}" for row in rows.tolist()])
-        if len(names) <= _MOST_NAMING:
-            parts += [named_values(table, name, rows) for name in names]
-        return [" ".join(row) for row in zip(*parts, strict=True)]
+        return [" ".join(filter(None, words)) for words in zip(*parts, texts, strict=True)]
 
 
 def named_values(frame: Frame, name: str, rows: Ints) -> list[str]:
