@@ -91,51 +91,57 @@ class Lineage:
         usable, calm = self._last_usable[places], self._last_calm[places]
         return np.where((usable != NO_RUN) & (calm >= self.version_start[usable]), calm, usable)
 
-    def references(self) -> Ints:
-        """For each place, the position in `runs` of the successful run that it is a change against.
+    def references(self, places: Ints) -> Ints:
+        """For each of these places, the position in `runs` of the successful run that it is a change against.
 
         That is a run of the version before, or else the previous run, or else one in the first environment.
         """
-        found = self._in_version_before()
-        for fallback in (self._previous(), self.in_first_environment(self._usable)):
+        found = self._in_version_before(places)
+        for fallback in (self._previous(places), self.in_first_environment(places, self._usable)):
             found = np.where(found == NO_RUN, fallback, found)
         return np.where(found == NO_RUN, NO_RUN, self.order[found])
 
-    def in_first_environment(self, among: Mask) -> Ints:
+    def in_first_environment(self, places: Ints, among: Mask) -> Ints:
         """For a run that follows, the last marked run of its program in the first environment, or of any."""
-        if not self.follows.any():
-            return np.full(len(among), NO_RUN)
+        follows = self.follows[places]
+        if not follows.any():
+            return np.full(len(places), NO_RUN)
         first = among & (self.environment_start == self.point_start)
-        found = self._last_marked(first)
+        found = self._last_marked(first)[places]
         if (self._program != self._program[0]).any():
             program = self.point_start.astype(np.int64) * (int(self._program.max()) + 1) + self._program
-            of_same = _last_with_key(program, first, program)
+            of_same = _last_with_key(program, first, program[places])
             found = np.where(of_same == NO_RUN, found, of_same)
-        return np.where(self.follows & (found >= self.point_start), found, NO_RUN)
+        return np.where(follows & (found >= self.point_start[places]), found, NO_RUN)
 
-    def _in_version_before(self) -> Ints:
+    def _in_version_before(self, places: Ints) -> Ints:
         """The run of the same batch, whose rounds were interleaved with this one's, or else the latest."""
-        latest = np.r_[NO_RUN, self._best_up_to(self._places)][self.version_start]
-        exists = latest >= self.environment_start
+        latest = self._best_before(self.version_start[places])
+        exists = latest >= self.environment_start[places]
         if not exists.any():
             return np.full(len(latest), NO_RUN)
         batches = batches_of(self._runs, self.order)
         if not any(batches.levels):
             return np.where(exists, latest, NO_RUN)
-        own, wanted = (
-            start.astype(np.int64) * len(batches.levels) + batches.codes
-            for start in (self.version_start, self.version_start[latest])
+        version = self.version_start.astype(np.int64) * len(batches.levels)
+        interleaved = _last_with_key(
+            version + batches.codes,
+            self._usable & batches.where(bool),
+            version[latest] + batches.codes[places],
         )
-        interleaved = _last_with_key(own, self._usable & batches.where(bool), wanted)
         return np.where(exists, np.where(interleaved == NO_RUN, latest, interleaved), NO_RUN)
 
-    def _previous(self) -> Ints:
-        previous = np.r_[NO_RUN, self._best_up_to(self._places[:-1])]
-        return np.where(previous >= self.version_start, previous, NO_RUN)
+    def _previous(self, places: Ints) -> Ints:
+        previous = self._best_before(places)
+        return np.where(previous >= self.version_start[places], previous, NO_RUN)
+
+    def _best_before(self, places: Ints) -> Ints:
+        return np.where(places > 0, self._best_up_to(places - 1), NO_RUN)
 
     def _last_marked(self, marked: Mask) -> Ints:
         """For each place, the last marked place up to and including it."""
-        return np.maximum.accumulate(np.where(marked, self._places, NO_RUN))
+        last = np.where(marked, self._places, NO_RUN)
+        return np.maximum.accumulate(last, out=last)
 
 
 def _differs_from_previous(values: Ints) -> Mask:

@@ -148,7 +148,7 @@ class Rows:
         places = np.flatnonzero(marked)
         places = places[np.argsort(lineage.order[places])]
         self.shown = self.latest = lineage.order[places]
-        self.reference = lineage.references()[places]
+        self.reference = lineage.references(places)
         self.run_count = places - lineage.environment_start[places] + 1
         self.original = _originals(lineage, places, np.arange(len(places)))
 
@@ -170,7 +170,7 @@ class Rows:
         self.latest, self.original = self.shown.copy(), np.arange(len(self.shown), dtype=np.int32)
         self.run_count, self.reference = np.ones_like(self.shown), np.full_like(self.shown, NO_RUN)
         self.shown[row], self.latest[row] = lineage.order[shown], lineage.order[latest]
-        self.run_count[row], self.reference[row] = lasts - firsts + 1, lineage.references()[shown]
+        self.run_count[row], self.reference[row] = lasts - firsts + 1, lineage.references(shown)
         self.original[row] = _originals(lineage, shown, row)
 
 
@@ -192,5 +192,5 @@ def _originals(lineage: Lineage, shown: Ints, rows: Ints) -> Ints:
     """For the rows that show the runs at these places, the row that each follows, or else itself."""
     row_at = np.full(len(lineage.order), NO_RUN)
     row_at[shown] = rows
-    first = lineage.in_first_environment(row_at != NO_RUN)[shown]
+    first = lineage.in_first_environment(shown, row_at != NO_RUN)
     return np.where(first == NO_RUN, rows, row_at[first])
