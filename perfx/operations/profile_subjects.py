@@ -40,14 +40,15 @@ def subjects_of(store: Store, targets: Sequence[str]) -> list[Subject]:
         if target in store:
             raise PerfxError(f"{target} is an experiment. Give the UID of one of its points.")
     if len(targets) == 1:
-        return [_subject(store, *_newest_run(store, targets[0]), targets[0])]
+        name, run = _newest_run(store, targets[0])
+        return [_subject(store, name, run, store.runs_of(name, ids_from_text([run.uid])), targets[0])]
     sides = choose_sides(store, *targets)
     if sides.whole:
         raise PerfxError("A profile is of a point. Give UIDs, and not experiments.")
-    runs = [
-        (side.experiment.name, side.runs.run(int(side.rows[0]))) for side in (sides.baseline, sides.candidate)
-    ]
-    old, new = (_subject(store, name, run, target) for (name, run), target in zip(runs, targets, strict=True))
+    old, new = (
+        _subject(store, side.experiment.name, side.runs.run(int(side.rows[0])), side.runs, target)
+        for side, target in zip((sides.baseline, sides.candidate), targets, strict=True)
+    )
     if old.profiled_run.id == new.profiled_run.id:  # One profile cannot stand for both sides.
         return [subject._replace(profiled_run=subject.run) for subject in (old, new)]
     return [old, new]
@@ -77,8 +78,9 @@ def _newest_run(store: Store, target: str) -> tuple[str, Run]:
     )
 
 
-def _subject(store: Store, name: str, run: Run, target: str) -> Subject:
-    versions, table = store.experiment(name).versions, store.runs_of(name, ids_from_text([run.uid]))
+def _subject(store: Store, name: str, run: Run, table: RunTable, target: str) -> Subject:
+    """`table` has all the runs of the run's point, oldest first."""
+    versions = store.experiment(name).versions
     _, parts = split_address(store, target)
     profiled = [
         other
