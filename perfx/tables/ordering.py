@@ -23,6 +23,13 @@ def sort_rows(rows: Ints, column: Column, *, descending: bool = False) -> Ints:
     return rows[_stable_argsort(_as_ordered_bits(np.negative(keys, out=keys) if descending else keys))]
 
 
+def sort_by_key(rows: Ints, key: Ints) -> Ints:
+    """`key` has a whole number, zero or more, for each row of the table."""
+    keys = key[rows].astype(np.uint64)
+    keys <<= np.uint64(64 - int(keys.max(initial=1)).bit_length())  # This frees the low bits.
+    return rows[_stable_argsort(keys)]
+
+
 def _as_ordered_bits(numbers: Floats) -> Ints:
     """Rewrites the floats, in place, as unsigned integers that have the same order, with NaN last."""
     unknown = np.isnan(numbers)

@@ -32,7 +32,14 @@ def default_axis(table: Table) -> str:
 
 
 def split_series(table: Table, rows: Ints, x: str) -> tuple[Ints, list[str]]:
-    """A key per row, equal within a series, and the parameters that tell the series apart.
+    """A key per row, equal within a series, and the parameters that tell the series apart."""
+    names = splitting_parameters(table, rows, x)
+    columns = [coded(table.column(name)) for name in names]
+    return combine([*columns, coded(table.key())], len(table))[rows], names
+
+
+def splitting_parameters(table: Table, rows: Ints, x: str) -> list[str]:
+    """The parameters that tell the series along `x` apart.
 
     A parameter that merely follows `x` splits nothing, nor does the product or quotient of `x` and another,
     as ranks are of processors and threads. An environment or a program always does.
@@ -48,7 +55,7 @@ def split_series(table: Table, rows: Ints, x: str) -> tuple[Ints, list[str]]:
         others = [other for other in columns if other != name]
         if any(all(_is_product(table, part, name, x, other) for part in (few, rows)) for other in others):
             del columns[name]
-    return combine([*columns.values(), coded(table.key())], len(table))[rows], list(columns)
+    return list(columns)
 
 
 def _is_product(table: Table, rows: Ints, *names: str) -> bool:
