@@ -122,7 +122,7 @@ def compare_hosts(store: Store, result: "Result") -> list[Report]:
 def _by_parameter(store: Store, options: CompareOptions) -> Report:
     name, at = split_address(store, options.baseline)
     sheet = make_sheet(whole_table(store, name), View(where=options.where), at=at)
-    scope = scope_of(sheet, options.metric, with_failed=True)
+    scope = scope_of(sheet, options.metric, with_failed=True, as_measured=True)
     parameter, packed = parameter_named(scope, options.by), store.recipe(name)
     listed = packed.recipe.parameters.get(parameter, []) if packed else []
     return report_by(scope, parameter, options.tolerance, listed, options.better)

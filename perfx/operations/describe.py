@@ -36,7 +36,7 @@ def describe(store: Store, selection: Selection) -> Answer:
     if not len(rows):
         raise PerfxError(f"No point of {table.experiment.name} matches.")
     if table.rows.several_programs or table.rows.stand_in.any():
-        scope = scope_of(sheet, row=selection.row, with_failed=True)
+        scope = scope_of(sheet, row=selection.row, with_failed=True, as_measured=True)
         table, rows, remarks, version = scope.table, scope.rows, scope.notes, scope.version
     names = [name for name in table.dimensions if name not in ("uid", "change")]
     profiles = [column_profile(table, name, rows) for name in names]

@@ -116,7 +116,7 @@ def _use_model(store: Store, selection: Selection, name: str, what_if: Sequence[
     if sheet.table.rows.several_programs:
         scope = scope_of(sheet, row=selection.row, with_failed=True)
     else:
-        scope = Scope(sheet.table, formula.target, np.sort(sheet.points), [])
+        scope = Scope(sheet.table, formula.target, np.sort(sheet.points), []).less_waits()
     return applied_answer(scope, name, formula, what_if)
 
 

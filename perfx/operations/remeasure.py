@@ -88,7 +88,7 @@ def _report_again(
         sheet = make_sheet(Table(experiment, Rows(runs, experiment.versions)), View())
         order = [point.parameters.get(report.by) for point in dict.fromkeys([*baselines, *candidates])]
         return report_by(
-            scope_of(sheet, metric, with_failed=True),
+            scope_of(sheet, metric, with_failed=True, as_measured=True),
             report.by,
             report.tolerance,
             order,

@@ -97,6 +97,8 @@ def _quantity_text(value: float, unit: str) -> str:
 
 def _overview(scaling: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> Grid:
     parallel = _is_parallel(scaling) and len(scaling.axes) == 1
+    # A reason that all share is given once, with the series that is shown in full.
+    one_reason = len({curve.reason for curve, _ in pairs}) == 1
     rows = [
         (
             scaling.label(curve),
@@ -104,7 +106,7 @@ def _overview(scaling: Scaling, pairs: list[tuple[Curve, list[Prediction]]]) -> 
             _quantity_text(curve.limit.x, scaling.axes[0].unit) if curve.limit and parallel else "",
             _prediction_text(predictions[0], scaling.metric) if predictions else "",
             f"{curve.model.laws[0].error:.1%}" if curve.model else "",
-            curve.model.laws[0].formula if curve.model else curve.reason,
+            curve.model.laws[0].formula if curve.model else "" if one_reason else curve.reason,
         )
         for curve, predictions in pairs
     ]

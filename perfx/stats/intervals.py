@@ -6,7 +6,6 @@ noise's shape, and no outlier can sway them. Fewer values, or a stricter level, 
 
 import math
 from functools import cache
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +75,8 @@ def widening(count: int, alpha: float) -> float:
 
 
 def normal_quantile(alpha: float) -> float:
+    from statistics import NormalDist
+
     return NormalDist().inv_cdf(1 - alpha / 2)
 
 
@@ -132,7 +133,7 @@ def _tail(n: int, m: int, alpha: float) -> int:
     """
     if not m and n > 60:
         deviation = math.sqrt(n * (n + 1) * (2 * n + 1) / 24)
-        return max(0, math.floor(n * (n + 1) / 4 + NormalDist().inv_cdf(alpha / 2) * deviation + 0.5))
+        return max(0, math.floor(n * (n + 1) / 4 - normal_quantile(alpha) * deviation + 0.5))
     # The coefficients of the product of (1 + x^i), or of (1 - x^(m + i)) / (1 - x^i), count the ways.
     ways = np.zeros((n * m or n * (n + 1) // 2) + 1)
     ways[0] = 1

@@ -132,6 +132,12 @@ class Samples:
                 self.values[span], self.medians[row], corrected[row] = own, np.median(own), True
         return corrected
 
+    def whole_column(self) -> Floats:
+        """Return the metric of all the table's samples, with `values` in the place of this side's."""
+        column = self.runs.metrics[self.metric].copy()
+        column[self._of_samples(np.arange(len(column)))] = self.values
+        return column
+
     def evidence(self) -> "Evidence":
         """A value for each execution, since the samples of one process share its layout, caches and JIT.
 

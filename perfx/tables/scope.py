@@ -27,7 +27,7 @@ _results: WeakKeyDictionary[Table, dict[Hashable, Any]] = WeakKeyDictionary()
 
 class Scope(NamedTuple):
     table: Table
-    """The table that `rows` refer to. For an older version, it is not the one that was given."""
+    """The table that `rows` refer to. For an older version or disturbed rows, it is not the one given."""
     metric: str
     rows: Ints
     notes: list[str]
@@ -37,6 +37,26 @@ class Scope(NamedTuple):
     def version(self) -> str | None:
         """The name of the rows' newest version."""
         return self.table.version_name(int(self.rows[self.table.rows.version[self.rows].argmax()]))
+
+    def less_waits(self) -> "Scope":
+        """Take the waits for a core off the times of rows that were held up, and say so in the notes."""
+        table, rows = self.table.less_waits(), self.rows
+        if table is self.table:
+            return self
+        wall, own = (each.numbers(self.metric)[rows] for each in (self.table, table))
+        known, notes = np.isfinite(wall), list(self.notes)
+        if corrected := int(np.count_nonzero(known & (wall != own))):
+            notes.append(
+                f"Other programs held up {counted(corrected, 'point')}, so the times taken here are less "
+                "their waits for a core."
+            )
+        inflated = known & (wall == own) & table.runs.disturbed[table.rows.shown[rows]]
+        if self.metric == "time" and inflated.any():
+            notes.append(
+                f"Other programs held up {counted(int(inflated.sum()), 'point')} by an unknown amount, which "
+                "sways these figures. Rerun the rows that are marked ≈."
+            )
+        return Scope(table, self.metric, rows, notes)
 
     def remember(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """A plot is drawn at every move of the cursor. The result must not refer to the table."""
@@ -76,12 +96,14 @@ def scope_of(
     enough: int | None = None,
     with_failed: bool = False,
     one_workload: bool = False,
+    as_measured: bool = False,
 ) -> Scope:
     """The sheet's points that have the metric, in one environment and one program.
 
     The environment is that of `row`, or else the one with most points, and of equals the latest. The program
     is the newest, up to the row's, that has `enough` points there or as many as any has. By default, 8 points
     or half as many as any has are enough. The workload, if one is wanted, is chosen like the environment.
+    Times are less their waits for a core, unless they are wanted `as_measured`.
     """
     table, metric = sheet.table, metric_named(sheet.table, metric)
     environment = _environment(sheet, metric, row)
@@ -114,7 +136,7 @@ def scope_of(
         later = table.rows.program[sheet.points[table.rows.environment.codes[sheet.points] == environment]]
         kind = "Version" if later.max() <= newest else "An older version,"
         notes.append(f"{kind} {scope.version}. {table.experiment.name}@VERSION chooses another.")
-    return scope
+    return scope if as_measured else scope.less_waits()
 
 
 def _with_metric(table: Table, rows: Ints, metric: str) -> Ints:

@@ -20,6 +20,7 @@ from perfx.tables.derived import derived_column
 from perfx.tables.frame import Compute, Frame, given, whole
 from perfx.tables.ordering import level_ranks, sort_rows
 from perfx.tables.rows import Rows
+from perfx.tables.waits import rows_less_waits
 
 MACHINE = "machine"
 """A hash, so it is shown only where no other fact tells two environments apart."""
@@ -98,6 +99,15 @@ class Table(Frame):
             )
             self._earlier = {version: Table(self.experiment, rows, view)}
         return self._earlier[version]
+
+    def less_waits(self) -> "Table":
+        """The same rows, with the times that they would have taken if nothing had held them up."""
+        return self._less_waits or self
+
+    @cached_property
+    def _less_waits(self) -> "Table | None":
+        rows = rows_less_waits(self.rows)
+        return None if rows is None else Table(self.experiment, rows, self._view)
 
     def version_name(self, row: int) -> str | None:
         return self.rows.versions.names[int(self.rows.version[row])]
@@ -182,7 +192,7 @@ class Table(Frame):
         main = self.dimensions.get(self.main_metric)
         if not main or not main.better:
             return []
-        values, higher = self.numbers(main.name), main.better == "higher"
+        values, higher = self.less_waits().numbers(main.name), main.better == "higher"
         ranked = ~np.isnan(values) & ~self.rows.stand_in
         if self.one_cohort and ranked.all():
             return [int(values.argmax() if higher else values.argmin())] if len(values) > 1 else []

@@ -135,7 +135,7 @@ def _scopes(sheet: Sheet, metric: str, first: int | None) -> list[Scope]:
     if len(table.runs.version.levels) == 1:
         failed = len(sheet.points) - len(rows)
         note = f"Left out: {counted(failed, 'point')} with no successful run that has {metric}."
-        return [Scope(table, metric, rows, [note] if failed else [])]
+        return [Scope(table, metric, rows, [note] if failed else []).less_waits()]
     codes = table.rows.environment.codes
     own = None if first is None else codes[first]
     return [

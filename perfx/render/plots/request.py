@@ -1,6 +1,6 @@
 """What a plot is asked to show."""
 
-from dataclasses import dataclass
+import dataclasses
 from functools import cached_property
 
 import numpy as np
@@ -25,7 +25,7 @@ _MOST_NAMING = 3
 """With more parameters that vary, a point goes by its UID."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Request:
     sheet: Sheet
     cursor: int | None = None
@@ -80,6 +80,17 @@ class Request:
         version = self.table.version_name(self.row) if self.table.rows.several_programs else None
         where = self.table.where_measured(self.row)
         return f"only {where}, version {version}" if version else f"only {where}"
+
+    def less_waits(self, metric: str) -> "tuple[Request, str]":
+        """For a plot that ranks or divides times: the request with their waits taken off, and a caption."""
+        table, rows = self.table.less_waits(), self.sheet.points
+        if table is self.table or np.array_equal(
+            table.numbers(metric)[rows], self.table.numbers(metric)[rows], equal_nan=True
+        ):
+            return self, ""
+        frame = table if self.sheet.frame is self.table else self.sheet.frame
+        sheet = dataclasses.replace(self.sheet, table=table, frame=frame)
+        return dataclasses.replace(self, sheet=sheet), "waits for a core taken off"
 
     def quantity(self) -> str:
         """The numeric column to plot: `y`, or else the main metric."""

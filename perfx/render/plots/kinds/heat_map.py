@@ -33,8 +33,9 @@ def heat_map(request: Request) -> Figure:
     cell = (ys * shape[1] + xs).astype(np.uint16)
     del xs, ys  # They are as large as all that follows.
     metric = table.dimension(shown)
+    request, waits = request.less_waits(shown)
     order, counts = np.argsort(cell, kind="stable"), np.bincount(cell, minlength=shape[0] * shape[1])
-    values, higher = numbers_of(table.take(metric.name, rows))[order], metric.better == "higher"
+    values, higher = numbers_of(request.table.take(metric.name, rows))[order], metric.better == "higher"
     centres = Segments(values, counts).centre(table.statistic)
     best = _best_in_each(-values if higher else values, counts, rows[order])
     here = np.flatnonzero(rows == request.row)[: len(request.highlighted)]
@@ -56,6 +57,7 @@ def heat_map(request: Request) -> Figure:
     caption = captioned(
         f"{table.statistic} {metric.name} of each cell's points" if counts.max() > 1 else "",
         "★ best" if starred else "",
+        waits,
         request.scope,
         workload_text(request, free=(x, y)),
     )

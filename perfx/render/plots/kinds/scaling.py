@@ -34,6 +34,7 @@ def scaling(request: Request) -> Figure:
     count = count_distinct(keys.astype(np.uint64))
     if count * 1.5 > len(rows) and splitters and np.ptp(xs[rows]):
         return _pooled(request, x if request.x or is_resource(x) else _most_telling(request, x), metric)
+    request, waits = request.less_waits(metric)
     # Draw all series if each can have a colour and a name. Else draw the cursor's and the first few.
     fit = count <= min(len(ALL_SERIES_COLOURS), max(_ALWAYS_DRAWN, request.room))
     firsts = list(dict.fromkeys(keys[:_LOOKED_AT].tolist()))
@@ -52,11 +53,12 @@ def scaling(request: Request) -> Figure:
     across = _across(request, x, levels)
     log_y = _is_wide(levels) if request.log_y is None else request.log_y
     # From zero, a flat line looks flat. One that halves needs the room more.
-    shown = ys[np.concatenate(members)]
+    shown = request.table.numbers(metric)[np.concatenate(members)]
     up = replace(request.axis(metric, log_y), from_zero=bool(shown.max() < 2 * shown.min()))
     caption = captioned(
         f"{len(members)} of {count:,} series" if len(members) < count else "",
         "stand-in program" if table.rows.stand_in[request.row] else "",
+        waits,
         "error bars: ± sd" if any(s.errors is not None and (s.errors > 0).any() for s in times) else "",
         f"ideal takes {x} for a count of processors" if has_ideal and not is_resource(x) else "",
     )

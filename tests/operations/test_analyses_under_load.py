@@ -1,0 +1,66 @@
+"""Rankings and analyses do not take other programs' work for the program's own."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from perfx.storage.adding import add_dataset
+from tests.builders import dataset, run
+from tests.operations.test_history_under_load import held_up
+
+THREADS = [1, 2, 4, 8]
+
+
+def keep(store, disturbed, **options):
+    """Time halves with each doubling, and `padding` does nothing. `disturbed` says which runs waited."""
+    random, runs = np.random.default_rng(0), []
+    for threads in THREADS:
+        for padding in (0, 1):
+            one = run((random.normal(1, 0.001, 10) / threads).tolist(), threads=threads, padding=padding)
+            if disturbed(threads, padding):
+                runs += held_up([one], **options)
+            else:
+                samples = [replace(s, metrics=s.metrics | {"cpu_wait": 0.0}) for s in one.samples]
+                runs.append(replace(one, samples=samples))
+    add_dataset(store, dataset(runs))
+
+
+def test_speed_ups_are_those_of_a_quiet_machine(perfx, store):
+    keep(store, lambda threads, _: threads == 1)
+    answer = perfx("scale", "demo", "--json").json
+    for series in answer["series"]:
+        assert [row["speedup"] for row in series["rows"]] == pytest.approx(THREADS, rel=0.01)
+    assert any("held up 2 points, so" in note for note in answer["notes"])
+
+
+@pytest.mark.parametrize("kind", ["scaling", "heatmap"])
+def test_a_plot_that_divides_or_ranks_says_that_waits_are_off(perfx, store, kind):
+    keep(store, lambda threads, _: threads == 1)
+    assert "waits for a core taken off" in perfx("plot", "demo", kind, "--width", 200).out
+    assert "waits" not in perfx("plot", "demo", kind, "--width", 200, "--where", "threads > 1").out
+
+
+def test_a_parameter_gets_no_share_for_the_load_that_came_with_it(perfx, store):
+    keep(store, lambda _, padding: padding == 1)
+    shares = {each["name"]: each["main"] for each in perfx("explain", "demo", "--json").json["effects"]}
+    assert shares == pytest.approx({"threads": 1, "padding": 0}, abs=0.01)
+
+
+def test_the_best_mark_goes_by_the_programs_own_time_and_the_table_keeps_the_wall_time(perfx, store):
+    keep(store, lambda threads, _: threads == 8)
+    [best] = [line for line in perfx("table", "demo").out.splitlines()[:-2] if "★" in line[:4]]
+    [row] = [row for row in perfx("table", "demo", "--json").json if row["uid"] in best]
+    assert row["threads"] == 8 and row["time"] > 2
+
+
+def test_a_load_of_unknown_size_is_named(perfx, store):
+    keep(store, lambda threads, _: threads == 8, waits_known=False)
+    for command in ("scale", "explain"):
+        notes = perfx(command, "demo", "--json").json["notes"]
+        assert any("held up 2 points by an unknown amount" in note for note in notes)
+
+
+def test_comparing_by_a_parameter_takes_the_waits_off_once(perfx, store):
+    keep(store, lambda _, padding: padding == 1)
+    comparisons = perfx("compare", "demo", "--by", "padding", "--json").json["comparisons"]
+    assert [each["ratio"] for each in comparisons] == pytest.approx([1] * 4, rel=0.01)
