@@ -194,8 +194,9 @@ class Table(Frame):
             return []
         values, higher = self.less_waits().numbers(main.name), main.better == "higher"
         ranked = ~np.isnan(values) & ~self.rows.stand_in
-        if self.one_cohort and ranked.all():
-            return [int(values.argmax() if higher else values.argmin())] if len(values) > 1 else []
+        if self.one_cohort:
+            costs = np.where(ranked, -values if higher else values, np.inf)
+            return [int(costs.argmin())] if np.count_nonzero(ranked) > 1 else []
         if self.rows.several_programs:
             _, place = np.unique(self.key(programs=False, workloads=self.workloads), return_inverse=True)
             newest = np.zeros(len(self), self.rows.program.dtype)
