@@ -1,23 +1,21 @@
 """The command that starts the agent on a host, and what its failure means."""
 
-import marshal
 import os
 import re
 import shlex
 import sys
 from functools import cache
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
-from perfx.core import credentials, ignored
+from perfx import core
 from perfx.core.errors import PerfxError
-from perfx.core.template import split_words
 from perfx.core.trouble import FOLDER_GONE, working_folder_is_gone
 from perfx.runners import agent
 from perfx.runners.host import Host
 
 _CONNECT_SECONDS = 6
 _PACKAGES = {"perfx": "", "perfx.core": ""}
+_SHARED = ("credentials", "ignored")
 _SETUP_FAILED = "One of its set-up lines failed."
 
 # Runs under whatever python3 the host has, so it must parse in any.
@@ -25,16 +23,17 @@ _LOADER = """
 import sys
 if sys.version_info < (3, 8):
     sys.exit("perfx needs Python 3.8 or later, but python3 is " + sys.version.split()[0])
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 PACKAGES = ("perfx_agent", "perfx", "perfx.core")
 class Loader:
     def find_spec(self, name, *_):
+        if name in FILES:
+            return ModuleSpec(name, SourceFileLoader(name, FILES[name]), is_package=name in PACKAGES)
         return ModuleSpec(name, self, is_package=name in PACKAGES) if name in SOURCES else None
     def create_module(self, spec):
         return None
     def exec_module(self, module):
-        name, given = module.__name__, SOURCES[module.__name__]
-        exec(compile(given, name, "exec") if isinstance(given, str) else given, vars(module))
+        exec(compile(SOURCES[module.__name__], module.__name__, "exec"), vars(module))
 sys.meta_path.insert(0, Loader())
 from perfx_agent.main import main
 main()
@@ -57,23 +56,27 @@ def _modules() -> dict[str, Path]:
     """The agent's modules, and those that it shares with the client."""
     folder = Path(agent.__file__).parent
     own = {f"perfx_agent.{path.stem}".removesuffix(".__init__"): path for path in folder.glob("*.py")}
-    return own | {module.__name__: Path(str(module.__file__)) for module in (credentials, ignored)}
+    return own | {f"perfx.core.{name}": Path(core.__file__).with_name(f"{name}.py") for name in _SHARED}
 
 
 @cache
 def agent_source() -> str:
     """The agent as one script."""
     sources = _PACKAGES | {name: path.read_text("utf-8") for name, path in _modules().items()}
-    return f"SOURCES = {sources!a}\n{_LOADER}"
+    return f"SOURCES = {sources!a}\nFILES = {{}}\n{_LOADER}"
 
 
 @cache
 def agent_program(host: Host) -> bytes:
-    """What `agent_command` must read first. This machine gets cached bytecode, so that it starts sooner."""
+    """What `agent_command` must read first. This machine gets paths, for their cached bytecode."""
     if host.destination:
         return agent_source().encode()
-    code = {name: SourceFileLoader(name, str(path)).get_code(name) for name, path in _modules().items()}
-    return marshal.dumps((_LOADER, _PACKAGES | code))
+    files = {name: str(path) for name, path in _modules().items()}
+    # The agent is isolated from the variables that say whether and where bytecode is cached.
+    caching = (
+        f"sys.dont_write_bytecode, sys.pycache_prefix = {sys.dont_write_bytecode}, {sys.pycache_prefix!a}"
+    )
+    return f"import sys\n{caching}\nSOURCES = {_PACKAGES!a}\nFILES = {files!a}\n{_LOADER}".encode()
 
 
 def agent_command(host: Host) -> list[str]:
@@ -83,11 +86,7 @@ def agent_command(host: Host) -> list[str]:
     if not host.destination and working_folder_is_gone():
         raise PerfxError(FOLDER_GONE)
     # `python3 -` would read to the end of the input, where the requests follow.
-    read = f"sys.stdin.buffer.read({len(agent_program(host))})"
-    if host.destination:
-        stub = f"import sys; exec({read})"
-    else:
-        stub = f"import marshal, sys; loader, SOURCES = marshal.loads({read}); exec(loader)"
+    stub = f"import sys; exec(sys.stdin.buffer.read({len(agent_program(host))}))"
     words = ["python3" if host.destination else sys.executable, "-I", "-S", "-c", stub]
     if host.setup:
         # `module` and its kin exist only in a login shell. The lines must not eat the agent's source.
@@ -107,6 +106,8 @@ def script_command(host: Host, path: str, *, terminal: bool) -> list[str]:
 
 
 def _over_ssh(host: Host, command: str, terminal_option: str) -> list[str]:
+    from perfx.core.template import split_words  # It imports numpy, for which no local agent should wait.
+
     ssh = split_words(os.environ.get("PERFX_SSH") or "ssh")
     options = ["BatchMode=yes", f"ConnectTimeout={_CONNECT_SECONDS}", "RemoteCommand=none"]
     return [*ssh, terminal_option, *(f"-o{option}" for option in options), host.destination, command]
