@@ -30,7 +30,7 @@ class Orphans:
 
     def __init__(self, adopting: bool) -> None:
         self._adopting = adopting
-        self._before = _children() if adopting else set()
+        self._before = children() if adopting else set()
         self._sessions = {_session(pid) for pid in self._before}
 
     def wait(self, group: int, deadline: float) -> Left:
@@ -39,7 +39,7 @@ class Orphans:
             return _wait_for_group(group, deadline)
         left, own_session = Left(), os.getsid(0)
         spared = set(self._before)
-        while found := _children() - spared:
+        while found := children() - spared:
             for pid in found:
                 while _session(pid) == own_session:
                     ended, _, usage = os.wait4(pid, os.WNOHANG)
@@ -62,15 +62,6 @@ class Orphans:
     def serving(self) -> bool:
         """Whether an earlier step had left something running, such as a server that `setup` started."""
         return bool(self._sessions - {os.getsid(0)})
-
-
-def _children() -> set[int]:
-    """Listing them takes milliseconds, but the usual answer, that there is none, takes microseconds."""
-    try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except ChildProcessError:
-        return set()
-    return children()
 
 
 def _is_running(child: int) -> bool:

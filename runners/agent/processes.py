@@ -128,7 +128,13 @@ def adopt_orphans() -> bool:
 
 
 def children(before: float = math.inf) -> set[int]:
-    """The ids of our children that had certainly started before this `uptime`."""
+    """The ids of our children that had certainly started before this `uptime`. Only Linux lists them."""
+    if sys.platform != "linux":
+        return set()
+    try:  # Listing them takes milliseconds, but the usual answer, that there is none, takes microseconds.
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return set()
     found, own = set(), os.getpid()
     for path in glob.glob("/proc/[0-9]*/stat"):
         with suppress(OSError, IndexError), open(path, "rb") as file:
