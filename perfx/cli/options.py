@@ -18,6 +18,7 @@ _ACTIVITIES = {
     "describe": "Profiling the columns",
     "check": "Reaching the hosts",
     "clean": "Cleaning the hosts",
+    "doctor": "Examining this machine",
     "exclude": "Marking the runs",
     "exec": "Building",
     "explain": "Working out the effects",

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 import pyte
 import pytest
 
+from perfx.cli import status_line
 from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
@@ -123,3 +124,10 @@ def test_a_tool_has_the_terminal_to_itself(perfx):
     terminal = Terminal("exec", uid, "--", "sh", "-c", "printf prompt; sleep 0.8")
     assert terminal.finish() == 0
     assert terminal.lines == ["prompt"]
+
+
+def test_doctor_says_what_it_does_though_it_opens_no_store(perfx, monkeypatch):
+    lines = []
+    monkeypatch.setattr(status_line, "show", lambda text: lines.append(text()))
+    perfx("doctor")
+    assert [line.partition("…")[0] for line in lines] == ["Examining this machine"]

@@ -1,7 +1,7 @@
 import click
 
 from perfx.cli.answering import print_answer
-from perfx.cli.options import json_option, store_option
+from perfx.cli.options import json_option, show_activity, store_option
 
 
 @click.command("doctor")
@@ -17,4 +17,5 @@ def command(as_json: bool) -> None:
     """
     from perfx.operations.doctor import doctor
 
+    show_activity()
     print_answer(doctor(), as_json)
