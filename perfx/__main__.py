@@ -1,7 +1,9 @@
 """Where `perfx` starts. It imports next to nothing before Ctrl-C is looked after."""
 
+import atexit
 import gc
 import os
+import sys
 
 from perfx.core.interruption import run_interruptibly
 
@@ -17,14 +19,27 @@ def _command() -> None:
         os.putenv(_BLAS_PATIENCE, "18")
     from perfx.cli.main import main
 
-    try:
-        main()
-    finally:
-        gc.freeze()  # Python would else search every module for garbage as it ends.
+    main()
 
 
 def main() -> None:
-    run_interruptibly(_command)
+    status = None
+
+    def end_at_once() -> None:
+        """Python would go on to take hundreds of modules apart, which takes 10 ms and saves nothing."""
+        if isinstance(status, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    # It is registered first, and so runs last: after the threads have ended and temporary folders are gone.
+    atexit.register(end_at_once)
+    try:
+        run_interruptibly(_command)
+    except SystemExit as request:
+        sys.stdout.flush()  # Here a failure still decides the status.
+        status = request.code
+        raise
 
 
 if __name__ == "__main__":
