@@ -1,7 +1,7 @@
 """A host whose agent has answered."""
 
+import platform
 import random
-import socket
 import threading
 from base64 import b64decode
 from collections.abc import Iterable, Mapping, Sequence
@@ -43,7 +43,7 @@ class Machine:
 
     def __init__(self, host: Host) -> None:
         self.host = host
-        self.name = socket.gethostname() if host.name == LOCAL else host.name
+        self.name = platform.node() if host.name == LOCAL else host.name
         self.hello: messages.Hello = {"facts": {}, "node": "", "identity": "", "now": 0}
         self.cancelled = threading.Event()
         self.left = False

@@ -17,7 +17,6 @@ from perfx.core.version import Version
 from perfx.runners.agent.events import event_code
 from perfx.runners.agent.messages import CompilerQuery, HarnessSpec, LoopSpec, Spec
 from perfx.runners.agent.outside import names_in
-from perfx.runners.harnesses import Benchmark, harness_spec
 from perfx.runners.metrics import printed_unit
 from perfx.stats.stopping import Rule
 
@@ -167,6 +166,8 @@ class Point:
     def _harness_spec(self) -> HarnessSpec | None:
         if not self.packed.recipe.results:
             return None
+        from perfx.runners.harnesses import Benchmark, harness_spec
+
         chosen = [Benchmark(self.benchmark, self.parameters)] if self.benchmark else []
         return harness_spec(self.packed.recipe.harness.driven_format, self.commands["run"], chosen)
 

@@ -14,30 +14,31 @@ from urllib.parse import quote, unquote
 MARK = re.compile(r"%secret:([^%\s]+)%")
 """Stands for the value of the variable that it names."""
 
+# Every command imports this module and few use it, so `re` compiles these when they are first needed.
 _PASSWORD = r"(?:PASSWORD|PASSWD|PASSPHRASE|(?:^|_)PASS|_PWD|_PW)"
 _CERTAIN = (
     rf"(?:{_PASSWORD}|SECRETS?|TOKEN|CREDENTIALS?|(?:^|_)(?:CREDS|PAT|JWT|BEARER|AUTHORIZATION)"
     r"|(?:API|ACCESS|SECRET|PRIVATE|LICENSE|SIGNING|ENCRYPTION|MASTER|AUTH|APP)_?KEY)"
 )
 _SUFFIX = r"(?:_?\d+|_(?:BASE|BASE64|B64|VALUE|HEADER|JSON|STRING|PROD|DEV|TEST|STAGING|OLD|NEW|RO|RW))*$"
-_CERTAIN_NAME = re.compile(_CERTAIN + _SUFFIX)
-_PASSWORD_NAME = re.compile(_PASSWORD + _SUFFIX)
-_POSSIBLE_NAME = re.compile(rf"{_CERTAIN}_|(?:^|_)(?:KEYS?|AUTH|COOKIE|DSN|WEBHOOK(?:_URL)?){_SUFFIX}")
+_CERTAIN_NAME = _CERTAIN + _SUFFIX
+_PASSWORD_NAME = _PASSWORD + _SUFFIX
+_POSSIBLE_NAME = rf"{_CERTAIN}_|(?:^|_)(?:KEYS?|AUTH|COOKIE|DSN|WEBHOOK(?:_URL)?){_SUFFIX}"
 """Names such as HASH_KEY and TOKEN_FOR_CI, which are credentials only if the value looks random."""
-_ORDINARY_NAME = re.compile(
+_ORDINARY_NAME = (
     r"(?:^|_)(?:(?:BOS|EOS|PAD|UNK|SEP|CLS|MASK|STOP|START|END|PER)_TOKEN|PUBLIC_KEY|(?:LLVM|OPT|RENDER)_PASS)"
     r"|_(?:FILE|PATH|DIR|NAME|TYPE|SIZE|LENGTH|COUNT|MODE|ALGORITHM|ENDPOINT)$"
 )
-_ORDINARY_VALUE = re.compile(
+_ORDINARY_VALUE = (
     r"|[01]|(?i:true|false|yes|no|on|off|none|null|auto)"
     r"|(?:~|\.\.?)/.*|/[a-z0-9_./-]+|/\S*\.\w+"  # The path of a file that holds the credential.
     r"|\$\w+|\$[({].*|\{[^{}\":]*\}"  # A shell's variable, or a recipe's placeholder.
 )
-_RANDOM_VALUE = re.compile(r"(?=.*[A-Za-z])(?=.*\d).{12,}|(?=.*[A-Z])(?=.*[a-z])\S{12,}|\S{24,}", re.DOTALL)
-_URL_PASSWORD = re.compile(r"(://[^\s/:@]*:)(?!%secret:|[${])([^\s/]+)(?=@[\w\[{$])")
-_PASSWORD_FIELD = re.compile(r"(?i)[;?& ](?:password|pwd)=([^\s;&]+)")
-_ASSIGNMENT = re.compile(r"""(?<![\w-])([A-Z][A-Z0-9_]*)=(?:'([^']*)'|"([^"]*)"|([^\s'";&|)]+))""")
-_PIECE = re.compile(r"[^\s'\"]{8,}")
+_RANDOM_VALUE = r"(?s)(?=.*[A-Za-z])(?=.*\d).{12,}|(?=.*[A-Z])(?=.*[a-z])\S{12,}|\S{24,}"
+_URL_PASSWORD = r"(://[^\s/:@]*:)(?!%secret:|[${])([^\s/]+)(?=@[\w\[{$])"
+_PASSWORD_FIELD = r"(?i)[;?& ](?:password|pwd)=([^\s;&]+)"
+_ASSIGNMENT = r"""(?<![\w-])([A-Z][A-Z0-9_]*)=(?:'([^']*)'|"([^"]*)"|([^\s'";&|)]+))"""
+_PIECE = r"[^\s'\"]{8,}"
 _SHORTEST_SOUGHT = 6
 _SHORTEST_WORD = 3
 
@@ -48,17 +49,17 @@ def mark(name: str) -> str:
 
 def is_credential(name: str, value: str) -> bool:
     """Whether a variable's name, or a password in a URL, makes its value a credential."""
-    if _ORDINARY_VALUE.fullmatch(value) or MARK.search(value):
+    if re.fullmatch(_ORDINARY_VALUE, value) or MARK.search(value):
         return False
-    if _URL_PASSWORD.search(value) or _PASSWORD_FIELD.search(value):
+    if re.search(_URL_PASSWORD, value) or re.search(_PASSWORD_FIELD, value):
         return True
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|[-.]", "_", name).upper()
-    if _ORDINARY_NAME.search(name):
+    if re.search(_ORDINARY_NAME, name):
         return False
-    if _CERTAIN_NAME.search(name):
+    if re.search(_CERTAIN_NAME, name):
         is_count = value.isdigit() and len(value) < _SHORTEST_SOUGHT
-        return not is_count or bool(_PASSWORD_NAME.search(name))
-    return bool(_POSSIBLE_NAME.search(name) and _RANDOM_VALUE.fullmatch(value))
+        return not is_count or bool(re.search(_PASSWORD_NAME, name))
+    return bool(re.search(_POSSIBLE_NAME, name) and re.fullmatch(_RANDOM_VALUE, value))
 
 
 class Credentials:
@@ -79,10 +80,10 @@ class Credentials:
             if not is_credential(name, value):
                 continue
             self.add_value(name, value)
-            for password in [found[1] for found in _URL_PASSWORD.findall(value)]:
+            for password in [found[1] for found in re.findall(_URL_PASSWORD, value)]:
                 self.add_value(f"{name}_PASSWORD", password)
                 self.add_value(f"{name}_PASSWORD", unquote(password))
-            for password in _PASSWORD_FIELD.findall(value):
+            for password in re.findall(_PASSWORD_FIELD, value):
                 self.add_value(f"{name}_PASSWORD", password)
             if value.startswith(("Bearer ", "Basic ")):
                 self.add_value(f"{name}_TOKEN", value.partition(" ")[2])
@@ -108,9 +109,9 @@ class Credentials:
             sought = "|".join([MARK.pattern, *map(re.escape, self._names)])
             text = re.sub(sought, lambda found: found[0] if found[1] else mark(self._names[found[0]]), text)
         if "://" in text:
-            text = _URL_PASSWORD.sub(lambda found: found[1] + mark("URL_PASSWORD"), text)
+            text = re.sub(_URL_PASSWORD, lambda found: found[1] + mark("URL_PASSWORD"), text)
         if "=" in text:
-            text = _ASSIGNMENT.sub(_hidden_assignment, text)
+            text = re.sub(_ASSIGNMENT, _hidden_assignment, text)
         return text
 
     def hide_in_output(self, text: str) -> str:
@@ -119,7 +120,7 @@ class Credentials:
         for value, name in self._words.items():
             if len(value) >= _SHORTEST_WORD:
                 text = re.sub(rf"(?<!\w)(?<!%secret:)(?!secret:){re.escape(value)}(?!\w)", mark(name), text)
-        return _PIECE.sub(self._hidden_piece, text)
+        return re.sub(_PIECE, self._hidden_piece, text)
 
     def _hidden_piece(self, found: re.Match[str]) -> str:
         piece = found[0]

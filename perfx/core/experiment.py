@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
-from perfx.core.dimension import Dimension
+from perfx.core.dimension import PER_ITERATION, Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.formula import Formula
 from perfx.core.text import printable
@@ -77,6 +77,11 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     @property
     def parameter_names(self) -> list[str]:
         return [dimension.name for dimension in self.dimensions if dimension.role == "parameter"]
+
+    @property
+    def times_iterations(self) -> bool:
+        """Whether its time is that of one iteration within a harness, and not that of a whole process."""
+        return any(each.name == "time" and PER_ITERATION in each.note for each in self.dimensions)
 
     def with_dimensions(self, dimensions: Iterable[Dimension]) -> Self:
         """The experiment with the new dimensions added. One name never holds two kinds of value."""

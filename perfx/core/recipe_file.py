@@ -1,7 +1,6 @@
 """Reading a recipe's TOML file."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -54,6 +53,8 @@ def load_recipe(path: Path, known: Mapping[str, Value] | None = None) -> PackedR
 
 def parse_recipe(text: str, known: Mapping[str, Value] | None = None) -> Recipe:
     """The checked recipe, without its files. Text that is no TOML raises `ValueError`."""
+    import tomllib
+
     recipe = _decoded(tomllib.loads(text))
     check_recipe(recipe, known or {})
     return recipe

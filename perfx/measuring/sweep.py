@@ -10,7 +10,6 @@ from perfx.core.experiment import Experiment, check_name
 from perfx.core.recipe import PackedRecipe
 from perfx.core.space import all_points
 from perfx.core.template import names_used
-from perfx.measuring.harnesses.imported import times_iterations
 from perfx.measuring.plan import DEFAULTS, Options, Plan
 from perfx.measuring.source import Source
 from perfx.measuring.working_tree import SCRIPT_SUFFIXES, SOURCE_SUFFIXES, suffix_of
@@ -68,7 +67,7 @@ def plan_points(
         notes="" if held else packed.recipe.description,
     )
     stand_in = bool(held and held.stand_in and _own_recipe_name(store, name) == packed.recipe.name)
-    if held and packed.recipe.times_processes and times_iterations(held):
+    if held and packed.recipe.times_processes and held.times_iterations:
         stand_in = True
     by_uid = dict(zip(point_uids_for(store, name, given), given, strict=True))
     planned = [

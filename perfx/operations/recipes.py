@@ -15,7 +15,7 @@ from perfx.core.files import write_whole
 from perfx.core.recipe import Origin
 from perfx.core.recipe_check import check_recipe
 from perfx.core.text import suggested
-from perfx.measuring.harnesses.imported import WHOLE_PROCESS, times_iterations
+from perfx.measuring.harnesses.imported import WHOLE_PROCESS
 from perfx.measuring.rerun import stored_points
 from perfx.measuring.source import Source
 from perfx.render.document import Answer
@@ -112,7 +112,7 @@ def attach(store: Store, experiment: str, path: Path, *, stand_in: bool = False)
             store.put_origin(experiment, version, source.origin or Origin())
     role = ", as a stand-in: another program" if stand_in else ""
     messages = [f"{experiment} now runs with the recipe {recipe.name}{role}."]
-    if recipe.times_processes and times_iterations(held) and not stand_in:
+    if recipe.times_processes and held.times_iterations and not stand_in:
         messages.append(WHOLE_PROCESS)
     unused = [name for name in held.parameter_names if name not in placeholders(recipe)]
     if unused and not recipe.results:

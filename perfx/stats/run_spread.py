@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
-from statistics import fmean
 
 import numpy as np
 
@@ -42,7 +41,8 @@ def learnt_spread(runs: Iterable[Run]) -> float | None:
             variances[batch].append(min(abs(after - before), _LARGEST_STEP) ** 2 / 2)
     if not variances:
         return None
-    total = sum(map(fmean, variances.values())) + _WEIGHT_OF_DEFAULT * DEFAULT_RUN_SPREAD**2
+    means = (math.fsum(batch) / len(batch) for batch in variances.values())
+    total = sum(means) + _WEIGHT_OF_DEFAULT * DEFAULT_RUN_SPREAD**2
     return round(max(_LEAST_SPREAD, math.sqrt(total / (len(variances) + _WEIGHT_OF_DEFAULT))), 4)
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from perfx.core.columns import as_text
 from perfx.core.commands import needs_shell
-from perfx.core.dimension import PER_ITERATION
 from perfx.core.experiment import Experiment
 from perfx.core.recipe import PackedRecipe, Recipe
 from perfx.core.recipe_check import check_recipe
@@ -42,13 +41,9 @@ def harness_of(experiment: Experiment, run: Run) -> Harnessed | None:
     if "name" in features and "pkg" in run.parameters:
         return Harnessed(name, "go", _command(as_text(run.parameters["pkg"]), "go", "test"))
     # Format version 1 has no note, but the features of Go, JMH and pyperf give them away.
-    if times_iterations(experiment) or features.keys() & {"name", "jmh", "metadata"}:
+    if experiment.times_iterations or features.keys() & {"name", "jmh", "metadata"}:
         return Harnessed(name)
     return None
-
-
-def times_iterations(experiment: Experiment) -> bool:
-    return any(each.name == "time" and PER_ITERATION in each.note for each in experiment.dimensions)
 
 
 def harness_recipe(experiment: str, command: str, format: str) -> PackedRecipe:
