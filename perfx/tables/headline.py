@@ -141,20 +141,23 @@ def _best(sheet: Sheet, metric: Dimension, points: Ints, scope: str) -> Headline
     table, higher = sheet.table, metric.better == "higher"
     if not metric.better:
         return _extent(table, metric, points, scope)
-    values = table.numbers(metric.name)
+    values = table.less_waits().numbers(metric.name)
     badness = -values[points] if higher else values[points]
     leaders = points[np.argpartition(badness, min(_MOST_RIVALS, len(points) - 1))[: _MOST_RIVALS + 1]]
     ranked = sort_rows(np.sort(leaders), values, descending=higher)
     best, worst = int(ranked[0]), int(points[badness.argmax()])
     among = " among the matches" if len(sheet.points) < len(table) else ""
     figure = f"{'highest' if higher else 'lowest'} {printable(metric.name)}{scope}{among}"
+    amount = show_value(float(values[best]), metric)
+    if values[best] != table.numbers(metric.name)[best]:
+        amount = f"{amount} less its waits"
     aside = ""
     if len(points) > 2 and values[best] > 0 and values[worst] > 0:
         factor = format_number(float(values[worst] / values[best]), 3)
         aside = f"The {'lowest' if higher else 'highest'} of the {len(points):,} is {factor} times that."
     return Headline(
         _label(table, best, points),
-        f"has the {figure}, {show_value(float(values[best]), metric)}",
+        f"has the {figure}, {amount}",
         _doubt(table, metric, table.rows.shown[ranked], all_compared=len(ranked) == len(points)),
         aside,
     )

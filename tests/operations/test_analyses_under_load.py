@@ -53,6 +53,13 @@ def test_the_best_mark_goes_by_the_programs_own_time_and_the_table_keeps_the_wal
     assert row["threads"] == 8 and row["time"] > 2
 
 
+def test_the_main_finding_names_the_row_with_the_best_mark(perfx, store, tmp_path):
+    keep(store, lambda threads, _: threads == 8)
+    perfx("report", "demo", "-o", tmp_path / "report.md")
+    [finding] = [line for line in (tmp_path / "report.md").read_text().splitlines() if "lowest time" in line]
+    assert "threads=8" in finding and "ms less its waits" in finding
+
+
 def test_a_load_of_unknown_size_is_named(perfx, store):
     keep(store, lambda threads, _: threads == 8, waits_known=False)
     for command in ("scale", "explain"):
