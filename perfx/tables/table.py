@@ -11,14 +11,14 @@ from perfx.core.dimension import Dimension, free_name, main_metric
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
 from perfx.core.records import OK, STATUSES, environment_name
-from perfx.core.uid import count_distinct, id_text, ids_from_text, starts_with
+from perfx.core.uid import count_distinct, distinct, id_text, ids_from_text, starts_with
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import NOISY_SPREAD, Measurements
 from perfx.tables.baseline import add_relative_columns
 from perfx.tables.change import Changes, changes_of, noise_column
 from perfx.tables.derived import derived_column
 from perfx.tables.frame import Compute, Frame, given, whole
-from perfx.tables.ordering import level_ranks, sort_rows
+from perfx.tables.ordering import level_ranks, sort_by_key, sort_rows
 from perfx.tables.rows import Rows
 from perfx.tables.waits import rows_less_waits
 
@@ -198,7 +198,8 @@ class Table(Frame):
             costs = np.where(ranked, -values if higher else values, np.inf)
             return [int(costs.argmin())] if np.count_nonzero(ranked) > 1 else []
         if self.rows.several_programs:
-            _, place = np.unique(self.key(programs=False, workloads=self.workloads), return_inverse=True)
+            key = self.key(programs=False, workloads=self.workloads)
+            place = np.searchsorted(distinct(key), key)
             newest = np.zeros(len(self), self.rows.program.dtype)
             np.maximum.at(newest, place[ranked], self.rows.program[ranked])
             ranked &= self.rows.program == newest[place]
@@ -228,7 +229,7 @@ class Table(Frame):
             return rows
         if not by_default:
             return rows[np.argsort(self.rows.stand_in[rows], kind="stable")]
-        rows = rows[np.argsort(self.cohort[rows], kind="stable")]
+        rows = sort_by_key(rows, self.cohort)
         follows = self.rows.original[rows] != rows
         place = np.empty(len(self), np.int64)
         place[rows[~follows]] = np.arange(np.count_nonzero(~follows))
@@ -305,5 +306,5 @@ class Table(Frame):
 def _split(rows: Ints, key: Ints) -> list[Ints]:
     if not len(rows):
         return []
-    rows = rows[np.argsort(key[rows], kind="stable")]
+    rows = sort_by_key(rows, key)
     return np.split(rows, np.flatnonzero(key[rows][1:] != key[rows][:-1]) + 1)

@@ -8,13 +8,13 @@ import numpy as np
 
 from perfx.analyses.scaling.energy import Energy, energy_of
 from perfx.analyses.scaling.laws import ScalingModel, fit_model
-from perfx.core.columns import Floats, Ids, Ints, Mask, Value, as_text, coded, combine, values_of
+from perfx.core.columns import Floats, Ids, Ints, Mask, Value, as_text, coded, combine, numbers_of, values_of
 from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.text import counted
 from perfx.tables.cells import is_numeric
 from perfx.tables.scope import Scope, measured_rows, metric_named, scope_of
-from perfx.tables.series import default_axis, speedups, split_series
+from perfx.tables.series import default_axis, speedups, splitting_parameters
 from perfx.tables.sheet import Sheet
 from perfx.tables.table import Table
 
@@ -102,13 +102,14 @@ def scaling_of(
         rows = scope.rows
         for name in names:
             rows = rows[scope.table.numbers(name)[rows] > 0]
-        series = _series(scope.table, rows, names, _same_point(table, first, scope.table, rows))
+        ordered, spans = _series(scope.table, rows, names, _same_point(table, first, scope.table, rows))
         varying = [n for n in table.experiment.parameter_names if _varies(scope.table, n, rows)]
         curves += [
-            _curve(scope.table, one, names, metric, varying, weak) for one in series[: limit - len(curves)]
+            _curve(scope.table, ordered[start:end], names, metric, varying, weak)
+            for start, end in spans[: limit - len(curves)].tolist()
         ]
-        series_count += len(series)
-        left_out += len(scope.rows) - sum(map(len, series))
+        series_count += len(spans)
+        left_out += len(scope.rows) - int(np.diff(spans).sum())
         notes += scope.notes
     if not curves:
         raise PerfxError(
@@ -155,10 +156,10 @@ def _varies(table: Table, name: str, rows: Ints) -> bool:
     return bool(len(rows) and np.ptp(coded(table.take(name, rows)).codes))
 
 
-def _series(table: Table, rows: Ints, axes: list[str], wanted_first: Mask) -> list[Ints]:
-    """Split the rows into series, and keep those that have several values of the first axis."""
+def _series(table: Table, rows: Ints, axes: list[str], wanted_first: Mask) -> tuple[Ints, Ints]:
+    """Return the rows by series, and the start and end of each that has several values of the first axis."""
     if not len(rows):
-        return []
+        return rows, np.zeros((0, 2), int)
     keys = _curve_keys(table, rows, axes)
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.diff(keys[order].astype(np.int64), prepend=-1))
@@ -168,19 +169,19 @@ def _series(table: Table, rows: Ints, axes: list[str], wanted_first: Mask) -> li
     kept = np.flatnonzero(np.minimum.reduceat(along, starts) < np.maximum.reduceat(along, starts))
     leading = np.isin(keys[order[starts[kept]]], keys[wanted_first])
     kept = kept[np.lexsort((ordered[starts[kept]], ~leading))]
-    return [ordered[start:end] for start, end in zip(starts[kept].tolist(), ends[kept].tolist(), strict=True)]
+    return ordered, np.column_stack([starts[kept], ends[kept]])
 
 
 def _curve_keys(table: Table, rows: Ints, axes: list[str]) -> Ints:
     """Return a key per row, equal within a curve. Axes, and parameters that follow one, split no curve."""
-    each = [split_series(table, rows, axis)[1] for axis in axes]
+    each = [splitting_parameters(table, rows, axis) for axis in axes]
     splitters = [name for name in each[0] if all(name in names for names in each)]
     columns = [coded(table.take(name, rows)) for name in splitters]
     return combine([*columns, table.rows.environment[rows]], len(rows))
 
 
 def _curve(table: Table, rows: Ints, axes: list[str], metric: str, varying: list[str], weak: bool) -> Curve:
-    points = np.column_stack([table.numbers(name)[rows] for name in axes])
+    points = np.column_stack([numbers_of(table.take(name, rows)) for name in axes])
     order = np.lexsort(points.T)
     rows, points = rows[order], points[order]
     values, higher = table.numbers(metric)[rows], table.dimension(metric).better == "higher"
