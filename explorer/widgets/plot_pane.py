@@ -43,7 +43,7 @@ class _Drawn(NamedTuple):
 class PlotPane(Lines):
     def __init__(self, beside: "PlotPane | None" = None) -> None:
         """A pane `beside` another shows the view's second plot."""
-        super().__init__(id="second-plot" if beside else "plot", classes="pane plot")
+        super().__init__(id="second-plot" if beside else "plot", classes="pane")
         self._beside = beside
         self._wanted: tuple[str, Request, Size, ThemeColours] | None = None
         self._drawing: Worker[None] | None = None

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
 import pandas as pd
 
@@ -24,6 +24,20 @@ from perfx.operations.import_results import ColumnRole, ImportOptions, import_re
 from perfx.operations.listing import list_experiments
 from perfx.operations.show import show_point
 from perfx.storage import store as storage
+
+
+class Importing(TypedDict, total=False):
+    """The options of `perfx import` that say how to read the data, and how to add it."""
+
+    roles: Mapping[str, ColumnRole] | None
+    units: Mapping[str, str] | None
+    better: Mapping[str, Direction] | None
+    time: str
+    rev: str
+    format: str
+    pattern: str
+    merge: bool
+    replace: bool
 
 
 def open_store(path: str | PathLike[str] | None = None) -> "Store":
@@ -71,34 +85,11 @@ class Store(Measuring, Comparing, Tuning, Profiles, Hosts, Undoing):
         return dict(show_point(self._store, uid, stat=stat).data)
 
     def add(
-        self,
-        name: str,
-        data: pd.DataFrame | str | PathLike[str],
-        *,
-        roles: Mapping[str, ColumnRole] | None = None,
-        units: Mapping[str, str] | None = None,
-        better: Mapping[str, Direction] | None = None,
-        time: str = "",
-        rev: str = "",
-        format: str = "",
-        pattern: str = "",
-        merge: bool = False,
-        replace: bool = False,
+        self, name: str, data: pd.DataFrame | str | PathLike[str], **importing: Unpack[Importing]
     ) -> Experiment:
         """Import a frame or a file, as `perfx import` does. What it would tell the user becomes a warning."""
         check_name(name)
-        options = ImportOptions(
-            name=name,
-            rev=rev,
-            format=format,
-            pattern=pattern,
-            roles=roles or {},
-            units=units or {},
-            better=better or {},
-            time=time,
-            merge=merge,
-            replace=replace,
-        )
+        options = _import_options(name, importing, dry_run=False)
         if isinstance(data, pd.DataFrame):
             [summary] = import_frame(self._store, data, options).data
         elif isinstance(data, str | PathLike):
@@ -113,31 +104,11 @@ class Store(Measuring, Comparing, Tuning, Profiles, Hosts, Undoing):
         self,
         *paths: str | PathLike[str],
         name: str = "",
-        roles: Mapping[str, ColumnRole] | None = None,
-        units: Mapping[str, str] | None = None,
-        better: Mapping[str, Direction] | None = None,
-        time: str = "",
-        rev: str = "",
-        format: str = "",
-        pattern: str = "",
-        merge: bool = False,
-        replace: bool = False,
         dry_run: bool = False,
+        **importing: Unpack[Importing],
     ) -> list[dict[str, Any]]:
         """Do what `perfx import --json` does. Each path gives an experiment, unless a name joins them."""
-        options = ImportOptions(
-            name=name,
-            rev=rev,
-            format=format,
-            pattern=pattern,
-            roles=roles or {},
-            units=units or {},
-            better=better or {},
-            time=time,
-            merge=merge,
-            replace=replace,
-            dry_run=dry_run,
-        )
+        options = _import_options(name, importing, dry_run=dry_run)
         return list(import_results(self._store, [fspath(path) for path in paths], options).data)
 
     def add_samples(self) -> list[str]:
@@ -147,3 +118,8 @@ class Store(Measuring, Comparing, Tuning, Profiles, Hosts, Undoing):
     def merge(self, *sources: str, into: str) -> Experiment:
         """Copy the runs of some experiments into another, which is created if need be."""
         return self[merge_experiments(self._store, sources, into).data["experiment"]]
+
+
+def _import_options(name: str, importing: Mapping[str, Any], *, dry_run: bool) -> ImportOptions:
+    given = {keyword: value for keyword, value in importing.items() if value is not None}
+    return ImportOptions(name=name, dry_run=dry_run, **given)

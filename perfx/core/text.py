@@ -1,9 +1,10 @@
 """Users' text, made safe to show."""
 
+import itertools
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 # Control characters, and the marks that reorder text or cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -38,6 +39,13 @@ def first_few(names: Sequence[str], most: int) -> str:
 def tallied(words: Iterable[str]) -> str:
     """Count each word, in the order in which they first occur: `2 faster, 1 same`."""
     return ", ".join(f"{count:,} {word}" for word, count in Counter(words).items())
+
+
+def numbered(name: str, separator: str = "-") -> Iterator[str]:
+    """Names to try until one is free: `name`, `name-2`, `name-3` and so on. A very long one is cut."""
+    yield name
+    for number in itertools.count(2):
+        yield f"{name[:190]}{separator}{number}"
 
 
 def split_names(text: str | None) -> tuple[str, ...]:

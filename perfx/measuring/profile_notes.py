@@ -7,8 +7,9 @@ from perfx.core.call_tree import Stack
 from perfx.core.records import Run
 from perfx.core.units import format_quantity
 from perfx.measuring.stack_roots import MISSING_CALLERS
-from perfx.runners.agent.perf import KERNEL
+from perfx.runners.agent.perf import GENERATED, KERNEL, UNKNOWN
 from perfx.runners.agent.profiling import Profiled
+from perfx.runners.agent.py_spy import INTERPRETER
 
 NOT_SAMPLED = "[not sampled]"
 _HELD_UP = 1.25
@@ -72,7 +73,7 @@ def gap_notes(executions: Sequence[dict[Stack, float]], profiler: str) -> list[s
             f"deep recursion. They stand below {MISSING_CALLERS}, so their callers' `total` may be too low."
         )
     for name, seconds in own.items():
-        if not name.startswith("[") or name in (KERNEL, "[interpreter]", "[vdso]") or seconds < whole / 10:
+        if not name.startswith("[") or name in (KERNEL, INTERPRETER, "[vdso]") or seconds < whole / 10:
             continue
         share = f"{seconds / whole:.0%} of the time"
         if name == NOT_SAMPLED and profiler == "py-spy":
@@ -82,7 +83,7 @@ def gap_notes(executions: Sequence[dict[Stack, float]], profiler: str) -> list[s
             )
         elif name == NOT_SAMPLED:
             notes.append(f"perf missed {share}: it passed before sampling began, or samples were lost.")
-        elif name in ("[generated code]", "[unknown]"):
+        elif name in (GENERATED, UNKNOWN):
             notes.append(f"{share} is in generated code. Have the runtime write /tmp/perf-PID.map for names.")
         else:
             notes.append(

@@ -7,7 +7,7 @@ from perfx.core.records import Run
 from perfx.core.text import suggested
 from perfx.measuring.profiling import Effort, take_profiles
 from perfx.operations.job import Plan, Session
-from perfx.operations.profile_answer import ProfileAnswer, Side
+from perfx.operations.profile_answer import NOISE_LEGEND, ProfileAnswer, Side
 from perfx.render.document import Answer, Paragraph, notes
 from perfx.storage.profiles import attach_profile
 from perfx.storage.store import Store
@@ -36,10 +36,10 @@ def add_changed_functions(
     listed = [function for function in compared.functions if function.change][:_LISTED]
     answer.data["functions"] = compared.functions_json(listed)
     legend = []
-    if not any(function.verdict in ("slower", "faster") for function in listed):
+    if not any(function.changed_beyond_noise for function in listed):
         legend.append("No function's CPU time changed by more than the noise (~).")
     elif any(function.verdict == "noise" for function in listed):
-        legend.append("~ is within the noise.")
+        legend.append(NOISE_LEGEND)
     if listed:
         answer.blocks += [Paragraph("The most changed functions:"), compared.changes_grid(listed)]
     targets = [f"{plan.points[0].experiment}:{run.uid[:8]}@{run.id[:8]}" for run in runs]

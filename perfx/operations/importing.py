@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from hashlib import sha256
-from itertools import count
 from typing import TypeAlias
 
 import msgspec
@@ -15,7 +14,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.experiment import check_name
 from perfx.core.points import is_in
 from perfx.core.run_table import RunTable
-from perfx.core.text import first_few, printable, suggested
+from perfx.core.text import first_few, numbered, printable, suggested
 from perfx.core.uid import count_distinct
 from perfx.core.version import joined_versions
 from perfx.operations.filing import put_in_order
@@ -259,8 +258,8 @@ def open_file(store: Store, path: str, progress: Progress = unwatched) -> tuple[
     experiments = {}
     for name, parts in previewed.experiments.items():
         if parts[0][0].format is not BUNDLE:
-            candidates = (name if number == 1 else f"{name[:190]}-{number}" for number in count(1))
-            name = next(c for c in candidates if c not in experiments and _free_or_holds(store, c, parts))
+            untaken = (each for each in numbered(name) if each not in experiments)
+            name = next(each for each in untaken if _free_or_holds(store, each, parts))
         experiments[name] = [(file, _named(file, imported, name)) for file, imported in parts]
     added = keep(
         store, replace(previewed, experiments=experiments), merge=unread.files[0].format is not BUNDLE

@@ -18,6 +18,7 @@ from perfx.core.recipe import Recipe
 from perfx.core.recipe_file import parse_recipe
 from perfx.core.space import MOST_POINTS
 from perfx.core.template import split_words
+from perfx.core.text import numbered
 from perfx.measuring.source import typed
 from perfx.operations.recipes import free_recipe_path, toml_key, toml_value
 from perfx.storage.store import Store
@@ -96,8 +97,7 @@ def _size(recipe: Recipe) -> int:
 
 def _free_name(store: Store, command: str) -> str:
     program = re.sub(r"[^\w.-]", "", os.path.basename(command.split()[0]))[:80].strip(".-") or "experiment"
-    names = (program if number == 1 else f"{program}-{number}" for number in itertools.count(1))
-    return next(name for name in names if name not in store)
+    return next(name for name in numbered(program) if name not in store)
 
 
 def _recipe_text(draft: Draft, name: str) -> str:

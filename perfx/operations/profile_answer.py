@@ -15,7 +15,8 @@ from perfx.render.flame.names import fit_name
 from perfx.render.styled import painted
 
 TOP = 20
-_NAME_CELLS = 70
+NOISE_LEGEND = "~ is within the noise."
+_NAME_CELLS, _SUMMARY_CELLS = 70, 40
 _MOST_INLINED_NAMED = 5
 _MARKS = {
     "slower": painted("slower", "bad"),
@@ -57,11 +58,12 @@ class ProfileAnswer(Answer):
         if not self.functions:
             return "no samples"
         first, profile = self.functions[0], self.sides[-1].profile
+        name = _short(first.name, _SUMMARY_CELLS)
         if first.change is None:
-            return f"{fit_name(first.name, 40).rstrip()}: {first.own / (profile.whole or 1):.0%}"
-        if first.verdict not in ("slower", "faster"):
+            return f"{name}: {first.own / (profile.whole or 1):.0%}"
+        if not first.changed_beyond_noise:
             return "no function changed beyond noise"
-        return f"{fit_name(first.name, 40).rstrip()}: {self._amount(first.change, '+')}"
+        return f"{name}: {self._amount(first.change, '+')}"
 
     def changes_grid(self, listed: Sequence[Function], more_rows: Iterable[Sequence[str]] = ()) -> Grid:
         rows = [
@@ -120,12 +122,11 @@ class ProfileAnswer(Answer):
         ]
 
     def _legend(self) -> list[str]:
-        verdicts = {each.verdict for each in self.functions}
         lines = []
-        if "unknown" in verdicts:
+        if any(each.verdict == "unknown" for each in self.functions):
             lines.append("? The executions were not interleaved, so any of these changes may be noise.")
-        elif verdicts & {"slower", "faster"}:
-            lines.append("~ is within the noise.")
+        elif any(each.changed_beyond_noise for each in self.functions):
+            lines.append(NOISE_LEGEND)
         else:
             lines.append(
                 "No function changed by more than the noise (~). More --runs can show smaller changes."
@@ -213,5 +214,5 @@ def _with_inlined(function: Function) -> str:
     return fit(f"{_short(function.name)} (with {inlined})", _NAME_CELLS).rstrip()
 
 
-def _short(name: str) -> str:
-    return fit_name(name, _NAME_CELLS).rstrip()
+def _short(name: str, cells: int = _NAME_CELLS) -> str:
+    return fit_name(name, cells).rstrip()

@@ -15,7 +15,7 @@ from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 from .perf_file import forget_mappings_at_exec
 from .readings import read_text
 
-KERNEL = "[kernel]"
+KERNEL, GENERATED, UNKNOWN = "[kernel]", "[generated code]", "[unknown]"
 _DEEPEST = 1024
 _UNWINDING = {"dwarf": "dwarf,16384", "fp": "fp"}
 _WAYS = (
@@ -155,8 +155,8 @@ def read_script(
             if line not in known:
                 known[line] = _frame(line)
         frames = [known[line] for line in frame_lines]
-        if frames and frames[0][1]:
-            unnamed.add(frames[0][1])
+        if file_without_symbol := frames[0][1]:
+            unnamed.add(file_without_symbol)
         stacks[span][_stack([name for name, _ in reversed(frames)])] += 1
     return Samples(stacks, user_only, unnamed)
 
@@ -191,7 +191,7 @@ def _frame(line: str) -> tuple[str, str]:
     if symbol != "[unknown]":
         return symbol, ""
     if re.fullmatch(r"/tmp/perf-\d+\.map|//anon", file):
-        return "[generated code]", ""
+        return GENERATED, ""
     return f"[{os.path.basename(file).strip('[]')}]", file if file.startswith("/") else ""
 
 
@@ -201,7 +201,7 @@ def _stack(names: list[str]) -> tuple[str, ...]:
     for name in filter(None, names):
         if not (name.startswith("[") and stack[-1:] == [name]):
             stack.append(name)
-    return tuple(stack) or ("[unknown]",)
+    return tuple(stack) or (UNKNOWN,)
 
 
 def plain_names(names: Sequence[str]) -> list[str]:

@@ -19,6 +19,7 @@ from .py_spy_starter import FUNCTIONS, SCRIPT
 from .readings import read_text
 from .sensors import Sensors
 
+INTERPRETER = "[interpreter]"
 _PYTHON = re.compile(r"(?:^|[\s/])(?:python[\d.]*t?|pytest|py\.test)(?:\s|$)")
 _FOLDERS = re.compile(
     r"^(?:\./|.*/(?:(?:site|dist)-packages|lib(?:64)?/python3[\d.]+t?(?!/\w+-packages)"
@@ -93,5 +94,5 @@ def read_speedscope(text: str, folder: str) -> Counter[tuple[str, ...]]:
     samples = Counter(tuple(sample) for thread in document["profiles"] for sample in thread["samples"])
     stacks: Counter[tuple[str, ...]] = Counter()
     for sample, count in samples.items():
-        stacks[tuple(filter(None, map(names.__getitem__, sample))) or ("[interpreter]",)] += count
+        stacks[tuple(filter(None, map(names.__getitem__, sample))) or (INTERPRETER,)] += count
     return stacks

@@ -1,5 +1,7 @@
 """How each function's time changed between two profiles, and whether that is more than noise."""
 
+import math
+
 import numpy as np
 
 from perfx.analyses.profiles.functions import Function, Verdict
@@ -50,7 +52,7 @@ def by_change(baseline: Profile, candidate: Profile) -> list[Function]:
     functions = []
     for number in np.lexsort((-np.abs(change), ~certain)).tolist():
         own, total, before, shift, doubt = columns[number]
-        low, high = (shift - doubt, shift + doubt) if doubt == doubt else (None, None)
+        low, high = (None, None) if math.isnan(doubt) else (shift - doubt, shift + doubt)
         counted = tuple(inlined.get(number, ()))
         functions.append(
             Function(

@@ -29,6 +29,10 @@ class Function(NamedTuple):
     includes: tuple[str, ...] = ()
     """The inlined functions whose time counts in its `change`."""
 
+    @property
+    def changed_beyond_noise(self) -> bool:
+        return self.verdict in ("slower", "faster")
+
 
 def by_own_weight(profile: Profile) -> list[Function]:
     """Every function, the costliest first."""

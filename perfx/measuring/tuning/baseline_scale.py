@@ -8,8 +8,7 @@ from perfx.core.columns import Floats
 from perfx.core.dimension import Dimension
 from perfx.core.records import Run
 from perfx.core.run_table import environment_key
-from perfx.measuring.tuning.goal import signs
-from perfx.measuring.tuning.judging import value_of
+from perfx.measuring.tuning.judging import signs, value_of
 
 
 class BaselineScale:

@@ -1,6 +1,5 @@
 """Judging a search's leaders on fresh runs of every workload."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
@@ -11,7 +10,7 @@ import numpy as np
 from perfx.core.dimension import Dimension
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable
-from perfx.measuring.tuning.judging import judge, value_of
+from perfx.measuring.tuning.judging import judge, sign_of, worked
 from perfx.measuring.tuning.workloads import Workloads, workload_name
 from perfx.stats.comparison import TOLERANCE, Comparison, Pairs
 from perfx.stats.comparison_report import Report
@@ -32,18 +31,9 @@ class Confirmation:
     @property
     def gain(self) -> Comparison | None:
         """That of the best leader that is ahead of the baseline beyond doubt, if any is."""
-        sign = -1 if self.leaders.metric.better == "higher" else 1
-        ahead = [
-            (sign * c.candidate_value, c.candidate, c)
-            for c in self.leaders.comparisons
-            if c.candidate_value is not None and c.baseline_value is not None
-            if (
-                sign * (c.candidate_value - c.baseline_value) < 0
-                if c.low is None or c.high is None
-                else (c.high < 1 if sign > 0 else c.low > 1)
-            )
-        ]
-        return min(ahead)[2] if ahead else None
+        sign = sign_of(self.leaders.metric)
+        ahead = [each for each in self.leaders.comparisons if _is_ahead(each, sign)]
+        return min(ahead, key=lambda each: (sign * (each.candidate_value or 0), each.candidate), default=None)
 
     @property
     def winner(self) -> str:
@@ -64,7 +54,7 @@ def confirmation_of(
     name: str, runs: Sequence[Sequence[Run | None]], workloads: Workloads, objective: Dimension, title: str
 ) -> Confirmation | None:
     """`runs` has the baseline's run on each workload, and then each leader's. None if the baseline failed."""
-    baseline, *leaders = ([run for run in own if run and _worked(run, objective)] for own in runs)
+    baseline, *leaders = ([run for run in own if run and worked(run, objective)] for own in runs)
     count = len(workloads.every)
     if len(baseline) < count:
         return None
@@ -87,7 +77,7 @@ def confirmation_of(
         f"{run.uid[:8]} on {workload_name(workload)}: {run.status}"
         for own in runs[1:]
         for workload, run in zip(workloads.every, own, strict=True)
-        if run and not _worked(run, objective)
+        if run and not worked(run, objective)
     ]
     labels = [mean.candidate[:8] for mean in means]
     remarks = [f"Each row is the geometric mean of {count} workloads."]
@@ -105,8 +95,13 @@ def workloads_json(workloads: Workloads, confirmation: Confirmation | None) -> l
     ]
 
 
-def _worked(run: Run, objective: Dimension) -> bool:
-    return not math.isnan(value_of(run, objective))
+def _is_ahead(comparison: Comparison, sign: float) -> bool:
+    """Whether its interval excludes no change. An exact metric has no interval, and needs none."""
+    if comparison.candidate_value is None or comparison.baseline_value is None:
+        return False
+    if comparison.low is None or comparison.high is None:
+        return sign * (comparison.candidate_value - comparison.baseline_value) < 0
+    return comparison.high < 1 if sign > 0 else comparison.low > 1
 
 
 def _described(mean: Comparison, each: Sequence[Comparison], workloads: Workloads) -> Comparison:

@@ -15,12 +15,13 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.records import Details, Run
 from perfx.core.run_table import RunTable, environment_key
+from perfx.core.text import first_few
 from perfx.core.uid import starts_with
 from perfx.measuring.consent import trust_points
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Session
 from perfx.measuring.tuning.baseline_scale import BaselineScale
-from perfx.measuring.tuning.judging import OF_THE_BUILD, value_of
+from perfx.measuring.tuning.judging import OF_THE_BUILD, ranked, worked
 from perfx.measuring.tuning.plan import Tuning, plan_step
 from perfx.measuring.tuning.workloads import Workload, workload_name
 from perfx.runners.point import DEFAULT_TIMEOUT_SECONDS, Point
@@ -151,8 +152,7 @@ class Evaluator:
 
     def ranking(self) -> list[Run]:
         """The points that worked, best first on the first objective."""
-        working = [uid for uid, costs in self._costs.items() if math.isfinite(sum(costs))]
-        return [self.measured[uid] for uid in sorted(working, key=self._costs.__getitem__)]
+        return [self.measured[uid] for uid in ranked(self._costs)]
 
     @property
     def _controlled(self) -> bool:
@@ -165,7 +165,7 @@ class Evaluator:
             place = " with ".join(filter(None, [str(run.environment["host"]), workload_name(self.workload)]))
             raise PerfxError(f"The baseline must work, but on {place} it did not: {run.details.message}")
         for objective in self._objectives:
-            if run.status == "ok" and math.isnan(value_of(run, objective)):
+            if run.status == "ok" and not worked(run, objective):
                 reason = run.details.unknown.get(objective.name, "the recipe does not measure it")
                 raise PerfxError(f"{objective.name} cannot be an objective: {reason}.")
 
@@ -174,7 +174,7 @@ class Evaluator:
         first, *others = (run.details.written_digests for run in runs)
         self._expected_files = {p: d for p, d in first.items() if all(o.get(p) == d for o in others)}
         if varying := sorted(first.keys() - self._expected_files.keys()):
-            named = ", ".join(varying[:3]) + (", …" if varying[3:] else "")
+            named = first_few(varying, 3)
             self.notes.append(f"Not compared, since the baseline writes them differently each time: {named}.")
 
     def _learn_output(self, runs: Sequence[Run]) -> None:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-import numpy as np
 from msgspec.structs import replace
 
-from perfx.core.columns import Floats, Value
+from perfx.core.columns import Value
 from perfx.core.dimension import Dimension, Direction
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.units import parse_quantity
 from perfx.measuring.tuning.confirmation import Confirmation, workloads_json
+from perfx.measuring.tuning.judging import sign_of
 from perfx.measuring.tuning.workloads import Workloads
 from perfx.stats.comparison import Comparison
 
@@ -45,11 +45,6 @@ def objective_of(text: str, metrics: Iterable[Dimension]) -> Dimension:
     return replace(known[name], better=_DIRECTIONS.get(direction) or known[name].better or "lower")
 
 
-def signs(objectives: Sequence[Dimension]) -> Floats:
-    """Values times these are costs: lower is better."""
-    return np.array([-1.0 if objective.better == "higher" else 1.0 for objective in objectives])
-
-
 class SearchProgress:
     """A search's way to its goal. The target is known here, and never to the strategy."""
 
@@ -67,7 +62,7 @@ class SearchProgress:
 
     def saw(self, value: float) -> None:
         """A value of the first objective."""
-        if self._target is not None and signs(self.objectives)[0] * (value - self._target) <= 0:
+        if self._target is not None and sign_of(self.objectives[0]) * (value - self._target) <= 0:
             self._reached = True
 
     def room(self, most: int) -> int:

@@ -2,9 +2,12 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from perfx.core.columns import Floats
 from perfx.core.dimension import Dimension
 from perfx.core.records import Run
 from perfx.stats.comparison import TOLERANCE, compare_with
@@ -22,6 +25,24 @@ def value_of(run: Run, objective: Dimension) -> float:
     return statistics.median(values) if values else math.nan
 
 
+def worked(run: Run, objective: Dimension) -> bool:
+    return not math.isnan(value_of(run, objective))
+
+
+def sign_of(objective: Dimension) -> float:
+    """A value times this is a cost: lower is better."""
+    return -1.0 if objective.better == "higher" else 1.0
+
+
+def signs(objectives: Sequence[Dimension]) -> Floats:
+    return np.array([sign_of(objective) for objective in objectives])
+
+
+def ranked(costs: Mapping[str, list[float]]) -> list[str]:
+    """The UIDs that have a cost on every objective, best first on the first."""
+    return sorted((uid for uid in costs if math.isfinite(sum(costs[uid]))), key=costs.__getitem__)
+
+
 def precise_sampling(objective: Dimension, runs: int | None) -> dict[str, Any]:
     """Options for a comparison that is reported. A recipe's own count of runs may be too few for one."""
     runs = 1 if objective.name in OF_THE_BUILD else runs
@@ -32,9 +53,9 @@ def judge(
     baseline: tuple[str, Run], candidates: Sequence[tuple[str, Run]], title: str, objective: Dimension
 ) -> Report:
     """Each run comes with its label. `title` says what the candidates are."""
-    working = [(label, run) for label, run in candidates if not math.isnan(value_of(run, objective))]
+    working = [(label, run) for label, run in candidates if worked(run, objective)]
     runs, better = [run for _, run in working], objective.better or "lower"
     comparisons = compare_with(baseline[1], runs, objective, better) if runs else []
-    failed = [label for label, run in candidates if (label, run) not in working]
+    failed = [label for label, run in candidates if not worked(run, objective)]
     labels = [label for label, _ in working]
     return Report(baseline[0], title, objective, TOLERANCE, comparisons, labels, failed=failed)

@@ -10,7 +10,7 @@ from perfx.core.dimension import Dimension
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import View
 from perfx.core.text import counted
-from perfx.measuring.tuning.goal import signs
+from perfx.measuring.tuning.judging import sign_of
 from perfx.storage.store import Store
 from perfx.tables.loading import open_sheet
 from perfx.tables.sheet import record_columns
@@ -102,7 +102,7 @@ def _in_space(
     table: Table, rows: Ints, searched: Searched, objective: Dimension
 ) -> tuple[list[Ints], list[float]]:
     """The rows' points and costs. Of very many, the best and an even share of the rest are taken."""
-    costs = table.numbers(objective.name)[rows] * signs([objective])[0]
+    costs = table.numbers(objective.name)[rows] * sign_of(objective)
     order = np.argsort(costs, kind="stable")  # Failures come last.
     if len(order) > _MOST_POINTS:
         half = _MOST_POINTS // 2

@@ -77,7 +77,8 @@ def _with_headers(sources: Iterable[Path], folders: Sequence[Path]) -> dict[Path
                 contents[path] = file.read()
             for name in map(os.fsdecode, _INCLUDE.findall(contents[path])):
                 places = (os.path.normpath(folder / name) for folder in (path.parent, *folders))
-                waiting += [Path(place) for place in places if os.path.isfile(place) and name[0] != "/"][:1]
+                if not os.path.isabs(name) and (header := next(filter(os.path.isfile, places), None)):
+                    waiting.append(Path(header))
     return contents
 
 

@@ -19,8 +19,8 @@ from perfx.measuring.rerun import Target, plan_rerun, variant_of
 from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Interrupted
 from perfx.measuring.tuning.flag_use import FLAGS, has_flags
-from perfx.measuring.tuning.goal import objective_of, signs
-from perfx.measuring.tuning.judging import judge, precise_sampling, value_of
+from perfx.measuring.tuning.goal import objective_of
+from perfx.measuring.tuning.judging import judge, precise_sampling, sign_of, worked
 from perfx.measuring.tuning.plan import recipe_metrics
 from perfx.measuring.tuning.workloads import workload_name, workload_parameters
 from perfx.runners.point import Point
@@ -136,12 +136,11 @@ class Reducer:
 
     def _reduce(self) -> Reduced:
         every = self._reduction.removable
-        [built] = self._session.build(
-            self._reduction.plan
-        )  # Refuses a point that the user has not agreed to run.
+        # This build refuses a point that the user has not agreed to run.
+        [built] = self._session.build(self._reduction.plan)
         self._options = replace(self._options, digest_output=True)
         whole, base = self._together([every, []])
-        if math.isnan(value_of(whole, self._objective)):
+        if not worked(whole, self._objective):
             reason = whole.details.message or f"It has no {self._objective.name}."
             return Reduced(notes=[f"{whole.uid[:8]} cannot be reduced. {reason}"])
         # Outputs that agree here hold no times or the like, so they must go on agreeing.
@@ -175,7 +174,7 @@ class Reducer:
         comparisons = judge(("", whole), [("", part)], "", self._objective).comparisons
         if not comparisons or not comparisons[0].ratio:
             return math.inf, True
-        loss = signs([self._objective])[0] * math.log(comparisons[0].ratio)
+        loss = sign_of(self._objective) * math.log(comparisons[0].ratio)
         certain = comparisons[0].verdict == "slower" or comparisons[0].low is None
         return loss, loss > TOLERANCE and (certain or loss > _DOUBTFUL_SHARE * gain)
 

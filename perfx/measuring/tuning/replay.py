@@ -7,7 +7,8 @@ from perfx.analyses.search.strategy import Search
 from perfx.core.columns import Coded, coded, combine
 from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
-from perfx.measuring.tuning.goal import Goal, Outcome, SearchProgress, signs
+from perfx.measuring.tuning.goal import Goal, Outcome, SearchProgress
+from perfx.measuring.tuning.judging import signs
 from perfx.measuring.tuning.learning import Learning, Searched, check_learning, sources_for
 from perfx.storage.store import Store
 from perfx.tables.pareto import undominated

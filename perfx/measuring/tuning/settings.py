@@ -13,8 +13,7 @@ from perfx.core.records import Run
 from perfx.core.run_table import RunTable
 from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Evaluator
-from perfx.measuring.tuning.goal import signs
-from perfx.measuring.tuning.judging import value_of
+from perfx.measuring.tuning.judging import ranked, signs, value_of
 from perfx.measuring.tuning.plan import Tuning
 from perfx.storage.store import Store
 
@@ -103,9 +102,8 @@ class Settings:
         if len(self._searched) == 1:
             return self._first.ranking()
         costs = {uid: self.costs(run).tolist() for uid, run in self.measured.items()}
-        working = [uid for uid in costs if math.isfinite(sum(costs[uid]))]
-        ranked = (self.measured[uid] for uid in sorted(working, key=costs.__getitem__))
-        return [setting for setting in ranked if not self._failed_anywhere(setting)]
+        settings = (self.measured[uid] for uid in ranked(costs))
+        return [setting for setting in settings if not self._failed_anywhere(setting)]
 
     def _key(self, parameters: Mapping[str, Value]) -> str:
         return repr(sorted(item for item in parameters.items() if item[0] not in self._workloads.parameters))
