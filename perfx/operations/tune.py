@@ -13,7 +13,6 @@ from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.source import Source, typed
 from perfx.measuring.tuning.flag_use import has_flags
 from perfx.measuring.tuning.goal import DEFAULT_BUDGET, Goal, Outcome
-from perfx.measuring.tuning.learning import Learning
 from perfx.measuring.tuning.plan import (
     Flags,
     of_one_benchmark,
@@ -144,7 +143,7 @@ def tune_recorded(
     sheet = open_sheet(store, experiment, View(where=where))
     from perfx.measuring.tuning.replay import replay  # It brings in scipy.
 
-    return _tuned(replay(store, sheet, goal, Learning(not fresh, tuple(learn_from))), goal)
+    return _tuned(replay(store, sheet, goal, learn_from, fresh=fresh), goal)
 
 
 def reduce(

@@ -6,6 +6,8 @@ import statistics
 import numpy as np
 import pytest
 
+from perfx.api.store import open_store
+from perfx.operations.tune import Subject, goal_of, tune
 from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
 
@@ -75,3 +77,58 @@ def test_an_older_version_guides_a_real_search(perfx, formula, words, learns):
     found = perfx("tune", edited, "--budget", 2, "--confirm", 0, "--seed", 1, "--json", *words).json
     assert (found["best"]["time"] == 2) == learns
     assert any("Learnt from" in note for note in found["notes"]) == learns
+
+
+def notes_of(perfx, *words):
+    return " ".join(perfx("tune", "--replay", *words, "--budget", 1, "--json").json["notes"])
+
+
+def test_a_renamed_source_is_found_by_its_new_name(perfx, store):
+    keep(store, "demo", here=cost)
+    keep(store, "theirs", there=lambda point: 3 * cost(point))
+    perfx("rename", "theirs", "a100")
+    assert tried(perfx, "demo", "--learn-from", "a100@there") == 1
+    refused = perfx("tune", "--replay", "demo", "--learn-from", "theirs", status=2)
+    assert "No experiment is called theirs" in refused.err
+    with open_store(store.path) as lab:
+        assert lab.replay("demo", learn_from="a100", budget=1)["best"]["time"] == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "note"),
+    [
+        (["rename", "theirs", "a100"], "Learnt from a100"),
+        (["delete", "theirs", "--yes"], "theirs was deleted"),
+    ],
+)
+def test_a_source_may_change_while_the_search_waits(perfx, store, formula, change, note):
+    recipe = formula("({x} * 7 + 11) % 30 + 1", f"x = {list(range(30))}")
+    perfx("run", recipe, "-r", 1, "-e", "theirs")
+    goal = goal_of("2", seed=1)
+    job = tune(store, Subject([str(recipe)]), goal, experiment="mine", confirm_runs=0, learn_from=["theirs"])
+    perfx(*change)
+    found = job.run().answer.data
+    assert note in " ".join(found["notes"])
+    assert (found["best"]["time"] == 1) == (change[0] == "rename")
+
+
+def test_the_runs_that_a_merge_copied_count_once(perfx, store):
+    keep(store, "demo", here=cost)
+    keep(store, "theirs", there=lambda point: 3 * cost(point))
+    perfx("merge", "demo", "theirs")
+    assert tried(perfx, "demo@here") == 1
+    assert notes_of(perfx, "demo@here", "--learn-from", "theirs").count("(512 points)") == 1
+    with open_store(store.path) as lab:
+        lab.merge("theirs", into="copy")
+        notes = " ".join(lab.replay("demo@here", learn_from=["theirs", "copy"], budget=1)["notes"])
+    assert notes.count("(512 points)") == 1
+    assert "copy holds only runs that the search has already" in notes
+
+
+def test_a_replay_does_not_learn_from_a_copy_of_its_own_runs(perfx, store):
+    keep(store, "demo", here=cost)
+    keep(store, "theirs", there=bowl)
+    perfx("merge", "demo", "theirs", "-e", "both")
+    notes = notes_of(perfx, "demo", "--learn-from", "both")
+    assert "both @ there" in notes and "both @ here" not in notes
+    assert tried(perfx, "demo", "--learn-from", "both@here") == tried(perfx, "demo") > 20

@@ -20,7 +20,7 @@ from perfx.measuring.source import Source, is_on_disk
 from perfx.measuring.sweep import plan_points
 from perfx.measuring.tuning.flag_use import FLAGS, check_flag_words, has_flags
 from perfx.measuring.tuning.goal import Goal, SearchProgress
-from perfx.measuring.tuning.learning import check_learning
+from perfx.measuring.tuning.learning import Named, find_named
 from perfx.measuring.tuning.workloads import Workloads, divided, shared_space, workload_parameters
 from perfx.runners.agent.events import metric_name
 from perfx.runners.agent.outside import names_in
@@ -50,7 +50,7 @@ class Tuning:
     flags: Flags | None = None
     confirm_runs: int | None = None
     """None samples until the comparison is precise, and 0 confirms nothing."""
-    learn_from: tuple[str, ...] = ()
+    learn_from: tuple[Named, ...] = ()
     workloads: Workloads = field(default_factory=Workloads)
     """The baseline and the points of `space` are those of the first."""
 
@@ -111,9 +111,8 @@ def plan_tuning(
     plan = replace(plan, searches=True)
     if flags:
         check_flag_words(plan.points[0])
-    tuning = Tuning(plan, source, goal, space, flags, confirm_runs, learn_from, workloads)
-    check_learning(store, learn_from, tuning.search_progress().objectives[0])
-    return tuning
+    tuning = Tuning(plan, source, goal, space, flags, confirm_runs, workloads=workloads)
+    return replace(tuning, learn_from=find_named(store, learn_from, tuning.search_progress().objectives[0]))
 
 
 def of_one_benchmark(store: Store, tuning: Tuning, runs: Sequence[Run], name: str) -> Tuning:

@@ -1,5 +1,7 @@
 """Searching a recorded experiment. Nothing runs, and nothing is stored."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from perfx.analyses.search.space import listed_space, point_finder
@@ -9,14 +11,14 @@ from perfx.core.errors import PerfxError
 from perfx.core.uid import id_text
 from perfx.measuring.tuning.goal import Goal, Outcome, SearchProgress
 from perfx.measuring.tuning.judging import signs
-from perfx.measuring.tuning.learning import Learning, Searched, check_learning, sources_for
+from perfx.measuring.tuning.learning import Learning, Searched, find_named, sources_for
 from perfx.storage.store import Store
 from perfx.tables.pareto import undominated
 from perfx.tables.scope import scope_of
 from perfx.tables.sheet import Sheet, records
 
 
-def replay(store: Store, sheet: Sheet, goal: Goal, learning: Learning) -> Outcome:
+def replay(store: Store, sheet: Sheet, goal: Goal, learn_from: Sequence[str], *, fresh: bool) -> Outcome:
     """The strategy is given the points' parameters, and a point's metrics once it has asked for it."""
     experiment = sheet.table.experiment
     if not sheet.table.main_metric:
@@ -28,9 +30,10 @@ def replay(store: Store, sheet: Sheet, goal: Goal, learning: Learning) -> Outcom
     columns = [coded(table.take(name, rows)) for name in experiment.parameter_names]
     space = listed_space([*columns, _occurrences(columns, len(rows))], len(rows))
     objective, names, first = progress.objectives[0], experiment.parameter_names, table.rows.shown[rows[0]]
-    check_learning(store, learning.experiments, objective)
+    learning = Learning(not fresh, find_named(store, learn_from, objective))
     environment, version = table.runs.environment.at(first), str(table.runs.version.at(first))
-    searched = Searched(experiment.name, [environment], version, names, point_finder(space, names))
+    replayed = table.runs.id[table.rows.shown[rows]]
+    searched = Searched(experiment.name, [environment], version, names, point_finder(space, names), replayed)
     sources, learnt = sources_for(store, learning, searched, objective)
     search, tried = Search(space, goal.seed, sources), []
     while progress.room(1) and (point := search.ask()) is not None:
