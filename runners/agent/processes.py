@@ -63,11 +63,15 @@ class Groups:
         """Forget a group that has ended, and return whether it ran out of time."""
         self._deadlines.pop(group, None)
         self._waited.pop(group, None)
-        while self.closed:  # The agent killed it on its way out: that is no result to report.
-            time.sleep(1)
+        self.halt_if_closed()
         expired = group in self._expired
         self._expired.discard(group)
         return expired
+
+    def halt_if_closed(self) -> None:
+        """Never return once the agent is leaving: it kills what runs, and that is no result to report."""
+        while self.closed:
+            time.sleep(1)
 
     def tick(self) -> None:
         now = time.monotonic()

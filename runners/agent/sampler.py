@@ -192,6 +192,7 @@ class Point:
             self._program = self._program or self._compile()
             code, timed_out, metrics, left, counters = self._launch(self._program, gated)
         except OSError as error:
+            tools.groups.halt_if_closed()  # The thread that is leaving may have reaped the command first.
             ending = cannot_start(self.spec["commands"]["run"][0], error)
             raise Failure("failed", ending.output) from error
         finally:
