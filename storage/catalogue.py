@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from itertools import count
 from typing import Self
 
 import msgspec
 
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.experiment import Experiment, check_name
+from perfx.core.text import numbered
 from perfx.storage.database import Database
 
 
@@ -70,7 +70,7 @@ class Catalogue:
     def free_name(self, name: str, remark: str) -> str:
         """A name that no experiment has, such as `old (deleted)` or `old (deleted 2)`."""
         taken = set(self.names(with_deleted=True))
-        remarks = (remark if number == 1 else f"{remark} {number}" for number in count(1))
+        remarks = numbered(remark, " ")
         return next(free for text in remarks if (free := f"{name[:170]} ({text})") not in taken)
 
     def __contains__(self, name: str) -> bool:

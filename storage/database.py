@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,7 @@ import msgspec
 
 from perfx.core.errors import PerfxError
 from perfx.core.files import STORE_APPLICATION_ID, note_store
+from perfx.core.text import numbered
 from perfx.storage import connecting
 from perfx.storage.schema import SCRIPTS
 
@@ -213,8 +213,7 @@ class Database:
             yield
             return
         stem = f"{self.path.name}.version-{version}"
-        names = (stem if number == 1 else f"{stem}.{number}" for number in count(1))
-        copy = next(path for path in map(self.path.with_name, names) if not path.exists())
+        copy = next(path for path in map(self.path.with_name, numbered(stem, ".")) if not path.exists())
         draft = self.path.with_name(f"{stem}.part")
         try:
             with self.explained():
