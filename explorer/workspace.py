@@ -44,17 +44,11 @@ class OpenRange(NamedTuple):
 
 class Workspace:
     def __init__(
-        self,
-        experiment: Experiment,
-        rows: Rows,
-        revision: int,
-        place: Place,
-        experiment_id: int,
-        runs_stamp: Stamp | None,
+        self, experiment_id: int, revision: int, runs_stamp: Stamp | None, sheet: Sheet, place: Place
     ) -> None:
         self.experiment_id = experiment_id
         """The store's number for the experiment, which a rename leaves alone."""
-        self.experiment, self.revision, self.runs_stamp = experiment, revision, runs_stamp
+        self.experiment, self.revision, self.runs_stamp = sheet.table.experiment, revision, runs_stamp
         self.selected: Ids = np.zeros(0, np.uint64)
         """Sorted UIDs."""
         self.selections = 0
@@ -64,7 +58,7 @@ class Workspace:
         self.open_range: OpenRange | None = None
         self.trail: list[tuple[View, int]] = []
         """The views and cursors that drilling down has left behind."""
-        self.sheet = _first_that_fits(experiment, rows, [place.view, experiment.views.get("basic")])
+        self.sheet = sheet
         self.cursor = (place.uid and self.sheet.position(place.uid)) or 0
         self.column = min(place.column, len(self.sheet.columns) - 1)
 
@@ -79,12 +73,15 @@ class Workspace:
                 rows = rows_excluding(earlier.table.rows, experiment, store.exclusions(name))
             else:
                 rows = load_rows(store, experiment)
-            return cls(experiment, rows, store.revision(name), place or Place(), store.id_of(name), stamp)
+            place = place or Place()
+            views = [place.view, experiment.views.get("basic")]
+            sheet = _first_that_fits(experiment, rows, views, earlier.table if earlier else None)
+            return cls(store.id_of(name), store.revision(name), stamp, sheet, place)
 
     def carry_on_from(self, old: "Workspace") -> None:
         """Take over from an older reading of the same experiment, in which the user may have moved since."""
         if self.view != old.view:
-            self.sheet = _first_that_fits(self.experiment, self.table.rows, [old.view])
+            self.sheet = _first_that_fits(self.experiment, self.table.rows, [old.view], self.table)
         self.selected, self.trail = old.selected, old.trail
         self._follow(old.sheet, old.cursor, old.column_name)
         if np.array_equal(self.sheet.rows, old.sheet.rows):
@@ -152,6 +149,7 @@ class Workspace:
         table = self.table
         if any(getattr(view, part) != getattr(self.view, part) for part in _PARTS_OF_TABLE):
             table = Table(self.experiment, table.rows, view)
+            table.keep_order_of(self.table)
         sheet = make_sheet(table, view)
         _ = sheet.columns, sheet.extent, table.best  # These are cached, so drawing finds them ready.
         return sheet
@@ -230,11 +228,20 @@ class Workspace:
         return np.unique(self.table.uids[self.points_at(self.cursor, self.cursor + 1)])
 
 
-def _first_that_fits(experiment: Experiment, rows: Rows, views: list[View | None]) -> Sheet:
+def _first_that_fits(
+    experiment: Experiment, rows: Rows, views: list[View | None], earlier: Table | None
+) -> Sheet:
     """A remembered or imported view may name a column that is gone."""
+
+    def sheet_of(view: View) -> Sheet:
+        table = Table(experiment, rows, view)
+        if earlier:
+            table.keep_order_of(earlier)
+        return make_sheet(table, view)
+
     for view in filter(None, views):
         try:
-            return make_sheet(Table(experiment, rows, view), view)
+            return sheet_of(view)
         except PerfxError:
             continue
-    return make_sheet(Table(experiment, rows), View())
+    return sheet_of(View())

@@ -86,6 +86,13 @@ class Table(Frame):
         """Whether the row shows a successful run that is not excluded."""
         return np.equal(self.runs.status[self.rows.shown], OK) & ~self.runs.excluded[self.rows.shown]
 
+    def keep_order_of(self, earlier: "Table") -> None:
+        """Spare sorting again where only tags, views or added columns have changed since `earlier`."""
+        same_figures = (self.rows, self.statistic) == (earlier.rows, earlier.statistic)
+        is_sorted = "default_order" in vars(earlier)
+        if is_sorted and same_figures and self.experiment.dimensions == earlier.experiment.dimensions:
+            self.default_order = earlier.default_order
+
     def as_of(self, version: int) -> "Table":
         """The table without the runs of the versions after this place in `rows.versions`."""
         kept = self.rows.versions.of_run <= version

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from perfx.storage.adding import add_dataset
 from tests.builders import dataset, run
@@ -47,3 +48,15 @@ async def test_stored_runs_are_read_again_only_once_they_have_changed(demo, expl
         await user.until(lambda: user.opened.table.runs.attachments())
         add_dataset(store, dataset([run([4], n=3)], name="main"))
         await user.until(lambda: user.column("time") == [2, 3, 4])
+
+
+async def test_the_order_follows_what_the_rows_are_ranked_by(store, explore):
+    add_dataset(store, dataset([run([1, 5, 5], n=1), run([2, 3, 3], n=2), run([4, 4, 4], n=3)]))
+    async with explore() as user:
+        assert user.column("n") == [2, 3, 1]
+        user.opened.change(statistic="min")
+        assert user.column("n") == [1, 2, 3]
+        held = store.experiment("demo")
+        reversed_time = [replace(d, better="higher") if d.name == "time" else d for d in held.dimensions]
+        store.put_experiment(replace(held, dimensions=tuple(reversed_time)))
+        await user.until(lambda: user.column("n") == [3, 2, 1])
