@@ -9,10 +9,10 @@ import msgspec
 from perfx.core.recipe import PackedRecipe
 from perfx.core.uid import count_distinct
 from perfx.core.version import Inputs
+from perfx.storage.changing_runs import ChangingRuns
 from perfx.storage.contents import Contents
 from perfx.storage.database import Database
 from perfx.storage.local_state import LocalState
-from perfx.storage.stored_runs import StoredRuns
 from perfx.storage.undo_log import UndoLog
 
 
@@ -32,7 +32,7 @@ def default_path() -> Path:
     return user_data_path("perfx").expanduser() / "store.sqlite"
 
 
-class Store(StoredRuns, LocalState, UndoLog):
+class Store(ChangingRuns, LocalState, UndoLog):
     """A store belongs to the thread that opened it. Another thread opens `Store(store.path)`."""
 
     def __init__(self, path: Path | None = None) -> None:
