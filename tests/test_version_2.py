@@ -1,8 +1,10 @@
-"""Files of format version 2 open whole. Once that is released, never regenerate these fixtures."""
+"""Bundles of version 2, and stores of 2 and 3, open whole. Once released, never regenerate these fixtures."""
 
 import gzip
 import json
 from pathlib import Path
+
+import pytest
 
 from perfx.core.recipe import File, Origin
 from perfx.core.version import Commit
@@ -32,8 +34,10 @@ def test_the_bundle_opens(perfx, store):
     check_whole(store)
 
 
-def test_the_store_opens(tmp_path):
-    (tmp_path / "old").write_bytes(gzip.decompress((FIXTURES / "version-2.sqlite.gz").read_bytes()))
+@pytest.mark.parametrize("name", ["version-2.sqlite.gz", "version-3.sqlite.gz"])
+def test_the_store_opens(tmp_path, name):
+    """In the store of version 3, amendments hold the exclusion and the attachment."""
+    (tmp_path / "old").write_bytes(gzip.decompress((FIXTURES / name).read_bytes()))
     with Store(tmp_path / "old") as store:
         check_whole(store)
         assert store.origins("demo") == {"v2": Origin("/home/me/recipe.toml")}
