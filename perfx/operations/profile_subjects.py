@@ -9,13 +9,14 @@ import numpy as np
 from perfx.core.columns import Ints
 from perfx.core.errors import PerfxError
 from perfx.core.profile import ATTACHMENT
-from perfx.core.records import Run
-from perfx.core.run_table import RunTable, details_of
+from perfx.core.records import OK, STATUSES, Run
+from perfx.core.run_table import RunTable, details_of, environment_of
 from perfx.core.uid import ids_from_text
 from perfx.core.version import version_names
 from perfx.operations.exclude import named_runs
 from perfx.storage.store import Store
 from perfx.tables.comparing.sides import choose_sides
+from perfx.tables.lineage import VersionOrder
 from perfx.tables.loading import split_address
 
 
@@ -65,17 +66,11 @@ def profiled_rows(runs: RunTable) -> Ints:
 def _newest_run(store: Store, target: str) -> tuple[str, Run]:
     """It may have failed, since that is when a debugger is wanted."""
     name, table = named_runs(store, target)
-    places = {version.id: place for place, version in enumerate(store.experiment(name).versions)}
-    runs = [table.run(row) for row in reversed(range(len(table)))]
-    return name, max(
-        runs,
-        key=lambda run: (
-            run.status != "running" and not run.excluded,
-            places.get(run.version, -1),
-            run.environment.get("host") == socket.gethostname(),
-            run.status == "ok",
-        ),
-    )
+    place = VersionOrder(table, store.experiment(name).versions).of_run
+    is_settled = (table.status != STATUSES.index("running")) & ~table.excluded
+    is_here = table.environment.where(lambda key: environment_of(key).get("host") == socket.gethostname())
+    # The last key counts most, and among equals the latest run comes last.
+    return name, table.run(int(np.lexsort((table.status == OK, is_here, place, is_settled))[-1]))
 
 
 def _subject(store: Store, name: str, run: Run, table: RunTable, target: str) -> Subject:
