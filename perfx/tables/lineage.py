@@ -9,7 +9,6 @@ from perfx.core.records import OK, STATUSES
 from perfx.core.run_table import RunTable
 from perfx.core.version import Version, version_names
 from perfx.stats.log_samples import batches_of
-from perfx.tables.ordering import sort_rows
 
 NO_RUN = -1
 _INTERRUPTED = [STATUSES.index("cancelled"), STATUSES.index("lost")]
@@ -42,14 +41,22 @@ class Lineage:
     def __init__(
         self, runs: RunTable, chosen: Ints, versions: VersionOrder, environment_rank: Ints, stands_in: Mask
     ) -> None:
-        """`environment_rank` and `stands_in` have an entry per environment."""
-        rank = environment_rank[runs.environment.codes[chosen]]
-        self.order = sort_rows(chosen[np.lexsort((versions.of_run[chosen], rank))], runs.uid)
+        """`chosen` is sorted by UID. `environment_rank` and `stands_in` have an entry per environment."""
+        new_point = _differs_from_previous(runs.uid[chosen])
+        environment, version = runs.environment.codes[chosen], versions.of_run[chosen]
+        key = np.cumsum(new_point, dtype=np.int64)
+        for part, count in (
+            (environment_rank[environment], len(environment_rank)),
+            (version, len(versions.ids)),
+        ):
+            key *= count
+            key += part
+        moves = np.argsort(key, kind="stable")  # This is quick, since runs are mostly added in that order.
+        self.order = chosen[moves]
         """The position in `runs` of the run at each place."""
         self._runs, self._places = runs, np.arange(len(chosen), dtype=np.int32)
-        environment, version = runs.environment.codes[self.order], versions.of_run[self.order]
+        environment, version = environment[moves], version[moves]
         self._program = versions.programs[version]
-        new_point = _differs_from_previous(runs.uid[self.order])
         new_environment = new_point | _differs_from_previous(environment)
         new_version = new_environment | _differs_from_previous(version)
         self.point_start = self._last_marked(new_point)
@@ -105,7 +112,7 @@ class Lineage:
         """For a run that follows, the last marked run of its program in the first environment, or of any."""
         follows = self.follows[places]
         if not follows.any():
-            return np.full(len(places), NO_RUN)
+            return np.full_like(places, NO_RUN)
         first = among & (self.environment_start == self.point_start)
         found = self._last_marked(first)[places]
         if (self._program != self._program[0]).any():
@@ -119,7 +126,7 @@ class Lineage:
         latest = self._best_before(self.version_start[places])
         exists = latest >= self.environment_start[places]
         if not exists.any():
-            return np.full(len(latest), NO_RUN)
+            return np.full_like(places, NO_RUN)
         batches = batches_of(self._runs, self.order)
         if not any(batches.levels):
             return np.where(exists, latest, NO_RUN)

@@ -143,7 +143,7 @@ class Rows:
         return Lineage(self.runs, chosen, self.versions, self.environment_rank, self._stands_in)
 
     def _show_only(self, showing: Mask) -> None:
-        lineage = self._lineage(self.shown)
+        lineage = self._lineage(sort_rows(self.shown, self.runs.uid))
         marked = showing[lineage.order]
         places = np.flatnonzero(marked)
         places = places[np.argsort(lineage.order[places])]
@@ -156,16 +156,17 @@ class Rows:
         """Join the runs that share a row. Only the repeated points are sorted."""
         lineage = self._lineage(repeats)
         start = lineage.version_start if self.all_versions else lineage.environment_start
-        firsts = np.flatnonzero(start == np.arange(len(start)))
-        lasts = np.r_[firsts[1:], len(start)] - 1
+        firsts = start[start == np.arange(len(start), dtype=start.dtype)]
+        lasts = np.append(firsts[1:], np.int32(len(start))) - 1
         latest = lineage.latest(firsts, lasts)
         shown = lineage.shown(firsts, latest)
 
         # A row keeps the place of its first run.
         kept = np.ones(len(self.runs), bool)
         kept[repeats] = False
-        kept[lineage.order[firsts]] = True
-        row = (np.cumsum(kept, dtype=np.int32) - 1)[lineage.order[firsts]]
+        first_runs = lineage.order[firsts]
+        kept[first_runs] = True
+        row = np.cumsum(kept, dtype=np.int32)[first_runs] - 1
         self.shown = np.flatnonzero(kept).astype(np.int32)
         self.latest, self.original = self.shown.copy(), np.arange(len(self.shown), dtype=np.int32)
         self.run_count, self.reference = np.ones_like(self.shown), np.full_like(self.shown, NO_RUN)
@@ -190,7 +191,7 @@ def _ranks(first_use: Floats, stands_in: Mask) -> Ints:
 
 def _originals(lineage: Lineage, shown: Ints, rows: Ints) -> Ints:
     """For the rows that show the runs at these places, the row that each follows, or else itself."""
-    row_at = np.full(len(lineage.order), NO_RUN)
+    row_at = np.full(len(lineage.order), NO_RUN, rows.dtype)
     row_at[shown] = rows
     first = lineage.in_first_environment(shown, row_at != NO_RUN)
     return np.where(first == NO_RUN, rows, row_at[first])

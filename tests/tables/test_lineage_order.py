@@ -27,7 +27,7 @@ def test_runs_are_ordered_by_point_environment_version_time_and_id(seed):
     )
     versions, count = VersionOrder(runs, []), len(runs.environment.levels)
     ranks = np.arange(count)[::-1]
-    order = Lineage(runs, np.arange(len(runs)), versions, ranks, np.zeros(count, bool)).order
+    order = Lineage(runs, np.argsort(runs.uid), versions, ranks, np.zeros(count, bool)).order
 
     def key(row):
         started = -1 if np.isnan(runs.started[row]) else runs.started[row]
