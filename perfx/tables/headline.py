@@ -148,7 +148,7 @@ def _best(sheet: Sheet, metric: Dimension, points: Ints, scope: str) -> Headline
     best, worst = int(ranked[0]), int(points[badness.argmax()])
     among = " among the matches" if len(sheet.points) < len(table) else ""
     figure = f"{'highest' if higher else 'lowest'} {printable(metric.name)}{scope}{among}"
-    amount = show_value(float(values[best]), metric)
+    amount = str(show_value(float(values[best]), metric))
     if values[best] != table.numbers(metric.name)[best]:
         amount = f"{amount} less its waits"
     aside = ""
