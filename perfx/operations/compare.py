@@ -17,7 +17,7 @@ from perfx.stats.comparison import NOT_INTERLEAVED, TOLERANCE, Comparisons
 from perfx.stats.comparison_report import Report
 from perfx.storage.store import Store
 from perfx.tables.comparing.by_parameter import parameter_named, report_by
-from perfx.tables.comparing.selection import Selection
+from perfx.tables.comparing.compared_runs import ComparedRuns
 from perfx.tables.comparing.sides import choose_sides, whole_table
 from perfx.tables.comparing.two_sides import report_on
 from perfx.tables.loading import split_address
@@ -96,7 +96,7 @@ def compare_versions(
 ) -> Report:
     """Runs of some points in one version, against runs of the same points in another."""
     stored = store.experiment(experiment)
-    old, new = (Selection.of_runs(experiment, stored, runs).versioned() for runs in (baseline, candidate))
+    old, new = (ComparedRuns.of_runs(experiment, stored, runs).versioned() for runs in (baseline, candidate))
     return report_on(old, new, whole=True)
 
 
@@ -111,7 +111,7 @@ def compare_hosts(store: Store, result: "Result") -> list[Report]:
         for run in sorted(runs, key=lambda run: places.get(run.version, -1)):
             by_host[str(run.environment["host"])][run.uid] = run
         sides = [
-            Selection.of_runs(host, experiment, list(points.values()))
+            ComparedRuns.of_runs(host, experiment, list(points.values()))
             for host, points in by_host.items()
             if any(run.status == "ok" for run in points.values())
         ]

@@ -17,7 +17,7 @@ from perfx.stats.comparison_report import Report
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.tables.comparing.by_parameter import report_by
-from perfx.tables.comparing.selection import Selection
+from perfx.tables.comparing.compared_runs import ComparedRuns
 from perfx.tables.comparing.sides import ONE_STAND_IN
 from perfx.tables.comparing.two_sides import report_on
 from perfx.tables.loading import split_address
@@ -99,7 +99,7 @@ def _report_again(
         # The title's host or run is no longer the one that is meant.
         name, _ = split_address(store, title.partition(" (")[0])
         experiment = store.experiment(points[0].experiment)
-        sides.append(Selection.of_runs(name, experiment, _runs_of(points, result)).versioned())
+        sides.append(ComparedRuns.of_runs(name, experiment, _runs_of(points, result)).versioned())
     return report_on(
         sides[0], sides[1], metric, report.tolerance, whole=bool(report.means), better=report.metric.better
     )

@@ -16,14 +16,14 @@ from perfx.stats.comparison_report import OtherChange
 from perfx.stats.disturbance import WAIT
 from perfx.stats.log_samples import Side
 from perfx.stats.measurements import Measurements
-from perfx.tables.comparing.selection import Selection
+from perfx.tables.comparing.compared_runs import ComparedRuns
 
 OTHERS_ALPHA = 0.005
 """The chance of a false alarm that all the other metrics share. It fits in what the main one leaves of 5%."""
 
 
 def other_changes(
-    a: Selection, b: Selection, main: Dimension, labels: Sequence[str], tolerance: float
+    a: ComparedRuns, b: ComparedRuns, main: Dimension, labels: Sequence[str], tolerance: float
 ) -> list[OtherChange]:
     """Find the clear changes in the other metrics. Each run of `a` is against that at its place in `b`."""
     metrics = _shared_metrics(a, b, main)
@@ -43,7 +43,7 @@ def other_changes(
     return changes
 
 
-def _shared_metrics(a: Selection, b: Selection, main: Dimension) -> list[Dimension]:
+def _shared_metrics(a: ComparedRuns, b: ComparedRuns, main: Dimension) -> list[Dimension]:
     """A counter is taken only if it has a direction, which leaves out a harness's count of iterations."""
     units = {each.name: each.unit for each in a.experiment.dimensions if each.measured}
     return [
@@ -56,7 +56,7 @@ def _shared_metrics(a: Selection, b: Selection, main: Dimension) -> list[Dimensi
     ]
 
 
-def stored_findings(side: Selection, names: list[str]) -> list[str]:
+def stored_findings(side: ComparedRuns, names: list[str]) -> list[str]:
     """Name each kind of finding once, by the first of the side's runs that has it."""
     rows = side.rows
     details = side.runs.details[rows].pruned()

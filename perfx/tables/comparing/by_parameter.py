@@ -16,7 +16,7 @@ from perfx.stats.log_samples import Side
 from perfx.stats.matching import told_apart
 from perfx.tables.cells import spelled
 from perfx.tables.comparing.besides import other_changes, stored_findings
-from perfx.tables.comparing.selection import BROKEN, Selection
+from perfx.tables.comparing.compared_runs import BROKEN, ComparedRuns
 from perfx.tables.comparing.two_sides import varying
 from perfx.tables.scope import Scope
 
@@ -31,7 +31,7 @@ def report_by(
     """`listed` has the values in the recipe's order. Others come in the order in which they were stored."""
     table, metric = scope.table, scope.table.dimension(scope.metric)
     metric = replace(metric, better=better or direction_of(metric))
-    points = Selection.of_rows(table.experiment.name, table, scope.rows)
+    points = ComparedRuns.of_rows(table.experiment.name, table, scope.rows)
     runs, better = points.runs, metric.better or "lower"
     others = varying(points, points, [name for name in table.experiment.parameter_names if name != parameter])
     equal = _to_keep_equal(points, parameter, others, table.workloads)
@@ -100,14 +100,16 @@ def parameter_named(scope: Scope, typed: str) -> str:
     return name
 
 
-def _to_keep_equal(points: Selection, parameter: str, others: list[str], workloads: list[str]) -> list[str]:
+def _to_keep_equal(
+    points: ComparedRuns, parameter: str, others: list[str], workloads: list[str]
+) -> list[str]:
     """All the others, unless they only follow from the value and the workload, as SPEC's flags do."""
     own = [name for name in others if name in workloads]
     return own if told_apart(points.side, [parameter, *own]) else others
 
 
 def _by_value(
-    points: Selection, parameter: str, equal: list[str], listed: Sequence[Value]
+    points: ComparedRuns, parameter: str, equal: list[str], listed: Sequence[Value]
 ) -> list[tuple[Value, dict[int, int]]]:
     """Each value with its runs, by a number that stands for the other parameters' values."""
     runs, rows = points.runs, points.rows

@@ -15,7 +15,7 @@ from perfx.core.uid import ids_from_text
 from perfx.stats.log_samples import batches_of
 from perfx.storage.address import locate, looks_like_uid
 from perfx.storage.store import Store
-from perfx.tables.comparing.selection import BROKEN, Selection
+from perfx.tables.comparing.compared_runs import BROKEN, ComparedRuns
 from perfx.tables.lineage import NO_RUN
 from perfx.tables.loading import rows_of_part, split_address
 from perfx.tables.narrowing import narrowed, runs_called
@@ -27,8 +27,8 @@ _MOST_RUNS = 100
 
 
 class Sides(NamedTuple):
-    baseline: Selection
-    candidate: Selection
+    baseline: ComparedRuns
+    candidate: ComparedRuns
     whole: bool
     """Whether they are experiments, and not points."""
 
@@ -46,7 +46,7 @@ def choose_sides(store: Store, baseline: str, candidate: str | None = None, wher
         raise PerfxError("--where chooses among the points of experiments. Leave it out to compare points.")
     table_of = cache(partial(whole_table, store))  # Both sides are often of one experiment.
 
-    def choices(text: str) -> list[Selection]:
+    def choices(text: str) -> list[ComparedRuns]:
         if not whole:
             return _each_run(store, text)
         name, at = split_address(store, text)
@@ -64,17 +64,17 @@ def choose_sides(store: Store, baseline: str, candidate: str | None = None, wher
         if a.facts.get("stand_in") == b.facts.get("stand_in")
     ]
     reason = "both name the same runs" if pairs else ONE_STAND_IN
-    pairs = [(a, b) for a, b in pairs if not a.selection.has_same_runs(b.selection)]
+    pairs = [(a, b) for a, b in pairs if not a.side.has_same_runs(b.side)]
     if not pairs:
         raise PerfxError(f"There is nothing to compare in {baseline} and {candidate}: {reason}.")
-    a, b = (choice.selection for choice in max(pairs, key=lambda pair: _preference(*pair, whole=whole)))
+    a, b = (choice.side for choice in max(pairs, key=lambda pair: _preference(*pair, whole=whole)))
     if whole:
         a, b = _in_one_program(table_of(a.experiment.name), a, b)
         a, b = _interleaved_with(a, b), _interleaved_with(b, a)
     return _filtered(a.versioned(), b.versioned(), where)._replace(whole=whole)
 
 
-def _filtered(a: Selection, b: Selection, where: str) -> Sides:
+def _filtered(a: ComparedRuns, b: ComparedRuns, where: str) -> Sides:
     return Sides(a.where(where), b.where(where), whole=True) if where else Sides(a, b, whole=True)
 
 
@@ -93,7 +93,7 @@ def _names_experiment(store: Store, text: str) -> bool:
     return False
 
 
-def _by_environment(text: str, whole: Table, at: Sequence[str]) -> list[Selection]:
+def _by_environment(text: str, whole: Table, at: Sequence[str]) -> list[ComparedRuns]:
     """In each environment, the rows of its newest program."""
     table, chosen = narrowed(whole, at)
     counted = ~table.runs.excluded[table.rows.shown]
@@ -103,13 +103,13 @@ def _by_environment(text: str, whole: Table, at: Sequence[str]) -> list[Selectio
     newest: dict[int, Ints] = {}
     for group in table.by_environment(rows):
         newest.setdefault(int(table.rows.environment.codes[group[0]]), group)
-    choices = [Selection.of_rows(text, table, group) for group in newest.values()]
+    choices = [ComparedRuns.of_rows(text, table, group) for group in newest.values()]
     if len(choices) == 1:
         return choices
     return [choice._replace(place=environment_name(choice.facts)) for choice in choices]
 
 
-def _newest_versions(text: str, newest: list[Selection]) -> tuple[Selection, Selection]:
+def _newest_versions(text: str, newest: list[ComparedRuns]) -> tuple[ComparedRuns, ComparedRuns]:
     """The rows of the newest version, each against its run in the version before."""
     pairs = []
     for new in newest:
@@ -129,7 +129,7 @@ def _newest_versions(text: str, newest: list[Selection]) -> tuple[Selection, Sel
     return max(pairs, key=lambda pair: _preference(*map(_Choice.of, pair), whole=True))
 
 
-def _not_remeasured(new: Selection, version: int) -> Ints:
+def _not_remeasured(new: ComparedRuns, version: int) -> Ints:
     """A run for each point that succeeded in this version, but has no run on the new side."""
     runs = new.runs
     there = new.in_environment(runs.environment) & (new.versions.of_run == version)
@@ -138,7 +138,7 @@ def _not_remeasured(new: Selection, version: int) -> Ints:
     return np.sort(rows[np.unique(runs.uid[rows], return_index=True)[1]])
 
 
-def _point(store: Store, text: str) -> tuple[Selection, Rows]:
+def _point(store: Store, text: str) -> tuple[ComparedRuns, Rows]:
     """The point's runs that the text names, oldest first, and the table's rows for the point."""
     address, at = split_address(store, text)
     name, uid = locate(store, address)
@@ -155,11 +155,11 @@ def _point(store: Store, text: str) -> tuple[Selection, Rows]:
     if not (runs.status[chosen] == OK).any():
         raise PerfxError(f"{text} has no successful run, so it cannot be compared.")
     rows = np.flatnonzero(chosen)
-    selection = Selection(text, experiment, runs, every.versions, rows, every.reference[rows], rows)
-    return selection, every.part(runs.take(rows))
+    side = ComparedRuns(text, experiment, runs, every.versions, rows, every.reference[rows], rows)
+    return side, every.part(runs.take(rows))
 
 
-def _each_run(store: Store, text: str) -> list[Selection]:
+def _each_run(store: Store, text: str) -> list[ComparedRuns]:
     """Each successful run. Where a later version broke, that failure goes with it."""
     point, folded = _point(store, text)
     shown = {folded.environment.at(row): point.rows[folded.shown[row]] for row in range(len(folded))}
@@ -169,7 +169,7 @@ def _each_run(store: Store, text: str) -> list[Selection]:
     ]
 
 
-def _against_reference(store: Store, text: str) -> tuple[Selection, Selection]:
+def _against_reference(store: Store, text: str) -> tuple[ComparedRuns, ComparedRuns]:
     """Of the point's rows that have a change, the one that was measured last."""
     point, folded = _point(store, text)
     places = [place for place in folded.shown.tolist() if point.references[place] != NO_RUN]
@@ -186,9 +186,9 @@ def _against_reference(store: Store, text: str) -> tuple[Selection, Selection]:
 
 
 class _Choice(NamedTuple):
-    """A selection that could be a side, with what is asked of it for each of its many pairings."""
+    """Runs that could be a side, with what is asked of it for each of its many pairings."""
 
-    selection: Selection
+    side: ComparedRuns
     facts: Environment
     size: int
     version: int
@@ -198,7 +198,7 @@ class _Choice(NamedTuple):
     disturbed: bool
 
     @classmethod
-    def of(cls, side: Selection) -> "_Choice":
+    def of(cls, side: ComparedRuns) -> "_Choice":
         runs, rows = side.runs, side.rows
         # Failures count, or else an older environment's runs would be chosen over those of one that broke.
         size = np.count_nonzero(np.isin(runs.status[rows], [OK, *BROKEN]))
@@ -216,13 +216,13 @@ def _preference(a: _Choice, b: _Choice, *, whole: bool) -> tuple[object, ...]:
     interleaved = bool(a.batch) and a.batch == b.batch
     # An older interleaved pair says nothing of a newer run, so the newest decides.
     newest, oldest = max(a.started, b.started), min(a.started, b.started)
-    if a.version != b.version and a.selection.experiment.name == b.selection.experiment.name:
+    if a.version != b.version and a.side.experiment.name == b.side.experiment.name:
         newest = (a if a.version > b.version else b).started
     trusted = whole or interleaved or not (a.disturbed or b.disturbed)
     return own, size, same_host, a.program == b.program, versions, trusted, newest, interleaved, oldest
 
 
-def _in_one_program(whole: Table, a: Selection, b: Selection) -> tuple[Selection, Selection]:
+def _in_one_program(whole: Table, a: ComparedRuns, b: ComparedRuns) -> tuple[ComparedRuns, ComparedRuns]:
     """Two hosts are compared in the newest program that both have, if there is one and none was named."""
     if a.experiment.name != b.experiment.name or a.program == b.program or a.names_version or b.names_version:
         return a, b
@@ -232,22 +232,22 @@ def _in_one_program(whole: Table, a: Selection, b: Selection) -> tuple[Selection
         return a, b
     table = whole.as_of(max(shared))
 
-    def as_it_was(side: Selection) -> Selection:
+    def as_it_was(side: ComparedRuns) -> ComparedRuns:
         rows = np.flatnonzero(
             side.in_environment(table.rows.environment) & (table.rows.program == max(shared))
         )
-        return Selection.of_rows(side.name, table, rows)._replace(place=side.place)
+        return ComparedRuns.of_rows(side.name, table, rows)._replace(place=side.place)
 
     return as_it_was(a), as_it_was(b)
 
 
-def _interleaved_with(side: Selection, other: Selection) -> Selection:
+def _interleaved_with(side: ComparedRuns, other: ComparedRuns) -> ComparedRuns:
     """Where the other side's change is against a run of this side's version, take that run."""
     if side.experiment.name != other.experiment.name or side.version >= other.version:
         return side
 
-    def identities(selection: Selection, rows: Ints) -> list[tuple[object, ...]]:
-        runs = selection.runs
+    def identities(of: ComparedRuns, rows: Ints) -> list[tuple[object, ...]]:
+        runs = of.runs
         parts = (runs.uid[rows].tolist(), runs.environment[rows].tolist(), runs.version[rows].tolist())
         return list(zip(*parts, strict=True))
 

@@ -17,14 +17,14 @@ from perfx.stats.log_samples import Side
 from perfx.stats.matching import Matching, match_points, told_apart
 from perfx.stats.measurements import Measurements
 from perfx.tables.comparing.besides import other_changes, stored_findings
-from perfx.tables.comparing.selection import BROKEN, Selection
+from perfx.tables.comparing.compared_runs import BROKEN, ComparedRuns
 from perfx.tables.rows import Rows
 from perfx.tables.table import Table
 
 
 def report_on(
-    a: Selection,
-    b: Selection,
+    a: ComparedRuns,
+    b: ComparedRuns,
     metric_name: str = "",
     tolerance: float = TOLERANCE,
     *,
@@ -76,7 +76,7 @@ def report_on(
     )
 
 
-def varying(a: Selection, b: Selection, names: list[str]) -> list[str]:
+def varying(a: ComparedRuns, b: ComparedRuns, names: list[str]) -> list[str]:
     def varies(name: str) -> bool:
         levels: set[Value] = set()
         for side in (a, b):
@@ -94,12 +94,12 @@ def _labels(olds: Spliced, news: Spliced) -> Sequence[str]:
     return [old if old == new else f"{old} → {new}" for old, new in zip(olds, news, strict=True)]
 
 
-def _unmatched(side: Selection, matched: Ints, names: list[str]) -> list[str]:
+def _unmatched(side: ComparedRuns, matched: Ints, names: list[str]) -> list[str]:
     unmatched = (side.runs.status[side.rows] == OK) & ~np.isin(side.rows, matched)
     return list(side.labels(side.rows[unmatched], names))
 
 
-def _failed_besides(side: Selection, compared: Ints, matched: Ints) -> list[int]:
+def _failed_besides(side: ComparedRuns, compared: Ints, matched: Ints) -> list[int]:
     """Find the later runs that broke or left a newer version unmeasured, and new points that broke."""
     status, version = side.runs.status, side.versions.of_run
     is_compared = np.isin(side.rows, compared)
@@ -110,7 +110,7 @@ def _failed_besides(side: Selection, compared: Ints, matched: Ints) -> list[int]
     return [*since.tolist(), *new.tolist()]
 
 
-def _metric(a: Selection, b: Selection, name: str, better: Direction | None) -> Dimension:
+def _metric(a: ComparedRuns, b: ComparedRuns, name: str, better: Direction | None) -> Dimension:
     tables = [Table(side.experiment, Rows(side.runs.take(side.rows[:1]))) for side in (a, b)]
     if not (name := name or tables[0].main_metric):
         raise PerfxError(f"{a.experiment.name} has no metric to compare.")
@@ -130,7 +130,7 @@ def _metric(a: Selection, b: Selection, name: str, better: Direction | None) -> 
     return replace(first, better=better or second.better or direction_of(first))
 
 
-def _matched(a: Selection, b: Selection, *, whole: bool) -> tuple[Matching, list[str]]:
+def _matched(a: ComparedRuns, b: ComparedRuns, *, whole: bool) -> tuple[Matching, list[str]]:
     """Return the runs that stand against each other, and the parameters in which they may differ."""
     one_experiment = a.experiment.name == b.experiment.name
     if len(a.rows) == len(b.rows) == 1 and not (whole and one_experiment):

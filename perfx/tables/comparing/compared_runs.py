@@ -27,7 +27,7 @@ BROKEN = [
 """The statuses that are the program's own fault."""
 
 
-class Selection(NamedTuple):
+class ComparedRuns(NamedTuple):
     """Some runs of an experiment. `rows`, `references` and `latest` are positions in `runs`."""
 
     name: str
@@ -43,26 +43,26 @@ class Selection(NamedTuple):
     """The environment's name, where `name` leaves several possible."""
 
     @classmethod
-    def of_rows(cls, name: str, table: Table, rows: Ints) -> "Selection":
+    def of_rows(cls, name: str, table: Table, rows: Ints) -> "ComparedRuns":
         of = table.rows
         return cls(
             name, table.experiment, of.runs, of.versions, of.shown[rows], of.reference[rows], of.latest[rows]
         )
 
     @classmethod
-    def of_runs(cls, name: str, experiment: Experiment, runs: Sequence[Run]) -> "Selection":
+    def of_runs(cls, name: str, experiment: Experiment, runs: Sequence[Run]) -> "ComparedRuns":
         table, rows = RunTable.of(runs), np.arange(len(runs))
         versions = VersionOrder(table, experiment.versions)
         return cls(name, experiment, table, versions, rows, np.full(len(rows), NO_RUN), rows)
 
-    def with_runs(self, rows: Ints) -> "Selection":
+    def with_runs(self, rows: Ints) -> "ComparedRuns":
         return self._replace(rows=rows, references=np.full(len(rows), NO_RUN), latest=rows)
 
-    def only(self, place: int) -> "Selection":
+    def only(self, place: int) -> "ComparedRuns":
         one = slice(place, place + 1)
         return self._replace(rows=self.rows[one], references=self.references[one], latest=self.latest[one])
 
-    def where(self, condition: str) -> "Selection":
+    def where(self, condition: str) -> "ComparedRuns":
         """Keep the runs that match a filter."""
         own = self.runs.take(self.rows)
         table = Table(self.experiment, Rows(own, self.experiment.versions, showing=np.ones(len(own), bool)))
@@ -71,7 +71,7 @@ class Selection(NamedTuple):
             raise PerfxError(f"No point of {self.title} matches {condition}.")
         return self._replace(rows=self.rows[kept], references=self.references[kept], latest=self.latest[kept])
 
-    def versioned(self) -> "Selection":
+    def versioned(self) -> "ComparedRuns":
         """With the version in its name, if the experiment has several and the name gives none."""
         places = np.flatnonzero(np.bincount(self.versions.of_run[self.rows])).tolist()
         if self.names_version or len(self.experiment.versions) < 2 or places == [0]:
@@ -80,7 +80,7 @@ class Selection(NamedTuple):
             return self._replace(name=f"{self.name} (each point's version before)")
         return self._replace(name=f"{self.name}@{self.versions.names[self.version]}")
 
-    def has_same_runs(self, other: "Selection") -> bool:
+    def has_same_runs(self, other: "ComparedRuns") -> bool:
         same_ids = np.array_equal(self.runs.id[self.rows], other.runs.id[other.rows])
         return same_ids and self.experiment.name == other.experiment.name
 
