@@ -1,6 +1,5 @@
 """Writing a first recipe, and binding a recipe to an experiment."""
 
-import itertools
 import json
 import os
 import re
@@ -14,7 +13,7 @@ from perfx.core.errors import PerfxError
 from perfx.core.files import write_whole
 from perfx.core.recipe import Origin
 from perfx.core.recipe_check import check_recipe
-from perfx.core.text import suggested
+from perfx.core.text import numbered, suggested
 from perfx.measuring.harnesses.imported import WHOLE_PROCESS
 from perfx.measuring.rerun import stored_points
 from perfx.measuring.source import Source
@@ -125,7 +124,7 @@ def attach(store: Store, experiment: str, path: Path, *, stand_in: bool = False)
 def free_recipe_path(experiment: str) -> Path:
     """A file in the current folder that is named after the experiment, and does not exist."""
     stem = re.sub(r"[^\w.-]+", "-", experiment).strip(".-")[:60] or "recipe"
-    names = (f"{stem}.toml" if number == 1 else f"{stem}-{number}.toml" for number in itertools.count(1))
+    names = (f"{name}.toml" for name in numbered(stem))
     return Path(next(name for name in names if not os.path.lexists(name)))
 
 
