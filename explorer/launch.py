@@ -25,7 +25,9 @@ def load(
         name = store.name_of(experiment_id)
         if name is None:
             raise PerfxError("The experiment was deleted.")
-        return Workspace.load(store, name, place, earlier)
+        workspace = Workspace.load(store, name, place, earlier)
+    _ = workspace.table.best, workspace.table.runs.offsets  # These are cached, so drawing finds them ready.
+    return workspace
 
 
 def make_app(store: Store, name: str = "") -> "Explorer":
@@ -59,6 +61,6 @@ def explore(store: Store, name: str = "", messages: tuple[str, ...] = ()) -> int
     for message in messages:
         app.tell(message)
     _tolerate_stray_bytes()
-    start_collecting()
+    app.call_after_refresh(start_collecting)
     app.run()
     return app.return_code or 0

@@ -7,7 +7,6 @@ from rich.text import Text
 from textual.geometry import Size
 
 from perfx.core.text import fit
-from perfx.explorer.theme_colours import ThemeColours
 from perfx.explorer.widgets.lines import explorer_of, set_titles
 from perfx.explorer.widgets.menu import Item, Menu
 from perfx.storage.store import Listing
@@ -37,17 +36,17 @@ class ExperimentList(Menu, can_focus=True):
     def allow_focus(self) -> bool:
         return bool(self.size)
 
-    def on_resize(self) -> None:
-        self.follow()
-
     def follow(self) -> None:
-        app, room = explorer_of(self), self.size.width - 2
+        app = explorer_of(self)
         current = app.watcher.opening or (app.workspace.name if app.workspace else "")
-        if (app.listing, current, app.colours, room) != self._filled_for:
-            self._filled_for = (app.listing, current, app.colours, room)
+        if (app.listing, current, app.colours) != self._filled_for:
+            self._filled_for = (app.listing, current, app.colours)
             set_titles(self, _TITLE)
-            items = [Item(entry.name, partial(_line, entry, room, app.colours)) for entry in app.listing]
-            self.fill(items, current)
+            self.fill([Item(entry.name, partial(self._line, entry)) for entry in app.listing], current)
+
+    def _line(self, entry: Listing) -> Text:
+        name = fit(entry.name, self.size.width - 2 - len(_count(entry)))
+        return Text.assemble(name, (_count(entry), explorer_of(self).colours.faint))
 
     def on_menu_clicked(self) -> None:
         if self.value:
@@ -57,10 +56,6 @@ class ExperimentList(Menu, can_focus=True):
         self.call_later(self.on_menu_clicked)
 
     on_mouse_scroll_up = on_mouse_scroll_down
-
-
-def _line(entry: Listing, room: int, colours: ThemeColours) -> Text:
-    return Text.assemble(fit(entry.name, room - len(_count(entry))), (_count(entry), colours.faint))
 
 
 def _count(entry: Listing) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
 from textual.content import Content
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -28,6 +29,7 @@ def strip_of(widget: Widget, line: Text, width: int) -> Strip:
 class Lines(Widget):
     ALLOW_SELECT = False
     lines: Sequence[Text] = ()
+    blank: Strip
 
     def show(self, lines: Sequence[Text]) -> None:
         # Two texts are equal even if their styles as a whole differ.
@@ -35,8 +37,13 @@ class Lines(Widget):
             self.lines = lines
             self.refresh()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # The style is worked out from every ancestor, so not once for each empty line.
+        self.blank = Strip.blank(self.size.width, self.rich_style)
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        return strip_of(self, self.lines[y] if y < len(self.lines) else Text(), self.size.width)
+        return strip_of(self, self.lines[y], self.size.width) if y < len(self.lines) else self.blank
 
 
 def set_titles(widget: Widget, title: str | Content, subtitle: str = "") -> None:

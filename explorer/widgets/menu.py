@@ -60,7 +60,7 @@ class Menu(Lines):
         highest = 0 if self.index == 1 and self.items[0].heading else self.index
         self._top = max(0, min(self._top, highest, len(self.items) - height), self.index - height + 1)
         if (number := self._top + y) >= len(self.items):
-            return strip_of(self, Text(), self.size.width)
+            return self.blank
         current = number == self.index
         text = self.items[number].text
         line = Text.assemble(("▸" if current else " ", colours.accent), text() if callable(text) else text)
