@@ -164,6 +164,8 @@ class Explorer(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         """Each key is dealt with before the next is read, so that keys typed ahead land where they should."""
+        if isinstance(event, events.InputEvent):
+            self.large_frames.note_input()
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
         elif self.dialogs:

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import sys
+import time
 from contextlib import suppress
 from weakref import WeakSet
 
@@ -12,6 +13,8 @@ from perfx.tables.table import Table
 
 _M_ARENA_MAX = -8
 _MANY_RUNS = 100_000
+_PAUSE_SECONDS = 1
+_MOST_DELAY_SECONDS = 4
 
 
 def share_one_heap() -> None:
@@ -32,10 +35,16 @@ class LargeFrames:
     """Frees the large tables and groupings that are no longer shown.
 
     Each is part of a cycle. Python counts objects and not bytes, so it would let gigabytes of them pile up.
+    Finding them stops the screen for about 0.1 s, so that waits a few seconds for the user to pause.
     """
 
     def __init__(self) -> None:
         self._seen: WeakSet[Frame] = WeakSet()
+        self._last_input = 0.0
+        self._unused_since: float | None = None
+
+    def note_input(self) -> None:
+        self._last_input = time.monotonic()
 
     def note(self, workspace: Workspace | None) -> None:
         if workspace and len(workspace.table.runs) > _MANY_RUNS:
@@ -44,8 +53,14 @@ class LargeFrames:
     def free_all_but(self, workspace: Workspace | None) -> None:
         shown = {workspace.table, workspace.sheet.frame} if workspace else set()
         unused = {type(frame) for frame in self._seen if frame not in shown}
+        if not unused:
+            return
+        now = time.monotonic()
+        self._unused_since = self._unused_since or now
+        if now - self._last_input < _PAUSE_SECONDS and now - self._unused_since < _MOST_DELAY_SECONDS:
+            return
         if Table in unused:  # The first table was frozen with the modules.
             gc.unfreeze()
-        if unused:
-            gc.collect()
-            self._seen.intersection_update(shown)
+        gc.collect()
+        self._seen.intersection_update(shown)
+        self._unused_since = None

@@ -2,9 +2,12 @@
 
 import gc
 import weakref
+from functools import partial
+
+import pytest
 
 from perfx.explorer import app as app_module
-from perfx.explorer import housekeeping
+from perfx.explorer import housekeeping, launch
 from perfx.explorer.screens.answer import AnswerReader
 from perfx.render.document import Answer, Grid, Section
 
@@ -41,6 +44,37 @@ async def test_a_large_experiment_is_freed_once_another_is_open(explore, samples
             await user.until(lambda: first() is None)
         finally:
             gc.unfreeze()
+
+
+@pytest.mark.parametrize(("pause", "most_delay"), [(0, 1000), (1000, 0)])
+async def test_freeing_waits_for_a_pause_but_not_for_ever(explore, samples, monkeypatch, pause, most_delay):
+    monkeypatch.setattr(housekeeping, "_MANY_RUNS", 0)
+    monkeypatch.setattr(housekeeping, "_PAUSE_SECONDS", 1000)
+    monkeypatch.setattr(housekeeping, "_MOST_DELAY_SECONDS", 1000)
+    async with explore() as user:
+        await user.settled()
+        first = weakref.ref(user.opened.table)
+        gc.freeze()
+        try:
+            await user.press("]")
+            await user.until(lambda: user.opened.table is not first())
+            await user.settled()
+            user.app.large_frames.free_all_but(user.opened)
+            assert first() is not None
+            monkeypatch.setattr(housekeeping, "_PAUSE_SECONDS", pause)
+            monkeypatch.setattr(housekeeping, "_MOST_DELAY_SECONDS", most_delay)
+            await user.until(lambda: first() is None)
+        finally:
+            gc.unfreeze()
+
+
+def test_collecting_garbage_begins_once_the_table_is_laid_out(store, samples, monkeypatch):
+    app = launch.make_app(store)
+    monkeypatch.setattr(launch, "make_app", lambda *_: app)
+    monkeypatch.setattr(launch, "start_collecting", lambda: app.exit(app.table_pane.grid.size))
+    monkeypatch.setattr(app, "run", partial(app.run, headless=True))
+    assert launch.explore(store) == 0
+    assert app.return_value.height > 5
 
 
 async def test_a_comparison_of_thousands_of_points_is_summed_up(explore, perfx, tmp_path):
