@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 import textwrap
 from typing import TextIO
@@ -18,7 +17,11 @@ _COMMAND = re.compile(r"`[^`]*`|(?<=: )perfx .*|^\s.*")
 
 def terminal_width(stream: TextIO) -> int | None:
     """Return how many columns the stream's terminal has, or None for a pipe or a file."""
-    return max(_NARROWEST, shutil.get_terminal_size().columns) if stream.isatty() else None
+    if not stream.isatty():
+        return None
+    import shutil
+
+    return max(_NARROWEST, shutil.get_terminal_size().columns)
 
 
 def takes_colour(stream: TextIO) -> bool:

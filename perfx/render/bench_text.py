@@ -1,7 +1,5 @@
 """A bench's runs for people: a few lines each, with the samples' distribution."""
 
-from statistics import median
-
 import numpy as np
 
 from perfx.core.columns import Floats
@@ -11,6 +9,7 @@ from perfx.core.run_table import RunTable
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.render.styled import Styled, bars, joined, painted
+from perfx.stats.measurements import Measurements
 from perfx.tables.history import run_cells
 
 _BINS = 24
@@ -33,7 +32,8 @@ def run_summary(title: str, run: Run, counters: list[str]) -> list[str]:
     ]
     if run.status != "ok":
         return [*lines, Styled("  ", (run.outcome, "bad"), f" ({counted(len(run.samples), 'sample')})")]
-    [(_, cell)] = run_cells(RunTable.of([run]), STANDARD_METRICS["time"], "median")
+    table = RunTable.of([run])
+    [(_, cell)] = run_cells(table, STANDARD_METRICS["time"], "median")
     times = np.array(run.values("time"))
     low, high = (format_quantity(float(time), "s") for time in (times.min(), times.max()))
     spread = (
@@ -43,14 +43,18 @@ def run_summary(title: str, run: Run, counters: list[str]) -> list[str]:
     units = {name: dimension.unit for name, dimension in STANDARD_METRICS.items()}
     units |= {"gpu_power": "W", "cpu_clock": "s", "task_clock": "s"}
     beside = [
-        f"{label} {format_quantity(median(values), units.get(name, ''))}"
+        f"{label} {format_quantity(_median(table, name), units.get(name, ''))}"
         for name, label in (_BESIDE | {name: name for name in counters}).items()
-        if (values := run.values(name))
+        if run.values(name)
     ]
     lines.append(painted(f"  {' · '.join(beside)}", "faint"))
     lines += [f"  {name}: {run.details.unknown[name]}" for name in counters if name in run.details.unknown]
     lines += [f"  {name}: {scaling_note(share)}" for name, share in run.details.scaled_counters.items()]
     return lines
+
+
+def _median(table: RunTable, metric: str) -> float:
+    return float(Measurements(table, metric).centre("median")[0])
 
 
 def scaling_note(share: float) -> str:

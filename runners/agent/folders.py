@@ -12,23 +12,21 @@ import os
 import shutil
 import stat
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Callable
 
 from .processes import children
-from .trees import Listing, copy_tree, listing
+from .trees import copy_tree, listing
 
 
-@dataclass
 class _SharedCopy:
-    source: str
-    source_listing: Listing
-    path: str
-    listing: Listing
-    guest: str | None = None
-    """The point whose turn it is."""
-    adds_to_source: dict[str, bool] = field(default_factory=dict)
-    """For each point that has had a turn, whether it added files to the source."""
+    def __init__(self, source: str, path: str) -> None:
+        """Copy the source to the path."""
+        self.source, self.source_listing = source, listing(source)
+        self.path, self.listing = path, copy_tree(source, path)
+        self.guest: str | None = None
+        """The point whose turn it is."""
+        self.adds_to_source: dict[str, bool] = {}
+        """For each point that has had a turn, whether it added files to the source."""
 
 
 class Folders:
@@ -81,7 +79,7 @@ class Folders:
         source = self._sources[key]
         if source not in self._copies:
             path = self._new_path()
-            self._copies[source] = _SharedCopy(source, listing(source), path, copy_tree(source, path))
+            self._copies[source] = _SharedCopy(source, path)
         self._last = self._copies[source]
         self._last.guest = key
         for path, waiting in self._aside.pop(key, {}).items():
