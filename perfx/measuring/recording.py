@@ -1,8 +1,8 @@
 """Writing runs to the store while they are measured."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from perfx.core.dimension import Dimension
@@ -22,8 +22,7 @@ from perfx.storage.adding import create_or_extend
 from perfx.storage.store import Store
 
 
-@dataclass(frozen=True)
-class StoreSetup:
+class StoreSetup(Struct, frozen=True):
     """What the store must hold before a plan's runs can be written."""
 
     plan: Plan

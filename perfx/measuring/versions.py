@@ -6,7 +6,7 @@ outside those are as an earlier version saw them, so the version is settled once
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from hashlib import sha256
 from itertools import count
 
@@ -24,15 +24,14 @@ from perfx.storage.store import Store
 _ID_DIGITS = 16
 
 
-@dataclass(frozen=True)
-class Settled:
+class Settled(msgspec.Struct, frozen=True):
     """A version of an experiment, with what the store must be told of it before its first run."""
 
     experiment: str
     version: Version
     source: Source | None = None
     """None for a stored version that is measured as recorded."""
-    inputs: Inputs = field(default_factory=dict)
+    inputs: Inputs = {}
     later_commits: frozenset[str] = frozenset()
     """The version stands before any version of these commits."""
 
