@@ -1,7 +1,6 @@
 """Connecting to the store's file in the way that its place allows: local, on a network, or read-only."""
 
 import os
-import re
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -15,7 +14,6 @@ from perfx.core.files import STORE_APPLICATION_ID
 
 BUSY_SECONDS = 60
 PAGE_SIZE = "PRAGMA page_size = 16384"
-_MOUNTS = Path("/proc/self/mounts")
 # WAL needs memory that all its users share (sqlite.org/wal.html), so it is only for kinds known to be local.
 _LOCAL_KINDS = {
     *("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "jfs", "reiserfs", "ecryptfs"),
@@ -37,23 +35,11 @@ def can_write(path: Path) -> bool:
 @cache
 def is_local(path: Path) -> bool:
     """Whether this path, which has no links in it, is on a file system that no other machine mounts."""
-    kinds = _kinds_by_mount_point()
+    import psutil
+
+    kinds = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
     nearest = next((str(place) for place in (path, *path.parents) if str(place) in kinds), "")
     return kinds.get(nearest) in _LOCAL_KINDS
-
-
-def _kinds_by_mount_point() -> dict[str, str]:
-    """Every command asks this, and on Linux reading the table takes far less time than importing psutil."""
-    if not _MOUNTS.exists():
-        import psutil
-
-        return {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
-    kinds = {}
-    for line in _MOUNTS.read_bytes().split(b"\n")[:-1]:
-        _, escaped, kind, *_ = os.fsdecode(line).split(" ")
-        # A space, a tab, a line break or a backslash is written in octal, as fstab(5) describes.
-        kinds[re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), escaped)] = kind
-    return kinds
 
 
 def connect(path: Path, parameters: str = "mode=rw", timeout: float = 0.2) -> sqlite3.Connection:

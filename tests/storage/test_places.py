@@ -71,19 +71,12 @@ def files_in(folder):
     ("kind", "local"),
     [("xfs", True), ("nfs4", False), ("lustre", False), ("fuse.sshfs", False), ("new", False)],
 )
-@pytest.mark.parametrize("on_linux", [True, False])
-def test_the_nearest_mount_decides_the_journal(tmp_path, monkeypatch, kind, local, on_linux):
-    home = tmp_path / "my dísk"
-    kinds = [("/", "ext4"), (str(home), "autofs"), (str(home), kind), (f"{home}/s", "tmpfs")]
-    monkeypatch.setattr(connecting, "_MOUNTS", tmp_path / "mounts")
-    if on_linux:
-        lines = (f"device {place} {kind} rw 0 0\n".replace("my ", r"my\040") for place, kind in kinds)
-        (tmp_path / "mounts").write_text("".join(lines))
-    else:
-        mounts = [SimpleNamespace(mountpoint=place, fstype=kind) for place, kind in kinds]
-        monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
-    Store(home / "store.sqlite").close()
-    assert journal_mode(home / "store.sqlite") == ("wal" if local else "delete")
+def test_the_nearest_mount_decides_the_journal(tmp_path, monkeypatch, kind, local):
+    kinds = [("/", "ext4"), (str(tmp_path), "autofs"), (str(tmp_path), kind), (f"{tmp_path}/s", "tmpfs")]
+    mounts = [SimpleNamespace(mountpoint=place, fstype=kind) for place, kind in kinds]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    Store().close()
+    assert journal_mode(tmp_path / "store.sqlite") == ("wal" if local else "delete")
 
 
 def test_a_store_leaves_wal_mode_with_all_its_rows_and_never_returns(path, monkeypatch):
