@@ -73,8 +73,12 @@ def _plain_lines(rows: Spliced) -> Iterator[list[Piece]]:
 def grid_lines(grid: Grid, width: int | None = None, *, coloured: bool = True) -> Iterator[list[Piece]]:
     """Return the lines of the headings, and then those of the rows. Nothing is cut or left out."""
     shown = styled_printable if coloured else _plain
+
+    def safe(part: Texts) -> Texts:
+        return part if "".join(part.levels).isprintable() else part.map(shown)
+
     columns = [
-        GridColumn(shown(heading), Spliced.of(cells).map_parts(lambda part: part.map(shown)), numeric)
+        GridColumn(shown(heading), Spliced.of(cells).map_parts(safe), numeric)
         for heading, cells, numeric in grid.columns
     ]
     body: Iterable[list[Piece]]
