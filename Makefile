@@ -6,6 +6,7 @@ SOURCES ?= ../sources
 PEERS := .venv-peers
 LOWEST := .venv-lowest
 SGEMM := $(CORPUS)/sgemm/sgemm_product.csv.xz
+COMPILE := $(BIN)/python -m compileall -q perfx explorer runners storage sample_data
 
 .PHONY: run test test-lowest lint bench
 
@@ -29,9 +30,9 @@ lint: $(VENV)/.lint
 
 # docs/performance.md says what each needs. One alone: make bench-explorer
 BENCHMARKS := explorer everything commands exchange measuring disturbance watching remote suites bisect profile flame explain scale counter_model steps tuning transfer flags
-ARGUMENTS_explorer := $(SGEMM)
+ARGUMENTS_explorer := $(SGEMM) --rounds 7
 ARGUMENTS_everything := $(SGEMM)
-ARGUMENTS_commands := $(SGEMM)
+ARGUMENTS_commands := $(SGEMM) --trials 9
 ARGUMENTS_exchange := $(SGEMM)
 ARGUMENTS_measuring := --trials 20
 ARGUMENTS_explain := $(SGEMM)
@@ -47,6 +48,7 @@ ARGUMENTS_tuning := $(CORPUS)
 bench: $(BENCHMARKS:%=bench-%)
 
 bench-%: $(VENV)/.test $(VENV)/.bench $(PEERS)/.ready
+	$(COMPILE)
 	PATH="$(abspath $(BIN)):$$PATH:$(abspath $(PEERS))/bin" python -m benchmarks.$* $(ARGUMENTS_$*)
 
 $(LOWEST)/.ready: pyproject.toml
@@ -64,7 +66,7 @@ $(VENV)/.run: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "perfx needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable .
-	$(BIN)/python -m compileall -q perfx explorer runners storage sample_data
+	$(COMPILE)
 	@touch $@
 
 $(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.run
