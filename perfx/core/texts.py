@@ -83,7 +83,7 @@ class Texts(Sequence[str]):
     def reads_as(self, other: "Texts") -> bool:
         """Whether each row has the same text in both."""
         kinds = Coded.of(self.levels + other.levels).codes
-        return np.array_equal(kinds[self.codes], kinds[len(self.levels) :][other.codes])
+        return np.array_equal(kinds.take(self.codes), kinds[len(self.levels) :].take(other.codes))
 
     def take(self, rows: Ints | Mask | slice) -> "Texts":
         return Texts(self.codes[rows], self.levels)

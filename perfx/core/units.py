@@ -83,16 +83,16 @@ def display_scale(amount: float, unit: str) -> tuple[float, str]:
     """The divisor and the unit's name that show this amount best: (0.001, "ms") for 0.013 s."""
     if unit == FRACTION:
         return 0.01, "%"
-    if unit.endswith("/s") and unit not in _STEPS and abs(amount) >= 1e5:
-        size, prefix = next(step for step in reversed(_DECIMAL_STEPS) if abs(amount) >= step[0])
+    steps, magnitude = _STEPS.get(unit), abs(amount)
+    if not steps and unit.endswith("/s") and magnitude >= 1e5:
+        size, prefix = next(step for step in reversed(_DECIMAL_STEPS) if magnitude >= step[0])
         return size, prefix + unit if unit == "/s" else f"{prefix} {unit}"
-    steps = _STEPS.get(unit)
     if not steps or not amount:
         return 1, unit
     for size, prefix in reversed(steps):
-        if abs(amount) >= size * 0.99995:
-            return size, prefix + unit
-    return steps[0][0], steps[0][1] + unit
+        if magnitude >= size * 0.99995:
+            break
+    return size, prefix + unit
 
 
 def format_number(number: float, digits: int = 4, *, trim: bool = True) -> str:

@@ -61,7 +61,7 @@ class Estimator:
         lopsided = corrected[0] != corrected[1]
         with np.errstate(all="ignore"):
             self._unseen_waits = [
-                np.where(lopsided, np.log(wall / side.medians), 0)
+                np.log(wall / side.medians, out=np.zeros(count), where=lopsided)
                 for wall, side in zip(walls, (a, b), strict=True)
             ]
 

@@ -45,9 +45,8 @@ class ComparedRuns(NamedTuple):
     @classmethod
     def of_rows(cls, name: str, table: Table, rows: Ints) -> "ComparedRuns":
         of = table.rows
-        return cls(
-            name, table.experiment, of.runs, of.versions, of.shown[rows], of.reference[rows], of.latest[rows]
-        )
+        shown = of.shown[rows].astype(np.intp)  # Else numpy widens them anew for each column.
+        return cls(name, table.experiment, of.runs, of.versions, shown, of.reference[rows], of.latest[rows])
 
     @classmethod
     def of_runs(cls, name: str, experiment: Experiment, runs: Sequence[Run]) -> "ComparedRuns":

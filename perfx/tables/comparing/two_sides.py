@@ -35,7 +35,7 @@ def report_on(
     metric = _metric(a, b, metric_name, better)
     matches, differing = _matched(a, b, whole=whole)
     names = varying(a, b, matches.by) or matches.by
-    has = [~np.isnan(Measurements(side.runs, metric.name).centre("median")) for side in (a, b)]
+    has = [~np.isnan(Measurements(side.runs, metric.name).centre("min")) for side in (a, b)]
     common = has[0][matches.olds] & has[1][matches.news]
     broken = has[0][matches.olds] & (b.runs.status[matches.news] != OK)
     matched = common | broken
