@@ -65,7 +65,7 @@ def _facts(frame: Frame, names: list[str], row: int, width: int, colours: ThemeC
 
 
 def _group(sheet: Sheet, groups: Grouping, row: int, width: int, colours: ThemeColours) -> list[Text]:
-    table, others = sheet.table, [name for name in sheet.columns if name not in groups.labels]
+    table, others = groups.table, [name for name in sheet.columns if name not in groups.labels]
     lines = _facts(groups, list(groups.labels), row, width, colours)
     if table.main_metric and not groups.across_workloads:
         values = table.numbers(table.main_metric)[groups.members(row)]

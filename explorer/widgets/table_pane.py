@@ -14,7 +14,7 @@ from perfx.explorer.widgets.grid import Grid
 from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
 from perfx.explorer.workspace import Workspace
 from perfx.tables.cells import cells, is_numeric
-from perfx.tables.marks import LEGEND, folded_line, marks
+from perfx.tables.marks import DISTURBED, LEGEND, folded_line, marks
 
 if TYPE_CHECKING:
     from perfx.explorer.widgets.filter_bar import FilterBar
@@ -98,6 +98,11 @@ def _state(workspace: Workspace) -> list[str]:
         parts.append(f"baseline {view.baseline[:8]}")
     if view.pareto:
         parts.append(f"frontier of {', '.join(view.pareto)}")
+    held_up = workspace.sheet.held_up
+    if held_up.corrected:
+        parts.append(f"{DISTURBED} {held_up.corrected:,} less waits")
+    if held_up.inflated:
+        parts.append(f"{DISTURBED} {held_up.inflated:,} to rerun")
     if view.where:
         parts.append(f"where {view.where}")
     return parts

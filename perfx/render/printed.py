@@ -46,6 +46,11 @@ def printed(sheet: Sheet, *, aligned: bool = False) -> Printed:
         folded_line(table, sheet.columns),
         " · ".join(f"{sign} {meaning}" for sign, meaning in LEGEND.items() if sign in used),
         *(printable(f"{name}: {note}") for name, note in notes.items() if note),
+        *(
+            sheet.held_up.notes("the times that decide the frontier")
+            if frame is table
+            else sheet.held_up.notes()
+        ),
     ]
     caption = f"{printable(table.experiment.name)} · {sheet.extent} · {sheet.meaning}"
     return Printed(caption, columns, list(filter(None, footnotes)))

@@ -11,21 +11,29 @@ from perfx.tables.table import Table
 
 
 def frontier(table: Table, rows: Ints, objectives: Sequence[str]) -> Ints:
-    """The frontier of each cohort, in the order of `rows`. An objective is `name[:min|:max]`."""
+    """The frontier of each cohort, in the order of `rows`. An objective is `name[:min|:max]`.
+
+    Times count less their waits for a core, as they do for the best mark.
+    """
     if len(objectives) < 2:
         raise PerfxError("A frontier needs two or more objectives, as in time,binary_size.")
     on_frontier = np.zeros(len(table), bool)
     for group in table.cohorts(rows[table.succeeded[rows] & ~table.rows.stand_in[rows]]):
-        costs = np.array([_cost(table, group, objective) for objective in objectives])
+        costs = np.array([_cost(table.less_waits(), group, objective) for objective in objectives])
         on_frontier[group[undominated(costs)]] = True
     return rows[on_frontier[rows]]
 
 
-def _cost(table: Table, rows: Ints, objective: str) -> Floats:
+def split_objective(table: Table, objective: str) -> tuple[str, str]:
+    """Return the objective's column, and its direction: "min", "max", or "" where it states none."""
     name, _, direction = objective.rpartition(":")
     if direction not in ("min", "max"):
         name, direction = objective, ""
-    name = table.resolve(name)
+    return table.resolve(name), direction
+
+
+def _cost(table: Table, rows: Ints, objective: str) -> Floats:
+    name, direction = split_objective(table, objective)
     column = table.take(name, rows)
     if name == "uid" or (isinstance(column, Coded) and not column.is_numeric):
         raise PerfxError(f"{name} is text, so it cannot be an objective.")

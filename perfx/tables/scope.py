@@ -40,23 +40,8 @@ class Scope(NamedTuple):
 
     def less_waits(self) -> "Scope":
         """Take the waits for a core off the times of rows that were held up, and say so in the notes."""
-        table, rows = self.table.less_waits(), self.rows
-        if table is self.table:
-            return self
-        wall, own = (each.numbers(self.metric)[rows] for each in (self.table, table))
-        known, notes = np.isfinite(wall), list(self.notes)
-        if corrected := int(np.count_nonzero(known & (wall != own))):
-            notes.append(
-                f"Other programs held up {counted(corrected, 'point')}, so the times taken here are less "
-                "their waits for a core."
-            )
-        inflated = known & (wall == own) & table.runs.disturbed[table.rows.shown[rows]]
-        if self.metric == "time" and inflated.any():
-            notes.append(
-                f"Other programs held up {counted(int(inflated.sum()), 'point')} by an unknown amount, which "
-                "sways these figures. Rerun the rows that are marked ≈."
-            )
-        return Scope(table, self.metric, rows, notes)
+        notes = self.table.held_up([self.metric], self.rows).notes()
+        return Scope(self.table.less_waits(), self.metric, self.rows, [*self.notes, *notes])
 
     def remember(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """A plot is drawn at every move of the cursor. The result must not refer to the table."""

@@ -1,7 +1,7 @@
 """A view applied to a table: the rows and columns to show, in order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import repeat
 
@@ -20,8 +20,9 @@ from perfx.tables.groups import Grouping, Groups, Pivot
 from perfx.tables.layout import default_layout
 from perfx.tables.narrowing import narrowed
 from perfx.tables.ordering import sort_rows
-from perfx.tables.pareto import frontier
+from perfx.tables.pareto import frontier, split_objective
 from perfx.tables.table import Table
+from perfx.tables.waits import HeldUp
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class Sheet:
     """The frame's rows, in order."""
     at: tuple[str, ...] = ()
     """The host and version that were asked for, as after each `@` of `EXPERIMENT@HOST@VERSION`."""
+    held_up: HeldUp = field(default_factory=HeldUp)
+    """Of the points that the frontier was chosen from, or else of those that the groups hold."""
 
     @cached_property
     def columns(self) -> list[str]:
@@ -155,6 +158,7 @@ def make_sheet(table: Table, view: View, limit: int | None = None, at: Sequence[
         points: Ints = np.arange(len(table), dtype=np.int32) if passing is None else np.flatnonzero(passing)
     else:
         points = table.default_order if passing is None else table.default_order[passing[table.default_order]]
+    candidates = points
     if view.pareto:
         points = frontier(table, points, view.pareto)
     frame = _grouped(table, points if len(points) < len(table) else None, view)
@@ -170,7 +174,17 @@ def make_sheet(table: Table, view: View, limit: int | None = None, at: Sequence[
         rows = frame.keep_apart(rows)
     for name in view.columns:
         table.resolve(name)
-    return Sheet(table, view, points, frame, rows[:limit], tuple(at))
+    return Sheet(table, view, points, frame, rows[:limit], tuple(at), _held_up(table, candidates, view))
+
+
+def _held_up(table: Table, points: Ints, view: View) -> HeldUp:
+    """A frontier and groups take the waits off, since they hide the rows that are marked as disturbed."""
+    names = [split_objective(table, objective)[0] for objective in view.pareto]
+    if view.pivot:
+        names.append(table.main_metric)
+    elif view.group_by and "time" in table.runs.metrics:
+        names.append("time")
+    return table.held_up(names, points) if names and len(points) else HeldUp()
 
 
 def _grouped(table: Table, points: Ints | None, view: View) -> Frame:
@@ -178,5 +192,5 @@ def _grouped(table: Table, points: Ints | None, view: View) -> Frame:
     if view.pivot and not keys:
         raise PerfxError("A pivot needs a dimension for its rows too: add --group-by.")
     if view.pivot:
-        return Pivot(table, points, keys, table.resolve(view.pivot))
-    return Groups(table, points, keys) if keys else table
+        return Pivot(table.less_waits(), points, keys, table.resolve(view.pivot))
+    return Groups(table.less_waits(), points, keys) if keys else table

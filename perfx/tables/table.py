@@ -20,7 +20,7 @@ from perfx.tables.derived import derived_column
 from perfx.tables.frame import Compute, Frame, given, whole
 from perfx.tables.ordering import level_ranks, sort_by_key, sort_rows
 from perfx.tables.rows import Rows
-from perfx.tables.waits import rows_less_waits
+from perfx.tables.waits import HeldUp, rows_less_waits
 
 MACHINE = "machine"
 """A hash, so it is shown only where no other fact tells two environments apart."""
@@ -35,11 +35,14 @@ _PARTS: dict[str, Callable[..., Column]] = {
 class Table(Frame):
     """Of the view, only the statistic, the derived columns, the baseline and `all_versions` count here."""
 
-    def __init__(self, experiment: Experiment, rows: Rows, view: View | None = None) -> None:
+    def __init__(
+        self, experiment: Experiment, rows: Rows, view: View | None = None, *, measured: "Table | None" = None
+    ) -> None:
+        """Where the rows' times are less their waits, `measured` is the table that has the wall times."""
         view = view or View()
         rows = rows.arranged(experiment.versions, all_versions=view.all_versions)
         super().__init__(len(rows), view.statistic)
-        self._view = view
+        self._view, self._measured = view, measured
         self._earlier: dict[int, Table] = {}
         self.experiment, self.rows, self.runs = experiment, rows, rows.runs
         own = [d for d in experiment.dimensions if d.role != "environment"]
@@ -113,8 +116,21 @@ class Table(Frame):
 
     @cached_property
     def _less_waits(self) -> "Table | None":
-        rows = rows_less_waits(self.rows)
-        return None if rows is None else Table(self.experiment, rows, self._view)
+        rows = rows_less_waits(self.rows) if self._measured is None else None
+        return None if rows is None else Table(self.experiment, rows, self._view, measured=self)
+
+    def held_up(self, names: Sequence[str], rows: Ints) -> HeldUp:
+        """Count the rows that `less_waits` corrects in these numeric columns, and those that it cannot."""
+        own = self.less_waits()
+        if own is self:
+            return HeldUp()
+        corrected, inflated = np.zeros((2, len(rows)), bool)
+        for name in names:
+            wall, less = self.numbers(name)[rows], own.numbers(name)[rows]
+            corrected |= np.isfinite(wall) & (wall != less)
+            if name == "time":
+                inflated = (wall == less) & self.runs.disturbed[self.rows.shown[rows]]
+        return HeldUp(int(corrected.sum()), int(inflated.sum()))
 
     def version_name(self, row: int) -> str | None:
         return self.rows.versions.names[int(self.rows.version[row])]
@@ -285,7 +301,8 @@ class Table(Frame):
 
     def _changes(self, rows: Ints | None) -> Changes:
         chosen = np.arange(len(self)) if rows is None else rows
-        return changes_of(self.rows, chosen, self.dimension(self.main_metric), self.statistic)
+        measured = self if self._measured is None else self._measured  # A change takes the waits off itself.
+        return changes_of(measured.rows, chosen, self.dimension(self.main_metric), self.statistic)
 
     def _add_annotations(self) -> None:
         annotations = self.experiment.annotations

@@ -71,3 +71,47 @@ def test_comparing_by_a_parameter_takes_the_waits_off_once(perfx, store):
     keep(store, lambda _, padding: padding == 1)
     comparisons = perfx("compare", "demo", "--by", "padding", "--json").json["comparisons"]
     assert [each["ratio"] for each in comparisons] == pytest.approx([1] * 4, rel=0.01)
+
+
+def test_a_frontier_keeps_the_point_that_only_the_load_made_slow(perfx, store):
+    keep(store, lambda threads, _: threads == 8)
+    options = ("table", "demo", "--pareto", "time,threads:min", "--where", "padding == 0")
+    assert sorted(row["threads"] for row in perfx(*options, "--json").json) == THREADS
+    assert "held up 1 point, so the times that decide the frontier" in perfx(*options).out
+
+
+def test_a_scatter_draws_the_frontier_of_the_table(perfx, store):
+    keep(store, lambda threads, _: threads == 8)
+    options = ("--x", "cost", "--derive", "cost=time * threads * threads", "--where", "padding == 0")
+    plot = perfx("plot", "demo", "scatter", *options, "--width", 200).out
+    assert all(f"threads={threads}" in plot for threads in THREADS)  # Only the frontier's points are named.
+    assert "waits for a core taken off" in plot
+
+
+def test_groups_and_pivots_have_the_times_of_a_quiet_machine(perfx, store):
+    keep(store, lambda threads, _: threads == 8)
+    options = ("table", "demo", "--group-by", "threads")
+    groups = perfx(*options, "--json").json
+    assert [group["threads"] for group in groups] == THREADS[::-1]
+    assert [group["time"] for group in groups] == pytest.approx([1 / 8, 1 / 4, 1 / 2, 1], rel=0.01)
+    cells = perfx(*options, "--pivot", "padding", "--json").json
+    assert [row["padding=1"] for row in cells] == pytest.approx([1, 1 / 2, 1 / 4, 1 / 8], rel=0.01)
+    assert "held up 2 points, so" in perfx(*options).out
+    assert "held up" not in perfx(*options, "--where", "threads < 8").out
+    plot = perfx("plot", "demo", "variance", "--group-by", "threads", "--width", 200).out
+    assert "waits for a core taken off" in plot and f"{groups[0]['time'] * 1000:.1f} ms (2)" in plot
+
+
+@pytest.mark.parametrize("option", [("--group-by", "threads"), ("--pareto", "time,threads:min")])
+def test_a_table_that_hides_disturbed_rows_names_a_load_of_unknown_size(perfx, store, option):
+    keep(store, lambda threads, _: threads == 8, waits_known=False)
+    assert "held up 2 points by an unknown amount" in perfx("table", "demo", *option).out
+
+
+def test_a_groups_change_takes_the_waits_off_once(perfx, store):
+    old, new = ([time + step / 1000 for step in range(10)] for time in (1, 2))
+    runs = [run(old, threads=1), *held_up([run(new, threads=1)])]
+    add_dataset(store, dataset([replace(each, version=name) for each, name in zip(runs, "ab", strict=True)]))
+    [point] = perfx("table", "demo", "--json").json
+    [group] = perfx("table", "demo", "--group-by", "threads", "--json").json
+    assert group["change"] == point["change"]

@@ -81,13 +81,12 @@ class Request:
         where = self.table.where_measured(self.row)
         return f"only {where}, version {version}" if version else f"only {where}"
 
-    def less_waits(self, metric: str) -> "tuple[Request, str]":
+    def less_waits(self, *names: str) -> "tuple[Request, str]":
         """For a plot that ranks or divides times: the request with their waits taken off, and a caption."""
-        table, rows = self.table.less_waits(), self.sheet.points
-        if table is self.table or np.array_equal(
-            table.numbers(metric)[rows], self.table.numbers(metric)[rows], equal_nan=True
-        ):
+        numeric = [name for name in names if is_numeric(self.table, name)]
+        if not self.table.held_up(numeric, self.sheet.points).corrected:
             return self, ""
+        table = self.table.less_waits()
         frame = table if self.sheet.frame is self.table else self.sheet.frame
         sheet = dataclasses.replace(self.sheet, table=table, frame=frame)
         return dataclasses.replace(self, sheet=sheet), "waits for a core taken off"

@@ -24,6 +24,7 @@ def scatter(request: Request) -> Figure:
     table, rows = request.table, request.comparable
     y = table.resolve(request.y) if request.y else request.quantity()
     x = table.resolve(request.x) if request.x else _rival(request, y)
+    request, waits = request.less_waits(x, y)
     (xs, across), (ys, up) = request.placed(x, rows, request.log_x), request.placed(y, rows, request.log_y)
     drawn = ~np.isnan(xs + ys)
     if not drawn.any():
@@ -50,7 +51,7 @@ def scatter(request: Request) -> Figure:
     here = np.flatnonzero(rows == request.row)[: len(request.highlighted)]
     series.append(request.cursor_mark(xs[here], ys[here]))
     lacking = len(rows) - int(np.count_nonzero(drawn))
-    caption = captioned(request.scope, f"{lacking:,} without a value" if lacking else "", note)
+    caption = captioned(request.scope, f"{lacking:,} without a value" if lacking else "", note, waits)
     lower = key is not None and direction_of(table.dimension(key.label)) == "lower"
     return Figure([Chart(across, up, series, key, lower)], caption, stops=stops)
 

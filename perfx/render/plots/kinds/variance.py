@@ -36,7 +36,9 @@ def variance(request: Request) -> Figure:
     ]
     current = window == rows[cursor] if request.cursor is not None else np.zeros(len(window), bool)
     colours: list[Colour] = ["cursor" if here else "0" for here in current]
+    waits = ""
     if isinstance(frame, Grouping):
+        request, waits = request.less_waits(metric)
         strips, noun = _group_strips(request, frame, window, colours), "point"
     else:
         strips, noun = _point_strips(request, window, colours), "sample"
@@ -49,7 +51,8 @@ def variance(request: Request) -> Figure:
             replace(strip, **changes.get(row, {})) for strip, row in zip(strips, window.tolist(), strict=True)
         ]
         against = "change against ▸, ~ could be noise"
-    caption = captioned("stand-in program" if stand_in else "", part, against, _key(strips, noun, centre))
+    key = _key(strips, noun, centre)
+    caption = captioned("stand-in program" if stand_in else "", part, against, key, waits)
     firsts = frame.first[window] if isinstance(frame, Grouping) else window
     strips = [replace(strip, row=row) for strip, row in zip(strips, firsts.tolist(), strict=True)]
     axis = request.axis(metric, request.log_x, *(strip.samples for strip in strips))
