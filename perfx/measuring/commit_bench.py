@@ -180,7 +180,7 @@ class CommitBench:
         later = self.record.looks[len(self._looks) :]
         if later and not self._stored:
             table = self._store.runs_of(plan.points[0].experiment, ids_from_text([plan.points[0].uid]))
-            self._stored = {run.id: run for run in map(table.run, range(len(table)))}
+            self._stored = {run.id: run for run in map(table.run, np.flatnonzero(~table.excluded).tolist())}
         if later and {commit for commit, _ in later[0]} == set(commits):
             look = [(commit, self._stored[key]) for commit, key in later[0] if key in self._stored]
             if len(look) == len(later[0]):

@@ -14,7 +14,10 @@ from perfx.storage.store import Store
 
 
 def interrupted_sweep(store: Store, experiment: str) -> list[Run]:
-    """The runs of the experiment's last sweep, unless that is whole or still going."""
+    """The runs of the experiment's last sweep, unless that is whole or still going.
+
+    Excluded runs are left out, so that their points are measured anew.
+    """
     if experiment not in store:
         return []
     table = store.runs(experiment, details=True)
@@ -24,7 +27,11 @@ def interrupted_sweep(store: Store, experiment: str) -> list[Run]:
     if not runs or any(run.status == "running" for run in runs):
         return []
     sweep = runs[-1].details.sweep
-    return runs if sweep and sum(run.status not in UNFINISHED for run in runs) < sweep.runs else []
+    counting = [run for run in runs if not run.excluded]
+    # A whole sweep stays whole when one of its runs is excluded, and no point counts twice.
+    not_replaced = {_key(run) for run in runs if run.status not in UNFINISHED} - set(map(_key, counting))
+    finished = sum(run.status not in UNFINISHED for run in counting) + len(not_replaced)
+    return counting if sweep and finished < sweep.runs else []
 
 
 def _sweep_id(details: str) -> str:

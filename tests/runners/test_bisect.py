@@ -96,7 +96,10 @@ def test_a_recipe_that_cannot_be_interleaved_is_bisected_in_turns(perfx, repo):
     assert (found["commit"], found["comparison"]["verdict"]) == (commits[2], "faster")
 
 
-def test_an_interrupted_bisection_resumes(perfx, repo, client, tmp_path):
+@pytest.mark.parametrize("excluding", [False, True])
+def test_an_interrupted_bisection_resumes_unless_its_runs_are_excluded(
+    perfx, repo, client, store, tmp_path, excluding
+):
     hold = f"test -e {tmp_path}/go || {{ touch {tmp_path}/held; sleep 100; }}; "
     scripts = [f"{hold if n == 2 else ''}echo took {1 if n < 2 else 2}.001 #{n}" for n in range(9)]
     commits = [repo.commit("c", {"prog.sh": script}) for script in scripts]
@@ -106,9 +109,12 @@ def test_an_interrupted_bisection_resumes(perfx, repo, client, tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130 and "run it again to resume" in process.stderr.read()
     (tmp_path / "go").touch()
+    if excluding:
+        [name] = store.names()
+        perfx("exclude", store.runs(name).run(0).uid)
     found = perfx(*words).json
     assert found["commit"] == commits[2]
-    assert found["notes"] == ["Resumed, keeping 18 samples. --fresh starts anew."]
+    assert found["notes"] == ([] if excluding else ["Resumed, keeping 18 samples. --fresh starts anew."])
     assert perfx(*words).json["notes"] == []
 
 

@@ -180,6 +180,25 @@ def test_an_interrupted_sweep_resumes_under_a_new_description(perfx, recipe, sto
     assert "Resumed" not in perfx("run", path, "-r", 8).err
 
 
+def test_an_excluded_run_is_not_resumed(perfx, recipe, store, tmp_path, runs):
+    interrupted(store, path := stalling(recipe, tmp_path))
+    excluded, kept = runs()
+    Path("log").write_text("x\n" * 6)
+    perfx("exclude", excluded.uid)
+    points = perfx("run", path, "-r", 8, "--json").json["points"]
+    assert [point["time_n"] for point in points] == [8, 8]
+    after = {run.id: run for run in runs()}
+    assert len(after) == 3 and len(after[kept.id].samples) == 8
+    assert after[excluded.id].excluded and after[excluded.id].samples == excluded.samples
+
+
+def test_an_exclusion_does_not_make_a_whole_sweep_an_interrupted_one(perfx, recipe, runs):
+    perfx("run", path := recipe("[parameters]\nn = [1, 2]", run="true {n}"), "-r", 2)
+    perfx("exclude", runs()[0].uid)
+    assert "Resumed" not in perfx("run", path, "-r", 2).err
+    assert len(runs()) == 4
+
+
 def test_nothing_is_resumed_once_a_file_has_changed(perfx, recipe, store, tmp_path, runs):
     Path("input").write_text("1")
     interrupted(store, path := stalling(recipe, tmp_path, files=["input"]))
