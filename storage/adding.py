@@ -1,7 +1,7 @@
 """The one way into the store for results from outside, under a new name or one that it already holds."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -131,23 +131,27 @@ def add_dataset(
         for digest in runs.attachments(np.concatenate([unheld, theirs[grown]])):
             store.contents.put(dataset.attachments[digest])
         if dataset.attachments and len(theirs):
-            _adopt_attachments(store, name, runs.take(theirs), dataset.attachments)
+            adopt_attachments(store, name, runs.take(theirs), dataset.attachments.__getitem__)
     return Added(name, count_distinct(runs.uid), len(unheld), len(grown))
 
 
-def _adopt_attachments(store: Store, name: str, copies: RunTable, contents: Mapping[str, bytes]) -> None:
-    """Held runs gain the attachments that their copies were given since. Those that they have stay."""
+def adopt_attachments(store: Store, name: str, copies: RunTable, content_of: Callable[[str], bytes]) -> int:
+    """Held runs gain the attachments that their copies were given since. Those that they have stay.
+
+    `content_of` gives an attachment by its digest. Returns how many runs gained one.
+    """
     copies = copies.take(np.flatnonzero(copies.details.where(lambda key: bool(attachments_in([key])))))
-    held = store.runs_of(name, copies.uid)
+    held = store.runs_with(name, "id", copies.id)
     gaining = []
     for theirs, ours in zip(*matching(copies.id, held.id), strict=True):
         run, offered = held.run(ours), copies.run(theirs).details.attachments
         if run.status != "running" and (new := offered.keys() - run.details.attachments.keys()):
-            added = {key: store.contents.put(contents[offered[key]]) for key in new}
+            added = {key: store.contents.put(content_of(offered[key])) for key in new}
             details = replace(run.details, attachments=run.details.attachments | added)
             gaining.append(replace(run, details=details))
     if gaining:
         store.set_details(name, RunTable.of(gaining))
+    return len(gaining)
 
 
 def _adopt_recipe(store: Store, dataset: Dataset, origin: Origin | None) -> None:

@@ -14,6 +14,7 @@ from perfx.core.points import is_in, matching
 from perfx.core.records import STATUSES
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.text import counted
+from perfx.storage.adding import adopt_attachments
 from perfx.storage.store import Store
 from perfx.storage.undo_log import Deletion, Merge
 
@@ -45,9 +46,10 @@ def take_back_merge(store: Store, merge: Merge) -> list[str]:
         store.remove_recipe(name)
         reverted = replace(reverted, stand_in=before.stand_in)
     dropped = {d.name for d in now.dimensions} - {d.name for d in reverted.dimensions}
+    handed_back = _hand_back_profiles(store, merge, store.runs_with(name, "id", copies))
     store.change_runs(name, lambda table: _without(table, copies, dropped))
     store.put_experiment(reverted)
-    messages = [f"Took {counted(len(copies), 'merged run')} out of {name}."]
+    messages = [f"Took {counted(len(copies), 'merged run')} out of {name}.", *handed_back]
     if only_here := int(is_in(staying.id, merged).sum()):
         messages.append(f"It keeps {counted(only_here, 'merged run')} that no source holds whole any more.")
     return messages
@@ -64,6 +66,15 @@ def _held_by_sources(store: Store, merge: Merge, runs: RunTable) -> Ids:
         elif name := store.name_of(key, with_deleted=True):
             raise PerfxError(f"The merged runs are from {name}, and would be lost. Undo that deletion first.")
     return np.concatenate(held)
+
+
+def _hand_back_profiles(store: Store, merge: Merge, copies: RunTable) -> list[str]:
+    """Give the sources' runs the profiles that were taken of their copies. Returns what to tell the user."""
+    messages = []
+    for source in filter(None, map(store.name_of, merge.sources)):
+        if count := adopt_attachments(store, source, copies, store.contents.get):
+            messages.append(f"Moved {counted(count, 'profile')} of those runs to {source}.")
+    return messages
 
 
 def _in_use(runs: RunTable) -> set[str]:

@@ -143,6 +143,16 @@ def test_undoing_a_merge_keeps_what_came_since(perfx, store, two):
     assert store.experiment("a").notes == "written since"
 
 
+def test_undoing_a_merge_moves_a_profile_of_a_copy_to_its_source(perfx, store, two, tmp_path):
+    perfx("merge", "a", "b")
+    (tmp_path / "stacks.folded").write_text("main;parse 3\n")
+    perfx("profile", address(store, "a", 2), "--import", tmp_path / "stacks.folded")
+    assert "Moved 1 profile of those runs to b." in perfx("undo").err
+    assert times(perfx, "a") == [5]
+    functions = perfx("profile", address(store, "b", 0), "--stored", "--json").json["functions"]
+    assert {each["name"]: each["self"] for each in functions} == {"parse": 3, "main": 0}
+
+
 def test_undoing_a_merge_takes_the_recipe_and_versions_back(perfx, store, two, measured, tmp_path):
     before = state(store)
     perfx("merge", "a", "m")
