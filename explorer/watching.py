@@ -89,18 +89,27 @@ class Watcher:
             if listing != app.listing:  # The panes know an unchanged list by its identity.
                 app.listing = listing
             revisions = {entry.id: entry.revision for entry in app.listing}
-            if old and old.experiment_id not in revisions:
-                app.workspace = old = None
-            if not old and revisions:
-                app.workspace = await self._load(app.listing[-1].id)
-            elif old and (
-                revisions[old.experiment_id] != old.revision
-                or (doubt_running and (old.table.runs.status == STATUSES.index("running")).any())
+            if not old or old.experiment_id not in revisions:
+                await self._open_in_place_of(old)
+            elif revisions[old.experiment_id] != old.revision or (
+                doubt_running and (old.table.runs.status == STATUSES.index("running")).any()
             ):
                 new = await self._load(old.experiment_id, old.place, old)
                 new.carry_on_from(old)
                 app.workspace = new
         app.sync()
+
+    async def _open_in_place_of(self, gone: Workspace | None) -> None:
+        """Open the experiment that now has the name of the one that is gone, or else the newest, if any."""
+        app = self.app
+        namesakes = [entry for entry in app.listing if gone and entry.name == gone.name]
+        if gone:
+            app.remember()
+            app.workspace = None
+            app.tell(f"{gone.name} was {'replaced' if namesakes else 'deleted'}.")
+        if app.listing:
+            key = (namesakes or app.listing)[-1].id
+            app.workspace = await self._load(key, app.memory.places_by_id.get(key))
 
     async def _load(
         self, experiment_id: int, place: Place | None = None, earlier: Workspace | None = None

@@ -30,6 +30,19 @@ async def test_a_deleted_experiment_comes_back_and_opens(demo, explore, perfx):
         await user.until(lambda: user.app.workspace and user.opened.name == "demo")
 
 
+async def test_a_replacement_and_its_undoing_keep_the_name_open(demo, explore, perfx, store, tmp_path):
+    add_dataset(store, dataset([run([7], n=1)], name="newer"))
+    (tmp_path / "new.csv").write_text("n,time_s\n1,9\n")
+    async with explore("demo") as user:
+        user.opened.change(sort=("-time",))
+        perfx("import", tmp_path / "new.csv", "-e", "demo", "--replace")
+        await user.until(lambda: user.app.workspace and user.column("time") == [9])
+        assert "demo was replaced." in user.messages
+        perfx("undo")
+        await user.until(lambda: user.app.workspace and user.column("time") != [9])
+        assert (user.opened.name, user.column("time")) == ("demo", [3, 2])
+
+
 async def test_stored_runs_are_read_again_only_once_they_have_changed(demo, explore, perfx, store, tmp_path):
     async with explore() as user:
         uid, times = user.opened.address.uid, user.opened.table.runs.metrics["time"]
