@@ -120,7 +120,7 @@ def _result(sheet: Sheet, row: int, width: int, colours: ThemeColours) -> list[T
 
 def _rank(sheet: Sheet, row: int) -> str:
     table, points = sheet.table, sheet.points
-    metric, values = table.dimension(table.main_metric), table.numbers(table.main_metric)
+    metric, values = table.dimension(table.main_metric), table.less_waits().numbers(table.main_metric)
     if not table.one_cohort:
         points = points[table.cohort[points] == table.cohort[row]]
     others = values[points]
@@ -128,7 +128,8 @@ def _rank(sheet: Sheet, row: int) -> str:
     if not metric.better or count < 2 or table.rows.stand_in[row]:
         return metric.name
     ahead = np.count_nonzero(others > values[row] if metric.better == "higher" else others < values[row])
-    return f"{metric.name}, rank {ahead + 1:,} of {count:,}"
+    less_waits = " less waits" if table.held_up([metric.name], points).corrected else ""
+    return f"{metric.name}{less_waits}, rank {ahead + 1:,} of {count:,}"
 
 
 def _change(table: Table, row: int, colours: ThemeColours) -> list[Text]:

@@ -56,12 +56,13 @@ def mark_texts(table: Table, rows: Ints) -> Texts:
     """Per row, the signs that apply, the most urgent first."""
     latest = table.runs.status[table.rows.latest[rows]]
     running = latest == STATUSES.index("running")
+    excluded = table.runs.excluded[table.rows.shown[rows]]
     signs = {
         RUNNING: running,
         FAILED: has_failed(table, rows),
-        DISTURBED: table.runs.disturbed[table.rows.shown[rows]],
+        DISTURBED: table.runs.disturbed[table.rows.shown[rows]] & ~excluded,
         STAND_IN: table.rows.stand_in[rows],
-        EXCLUDED: table.runs.excluded[table.rows.shown[rows]],
+        EXCLUDED: excluded,
         OUTDATED: table.rows.outdated[rows],
         BASELINE: np.isin(rows, table.baseline),
         BEST: np.isin(rows, table.best),

@@ -115,3 +115,11 @@ def test_a_groups_change_takes_the_waits_off_once(perfx, store):
     [point] = perfx("table", "demo", "--json").json
     [group] = perfx("table", "demo", "--group-by", "threads", "--json").json
     assert group["change"] == point["change"]
+
+
+def test_an_excluded_row_is_not_called_disturbed(perfx, store):
+    keep(store, lambda threads, padding: (threads, padding) == (8, 0))
+    [row] = perfx("table", "demo", "--where", "threads == 8 and padding == 0", "--json").json
+    perfx("exclude", row["uid"])
+    printed = perfx("table", "demo").out
+    assert "⊘" in printed and "≈" not in printed
