@@ -129,7 +129,7 @@ def _rank(sheet: Sheet, row: int) -> str:
         return metric.name
     ahead = np.count_nonzero(others > values[row] if metric.better == "higher" else others < values[row])
     less_waits = " less waits" if table.held_up([metric.name], points).corrected else ""
-    return f"{metric.name}{less_waits}, rank {ahead + 1:,} of {count:,}"
+    return f"{metric.name}, rank {ahead + 1:,} of {count:,}{less_waits}"
 
 
 def _change(table: Table, row: int, colours: ThemeColours) -> list[Text]:

@@ -50,7 +50,9 @@ def variance(request: Request) -> Figure:
         strips = [
             replace(strip, **changes.get(row, {})) for strip, row in zip(strips, window.tolist(), strict=True)
         ]
-        against = "change against ▸, ~ could be noise"
+        # The strips are of wall times, so without this word a change could seem to have the wrong sign.
+        less_waits = " less waits" if table.held_up([metric], window).corrected else ""
+        against = f"change{less_waits} against ▸, ~ could be noise"
     key = _key(strips, noun, centre)
     caption = captioned("stand-in program" if stand_in else "", part, against, key, waits)
     firsts = frame.first[window] if isinstance(frame, Grouping) else window
