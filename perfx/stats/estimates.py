@@ -118,6 +118,7 @@ class Estimator:
             low[self.spoilt] = high[self.spoilt] = np.nan
             quotient = np.where(self.positive & ~drifted, b.medians / a.medians, self._as_ratios(estimate))
             low, high = (np.where(end == estimate, quotient, self._as_ratios(end)) for end in (low, high))
+            low[(low < 0) & a.never_negative & b.never_negative] = 0  # It cannot lose more than it had.
             return Ratios(quotient, low, high)
 
     def _paired_shifts(self, alpha: float) -> Floats:

@@ -55,6 +55,7 @@ class Samples:
         self.counts = measured.samples.size().astype(int)
         self._offsets = offsets_of(self.counts)
         self.positive = ~self._any(self.values <= 0) & (self.medians > 0)
+        self.never_negative = ~self._any(self.values < 0) & (self.counts > 0)
         self.disturbed: Mask = runs.disturbed[rows]
 
     def constant(self) -> Mask:

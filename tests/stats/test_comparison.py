@@ -88,6 +88,12 @@ def test_negative_values_keep_their_direction(batch):
     assert compared(NOISE - 1, NOISE[::-1] - 1, SCORE, "higher", batch).verdict == "unclear"
 
 
+@pytest.mark.parametrize("batch", ["", "one"])
+def test_values_that_are_never_negative_fall_by_no_more_than_all(batch):
+    fallen = compared(0.05 * NOISE**20, [0, 0.001, 0, 0.002, 0.001, 0, 0.001, 0.003], batch=batch)
+    assert fallen.verdict == "faster" and fallen.low == 0 and fallen.ratio < fallen.high
+
+
 def test_a_summary_of_negative_values_is_compared():
     old, new = (Run(summaries={"score": Summary(n=10, mean=mean, stdev=0.1)}) for mean in (-10, -20))
     assert compare_runs(old, new, SCORE, "higher").verdict == "slower"
