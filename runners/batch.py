@@ -11,6 +11,7 @@ from perfx.runners.link import HostError, LinkLost, about_points
 from perfx.runners.machine import Machine
 from perfx.runners.point import Options, Point
 from perfx.runners.trial import Trial
+from perfx.stats.disturbance import less_wait
 from perfx.stats.stopping import Pair, Rule, Series, next_rounds, shortfall
 
 RETRY_SECONDS = (0.1, 1.0, 3.0)
@@ -146,7 +147,7 @@ class Batch:
             trial
             for trial in self._live()
             if (self.rule.fixed or not trial.failure)
-            and not (limit is not None and trial.times and min(trial.times.values()) > limit)
+            and not (limit is not None and trial.times and _fastest(trial) > limit)
         ]
 
     def _pairs_among(self, trials: Sequence[Trial]) -> list[Pair]:
@@ -187,6 +188,10 @@ class Batch:
             shares = {name: round(max(0.0, self._load[name]) / seconds, 2) for name in ("others", "stolen")}
             for trial in self.points:
                 trial.note(busy_cores=BusyCores(**shares))
+
+
+def _fastest(trial: Trial) -> float:
+    return min(less_wait(time, trial.waits.get(number, 0)) for number, time in trial.times.items())
 
 
 def _series(trial: Trial) -> Series:

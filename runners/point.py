@@ -59,7 +59,7 @@ class Options:
     """Neither resume a sweep nor reuse a build."""
     lock: bool = True
     give_up_above: float | None = None
-    """Take no more samples of a point whose fastest took more seconds than this."""
+    """Take no more samples of a point whose fastest, less its wait for a core, took more seconds."""
     digest_output: bool = False
     expect_output: str = ""
     """The digest that a point's first output must have."""

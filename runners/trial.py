@@ -14,7 +14,7 @@ from perfx.core.uid import new_id
 from perfx.runners.agent.messages import PointEvent, Sampled
 from perfx.runners.point import Point
 from perfx.stats.diagnosis import with_findings
-from perfx.stats.disturbance import WAIT
+from perfx.stats.disturbance import WAIT, has_wait
 
 UNFINISHED: tuple[Status, ...] = ("lost", "cancelled", "running")
 _NO_DETAILS = Details()
@@ -86,7 +86,7 @@ class Trial:
         self.message = ""
         self.times = {s.round: s.metrics["time"] for s in self.samples if "time" in s.metrics}
         """Of the successful samples, by round."""
-        self.waits = {s.round: s.metrics[WAIT] for s in self.samples if _has_wait(s.metrics)}
+        self.waits = {s.round: s.metrics[WAIT] for s in self.samples if has_wait(s.metrics)}
         """The part of each of those times that it waited for a core, where that is known."""
         self.seconds = sum(map(duration, self.samples))
         """What they have cost, with their untimed steps where that is known."""
@@ -109,7 +109,7 @@ class Trial:
                 self.executions.append(event)
             if event["status"] == "ok":
                 self.times[event["round"]] = metrics["time"]
-                if _has_wait(metrics):
+                if has_wait(metrics):
                     self.waits[event["round"]] = metrics[WAIT]
                 self.seconds += event["spent"]
         elif event["event"] == "built":
@@ -149,11 +149,6 @@ class Trial:
             ),
         )
         return with_findings(run) if run.status == "ok" else run
-
-
-def _has_wait(metrics: dict[str, float]) -> bool:
-    """A time that the program printed need not include its wait."""
-    return WAIT in metrics and "wall_time" not in metrics
 
 
 def duration(sample: Sample) -> float:

@@ -1,5 +1,7 @@
 """How far other programs held up a run's samples, and whether that can be taken off their times."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from perfx.core.columns import Floats
@@ -17,6 +19,16 @@ BUSY_CORES = 0.4
 _FULL_SHARE = 0.9
 _LEAST_USED_CORES = 0.1
 _STOLEN_SHARE = 0.1
+
+
+def has_wait(metrics: Mapping[str, float]) -> bool:
+    """Whether a sample's time is known to include its wait. One that the program printed need not."""
+    return WAIT in metrics and "wall_time" not in metrics
+
+
+def less_wait(time: float, wait: float) -> float:
+    """The least that one sample would have taken on a quiet machine. A verdict needs `own_times`."""
+    return time - wait if time > wait else time
 
 
 def waits_matter(times: Floats, waits: Floats) -> bool:

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from perfx.runners.trial import Trial
 from tests.servers import wait_until
 
 BOWL = "1 + ({x} - 2) * ({x} - 2) + ({y} - 3) * ({y} - 3)"
@@ -55,6 +56,41 @@ def test_hopeless_candidates_get_one_sample_or_are_stopped(perfx, recipe, formul
     assert {run.parameters["x"]: len(run.samples) for run in runs()} == {10: 3, 50: 1, 11: 3}
     tune(perfx, recipe("[parameters]\ns = [0, 500]", name="nap", run="sleep {s}"))
     assert [run.status for run in runs("nap")] == ["ok", "timeout"]
+
+
+@pytest.fixture
+def burst(monkeypatch, recipe):
+    """A recipe whose point x takes x seconds. The first samples of x = 10 wait 30 s for a core."""
+
+    def set_up(*, waits_known):
+        hear, first_trials = Trial.hear, {}
+
+        def held_up(trial, event):
+            if event["event"] == "sample":
+                x = trial.record().parameters["x"]
+                wait = 30 if x == 10 and first_trials.setdefault(x, trial) is trial else 0
+                event["metrics"] = {"time": x + wait} | ({"cpu_wait": wait} if waits_known else {})
+            hear(trial, event)
+
+        monkeypatch.setattr(Trial, "hear", held_up)
+        monkeypatch.setattr(
+            "perfx.stats.diagnosis.disturbance", lambda run: "Held up." if 40 in run.values("time") else ""
+        )
+        return recipe("[parameters]\nx = [20, 10, 12, 13, 14, 15]", run="true {x}")
+
+    return set_up
+
+
+def test_a_burst_of_load_does_not_hide_the_best_point(perfx, burst, runs):
+    found = tune(perfx, burst(waits_known=True), "--confirm", 6)
+    assert (found["best"]["x"], found["gain"]["ratio"]) == (10, pytest.approx(0.5))
+    assert [run.values("time") for run in runs() if run.parameters["x"] == 10] == [[40] * 3, [10] * 6]
+    assert not any("held up" in note for note in found["notes"])
+
+
+def test_a_search_says_when_load_may_have_hidden_a_point(perfx, burst):
+    notes = tune(perfx, burst(waits_known=False), "--confirm", 6)["notes"]
+    assert any("held up 1 point by an unknown amount" in note for note in notes)
 
 
 def test_failures_are_kept_and_never_win(perfx, formula, runs):

@@ -8,7 +8,7 @@ from perfx.core.columns import Floats
 from perfx.core.dimension import Dimension
 from perfx.core.records import Run
 from perfx.core.run_table import environment_key
-from perfx.measuring.tuning.judging import signs, value_of
+from perfx.measuring.tuning.judging import hoped_value, signs
 
 
 class BaselineScale:
@@ -24,7 +24,7 @@ class BaselineScale:
         """The largest scale of the first objective that the next batch may meet."""
 
     def values(self, run: Run) -> Floats:
-        return np.array([value_of(run, objective) for objective in self._objectives])
+        return np.array([hoped_value(run, objective) for objective in self._objectives])
 
     def note(self, run: Run) -> None:
         """A run of the baseline, oldest first."""

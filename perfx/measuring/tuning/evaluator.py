@@ -21,7 +21,7 @@ from perfx.measuring.consent import trust_points
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Session
 from perfx.measuring.tuning.baseline_scale import BaselineScale
-from perfx.measuring.tuning.judging import OF_THE_BUILD, ranked, worked
+from perfx.measuring.tuning.judging import OF_THE_BUILD, hoped_value, ranked, value_of, worked
 from perfx.measuring.tuning.plan import Tuning, plan_step
 from perfx.measuring.tuning.workloads import Workload, workload_name
 from perfx.runners.point import DEFAULT_TIMEOUT_SECONDS, Point
@@ -206,7 +206,10 @@ class Evaluator:
             given = self._tuning.plan.options.timeout or self._recipe.timeout or DEFAULT_TIMEOUT_SECONDS
             # What a candidate loses on one workload, it may make up for on the others.
             factor = _STOPPED_AT * len(self._tuning.workloads.searched)
-            limits["timeout"] = min(given, math.ceil(factor * best + _GRACE_SECONDS))
+            # The clock runs on through waits, which may be as long as any so far.
+            [timed] = self._objectives
+            load = max(value_of(run, timed) / hoped_value(run, timed) for run in ranking)
+            limits["timeout"] = min(given, math.ceil(factor * load * best + _GRACE_SECONDS))
         return limits
 
     def _twins(self, plan: Plan) -> dict[Point, str]:

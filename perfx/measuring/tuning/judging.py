@@ -12,6 +12,7 @@ from perfx.core.dimension import Dimension
 from perfx.core.records import Run
 from perfx.stats.comparison import TOLERANCE, compare_with
 from perfx.stats.comparison_report import Report
+from perfx.stats.disturbance import WAIT, has_wait, less_wait
 from perfx.stats.stopping import MIN_RUNS
 
 EXACT = ("binary_size", "object_size")
@@ -23,6 +24,17 @@ def value_of(run: Run, objective: Dimension) -> float:
     """The median, or NaN for a run that failed or lacks the metric."""
     values = run.values(objective.name) if run.status == "ok" else []
     return statistics.median(values) if values else math.nan
+
+
+def hoped_value(run: Run, objective: Dimension) -> float:
+    """The value that a search goes by: a time is less its waits, or a burst of load could hide the best point.
+
+    A search has too few samples to check that the waits added to the time. Its confirmation has enough.
+    """
+    samples = [sample.metrics for sample in run.samples if sample.status == "ok"]
+    if objective.name != "time" or not worked(run, objective) or not all(map(has_wait, samples)):
+        return value_of(run, objective)
+    return statistics.median(less_wait(metrics["time"], metrics[WAIT]) for metrics in samples)
 
 
 def worked(run: Run, objective: Dimension) -> bool:

@@ -26,6 +26,7 @@ from perfx.measuring.tuning.learning import Learning, Searched, sources_for
 from perfx.measuring.tuning.plan import Tuning
 from perfx.measuring.tuning.problem import Problem, flags_problem, recipe_problem
 from perfx.measuring.tuning.settings import Settings
+from perfx.stats.disturbance import has_wait
 from perfx.stats.stopping import MOST_COMPARED
 from perfx.storage.store import Store
 from perfx.tables.loading import sheet_of_runs
@@ -238,6 +239,11 @@ def _tally(runs: Sequence[Run]) -> list[str]:
     notes = []
     if twins := sum(bool(run.details.same_binary_as) for run in runs):
         notes.append(f"{counted(twins, 'point')} built a binary already measured, and did not run.")
+    if inflated := sum(run.disturbed and not all(has_wait(s.metrics) for s in run.samples) for run in runs):
+        notes.append(
+            f"Other programs held up {counted(inflated, 'point')} by an unknown amount, so the search may "
+            "have passed over a better one. Search again with --fresh on a quiet machine."
+        )
     failed = [run for run in runs if run.status != "ok"]
     for status, count in Counter(run.status for run in failed).items():
         example = next(run for run in failed if run.status == status)
