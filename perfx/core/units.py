@@ -91,8 +91,8 @@ def display_scale(amount: float, unit: str) -> tuple[float, str]:
         return 1, unit
     for size, prefix in reversed(steps):
         if magnitude >= size * 0.99995:
-            break
-    return size, prefix + unit
+            return size, prefix + unit
+    return steps[0][0], steps[0][1] + unit
 
 
 def format_number(number: float, digits: int = 4, *, trim: bool = True) -> str:

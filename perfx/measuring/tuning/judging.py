@@ -27,7 +27,7 @@ def value_of(run: Run, objective: Dimension) -> float:
 
 
 def hoped_value(run: Run, objective: Dimension) -> float:
-    """The value that a search goes by: a time is less its waits, or a burst of load could hide the best point.
+    """The value that a search goes by. A time is less its waits, or load could hide the best point.
 
     A search has too few samples to check that the waits added to the time. Its confirmation has enough.
     """
