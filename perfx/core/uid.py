@@ -8,12 +8,12 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from perfx.core.columns import Coded, Ids, Ints, Mask, Value, canonical, combine
+from perfx.core.columns import Coded, Floats, Ids, Ints, Mask, Value, canonical, combine
 
 UID_PATTERN = "[0-9a-f]{16}"
 _ROWS_AT_ONCE = 2**18
 _MOST_JOINED_LEVELS = 4096
-_Numbers = TypeVar("_Numbers", bound=Ints)
+_Numbers = TypeVar("_Numbers", bound=Ints | Floats)
 
 
 def _pair(name: str, value: Value) -> bytes:

@@ -171,7 +171,7 @@ def _paired(files: list[_File]) -> list[_File]:
 
 
 def _read(file: _File, options: Options) -> Imported:
-    if not file.source.members and not file.source.data.strip():
+    if not file.source.members and (not file.source.data or file.source.data.isspace()):
         raise file.source.error("the file is empty.")
     imported = file.format.read(file.source, options)
     if file.format.corrects:

@@ -9,6 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Mask, Value, as_text, canonical, coded
+from perfx.core.uid import distinct
 from perfx.core.units import Unit
 from perfx.core.value_order import are_release_numbers
 from perfx.readers.tabular.export_notation import unguarded
@@ -122,8 +123,8 @@ class Cells:
     def distinct_numbers(self) -> Floats:
         """The distinct numbers in order, not converted to base units."""
         read = [number.with_point or number.with_comma or 0 for number in self._numbers if number]
-        numbers: Floats = np.unique(np.array(read, float) if self._floats is None else self._floats)
-        return numbers[np.isfinite(numbers)]
+        numbers = np.array(read, float) if self._floats is None else self._floats
+        return distinct(numbers[np.isfinite(numbers)])
 
     def amounts(self, unit: str) -> Amounts:
         """Read the cells as amounts in base units. `unit` is that of the cells that name none."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perfx.core.columns import Coded, Floats, Ints
+from perfx.core.uid import distinct
 from perfx.readers.source import Source
 from perfx.readers.tabular.grid import factorised
 from perfx.readers.tabular.notation import PLAIN_NUMBER
@@ -96,8 +97,7 @@ class Splitter:
                 columns.append(factorised(cells.tolist(), lambda t: cell(t.encode("latin-1").decode())))
             else:
                 numbers = cells.view("<u8")
-                ordered = np.sort(numbers)
-                levels = ordered[np.r_[True, ordered[1:] != ordered[:-1]]]
+                levels = distinct(numbers)
                 texts = levels.view(kind).tolist()
                 if any(len(text) == _SHORT for text in texts):  # It may have been cut.
                     return None
