@@ -10,7 +10,7 @@ from perfx.core.columns import Ids, Ints, Mask, Value, values_of
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
 from perfx.core.expression.syntax import all_of
-from perfx.core.uid import id_text
+from perfx.core.uid import distinct, id_text
 from perfx.storage.address import Address
 from perfx.storage.store import Store
 from perfx.storage.stored_runs import Stamp
@@ -197,8 +197,8 @@ class Workspace:
 
     def select(self, rows: Ints, *, on: bool = True) -> None:
         uids = self.table.uids[rows]
-        merged = np.sort(np.r_[self.selected, uids]) if on else self.selected[~np.isin(self.selected, uids)]
-        self.selected = merged[np.r_[True, merged[1:] != merged[:-1]]] if len(merged) else merged
+        held = self.selected
+        self.selected = distinct(np.r_[held, uids]) if on else held[~np.isin(held, uids)]
         self.selections += 1
 
     def select_between(self, one: int, other: int) -> None:
