@@ -15,7 +15,7 @@ from perfx.core.experiment import Experiment
 from perfx.core.points import joined_uids, matching
 from perfx.core.recipe import Origin
 from perfx.core.records import STATUSES, Run
-from perfx.core.run_table import RunTable, attachments_in
+from perfx.core.run_table import RunTable, attachments_in, chosen_where, details_key, details_of
 from perfx.core.uid import count_distinct, id_text, point_uid
 from perfx.core.version import joined_versions
 from perfx.storage.store import Store
@@ -109,7 +109,7 @@ def add_dataset(
             held, first_name = store.runs(name), store.experiment(name).first_name
         else:
             held, first_name = RunTable.of([]), dataset.experiment.first_name
-        runs = dataset.runs.identified(first_name)
+        runs = _not_resumable(dataset.runs.identified(first_name))
         theirs, ours = matching(runs.id, held.id)
         described = replace(dataset.experiment, versions=())
         _check_same_points(name, held, runs)
@@ -133,6 +133,22 @@ def add_dataset(
         if dataset.attachments and len(theirs):
             adopt_attachments(store, name, runs.take(theirs), dataset.attachments.__getitem__)
     return Added(name, count_distinct(runs.uid), len(unheld), len(grown))
+
+
+def _not_resumable(runs: RunTable) -> RunTable:
+    """The runs, with the unfinished ones taken out of their sweep, so that only their originals are resumed.
+
+    If a copy were resumed too, one run id would stand for two sets of samples, which no merge could join.
+    """
+    unfinished = np.isin(runs.status, _UNFINISHED)
+    if not unfinished.any():
+        return runs
+    details = chosen_where(unfinished, runs.details.map(_without_sweep), runs.details)
+    return dataclasses.replace(runs, details=details)
+
+
+def _without_sweep(details: str) -> str:
+    return details_key(replace(details_of(details), sweep=None)) if '"sweep"' in details else details
 
 
 def adopt_attachments(store: Store, name: str, copies: RunTable, content_of: Callable[[str], bytes]) -> int:
@@ -202,8 +218,10 @@ def _grown(held: RunTable, ours: Ints, new: RunTable, theirs: Ints) -> Ints:
             sample = differing[0]
             run = id_text(held.id[np.repeat(ours, common)[sample]])
             raise PerfxError(
-                f"The run {run} has {metric} {a[sample]} in the store, but {b[sample]} here, so one copy was "
-                "edited. Import it under another name with -e NAME."
+                f"Two copies of the run {run} disagree: a sample has {metric} {a[sample]} in one, and "
+                f"{b[sample]} in the other. Either its sweep was resumed in both, as in two copies of a "
+                "store's file, or one was edited. Keep them in two experiments: `perfx import` takes "
+                "another name with -e NAME."
             )
     finished = np.isin(held.status[ours], _UNFINISHED) & ~np.isin(new.status[theirs], _UNFINISHED)
     more = new.counts[theirs] - held.counts[ours]

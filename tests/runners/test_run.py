@@ -180,6 +180,24 @@ def test_an_interrupted_sweep_resumes_under_a_new_description(perfx, recipe, sto
     assert "Resumed" not in perfx("run", path, "-r", 8).err
 
 
+@pytest.mark.parametrize("copying", [("merge", "demo"), ("import", "demo.json")])
+def test_an_interrupted_sweep_and_its_copy_can_both_be_finished_and_joined(
+    perfx, recipe, store, tmp_path, runs, copying
+):
+    interrupted(store, path := stalling(recipe, tmp_path))
+    Path("log").write_text("x\n" * 6)
+    perfx("export", "demo", "-o", "demo.json")
+    perfx(*copying, "-e", "copy")
+    assert "Resumed" in perfx("run", path, "-r", 8).err
+    assert "Resumed" not in perfx("run", path, "-r", 8, "-e", "copy").err
+    assert not any(each["paired"] for each in perfx("compare", "demo", "copy", "--json").json["comparisons"])
+    perfx("merge", "demo", "copy")
+    perfx("merge", "copy", "demo")
+    for name in ("demo", "copy"):
+        assert [(run.status, len(run.samples)) for run in runs(name)] == [("ok", 8)] * 4
+    assert {run.id: run.samples for run in runs("demo")} == {run.id: run.samples for run in runs("copy")}
+
+
 def test_an_excluded_run_is_not_resumed(perfx, recipe, store, tmp_path, runs):
     interrupted(store, path := stalling(recipe, tmp_path))
     excluded, kept = runs()

@@ -32,7 +32,7 @@ def test_merging_is_a_union_by_run_and_index(store):
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        (one([7]), "one copy was edited"),
+        (one([7]), "time 1.0 in one, and 7.0 in the other.*resumed in both.*edited"),
         (one([1], x=2), "has x=1 in demo"),
         (one([1], y=2), "-e NAME.*--merge"),
     ],
