@@ -174,10 +174,15 @@ class Dispatch:
     def _measure(self, store: Store, machine: Machine, points: list[Point]) -> None:
         """Measure the points that run no harness, and take those that were not lost out of the list."""
         details, now = replace(self._details, batch=new_id()), time.time()
-        trials, others = {}, [point for point in points if point.packed.recipe.results]
-        for point in (point for point in points if not point.packed.recipe.results):
-            blank = replace(blank_run(point, machine.environment(point), details), started=now)
-            trials[Trial(point.experiment, self._earlier.like(blank) or blank, way_of_running(point))] = point
+        own = [point for point in points if not point.packed.recipe.results]
+        others = [point for point in points if point.packed.recipe.results]
+        blanks = [
+            replace(blank_run(point, machine.environment(point), details), started=now) for point in own
+        ]
+        trials = {
+            Trial(point.experiment, run, way_of_running(point)): point
+            for point, run in zip(own, self._earlier.carried_on(blanks), strict=True)
+        }
         recorder, watches = Recorder(store, self._tracker), input_watches(store, machine, trials)
         with store.transaction():
             self._setup.make_room(store, points)

@@ -6,9 +6,11 @@ Each run of a sweep notes the sweep's id, and how many runs it has when it is wh
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from perfx.core.records import Run
 from perfx.core.run_table import details_of, environment_key
+from perfx.core.uid import new_id
 from perfx.runners.trial import UNFINISHED
 from perfx.storage.store import Store
 
@@ -44,12 +46,27 @@ class EarlierRuns:
 
     def __init__(self, runs: Sequence[Run], most_samples: int) -> None:
         self._runs = {_key(run): run for run in runs if len(run.samples) <= most_samples}
+        self._unfinished = [run for run in runs if run.status in UNFINISHED]
 
     def __len__(self) -> int:
         return len(self._runs)
 
     def like(self, blank: Run) -> Run | None:
         return self._runs.get(_key(blank))
+
+    def carried_on(self, blanks: Sequence[Run]) -> list[Run]:
+        """For each blank run of a new batch, the earlier run that goes on in its place, or else itself.
+
+        Runs of one batch are compared round by round. Those that go on without the rest of their batch
+        are no longer interleaved with it, so they become a batch of their own.
+        """
+        runs = [self.like(blank) or blank for blank in blanks]
+        ids = {run.id for run in runs}
+        new_batches = {run.details.batch: new_id() for run in self._unfinished if run.id not in ids}
+        for place, run in enumerate(runs):
+            if batch := new_batches.get(run.details.batch):
+                runs[place] = replace(run, details=replace(run.details, batch=batch))
+        return runs
 
 
 def _key(run: Run) -> tuple[str, str, str]:

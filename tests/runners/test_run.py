@@ -198,6 +198,16 @@ def test_an_interrupted_sweep_and_its_copy_can_both_be_finished_and_joined(
     assert {run.id: run.samples for run in runs("demo")} == {run.id: run.samples for run in runs("copy")}
 
 
+@pytest.mark.parametrize(("parts", "paired"), [(["n=1,2"], True), (["n=1", "n=1,2"], False)])
+def test_resumed_runs_are_paired_only_if_they_went_on_together(perfx, recipe, store, tmp_path, parts, paired):
+    interrupted(store, path := stalling(recipe, tmp_path))
+    Path("log").write_text("x\n" * 6)
+    for values in parts:
+        assert "Resumed" in perfx("run", path, "-r", 8, "--set", values).err
+    [comparison] = perfx("compare", "demo", "--by", "n", "--json").json["comparisons"]
+    assert (comparison["baseline_n"], comparison["candidate_n"], comparison["paired"]) == (8, 8, paired)
+
+
 def test_an_excluded_run_is_not_resumed(perfx, recipe, store, tmp_path, runs):
     interrupted(store, path := stalling(recipe, tmp_path))
     excluded, kept = runs()
