@@ -36,20 +36,24 @@ class Backlog:
     def __init__(self, points: Sequence[Point], takers: int, most: int, baselines: Collection[Point]) -> None:
         """`baselines` stay with the point that follows them, unless points go one at a time."""
         self._points, self._takers, self._most, self._baselines = list(points), takers, most, baselines
+        self._reserved: dict[Machine, list[Point]] = {}
         self._busy = 0
         self._changed = threading.Condition()
 
+    def reserve(self, point: Point, machine: Machine) -> None:
+        """Keep the point for the machine that began it, since its samples count on no other."""
+        self._points.remove(point)
+        self._reserved.setdefault(machine, []).append(point)
+
     @contextmanager
-    def batch(self) -> Iterator[list[Point]]:
+    def batch(self, machine: Machine) -> Iterator[list[Point]]:
         """Give the next points, or none once all are done. Points left in the list are handed back."""
         with self._changed:
-            self._changed.wait_for(lambda: self._points or not self._busy)
-            # Shares shrink as the end nears, so that the machines finish together.
-            share = math.ceil(len(self._points) / (2 * self._takers - 1))
-            size = min(share, self._most)
-            if size and self._most > 1 and self._points[size - 1] in self._baselines:
-                size += 1
-            taken, self._points[:size] = self._points[:size], []
+            taken = self._reserved.pop(machine, [])
+            if not taken:
+                self._changed.wait_for(lambda: self._points or not self._busy)
+                size = self._share()
+                taken, self._points[:size] = self._points[:size], []
             self._busy += 1
         try:
             yield taken
@@ -58,6 +62,13 @@ class Backlog:
                 self._points[:0] = taken
                 self._busy -= 1
                 self._changed.notify_all()
+
+    def _share(self) -> int:
+        """How many points the next batch has. Shares shrink, so that the machines finish together."""
+        size = min(math.ceil(len(self._points) / (2 * self._takers - 1)), self._most)
+        if size and self._most > 1 and self._points[size - 1] in self._baselines:
+            return size + 1
+        return size
 
 
 class Dispatch:
@@ -82,9 +93,7 @@ class Dispatch:
         self._backlogs: dict[Machine, Backlog] = {}
         resumed: list[Run] = []
         for team in [machines] if plan.options.split else [[machine] for machine in machines]:
-            points = [point for point in plan.points if not self._is_done(point, team, resumed)]
-            backlog = Backlog(points, len(team), MOST_INTERLEAVED if plan.interleaved else 1, plan.baselines)
-            self._backlogs |= dict.fromkeys(team, backlog)
+            resumed += self._share_out(team)
         if plan.sweep and all(machine.host.slurm is None for machine in machines):
             earlier = resumed[0].details.sweep if resumed else None
             size = len(plan.points) * len({*self._backlogs.values()})
@@ -109,7 +118,7 @@ class Dispatch:
                 return
             try:
                 while not machine.cancelled.is_set():
-                    with self._backlogs[machine].batch() as points:
+                    with self._backlogs[machine].batch(machine) as points:
                         if not points or machine.cancelled.is_set():
                             return
                         if points[0].packed.recipe.results:
@@ -160,16 +169,39 @@ class Dispatch:
             return []
         return runs
 
-    def _is_done(self, point: Point, team: list[Machine], resumed: list[Run]) -> bool:
-        """Whether an interrupted sweep finished the point. Any run that it has is added to `resumed`."""
-        for machine in team:
-            if self._earlier and (run := self._earlier.like(blank_run(point, machine.environment(point)))):
-                resumed.append(run)
+    def _share_out(self, team: list[Machine]) -> list[Run]:
+        """Give the team a backlog of the points that are not finished, and return the runs that are kept."""
+        plan = self._plan
+        kept, points, begun = [], [], {}
+        for point in plan.points:
+            if earlier := self._furthest(point, team):
+                machine, run = earlier
+                kept.append(run)
                 if run.status not in UNFINISHED:
                     self._runs[machine].append((point, run))
                     self._tracker.begun(point.experiment, run)
-                    return True
-        return False
+                    continue
+                begun[point] = machine
+            points.append(point)
+        backlog = Backlog(points, len(team), MOST_INTERLEAVED if plan.interleaved else 1, plan.baselines)
+        if len(team) > 1:
+            for point, machine in begun.items():
+                backlog.reserve(point, machine)
+        self._backlogs |= dict.fromkeys(team, backlog)
+        return kept
+
+    def _furthest(self, point: Point, team: list[Machine]) -> tuple[Machine, Run] | None:
+        """The machine on which an interrupted sweep got furthest with the point, and its run there."""
+        if not self._earlier:
+            return None
+        found = [
+            (machine, run)
+            for machine in team
+            if (run := self._earlier.like(blank_run(point, machine.environment(point))))
+        ]
+        return max(
+            found, key=lambda pair: (pair[1].status not in UNFINISHED, len(pair[1].samples)), default=None
+        )
 
     def _measure(self, store: Store, machine: Machine, points: list[Point]) -> None:
         """Measure the points that run no harness, and take those that were not lost out of the list."""

@@ -84,6 +84,24 @@ def test_a_dead_hosts_work_moves_elsewhere(client, fleet, recipe, sleepers, runs
     assert sorted(run.parameters["n"] for run in runs() if run.status == "ok") == [1, 2, 3, 4]
 
 
+def test_a_split_sweep_resumes_each_point_on_the_host_that_began_it(client, perfx, fleet, recipe, runs):
+    hosts = [fleet.add("a"), fleet.add("b")]
+    here = Path.cwd()
+    run = f"test -e {here}/go || test ! -e {here}/began-{{n}} || sleep 100; touch {here}/began-{{n}}"
+    path = recipe("[parameters]\nn = [1, 2, 3, 4, 5, 6]", run=run, shell=True, warmup=0)
+    process = client("run", path, "-r", 3, "--on", ",".join(hosts), "--split")
+    wait_until(lambda: sum(len(run.samples) for run in runs()) == 4)
+    process.send_signal(signal.SIGINT)
+    process.wait()
+    begun = {run.id for run in runs()}
+    Path("go").touch()
+    # In another order, the shares of the hosts are not the ones that they had.
+    result = perfx("run", path, "-r", 3, "--on", ",".join(hosts), "--split", "--set", "n=6,4,2,5,3,1")
+    assert "keeping 4 samples" in result.err
+    assert [(run.status, len(run.samples)) for run in runs()] == [("ok", 3)] * 6
+    assert len(begun) == 4 and begun < {run.id for run in runs()}
+
+
 def test_a_full_disk_is_the_hosts_fault_and_not_the_points(perfx, fleet, recipe, runs):
     Path("big").write_bytes(bytes(200_000))
     # A limit on file size fails writes as a full disk does, and needs no mount.
