@@ -27,7 +27,8 @@ def points_frame(sheet: Sheet) -> pd.DataFrame:
 
 
 def samples_frame(table: Table, run_rows: Ints) -> pd.DataFrame:
-    """A row per sample of these runs."""
+    """A row per sample of those of these runs that are not excluded."""
+    run_rows = run_rows[~table.runs.excluded[run_rows]]
     runs, counts = table.runs, table.runs.counts[run_rows]
     samples, owners = spans(runs.offsets[run_rows], counts), np.repeat(run_rows, counts)
     environments = [environment_of(key) for key in runs.environment.levels]

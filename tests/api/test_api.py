@@ -76,6 +76,16 @@ def test_samples_are_those_of_the_shown_runs_unless_all_are_asked_for(lab, store
     )
 
 
+def test_an_excluded_run_gives_no_samples(lab, store):
+    add_dataset(store, dataset([run([1.0], n=1, started=1), run([3.0], n=1, started=2), run([9.0], n=2)]))
+    experiment = lab["demo"]
+    first, second = experiment.samples().to_dict("records")
+    lab.exclude(f"{first['uid']}@{first['run_id']}", second["uid"])
+    assert experiment.samples()["time"].tolist() == experiment.samples(all_runs=True)["time"].tolist() == [1]
+    lab.exclude(first["uid"])
+    assert experiment.samples().empty
+
+
 def test_pandas_types_are_understood(lab):
     frame = pd.DataFrame(
         {
