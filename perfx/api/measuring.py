@@ -1,14 +1,18 @@
 """Measuring from Python: recipes, commands and reruns."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from perfx.core.columns import Value, as_text
+import numpy as np
+
+from perfx.core.columns import Value, as_text, canonical
+from perfx.core.errors import PerfxError
 from perfx.core.recipe import Level
+from perfx.core.text import joined_values
 from perfx.operations import recipes
 from perfx.operations.bench import TOLERANCE, Bench, bench
 from perfx.operations.bisect import bisect
@@ -42,7 +46,7 @@ class Sampling(TypedDict, total=False):
 class Steps(TypedDict, total=False):
     """The options of `perfx bench` that say how its commands run."""
 
-    names: Sequence[str]
+    names: str | Sequence[str]
     reference: str
     reference_name: str
     setup: str | Sequence[str]
@@ -78,7 +82,7 @@ class Measuring:
         self,
         recipe: str | PathLike[str],
         *,
-        set: Mapping[str, Value | Sequence[Value]] | None = None,
+        set: Mapping[str, Value | Iterable[Value]] | None = None,
         experiment: str = "",
         merge: bool = False,
         against: str | None = None,
@@ -133,7 +137,7 @@ class Measuring:
     def bench(
         self,
         *commands: str,
-        parameters: Mapping[str, Sequence[Level]] | None = None,
+        parameters: Mapping[str, Iterable[Level]] | None = None,
         experiment: str = "",
         merge: bool = False,
         tolerance: float = TOLERANCE,
@@ -145,12 +149,13 @@ class Measuring:
         """Time commands in shuffled rounds, and compare each with the first, or with itself at `against`."""
         given: dict[str, Any] = dict(options)
         steps = {name: given.pop(name) for name in Steps.__annotations__ if name in given}
-        for name in ("setup", "prepare", "conclude", "cleanup", "output", "counters"):
+        for name in ("names", "setup", "prepare", "conclude", "cleanup", "output", "counters"):
             if name in steps:
                 steps[name] = several(steps[name])
+        lists = {name: _values_of(name, values) for name, values in (parameters or {}).items()}
         job = bench(
             self._store,
-            Bench(commands, parameters or {}, **steps),
+            Bench(commands, lists, **steps),
             options_of(given),
             experiment=experiment,
             merge=merge,
@@ -205,13 +210,29 @@ def options_of(sampling: Mapping[str, Any]) -> Options:
     return Options(**{**sampling, "on": several(sampling.get("on", "local"))})
 
 
-def texts_of(values: Mapping[str, Value | Sequence[Value]] | None) -> dict[str, str]:
+def texts_of(values: Mapping[str, Value | Iterable[Value]] | None) -> dict[str, str]:
     """Values as `--set` takes them."""
     texts = {}
     for name, given in (values or {}).items():
-        listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-        texts[name] = ",".join(map(as_text, listed))
+        if isinstance(given, Iterable) and not isinstance(given, str):
+            texts[name] = joined_values(as_text(value) for value in _values_of(name, given))
+        else:
+            texts[name] = as_text(_plain(given))
     return texts
+
+
+def _values_of(name: str, given: Iterable[Any]) -> list[Level]:
+    """A parameter's values, from a list, an array or a frame's column."""
+    values = [_plain(value) for value in given]
+    known = [value for value in values if value is not None]
+    if isinstance(given, str) or not known or len(known) < len(values):
+        raise PerfxError(f"Give {name} a list of one or more values, none of them unknown.")
+    return known
+
+
+def _plain(value: Any) -> Value:
+    """A frame gives numpy's types, and 2.0 for 2 where a row or column also holds other numbers."""
+    return canonical(value.item() if isinstance(value, np.generic) else value)
 
 
 def finish(store: Store, job: Job, *, trust: bool = False, dry_run: bool = False) -> dict[str, Any]:

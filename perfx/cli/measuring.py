@@ -1,6 +1,5 @@
 """What the commands that measure have in common: their options, consent and progress."""
 
-import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,6 +13,7 @@ from perfx.cli.output import can_prompt, say
 from perfx.cli.whole_number import WholeNumber
 from perfx.core.errors import PerfxError
 from perfx.core.interruption import on_interruption
+from perfx.core.text import split_values
 
 if TYPE_CHECKING:
     from perfx.operations.job import Job, Options, Progress
@@ -114,7 +114,7 @@ def listed_parameters(lists: Sequence[tuple[str, str]], taken: Collection[str] =
     names = [*taken, *(name for name, _ in lists)]
     if len(set(names)) < len(names):
         raise click.UsageError("Two parameters have the same name.")
-    return {name: [part.replace(r"\,", ",") for part in re.split(r"(?<!\\),", text)] for name, text in lists}
+    return {name: split_values(text) for name, text in lists}
 
 
 def run_job(store: "Store", job: "Job", *, trust: bool = False, dry_run: bool = False) -> "Answer":

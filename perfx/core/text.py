@@ -53,6 +53,16 @@ def split_names(text: str | None) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, (text or "").split(","))))
 
 
+def split_values(text: str) -> list[str]:
+    """Read a parameter's values, typed with commas between them. A backslash keeps a comma in its value."""
+    return [part.replace(r"\,", ",") for part in re.split(r"(?<!\\),", text)]
+
+
+def joined_values(values: Iterable[str]) -> str:
+    """The text that `split_values` reads as these values."""
+    return ",".join(value.replace(",", r"\,") for value in values)
+
+
 def fit(text: str, width: int) -> str:
     """Printable text, padded or cut to exactly this many terminal cells."""
     if width < 1:

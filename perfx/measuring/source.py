@@ -17,6 +17,7 @@ from perfx.core.recipe import File, Level, Origin, PackedRecipe
 from perfx.core.recipe_check import check_recipe
 from perfx.core.recipe_file import load_recipe
 from perfx.core.space import all_points
+from perfx.core.text import split_values
 from perfx.core.version import Commit, Version
 from perfx.measuring.git import GitError, head_commit, top_folder
 from perfx.measuring.git_files import tracked_digest
@@ -132,7 +133,7 @@ class Source:
                 settings[name] = typed(text)
             elif name in parameters:
                 listed = {as_text(level): level for level in parameters[name]}
-                parts = [text] if text in listed else text.split(",")
+                parts = [text] if text in listed else split_values(text)
                 parameters[name] = [listed.get(part, typed(part)) for part in parts]
             else:
                 hint = did_you_mean(name, parameters | settings)

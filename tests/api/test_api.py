@@ -86,6 +86,33 @@ def test_an_excluded_run_gives_no_samples(lab, store):
     assert experiment.samples().empty
 
 
+@pytest.mark.parametrize(
+    ("given", "typed", "expected"),
+    [
+        (["-Wl,-O1", "-O3"], r"-Wl\,-O1,-O3", {"-Wl,-O1", "-O3"}),
+        (pd.Series([1, 2]), "1,2", {1, 2}),
+        (pd.Series([0.5, 2, 2]).unique(), "0.5,2", {0.5, 2}),
+        ({1, 2}, "1,2", {1, 2}),
+        (pd.Series([2.0])[0], "2", {2}),
+        (pd.Series([True])[0], "true", {True}),
+    ],
+)
+def test_set_measures_the_values_that_it_is_given(lab, perfx, tmp_path, given, typed, expected):
+    path = tmp_path / "recipe.toml"
+    path.write_text('name = "demo"\nrun = "true {x}"\n[parameters]\nx = [0]')
+    own = lab.run(path, set={"x": given}, runs=1)["points"]
+    commands = perfx("run", path, "--set", f"x={typed}", "-r", 1, "--json").json["points"]
+    assert {point["x"] for point in own} == expected
+    assert {point["uid"] for point in own} == {point["uid"] for point in commands}
+
+
+def test_bench_takes_a_text_for_one_name_but_not_for_a_list_of_values(lab):
+    assert [point["name"] for point in lab.bench("true", names="idle", runs=1)["points"]] == ["idle"]
+    for values in ("abc", [], [1, float("nan")]):
+        with pytest.raises(api.PerfxError, match="Give n a list"):
+            lab.bench("true {n}", parameters={"n": values})
+
+
 def test_pandas_types_are_understood(lab):
     frame = pd.DataFrame(
         {
