@@ -10,7 +10,7 @@ from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.experiment import Experiment, Statistic, View
 from perfx.storage.address import locate
 from perfx.storage.store import Store
-from perfx.tables.loading import open_table, split_address
+from perfx.tables.loading import open_table, split_address, with_whole_hosts
 from perfx.tables.sheet import Sheet, make_sheet
 
 Names: TypeAlias = str | Iterable[str]
@@ -54,7 +54,8 @@ def chosen_sheet(store: Store, address: str, options: ViewOptions) -> Sheet:
     """The rows and columns that the options choose. The address is EXPERIMENT[@HOST][@VERSION]."""
     name, at = split_address(store, address)
     view = chosen_view(store, name, options)
-    at += tuple(part for text in several(options.get("at", ())) for part in text.split("@"))
+    for text in several(options.get("at", ())):
+        at += with_whole_hosts(store, name, text.split("@"))
     return make_sheet(open_table(store, name, view), view, options.get("limit"), at)
 
 

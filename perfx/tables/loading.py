@@ -8,9 +8,9 @@ import numpy as np
 from perfx.core.columns import Mask, Value
 from perfx.core.experiment import Experiment, View
 from perfx.core.records import Run
-from perfx.core.run_table import RunTable
+from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import ids_from_text
-from perfx.storage.address import Address, looks_like_uid
+from perfx.storage.address import Address, locate, looks_like_uid
 from perfx.storage.store import Store
 from perfx.tables.rows import Rows, rank_environments
 from perfx.tables.sheet import Sheet, make_sheet
@@ -18,13 +18,31 @@ from perfx.tables.table import Table
 
 
 def split_address(store: Store, text: str) -> tuple[str, tuple[str, ...]]:
-    """Split `EXPERIMENT@HOST@VERSION` or `EXPERIMENT:UID@RUN` at each `@` that is not in the name."""
+    """Split `EXPERIMENT@HOST@VERSION` or `EXPERIMENT:UID@RUN` at each `@` that is not in a name."""
+    name, parts = _split_after_name(store, text)
+    return name, with_whole_hosts(store, name, parts)
+
+
+def with_whole_hosts(store: Store, name: str, parts: Sequence[str]) -> tuple[str, ...]:
+    """Join again the parts that are one host's name, as in `user@host`. `name` is an experiment or a point."""
+    if len(parts) < 2 or not (name in store or looks_like_uid(name)):
+        return tuple(parts)
+    experiment = name if name in store else locate(store, name).experiment
+    hosts = {environment_of(key).get("host") for key in store.environments(experiment).levels}
+    for length in range(len(parts), 1, -1):
+        for start in range(len(parts) - length + 1):
+            if (host := "@".join(parts[start : start + length])) in hosts:
+                return (*parts[:start], host, *parts[start + length :])
+    return tuple(parts)
+
+
+def _split_after_name(store: Store, text: str) -> tuple[str, list[str]]:
     parts = text.split("@")
     for count in range(len(parts), 0, -1):
         name = "@".join(parts[:count])
         if name in store or (looks_like_uid(name) and name.rpartition(":")[0] in store):
-            return name, tuple(parts[count:])
-    return parts[0], tuple(parts[1:])
+            return name, parts[count:]
+    return parts[0], parts[1:]
 
 
 def load_rows(store: Store, experiment: Experiment, *, all_versions: bool = False) -> Rows:

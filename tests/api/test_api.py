@@ -330,3 +330,19 @@ def test_a_frame_is_the_users_to_change(lab, store, parameters):
         frame["mine"] = 1
         assert frame["p0"][0] == 2
         pd.testing.assert_frame_equal(read(), before)
+
+
+@pytest.mark.parametrize("host", ["pi@board", "slurm:short@me@login"])
+def test_a_host_with_an_at_sign_in_its_name_can_be_chosen(lab, perfx, host):
+    frame = pd.DataFrame(
+        {"build": ["old", "old", "new"], "host": ["pi", host, host], "n": 1, "time (s)": [1.0, 2.0, 4.0]}
+    )
+    experiment = lab.add("demo", frame, roles={"build": "version", "host": "environment"})
+    for at, seconds in ((host, 4), (f"{host}@old", 2), (f"old@{host}", 2), ("pi@old", 1)):
+        assert [row["time"] for row in perfx("table", f"demo@{at}", "--json").json] == [seconds]
+        assert experiment.points(at=at)["time"].tolist() == [seconds]
+    uid = experiment.points()["uid"][0]
+    for name in ("demo", uid, f"demo:{uid}"):
+        assert lab.compare(f"{name}@pi", f"{name}@{host}@old")["comparisons"][0]["ratio"] == 2
+    assert len(lab.exclude(f"{uid}@{host}")) == 2
+    assert experiment.samples()["time"].tolist() == [1]
