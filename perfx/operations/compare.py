@@ -92,12 +92,15 @@ def compare(store: Store, options: CompareOptions) -> Compared:
 
 
 def compare_versions(
-    store: Store, experiment: str, baseline: Sequence[Run], candidate: Sequence[Run]
+    store: Store, experiment: str, baseline: Sequence[Run], candidate: Sequence[Run], host: str
 ) -> Report:
-    """Runs of some points in one version, against runs of the same points in another."""
+    """Runs of some points in one version, against runs of the same points in another.
+
+    `host` is for the title, and is empty where the job had only one.
+    """
     stored = store.experiment(experiment)
     old, new = (ComparedRuns.of_runs(experiment, stored, runs).versioned() for runs in (baseline, candidate))
-    return report_on(old, new, whole=True)
+    return report_on(old._replace(place=host), new._replace(place=host), whole=True)
 
 
 def compare_hosts(store: Store, result: "Result") -> list[Report]:

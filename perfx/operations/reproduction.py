@@ -40,13 +40,14 @@ def reproduction_summary(reports: Sequence[Report]) -> str:
     return ", ".join(f"{words.count(word):,} {word}" for word in _WORDS.values() if word in words)
 
 
-def reproduction_blocks(report: Report) -> list[Block]:
-    """The summary, and of several points those that did not reproduce."""
+def reproduction_blocks(report: Report, host: str) -> list[Block]:
+    """The summary, and of several points those that did not reproduce. An empty `host` is not named."""
     labelled = zip(report.labels, report.comparisons, strict=True)
     misses = [f"{label}: {_outcome(each)}" for label, each in labelled if reproduced(each) is False]
     remarks = misses[:_MOST_NAMED] if len(report.comparisons) > 1 else []
     remarks += [caveat for caveat in report.caveats if caveat != NOT_INTERLEAVED]
-    summary = f"The program is unchanged. Against its last run: {reproduction_summary([report])}."
+    last_run = f"its last run on {host}" if host else "its last run"
+    summary = f"The program is unchanged. Against {last_run}: {reproduction_summary([report])}."
     return [Paragraph(summary), *notes(remarks)]
 
 

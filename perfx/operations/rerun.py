@@ -84,6 +84,7 @@ def _measure(store: Store, session: Session, plan: Plan) -> Finished:
     reports: list[Report] = []
     changed: list[str] = []
     repeats: list[Report] = []
+    several_hosts = len({run.environment["host"] for run in result.runs}) > 1
     for sheet in sheets:
         name = sheet.table.experiment.name
         if len(sheet.rows) > _MOST_POINTS_DESCRIBED:
@@ -91,13 +92,15 @@ def _measure(store: Store, session: Session, plan: Plan) -> Finished:
         else:
             blocks.append(Preformatted(_beside_originals(store, sheet, result)))
         for old_runs, new_runs in _with_references(sheet):
+            host = str(new_runs[0].environment["host"]) if several_hosts else ""
+            report = compare_versions(store, name, old_runs, new_runs, host)
             if old_runs[0].version == new_runs[0].version:
-                repeats.append(compare_versions(store, name, old_runs, new_runs))
-                blocks += reproduction_blocks(repeats[-1])
+                repeats.append(report)
+                blocks += reproduction_blocks(report, host)
                 continue
             differences = version_differences(store, name, old_runs[0].version, new_runs[0].version)
-            reports.append(compare_versions(store, name, old_runs, new_runs))
-            blocks += [*comparison_blocks(reports[-1]), _changes_paragraph(differences)]
+            reports.append(report)
+            blocks += [*comparison_blocks(report), _changes_paragraph(differences)]
             changed += differences
     data: dict[str, Any] = {
         "comparisons": [row for report in reports for row in report.records()]

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -100,3 +101,15 @@ def test_aliases_come_from_the_ssh_config(tmp_path, monkeypatch):
     Path(".ssh/config").write_text('Include more/*\nHost pi "big" *.lab !no # note\n HostName x\nhost=last\n')
     Path(".ssh/more/a").write_text("Host first\n")
     assert ssh_aliases() == ["first", "pi", "big", "last"]
+
+
+def test_a_rerun_on_two_hosts_says_whose_each_verdict_is(perfx, fleet, recipe):
+    on = ("--on", f"{fleet.add('a')},{fleet.add('b')}", "-r", 3)
+    Path("work.sh").write_text("true")
+    path = recipe(files=["work.sh"], run="sh work.sh")
+    uid = perfx("run", path, *on, "--json").json["points"][0]["uid"]
+    repeated = perfx("rerun", uid, *on).out
+    assert sorted(re.findall(r"Against its last run on (\w):", repeated)) == ["a", "b"]
+    Path("work.sh").write_text("true; true")
+    edited = perfx("rerun", uid, *on).out
+    assert sorted(re.findall(r"time: demo@\w+ \((\w)\) against demo@\w+ \(\1\)", edited)) == ["a", "b"]
