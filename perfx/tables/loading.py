@@ -24,7 +24,7 @@ def split_address(store: Store, text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def with_whole_hosts(store: Store, name: str, parts: Sequence[str]) -> tuple[str, ...]:
-    """Join again the parts that are one host's name, as in `user@host`. `name` is an experiment or a point."""
+    """Join the parts that are one host's name, as in `user@host`. `name` is an experiment or a point."""
     if len(parts) < 2 or not (name in store or looks_like_uid(name)):
         return tuple(parts)
     experiment = name if name in store else locate(store, name).experiment
