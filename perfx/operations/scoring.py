@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from perfx.analyses.score.scorecard import TUNINGS, BenchmarkResult, Scorecard, has_ratios
-from perfx.core.columns import as_text
+from perfx.core.columns import Ints, as_text
 from perfx.core.errors import PerfxError
 from perfx.core.records import Run
 from perfx.core.suite import Suite
@@ -81,6 +82,7 @@ def _rated_against(store: Store, card: Scorecard, address: str, *, every: bool) 
     names = list(dict.fromkeys([*card.benchmarks, *(other.benchmarks if every else [])]))
     source = f"{name} in version {other.version}" if other.version else name
     notes = [*card.notes, f"Reference times are the base times of {source} on {other.host}."]
+    notes += [f"In {name}: {note}" for note in other.held_up.notes()]
     return _rated(replace(card, benchmarks=names, notes=notes), times)
 
 
@@ -106,7 +108,8 @@ def _benchmark_column(table: Table) -> str:
 
 def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) -> Scorecard:
     column = _benchmark_column(sheet.table)
-    scope = scope_of(sheet, "time", row, enough=_MOST_POINTS, with_failed=True)
+    measured = scope_of(sheet, "time", row, enough=_MOST_POINTS, with_failed=True, as_measured=True)
+    scope, held_up = measured.less_waits(), measured.table.held_up(["time"], measured.rows)
     table, _, rows, notes = scope
     if len(rows) > _MOST_POINTS:
         raise PerfxError(
@@ -115,7 +118,7 @@ def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) ->
     runs = shown_runs(store, table, rows)
     entries: dict[tuple[str, str], BenchmarkResult] = {}
     seen: dict[tuple[str, str], Run] = {}
-    for run, typical in zip(runs, table.numbers("time")[rows].tolist(), strict=True):
+    for run, times in zip(runs, _times(table, rows), strict=True):
         key = as_text(run.parameters.get(column)), as_text(run.parameters.get("tuning", "base")).lower()
         if key[1] not in TUNINGS or (
             suite and not suite.has({"flags": None, "tuning": "", **run.parameters})
@@ -127,7 +130,7 @@ def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) ->
                 f"{key[0]} has several {key[1]} results, which differ in {', '.join(apart) or 'UID'}. "
                 "Choose one of each with a filter."
             )
-        entries[key] = _entry(run, typical)
+        entries[key] = _entry(run, times)
     if suite and suite.peak is not None:
         repeated = [name for name in suite.names if suite.flags(name, "peak") is None]
         entries |= {
@@ -152,15 +155,25 @@ def _gather(store: Store, sheet: Sheet, suite: Suite | None, row: int | None) ->
         _feature(runs[0], "system", dict[str, dict[str, str]]) or {"System": _facts(table, runs[0])},
         notes,
         scope.version,
+        held_up,
     )
 
 
-def _entry(run: Run, typical: float) -> BenchmarkResult:
-    """`typical` serves where the source gave only a summary."""
+def _times(table: Table, rows: Ints) -> list[list[float]]:
+    """Return each row's samples as the table has them, or its one figure where a source gave a summary."""
+    values, counts = table.measurements("time", rows).samples
+    samples = [own[~np.isnan(own)].tolist() for own in np.split(values, np.cumsum(counts)[:-1])]
+    return [
+        own or [typical] for own, typical in zip(samples, table.numbers("time")[rows].tolist(), strict=True)
+    ]
+
+
+def _entry(run: Run, times: list[float]) -> BenchmarkResult:
     reported, flags = _feature(run, "spec", _ReportFacts) or _ReportFacts(), run.parameters.get("flags")
     status: str = run.status
-    times = (run.values("time") or [typical]) if status == "ok" else []
-    if not all(time > 0 for time in times):
+    if status != "ok":
+        times = []
+    elif not all(time > 0 for time in times):
         status, times = "no time", []
     ratios = run.values("ratio")
     return BenchmarkResult(

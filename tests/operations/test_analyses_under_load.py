@@ -123,3 +123,27 @@ def test_an_excluded_row_is_not_called_disturbed(perfx, store):
     perfx("exclude", row["uid"])
     printed = perfx("table", "demo").out
     assert "⊘" in printed and "≈" not in printed
+
+
+def keep_suite(store, name, *, disturbed, **options):
+    """Two benchmarks that take 1 s and 4 s of their own."""
+    runs = [run([time + step / 1e4 for step in range(9)], benchmark=b) for b, time in (("a", 1), ("b", 4))]
+    add_dataset(store, dataset(held_up(runs, **options) if disturbed else runs, name=name))
+
+
+@pytest.mark.parametrize("disturbed", ["suite", "reference"])
+def test_a_score_is_that_of_a_quiet_machine(perfx, store, disturbed):
+    for name in ("suite", "reference"):
+        keep_suite(store, name, disturbed=name == disturbed)
+    answer = perfx("score", "suite", "--reference", "reference", "--json").json
+    assert answer["scores"]["base"] == pytest.approx(1, rel=0.01)
+    assert answer["ranges"]["base"] == pytest.approx([1, 1], rel=0.01)
+    assert [each["base"]["time"] for each in answer["benchmarks"]] == pytest.approx([1, 4], rel=0.01)
+    assert any("held up 2 points, so" in note for note in answer["notes"])
+
+
+def test_a_score_names_a_load_of_unknown_size_on_its_reference(perfx, store):
+    keep_suite(store, "suite", disturbed=False)
+    keep_suite(store, "reference", disturbed=True, waits_known=False)
+    notes = perfx("score", "suite", "--reference", "reference", "--json").json["notes"]
+    assert any(note.startswith("In reference: ") and "by an unknown amount" in note for note in notes)

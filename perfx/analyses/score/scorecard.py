@@ -7,6 +7,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 from perfx.tables.table import Table
+from perfx.tables.waits import HeldUp
 
 TUNINGS = ("base", "peak")
 
@@ -68,7 +69,8 @@ class Scorecard:
     """The scores that an imported report gives."""
     system: dict[str, dict[str, str]]
     notes: list[str]
-    version: str | None = None
+    version: str | None
+    held_up: HeldUp
 
     @cached_property
     def tunings(self) -> list[str]:
