@@ -46,14 +46,18 @@ def printed(sheet: Sheet, *, aligned: bool = False) -> Printed:
         folded_line(table, sheet.columns),
         " · ".join(f"{sign} {meaning}" for sign, meaning in LEGEND.items() if sign in used),
         *(printable(f"{name}: {note}") for name, note in notes.items() if note),
-        *(
-            sheet.held_up.notes("the times that decide the frontier")
-            if frame is table
-            else sheet.held_up.notes()
-        ),
+        *_held_up_notes(sheet),
     ]
     caption = f"{printable(table.experiment.name)} · {sheet.extent} · {sheet.meaning}"
     return Printed(caption, columns, list(filter(None, footnotes)))
+
+
+def _held_up_notes(sheet: Sheet) -> list[str]:
+    if sheet.frame is not sheet.table:
+        return sheet.held_up.notes()
+    uses = {"the frontier": sheet.view.pareto, "the changes against the baseline": sheet.view.baseline}
+    decided = " and ".join(name for name, used in uses.items() if used)
+    return sheet.held_up.notes(f"the times that decide {decided}")
 
 
 def _texts(cells: CodedCells, aligned: bool) -> Texts:

@@ -34,7 +34,8 @@ def add_relative_columns(table: "Table", baseline: str) -> list[int]:
 
 
 def _relative(table: "Table", bases: Ints, metric: str, rows: Ints | None) -> Floats:
-    """`bases` are in the order of their cohorts."""
+    """`bases` are in the order of their cohorts. Times are less their waits for a core, as in any change."""
+    table = table.less_waits()
     cohort = table.cohort if rows is None else table.cohort[rows]
     place = np.searchsorted(table.cohort[bases], cohort).clip(max=len(bases) - 1)
     base = table.measurements(metric, bases).centre(table.statistic)[place]

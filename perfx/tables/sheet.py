@@ -38,7 +38,7 @@ class Sheet:
     at: tuple[str, ...] = ()
     """The host and version that were asked for, as after each `@` of `EXPERIMENT@HOST@VERSION`."""
     held_up: HeldUp = field(default_factory=HeldUp)
-    """Of the points that the frontier was chosen from, or else of those that the groups hold."""
+    """Of the points behind the frontier, the groups or the ratios to the baseline."""
 
     @cached_property
     def columns(self) -> list[str]:
@@ -178,12 +178,16 @@ def make_sheet(table: Table, view: View, limit: int | None = None, at: Sequence[
 
 
 def _held_up(table: Table, points: Ints, view: View) -> HeldUp:
-    """A frontier and groups take the waits off, since they hide the rows that are marked as disturbed."""
+    """A frontier, groups and ratios to a baseline take the waits off the times that they come from."""
     names = [split_objective(table, objective)[0] for objective in view.pareto]
     if view.pivot:
         names.append(table.main_metric)
     elif view.group_by and "time" in table.runs.metrics:
         names.append("time")
+    elif view.baseline and "time" in table.runs.metrics:
+        names.append("time")
+        unmatched = np.setdiff1d(table.baseline, points[np.isin(points, table.baseline)])
+        points = np.concatenate([points, unmatched])
     return table.held_up(names, points) if names and len(points) else HeldUp()
 
 

@@ -147,3 +147,13 @@ def test_a_score_names_a_load_of_unknown_size_on_its_reference(perfx, store):
     keep_suite(store, "reference", disturbed=True, waits_known=False)
     notes = perfx("score", "suite", "--reference", "reference", "--json").json["notes"]
     assert any(note.startswith("In reference: ") and "by an unknown amount" in note for note in notes)
+
+
+@pytest.mark.parametrize("disturbed", [1, 8])
+def test_changes_against_a_baseline_are_those_of_a_quiet_machine(perfx, store, disturbed):
+    keep(store, lambda threads, _: threads == disturbed)
+    [base] = perfx("table", "demo", "--where", "threads == 1 and padding == 0", "--json").json
+    options = ("table", "demo", "--baseline", base["uid"], "--where", "threads == 8 and padding == 0")
+    [row] = perfx(*options, "--json").json
+    assert row["time_rel"] == pytest.approx(-7 / 8, rel=0.01)
+    assert "held up 1 point, so the times that decide the changes against the baseline" in perfx(*options).out
