@@ -7,7 +7,7 @@ from perfx.core.columns import Value, as_text
 from perfx.core.text import counted
 from perfx.core.units import format_quantity
 from perfx.measuring.tuning.flag_use import FLAGS
-from perfx.measuring.tuning.goal import Outcome, Portable
+from perfx.measuring.tuning.goal import ObjectiveValue, Outcome, Portable
 from perfx.measuring.tuning.judging import EXACT
 from perfx.measuring.tuning.reducer import Reduced
 from perfx.measuring.tuning.workloads import Workloads, workload_name
@@ -63,9 +63,14 @@ def _brief(report: Report) -> list[Block]:
 
 
 def _row(outcome: Outcome, row: Mapping[str, Value]) -> str:
-    figures = outcome.means.get(str(row["uid"])) or [float(row[o.name] or 0) for o in outcome.objectives]
-    amounts = [format_quantity(figure, o.unit) for figure, o in zip(figures, outcome.objectives, strict=True)]
-    if outcome.means:
+    of_row = [ObjectiveValue(float(row.get(objective.name) or 0)) for objective in outcome.objectives]
+    amounts = []
+    for figure, objective in zip(
+        outcome.figures.get(str(row["uid"]), of_row), outcome.objectives, strict=True
+    ):
+        amount = format_quantity(figure.value, objective.unit)
+        amounts.append(f"{amount} less waits" if figure.less_waits else amount)
+    if outcome.workloads.parameters:
         amounts[-1] += " (mean of those searched)"
     values = {name: as_text(row[name]) for name in outcome.parameters if row.get(name) is not None}
     settings = " ".join(text if name == FLAGS else f"{name}={text}" for name, text in values.items())

@@ -157,3 +157,10 @@ def test_changes_against_a_baseline_are_those_of_a_quiet_machine(perfx, store, d
     [row] = perfx(*options, "--json").json
     assert row["time_rel"] == pytest.approx(-7 / 8, rel=0.01)
     assert "held up 1 point, so the times that decide the changes against the baseline" in perfx(*options).out
+
+
+def test_the_best_so_far_of_a_search_is_less_its_waits(perfx, store):
+    slow, fast = (run([time + step / 1e5 for step in range(9)], x=time) for time in (2, 1))
+    add_dataset(store, dataset([replace(slow, started=1.0), *held_up([replace(fast, started=2.0)])]))
+    plot = perfx("plot", "demo", "search", "--width", 200).out
+    assert "best so far 1.000 s" in plot and "waits for a core taken off" in plot

@@ -88,6 +88,11 @@ def test_a_burst_of_load_does_not_hide_the_best_point(perfx, burst, runs):
     assert not any("held up" in note for note in found["notes"])
 
 
+def test_a_burst_of_load_does_not_keep_a_point_from_the_target(perfx, burst):
+    printed = perfx("tune", burst(waits_known=True), "--target", "10s", "--confirm", 0).out
+    assert "target reached" in printed and "10.00 s less waits  x=10" in printed
+
+
 def test_a_search_says_when_load_may_have_hidden_a_point(perfx, burst):
     notes = tune(perfx, burst(waits_known=False), "--confirm", 6)["notes"]
     assert any("held up 1 point by an unknown amount" in note for note in notes)

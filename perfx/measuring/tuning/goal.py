@@ -88,6 +88,13 @@ def _budget(text: str) -> tuple[int, float]:
     raise PerfxError(f"Cannot read the budget {text!r}: give evaluations, as in 100, or a time, as in 10min.")
 
 
+class ObjectiveValue(NamedTuple):
+    """A setting's mean over the searched workloads."""
+
+    value: float
+    less_waits: bool = False
+
+
 class Portable(NamedTuple):
     """The best flags without -march=native."""
 
@@ -110,8 +117,8 @@ class Outcome:
     confirmation: Confirmation | None = None
     notes: list[str] = field(default_factory=list)
     workloads: Workloads = field(default_factory=Workloads)
-    means: dict[str, list[float]] = field(default_factory=dict)
-    """With several workloads: by the UID of each of those rows, its objectives over the searched ones."""
+    figures: dict[str, list[ObjectiveValue]] = field(default_factory=dict)
+    """By the UID of each of those rows, its objectives as the search saw them. A replay has only the rows."""
     portable: Portable | None = None
 
     @property

@@ -139,7 +139,7 @@ def _in_space(
     table: Table, rows: Ints, searched: Searched, objective: Dimension
 ) -> tuple[list[Ints], list[float]]:
     """The rows' points and costs. Of very many, the best and an even share of the rest are taken."""
-    costs = table.numbers(objective.name)[rows] * sign_of(objective)
+    costs = table.less_waits().numbers(objective.name)[rows] * sign_of(objective)
     order = np.argsort(costs, kind="stable")  # Failures come last.
     if len(order) > _MOST_POINTS:
         half = _MOST_POINTS // 2

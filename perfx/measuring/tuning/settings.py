@@ -13,7 +13,7 @@ from perfx.core.records import Run
 from perfx.core.run_table import RunTable
 from perfx.measuring.session import Session
 from perfx.measuring.tuning.evaluator import Evaluator
-from perfx.measuring.tuning.judging import ranked, signs, value_of
+from perfx.measuring.tuning.judging import hoped_value, ranked, signs, value_of
 from perfx.measuring.tuning.plan import Tuning
 from perfx.storage.store import Store
 
@@ -87,8 +87,12 @@ class Settings:
         return next((run for run in self._runs(setting) if run.status != "ok"), setting)
 
     def value(self, setting: Run, objective: Dimension) -> float:
-        """As measured, over the searched workloads. It is NaN for a failure."""
-        return float(_mean(np.array([[value_of(run, objective)] for run in self._runs(setting)]))[0])
+        """Its mean over the searched workloads, or NaN for a failure. A time is less its waits."""
+        return float(_mean(np.array([[hoped_value(run, objective)] for run in self._runs(setting)]))[0])
+
+    def is_less_waits(self, setting: Run, objective: Dimension) -> bool:
+        """Tell whether its `value` is below what was measured."""
+        return any(hoped_value(run, objective) < value_of(run, objective) for run in self._runs(setting))
 
     def costs(self, setting: Run) -> Floats:
         """Lower is better, and NaN a failure."""

@@ -20,7 +20,7 @@ from perfx.measuring.session import Session
 from perfx.measuring.tuning.confirmation import Confirmation, confirmation_of
 from perfx.measuring.tuning.evaluator import Interrupted
 from perfx.measuring.tuning.flag_use import FLAGS, without_native
-from perfx.measuring.tuning.goal import Ending, Outcome, Portable
+from perfx.measuring.tuning.goal import Ending, ObjectiveValue, Outcome, Portable
 from perfx.measuring.tuning.judging import OF_THE_BUILD, precise_sampling
 from perfx.measuring.tuning.learning import Learning, Searched, sources_for
 from perfx.measuring.tuning.plan import Tuning
@@ -212,7 +212,12 @@ class Tuner:
         if ranking and len(objectives) > 1:
             kept = undominated(np.array([settings.costs(run) for run in ranking]).T)
             frontier = [run for run, on in zip(ranking, kept, strict=True) if on]
-        shown = [*best, *frontier] if tuning.workloads.parameters else []
+        figures = {
+            run.uid: [
+                ObjectiveValue(settings.value(run, o), settings.is_less_waits(run, o)) for o in objectives
+            ]
+            for run in (*best, *frontier)
+        }
         return Outcome(
             tuning.experiment,
             [name for name in tuning.packed.recipe.parameters if name not in tuning.workloads.parameters],
@@ -225,7 +230,7 @@ class Tuner:
             confirmation,
             [*self._notes, *_tally(self._tried), *settings.notes],
             tuning.workloads,
-            {run.uid: [settings.value(run, objective) for objective in objectives] for run in shown},
+            figures,
         )
 
 

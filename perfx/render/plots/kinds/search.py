@@ -13,7 +13,9 @@ from perfx.render.plots.workloads import workload_text
 
 def best_so_far(request: Request) -> Figure:
     """Each point stands where it was first tried, with the value that its row and the job now give."""
-    table, metric, runs = request.table, request.metric(), request.table.runs
+    metric = request.metric()
+    request, waits = request.less_waits(metric)
+    table, runs = request.table, request.table.runs
     alike = runs.environment.codes == table.rows.environment.codes[request.row]
     programs = table.rows.versions.programs[table.rows.versions.of_run]
     alike &= programs == table.rows.program[request.row]
@@ -46,4 +48,5 @@ def best_so_far(request: Request) -> Figure:
     )
     blank = f"{missing:,} without a value" if (missing := int(np.isnan(values).sum())) else ""
     found = f"at point {gains[-1] + 1:,} of {len(values):,}"
-    return Figure([chart], captioned(found, blank, request.scope, workload_text(request)), stops=rows[gains])
+    caption = captioned(found, blank, request.scope, workload_text(request), waits)
+    return Figure([chart], caption, stops=rows[gains])
