@@ -7,8 +7,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+from perfx.core.git import GitError, git
 from perfx.core.recipe import File
-from perfx.measuring.git import GitError, git
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
 

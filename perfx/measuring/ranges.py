@@ -12,10 +12,10 @@ from typing import TypeVar
 
 from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
+from perfx.core.git import commits_between, first_parents, merge_base, resolve_commit
 from perfx.core.records import Run
 from perfx.core.run_table import environment_key
 from perfx.core.version import Commit, Version
-from perfx.measuring.git import commits_between, first_parents, merge_base, resolve_commit
 from perfx.measuring.plan import Plan
 from perfx.measuring.session import Session
 from perfx.measuring.versions import settle, version_id

@@ -11,9 +11,9 @@ import msgspec
 from perfx.core.columns import Value
 from perfx.core.commands import render
 from perfx.core.errors import PerfxError
+from perfx.core.git import top_folder
 from perfx.core.recipe import File, Layout, PackedRecipe
 from perfx.core.version import Commit
-from perfx.measuring.git import top_folder
 from perfx.measuring.git_files import Blob, CommitFiles, working_paths
 from perfx.measuring.source import Source
 from perfx.measuring.working_tree import (

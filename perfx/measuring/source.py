@@ -12,6 +12,7 @@ import msgspec
 
 from perfx.core.columns import Value, as_text, canonical
 from perfx.core.errors import PerfxError, did_you_mean
+from perfx.core.git import GitError, head_commit, top_folder
 from perfx.core.input_files import open_input
 from perfx.core.recipe import File, Level, Origin, PackedRecipe
 from perfx.core.recipe_check import check_recipe
@@ -19,7 +20,6 @@ from perfx.core.recipe_file import load_recipe
 from perfx.core.space import all_points
 from perfx.core.text import split_values
 from perfx.core.version import Commit, Version
-from perfx.measuring.git import GitError, head_commit, top_folder
 from perfx.measuring.git_files import tracked_digest
 from perfx.measuring.working_tree import Named, packed_working_tree
 

@@ -13,8 +13,8 @@ from itertools import count
 import msgspec
 
 from perfx.core.errors import PerfxError
+from perfx.core.git import descendants
 from perfx.core.version import WRITTEN, Commit, Inputs, Version, version_names
-from perfx.measuring.git import descendants
 from perfx.measuring.plan import Plan
 from perfx.measuring.source import PROGRAM_DIGITS, Source
 from perfx.runners.machine import Machine

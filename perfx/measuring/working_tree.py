@@ -11,10 +11,10 @@ from perfx.core.columns import Value
 from perfx.core.commands import render, values_for, variables
 from perfx.core.errors import PerfxError
 from perfx.core.files import belongs_to_store
+from perfx.core.git import GitError, git, top_folder
 from perfx.core.listed_files import MOST_FILE_BYTES
 from perfx.core.recipe import File, Layout, PackedRecipe, Recipe, check_path
 from perfx.core.template import fill_text
-from perfx.measuring.git import GitError, git, top_folder
 from perfx.measuring.git_files import working_paths
 from perfx.runners.agent.outside import names_in
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from perfx.core.columns import Value, as_text
 from perfx.core.dimension import STANDARD_METRICS
 from perfx.core.errors import PerfxError
+from perfx.core.git import commits_between, merge_base, resolve_commit
 from perfx.core.records import Run
 from perfx.core.text import counted, tallied
 from perfx.core.version import Commit
 from perfx.measuring.footprints import footprints
-from perfx.measuring.git import commits_between, merge_base, resolve_commit
 from perfx.measuring.revisions import Revisions
 from perfx.measuring.source import Source
 from perfx.measuring.sweep import plan_versions

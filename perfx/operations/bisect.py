@@ -11,10 +11,10 @@ from perfx.analyses.bisection import search
 from perfx.analyses.bisection.graph import Graph
 from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
+from perfx.core.git import merge_base, parents_between, resolve_commit
 from perfx.core.text import counted
 from perfx.core.version import Commit
 from perfx.measuring.commit_bench import CommitBench, Interrupted, Record
-from perfx.measuring.git import merge_base, parents_between, resolve_commit
 from perfx.measuring.harnesses.choosing import runs_named, split_choice
 from perfx.measuring.plan import DEFAULTS
 from perfx.measuring.rerun import Target, plan_rerun, stored_points

@@ -11,9 +11,9 @@ import numpy as np
 
 from perfx.core.columns import Coded
 from perfx.core.errors import PerfxError
+from perfx.core.git import GitError, by_ancestry, known_commits, resolve_commit, top_folder
 from perfx.core.text import printable
 from perfx.core.version import Version
-from perfx.measuring.git import GitError, by_ancestry, known_commits, resolve_commit, top_folder
 from perfx.readers.source import Imported
 from perfx.readers.versions import commit_version, is_hash, named_version, oldest_first
 from perfx.storage.store import Store

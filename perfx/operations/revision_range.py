@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
+from perfx.core.git import known_commits
 from perfx.core.records import Run
 from perfx.core.text import counted, suggested, tallied
 from perfx.core.version import Commit, Version
 from perfx.measuring.dispatch import MOST_INTERLEAVED
-from perfx.measuring.git import known_commits
 from perfx.measuring.ranges import MOST_ANCHORS, MOST_IN_BATCH, commits_in, evenly, stored_outcomes, strided
 from perfx.measuring.revisions import Revisions
 from perfx.measuring.source import Source

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import perfx as api
+from perfx.core.git import by_ancestry, known_commits, resolve_commit
 from perfx.measuring import ranges
-from perfx.measuring.git import by_ancestry, known_commits, resolve_commit
 from perfx.measuring.revisions import Revisions
 from perfx.measuring.source import Source
 from perfx.operations import revision_range
