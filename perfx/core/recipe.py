@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
@@ -271,6 +272,14 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """For a recipe that perfx wrote itself: the absolute path of each of its files."""
     folder: str = ""
     """For such a recipe that takes a whole repository: the folder there in which it runs."""
+
+    @property
+    def home(self) -> Path | None:
+        """The folder that the recipe or its files were read from."""
+        if self.folder:
+            return Path(self.folder)
+        path = self.recipe or next(iter(self.files.values()), "")
+        return Path(path).parent if path else None
 
 
 def check_path(path: str) -> None:

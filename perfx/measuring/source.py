@@ -81,9 +81,7 @@ class Source:
             return self.home
         if directory := self.packed.recipe.directory:
             return Path(directory).expanduser()
-        if self.origin and (path := self.origin.recipe or next(iter(self.origin.files.values()), "")):
-            return Path(path).parent
-        return None
+        return self.origin.home if self.origin else None
 
     @cached_property
     def version(self) -> Version:

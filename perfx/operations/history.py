@@ -140,6 +140,7 @@ class History(Answer):
                 | {"steps": [{"uid": step.timeline.uid, **self._step_json(step)} for step in group]}
                 for group in self.steps
             ],
+            "left_out": [self.timelines.names[place] for place in self.timelines.left_out],
             "gate_failures": self._failures,
         }
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from perfx.core.columns import Value
 from perfx.core.errors import PerfxError
-from perfx.core.git import known_commits
+from perfx.core.git import descendants, first_parents, known_commits
 from perfx.core.records import Run
 from perfx.core.text import counted, suggested, tallied
 from perfx.core.version import Commit, Version
@@ -78,11 +78,15 @@ def measure_range(
 
 
 def _measured_before(store: Store, name: str, files: Revisions, commits: Sequence[Commit]) -> list[Commit]:
-    """The last commits of a stored history that lie outside the range, which can serve as anchors."""
+    """The last stored commits that lie outside the range but on its line, which can serve as anchors."""
     versions = store.experiment(name).versions if name in store else ()
     hashes = [version.commit.hash for version in versions if version.commit and not version.commit.dirty]
     known = known_commits(files.top, hashes).values()
-    return [commit for commit in known if commit not in commits][-MOST_ANCHORS:]
+    if not (outside := [commit for commit in known if commit not in commits]):
+        return []
+    last = commits[-1].hash
+    line = {commit.hash for commit in first_parents(files.top, last)} | descendants(files.top, last, hashes)
+    return [commit for commit in outside if commit.hash in line][-MOST_ANCHORS:]
 
 
 def _measure(session: Session, plan: Plan, missing: Sequence[Version], anchors: list[Version]) -> Result:

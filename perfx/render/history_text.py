@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfx.core.columns import as_text
-from perfx.core.text import counted, fit
+from perfx.core.text import counted, first_few, fit
 from perfx.render.document import Block, Grid, Paragraph, Section, notes
 from perfx.render.plots.kinds.history import timeline_figure
 from perfx.render.step_text import change_text, importance, interval_text, percent, state_text
@@ -72,6 +72,7 @@ def history_blocks(timelines: Timelines, series: Sequence[Timeline], since: int,
         blocks += notes(
             [f"{counted(len(groups) - _MOST_COMMITS, 'more version')} with steps: --json has all."]
         )
+    blocks += notes(_left_out_notes(timelines))
     suspects = [timeline for timeline in series if timeline.suspect is not None]
     blocks += notes((_suspicion(timelines, t, names[t.row]) for t in suspects[:_MOST_POINTS]), "warning")
     steps = sorted(
@@ -85,6 +86,16 @@ def history_blocks(timelines: Timelines, series: Sequence[Timeline], since: int,
             [f"{plots:,} of {len(ranked):,} histories are drawn. --where chooses, and --plots draws more."]
         )
     return blocks
+
+
+def _left_out_notes(timelines: Timelines) -> list[str]:
+    if not timelines.left_out:
+        return []
+    names = [str(timelines.names[place]) for place in reversed(timelines.left_out)]
+    return [
+        f"Left out, as on another branch, rewritten or uncommitted: {first_few(names, _MOST_POINTS)}. "
+        f"{timelines.table.experiment.name}@VERSION shows the history that leads to one of them."
+    ]
 
 
 def _summary(series: Sequence[Timeline], groups: list[list[PointStep]]) -> str:

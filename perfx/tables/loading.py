@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -50,19 +51,29 @@ def load_rows(store: Store, experiment: Experiment, *, all_versions: bool = Fals
 
     def read(*, details: bool) -> Rows:
         runs = store.runs(experiment.name, details=details)
-        return Rows(runs, experiment.versions, all_versions=all_versions)
+        return Rows(runs, experiment.versions, all_versions=all_versions, repository=repository)
 
+    repository = _repository(store, experiment)
     if len(experiment.versions) > 1:
         return read(details=True)
     rows = read(details=False)
     return rows if rows.one_run_each else read(details=True)
 
 
+def _repository(store: Store, experiment: Experiment) -> Path | None:
+    """The folder of the newest commit that was measured from this machine."""
+    committed = [version.id for version in experiment.versions if version.commit]
+    origins = store.origins(experiment.name) if len(committed) > 1 else {}
+    homes = (origins[version].home for version in reversed(committed) if version in origins)
+    return next(filter(None, homes), None)
+
+
 def rows_excluding(rows: Rows, experiment: Experiment, excluded: Mask) -> Rows:
     """The rows of the same runs, of which just those that are marked here are excluded."""
     if np.array_equal(excluded, rows.runs.excluded):
         return rows
-    return Rows(replace(rows.runs, excluded=excluded), experiment.versions, all_versions=rows.all_versions)
+    runs = replace(rows.runs, excluded=excluded)
+    return Rows(runs, experiment.versions, all_versions=rows.all_versions, repository=rows.repository)
 
 
 def open_table(store: Store, name: str, view: View | None = None) -> Table:

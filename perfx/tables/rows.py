@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Rows:
         all_versions: bool = False,
         showing: Mask | None = None,
         environment_order: Sequence[Value] = (),
+        repository: Path | None = None,
     ) -> None:
         """With `showing`, the rows are just the marked runs, one each, whatever their status.
 
@@ -31,6 +33,8 @@ class Rows:
         """
         self.runs, self.all_versions = runs, all_versions
         self.versions = VersionOrder(runs, versions)
+        self.repository = repository
+        """The folder on this machine where git can tell how the versions' commits are related."""
         self._given_versions, self._given_order = tuple(versions), environment_order
         self.environments: list[Environment] = [environment_of(key) for key in runs.environment.levels]
         self._stands_in = np.array(["stand_in" in facts for facts in self.environments], bool)
@@ -61,11 +65,23 @@ class Rows:
         """The same runs under this order of versions, with or without a row per version."""
         if (tuple(versions), all_versions) == (self._given_versions, self.all_versions):
             return self
-        return Rows(self.runs, versions, all_versions=all_versions, environment_order=self._given_order)
+        return Rows(
+            self.runs,
+            versions,
+            all_versions=all_versions,
+            environment_order=self._given_order,
+            repository=self.repository,
+        )
 
     def part(self, runs: RunTable, showing: Mask | None = None) -> "Rows":
         """Rows for some of the experiment's runs, with its order of versions and of environments."""
-        return Rows(runs, self._given_versions, showing=showing, environment_order=self.environment_order)
+        return Rows(
+            runs,
+            self._given_versions,
+            showing=showing,
+            environment_order=self.environment_order,
+            repository=self.repository,
+        )
 
     @cached_property
     def environment(self) -> Coded:

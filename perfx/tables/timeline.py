@@ -20,6 +20,7 @@ from perfx.stats.steps_batches import NO_BATCH, paired_steps, within_batches
 from perfx.stats.steps_noise import median
 from perfx.tables.machine_kinds import IDENTITY, describe_kind, machine_kinds
 from perfx.tables.table import Table
+from perfx.tables.timeline_line import off_the_line
 from perfx.tables.timeline_values import Scale, VersionValues
 
 _AT_ONCE = 200
@@ -73,7 +74,10 @@ class Timeline:
 
 
 class Timelines:
-    """The histories of one metric. Runs that name no version, and excluded ones, are in none."""
+    """The histories of one metric, up to the newest version.
+
+    Runs that name no version, excluded ones, and those of versions that are `left_out` are in none.
+    """
 
     def __init__(self, table: Table, metric: str) -> None:
         self.table = table
@@ -88,6 +92,10 @@ class Timelines:
         self._descriptions: dict[tuple[int, ...], tuple[str, int]] = {}
         self.newest = int(self._version[~table.runs.excluded].max(initial=0))
         """The place of the newest version that any point was run in."""
+        places = distinct(self._version[~table.runs.excluded]).tolist()
+        commits = {place: commit for place in places if (commit := self.versions[place].commit)}
+        self.left_out = off_the_line(commits, table.rows.repository) if self.newest in commits else []
+        """The places of the versions that do not lead to the newest."""
 
     def subject(self, place: int) -> str:
         commit = self.versions[place].commit
@@ -99,7 +107,9 @@ class Timelines:
         """The timelines that these table rows are part of, in the order of the rows."""
         runs = self.table.runs
         uids = distinct(self.table.uids[rows])
-        wanted = np.flatnonzero(is_in(runs.uid, uids) & (self._version > 0) & ~runs.excluded)
+        in_history = np.ones(len(self.versions), bool)
+        in_history[[0, *self.left_out]] = False
+        wanted = np.flatnonzero(is_in(runs.uid, uids) & in_history[self._version] & ~runs.excluded)
 
         def keys(of: Ints) -> Ints:
             return np.searchsorted(uids, runs.uid[of]) * len(self._kinds) + self._kinds[self._environment[of]]

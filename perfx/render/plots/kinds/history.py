@@ -64,6 +64,7 @@ def timeline_figure(
         counted(len(values), "version"),
         "no step" if timeline.searched and not timeline.changes else "",
         f"{len(timeline.failed):,} more failed" if len(timeline.failed) else "",
+        f"{len(timelines.left_out):,} off this line left out" if timelines.left_out else "",
         timeline.where,
         "" if np.isnan(timeline.spreads).all() else "spread: ± sd",
         "drift between batches taken out" if timeline.adjusted else "",
