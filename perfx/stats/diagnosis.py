@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from perfx.core.columns import Floats, Mask
 from perfx.core.records import BusyCores, Finding, Precision, Run
 from perfx.core.units import format_quantity
-from perfx.stats.disturbance import BUSY_CORES, disturbance
+from perfx.stats.disturbance import BUSY_CORES, disturbance, own_times_of
 from perfx.stats.intervals import unpaired_shift
 
 _FEWEST = 5
@@ -31,11 +31,8 @@ def findings_of(run: Run, unit: str = "s") -> list[Finding]:
 
 
 def diagnose(run: Run, unit: str = "s") -> list[Finding]:
-    values = np.array(run.values("time"))
-    # The three shapes overlap, so only the first that fits is named.
-    shaped = len(values) >= _FEWEST and values.min() > 0
     findings = [
-        (_warm_up(values, unit) or _modes(values, unit) or _outliers(values, unit)) if shaped else None,
+        _shape(run, unit),
         _disturbed(run) or _busy(run.details.busy_cores),
         _frequency(run.values("cpu_freq")),
         _imprecise(run.details.precision),
@@ -62,6 +59,18 @@ def peaks(values: Floats) -> list[tuple[float, float]]:
             kept.append(top)
     nearest = np.abs(logs[:, None] - centres[kept]).argmin(axis=1)
     return [(float(np.exp(centres[top])), float(np.mean(nearest == n))) for n, top in enumerate(kept)]
+
+
+def _shape(run: Run, unit: str) -> Finding | None:
+    """The three shapes overlap, so only the first that fits is named.
+
+    A warm-up and modes are put down to the program, so they must show without its waits for a core.
+    """
+    times = np.array(run.values("time"))
+    if len(times) < _FEWEST or not times.min() > 0:
+        return None
+    own = own_times_of(run)
+    return _warm_up(own, unit) or _modes(own, unit) or _outliers(times, unit)
 
 
 def _warm_up(values: Floats, unit: str) -> Finding | None:

@@ -57,6 +57,16 @@ def own_times(times: Floats, waits: Floats) -> Floats | None:
     return own if absorbed <= allowed else None
 
 
+def own_times_of(run: Run) -> Floats:
+    """A run's times, less their waits wherever `own_times` can take those off."""
+    samples = [sample.metrics for sample in run.samples if sample.status == "ok" and "time" in sample.metrics]
+    times = np.array([metrics["time"] for metrics in samples])
+    if not all(map(has_wait, samples)):
+        return times
+    own = own_times(times, np.array([metrics[WAIT] for metrics in samples]))
+    return times if own is None else own
+
+
 def _trimmed_mean(values: Floats) -> float:
     """The mean of all but the largest, which may be a cold start."""
     return float(np.sort(values)[:-1].mean())

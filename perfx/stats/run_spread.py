@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from perfx.core.records import Run
-from perfx.stats.disturbance import WAIT, own_times
+from perfx.stats.disturbance import own_times_of
 
 # Each spread is a standard deviation, as a share of the value.
 DEFAULT_RUN_SPREAD = 0.015
@@ -47,8 +47,5 @@ def learnt_spread(runs: Iterable[Run]) -> float | None:
 
 
 def _own_median(run: Run) -> float:
-    times, waits = np.array(run.values("time")), np.array(run.values(WAIT))
-    if not len(times):
-        return math.nan
-    own = own_times(times, waits) if len(waits) == len(times) else None
-    return float(np.median(times if own is None else own))
+    times = own_times_of(run)
+    return float(np.median(times)) if len(times) else math.nan

@@ -108,3 +108,19 @@ def test_only_the_pairs_in_doubt_go_on():
     runs = measured(np.random.default_rng(8), programs, lambda _: False, [(0, 1), (2, 3), (4, 5)])
     counts = [len(run.samples) for run in runs]
     assert counts[:2] == counts[4:] == [10, 10] and counts[2] == counts[3] > 40
+
+
+@pytest.mark.parametrize(
+    ("shape", "extra"),
+    [("warm-up", [0.03] + [0] * 29), ("modes", [0, 0, 0.03] * 10)],
+    ids=["first", "bursts"],
+)
+def test_waits_for_a_core_are_not_put_down_to_the_program(shape, extra):
+    def findings(*, waited):
+        times = 0.01 * np.random.default_rng(0).normal(1, 0.002, 30) + extra
+        pairs = zip(times.tolist(), extra, strict=True)
+        samples = [Sample({"time": time, "cpu_wait": more if waited else 0}) for time, more in pairs]
+        return [finding.kind for finding in with_findings(Run(samples=samples)).details.findings]
+
+    assert findings(waited=False) == [shape]
+    assert findings(waited=True) == ["outliers"]
