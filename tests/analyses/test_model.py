@@ -62,6 +62,12 @@ def test_the_true_counters_are_found_and_the_useless_dropped():
     assert data["dropped"] == {"zero": "constant", "time": "constant", "misses_again": "repeats misses"}
 
 
+def test_a_formula_of_parameters_alone_does_not_call_its_mean_the_base():
+    runs = [run([1 + a + 2 * b], a=a, b=b) for a in (2, 5, 9, 14) for b in (1, 3, 6, 10)]
+    data = model(None, selection(runs), TrainingOptions("time", inputs=("a", "b"))).data
+    assert data["error"] < 0.01 and data["parts"] == []
+
+
 def test_the_parts_add_up_and_follow_the_true_costs():
     data = modelled(board())
     parts = {part["name"]: part["amount"] for part in data["parts"]}

@@ -110,9 +110,10 @@ def ranking(applied: AppliedModel) -> list[InputRank]:
 
 
 def parts(applied: AppliedModel) -> list[Part]:
-    """What the mean prediction is made of, in parts that add up to it. A product of powers has none.
+    """What the mean prediction is made of, in parts that add up to it.
 
     A counter's part is what its terms add beyond their least values in these rows, and the rest is the base.
+    A product of powers has no parts, and neither has a formula without counters.
     """
     formula, count = applied.formula, len(applied.rows)
     if formula.sum.log:
@@ -124,6 +125,8 @@ def parts(applied: AppliedModel) -> list[Part]:
         counters = [name for name, _ in term.powers if name not in (*formula.settings, formula.frequency)]
         for name in counters:
             amounts[name] += weight * float(np.mean(scale * (values - values.min()))) / len(counters)
+    if not amounts:
+        return []
     ranked = sorted(amounts.items(), key=lambda item: -abs(item[1]))
     if len(ranked) >= _MOST_PARTS:
         ranked, rest = ranked[: _MOST_PARTS - 2], ranked[_MOST_PARTS - 2 :]
