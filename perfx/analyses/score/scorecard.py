@@ -1,7 +1,7 @@
 """SPEC's method: each benchmark's median run, its ratio to a reference time, and their geometric mean."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -69,8 +69,8 @@ class Scorecard:
     """The scores that an imported report gives."""
     system: dict[str, dict[str, str]]
     notes: list[str]
-    version: str | None
-    held_up: HeldUp
+    version: str | None = None
+    held_up: HeldUp = field(default_factory=HeldUp)
 
     @cached_property
     def tunings(self) -> list[str]:
