@@ -22,8 +22,9 @@ _CANDIDATE_WINDOW = 3
 _CELLS_PER_DEVIATION = 4
 _FINEST_CELL = 1e-12
 """A cell is at least this share of the values' range, so that their numbers fit integers."""
-_REACH = 400
-"""Distances of more cells than this are all alike."""
+_REACH = 40_000
+"""Distances of more cells than this are all alike, so one outlier that far would excuse any level that far.
+With a noise of 0.03% they are a factor of 20."""
 _MOST_LEVELS = 150
 _KERNEL = np.exp(-0.5 * (np.arange(-9, 10) / 2.5) ** 2)
 """A normal curve, somewhat narrower than the noise, that smooths the counts of the distances."""
@@ -61,8 +62,9 @@ class Grid:
 
     def costs(self, path: Ints) -> Floats:
         """What each value (a row) costs at each level (a column), if the noise is what the path leaves."""
-        distances = np.subtract.outer(self.cells + _REACH, self.levels)
-        return _surprise(self.cells - path).take(distances, mode="clip")
+        reach = min(_REACH, int(np.ptp(self.cells)) + len(_KERNEL))
+        distances = np.subtract.outer(self.cells + reach, self.levels)
+        return _surprise(self.cells - path, reach).take(distances, mode="clip")
 
 
 def fitted_levels(grids: Sequence[Grid]) -> list[Floats]:
@@ -97,10 +99,11 @@ def _running_median(values: Ints, window: int) -> Ints:
     return np.sort(sliding_window_view(padded, 2 * half + 1), axis=1)[:, half]
 
 
-def _surprise(residuals: Ints) -> Floats:
-    """Minus the logarithm of how common each distance from a level is, from `-_REACH` to `_REACH` cells."""
-    seen = np.bincount(np.clip(residuals, -_REACH, _REACH) + _REACH, minlength=2 * _REACH + 1)
-    return np.asarray(-np.log(np.convolve(seen, _SMOOTHING, "same") + _ASSUMED + _UNSEEN))
+def _surprise(residuals: Ints, reach: int) -> Floats:
+    """Minus the logarithm of how common each distance from a level is, from `-reach` to `reach` cells."""
+    seen = np.bincount(np.clip(residuals, -reach, reach) + reach, minlength=2 * reach + 1)
+    assumed = _ASSUMED[_REACH - reach : _REACH + reach + 1]
+    return np.asarray(-np.log(np.convolve(seen, _SMOOTHING, "same") + assumed + _UNSEEN))
 
 
 def _persistence(residuals: Ints) -> float:

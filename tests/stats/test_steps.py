@@ -93,3 +93,11 @@ def test_the_planted_file_costs_at_most_ten_errors(corpus):
 def test_real_series_have_the_steps_that_their_projects_report(corpus):
     for history in real(corpus / "more" / "histories").values():
         assert mistakes(history.places, places(history.values))[0] == 0
+
+
+@pytest.mark.parametrize("deviation", [0.0005, 0.002])
+def test_a_far_value_does_not_make_another_far_level_pass_for_outliers(deviation):
+    values = noisy([16] * 6 + [20.5] * 12 + [14.3] * 3, deviation=deviation)
+    steps = found_in(np.log(values), np.full(len(values), deviation)).steps
+    assert [step.place for step in steps] == [6, 18]
+    assert np.exp([step.shift for step in steps]) == pytest.approx([20.5 / 16, 14.3 / 20.5], rel=0.01)
