@@ -61,10 +61,10 @@ def load_rows(store: Store, experiment: Experiment, *, all_versions: bool = Fals
 
 
 def _repository(store: Store, experiment: Experiment) -> Path | None:
-    """The folder of the newest commit that was measured from this machine."""
+    """The folder of the newest commit that was measured from this machine, or else of the attached recipe."""
     committed = [version.id for version in experiment.versions if version.commit]
     origins = store.origins(experiment.name) if len(committed) > 1 else {}
-    homes = (origins[version].home for version in reversed(committed) if version in origins)
+    homes = (origins[version].home for version in (*reversed(committed), "") if version in origins)
     return next(filter(None, homes), None)
 
 

@@ -85,3 +85,17 @@ def test_a_history_outlives_its_repository(perfx, repo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(repo.folder)
     assert history(perfx)[0] == [1, 2, 3]
+
+
+def test_an_imported_history_finds_its_line_through_an_attached_recipe(perfx, repo, tmp_path):
+    repo.takes(1)
+    amended = repo.takes(9)
+    measure_head(perfx)
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    repo.takes(2)
+    measure_head(perfx)
+    perfx("export", "demo", "-o", tmp_path / "demo.json")
+    perfx("import", tmp_path / "demo.json", "-e", "copy")
+    perfx("attach", "copy", "recipe.toml")
+    values, _, left_out = history(perfx, "copy")
+    assert (values, left_out) == ([1, 2], [amended[:7]])
