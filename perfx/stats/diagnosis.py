@@ -122,7 +122,7 @@ def _outliers(values: Floats, unit: str) -> Finding | None:
     return Finding(
         "outliers",
         f"Outliers: {len(outliers):,} of {len(values):,} samples, as far as {farthest}.",
-        "They sway the mean and spread, but not the median. `perfx doctor` looks for their cause.",
+        "They sway the mean, but not the median. `perfx doctor` looks for their cause.",
     )
 
 
