@@ -33,6 +33,8 @@ def add_versions(
         if version.id in held:
             if version.recipe and not held[version.id].recipe:
                 held[version.id] = replace(held[version.id], recipe=version.recipe, program=version.program)
+            if version.bypassed_by:
+                held[version.id] = replace(held[version.id], bypassed_by=version.bypassed_by)
             version = held[version.id]
         elif given.id in without_new_runs:
             continue

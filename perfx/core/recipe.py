@@ -1,5 +1,6 @@
 """Recipes: how to build, run and check a point."""
 
+import os
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -280,6 +281,13 @@ class Origin(Struct, frozen=True, omit_defaults=True):
             return Path(self.folder)
         path = self.recipe or next(iter(self.files.values()), "")
         return Path(path).parent if path else None
+
+
+def program_folder(recipe: Recipe, origin: Origin | None) -> Path | None:
+    """The folder on this machine whose repository holds the recipe's program."""
+    if recipe.directory:
+        return Path(os.path.expanduser(recipe.directory))
+    return origin.home if origin else None
 
 
 def check_path(path: str) -> None:

@@ -43,6 +43,9 @@ class Version(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     commit: Commit | None = None
     label: str = ""
     """What a source calls it, such as a release number."""
+    bypassed_by: str = ""
+    """The hash of a later commit to which its own does not lead. An export notes it for those who lack the
+    repository."""
 
 
 def version_names(versions: Sequence[Version]) -> dict[str, str]:

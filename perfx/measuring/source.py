@@ -14,7 +14,7 @@ from perfx.core.columns import Value, as_text, canonical
 from perfx.core.errors import PerfxError, did_you_mean
 from perfx.core.git import GitError, head_commit, top_folder
 from perfx.core.input_files import open_input
-from perfx.core.recipe import File, Level, Origin, PackedRecipe
+from perfx.core.recipe import File, Level, Origin, PackedRecipe, program_folder
 from perfx.core.recipe_check import check_recipe
 from perfx.core.recipe_file import load_recipe
 from perfx.core.space import all_points
@@ -77,11 +77,7 @@ class Source:
     @cached_property
     def folder(self) -> Path | None:
         """The folder on this machine whose repository holds the program."""
-        if self.home:
-            return self.home
-        if directory := self.packed.recipe.directory:
-            return Path(directory).expanduser()
-        return self.origin.home if self.origin else None
+        return self.home or program_folder(self.packed.recipe, self.origin)
 
     @cached_property
     def version(self) -> Version:

@@ -27,8 +27,9 @@ from perfx.readers.bundle import encode_bundle
 from perfx.render.document import Answer, Results
 from perfx.render.formats import formatted
 from perfx.storage.store import Store
-from perfx.tables.loading import open_sheet, split_address
+from perfx.tables.loading import open_sheet, repository_of, split_address
 from perfx.tables.sheet import Sheet
+from perfx.tables.timeline_line import with_bypasses
 
 SUFFIXES = {".json": "bundle", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "report"}
 """The format that each gives. Any may be followed by `.gz`."""
@@ -92,6 +93,8 @@ def _kept(store: Store, name: str, view: View, uids: Collection[str] | None, lim
 
 def _bundle(store: Store, name: str, uids: Ids | None) -> tuple[bytes, Exported]:
     dataset = without_repositories(read_dataset(store, name, uids))
+    versions = with_bypasses(dataset.experiment.versions, repository_of(store, dataset.experiment))
+    dataset = replace(dataset, experiment=msgspec.structs.replace(dataset.experiment, versions=versions))
     files = sorted(
         {path for packed in [dataset.recipe, *dataset.recipes.values()] if packed for path in packed.files}
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from perfx.core.columns import Mask, Value
 from perfx.core.experiment import Experiment, View
+from perfx.core.recipe import program_folder
 from perfx.core.records import Run
 from perfx.core.run_table import RunTable, environment_of
 from perfx.core.uid import ids_from_text
@@ -53,19 +54,23 @@ def load_rows(store: Store, experiment: Experiment, *, all_versions: bool = Fals
         runs = store.runs(experiment.name, details=details)
         return Rows(runs, experiment.versions, all_versions=all_versions, repository=repository)
 
-    repository = _repository(store, experiment)
+    repository = repository_of(store, experiment)
     if len(experiment.versions) > 1:
         return read(details=True)
     rows = read(details=False)
     return rows if rows.one_run_each else read(details=True)
 
 
-def _repository(store: Store, experiment: Experiment) -> Path | None:
+def repository_of(store: Store, experiment: Experiment) -> Path | None:
     """The folder of the newest commit that was measured from this machine, or else of the attached recipe."""
-    committed = [version.id for version in experiment.versions if version.commit]
+    committed = [version for version in experiment.versions if version.commit]
     origins = store.origins(experiment.name) if len(committed) > 1 else {}
-    homes = (origins[version].home for version in (*reversed(committed), "") if version in origins)
-    return next(filter(None, homes), None)
+    for version in reversed(committed):
+        if version.recipe and (origin := origins.get(version.id)):
+            recipe, _ = store.contents.listed_recipe(version.recipe)
+            if folder := program_folder(recipe, origin):
+                return folder
+    return origins[""].home if "" in origins else None
 
 
 def rows_excluding(rows: Rows, experiment: Experiment, excluded: Mask) -> Rows:

@@ -93,8 +93,7 @@ class Timelines:
         self.newest = int(self._version[~table.runs.excluded].max(initial=0))
         """The place of the newest version that any point was run in."""
         places = distinct(self._version[~table.runs.excluded]).tolist()
-        commits = {place: commit for place in places if (commit := self.versions[place].commit)}
-        self.left_out = off_the_line(commits, table.rows.repository) if self.newest in commits else []
+        self.left_out = off_the_line({place: self.versions[place] for place in places}, table.rows.repository)
         """The places of the versions that do not lead to the newest."""
 
     def subject(self, place: int) -> str:

@@ -1,22 +1,40 @@
 """Which versions lead to the newest one. The others would pass for noise in its history, or for steps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from perfx.core.git import GitError, first_parents, is_shallow, known_commits
-from perfx.core.version import Commit
+from perfx.core.version import Commit, Version
 
 
-def off_the_line(commits: Mapping[int, Commit], repository: Path | None) -> list[int]:
-    """Return the places of the versions that do not lead to the last one.
-
-    `commits` has each version's commit by its place, oldest first.
-    """
+def off_the_line(versions: Mapping[int, Version], repository: Path | None) -> list[int]:
+    """Return the places of the versions that do not lead to the last one. They are given oldest first."""
+    commits = {place: version.commit for place, version in versions.items() if version.commit}
+    if not commits or max(versions) not in commits:
+        return []
     hashes = tuple(commit.hash for commit in commits.values())
-    elsewhere = _not_leading_to_last(repository, hashes) if repository and hashes else frozenset()
-    on_line = {place: commit for place, commit in commits.items() if commit.hash not in elsewhere}
+    elsewhere = _not_leading_to_last(repository, hashes) if repository else frozenset()
+    line: set[str] = set()
+    for place, commit in reversed(commits.items()):
+        if commit.hash not in elsewhere and versions[place].bypassed_by not in line:
+            line.add(commit.hash)
+    on_line = {place: commit for place, commit in commits.items() if commit.hash in line}
     return sorted((commits.keys() - on_line.keys()) | _superseded_edits(on_line))
+
+
+def with_bypasses(versions: Sequence[Version], repository: Path | None) -> tuple[Version, ...]:
+    """The versions, with a note in each whose commit git knows not to lead to the newest commit."""
+    hashes = tuple(version.commit.hash for version in versions if version.commit)
+    elsewhere = _not_leading_to_last(repository, hashes) if repository and hashes else frozenset()
+    return tuple(
+        replace(version, bypassed_by=hashes[-1])
+        if version.commit and version.commit.hash in elsewhere
+        else version
+        for version in versions
+    )
 
 
 @lru_cache(maxsize=16)  # A history is drawn at every move of the cursor.

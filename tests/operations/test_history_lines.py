@@ -87,15 +87,47 @@ def test_a_history_outlives_its_repository(perfx, repo, tmp_path, monkeypatch):
     assert history(perfx)[0] == [1, 2, 3]
 
 
-def test_an_imported_history_finds_its_line_through_an_attached_recipe(perfx, repo, tmp_path):
+def test_a_bundle_carries_which_commits_are_off_the_line(perfx, repo, tmp_path):
+    def hand_on():
+        perfx("export", "demo", "-o", tmp_path / "demo.json")
+        perfx("import", tmp_path / "demo.json", "-e", "copy")
+
     repo.takes(1)
     amended = repo.takes(9)
     measure_head(perfx)
+    hand_on()
     repo.git("reset", "-q", "--hard", "HEAD~")
-    repo.takes(2)
+    second = repo.takes(2)
     measure_head(perfx)
-    perfx("export", "demo", "-o", tmp_path / "demo.json")
-    perfx("import", tmp_path / "demo.json", "-e", "copy")
+    hand_on()
+    assert history(perfx, "copy") == history(perfx) == ([1, 2], [("Change 3", 2)], [amended[:7]])
+    assert history(perfx, f"copy@{amended[:7]}")[0] == [1, 9]
+    repo.git("reset", "-q", "--hard", amended)
+    repo.takes(8)
+    measure_head(perfx)
+    hand_on()
+    values, _, left_out = copied = history(perfx, "copy")
+    assert copied == history(perfx) and (values, left_out) == ([1, 9, 8], [second[:7]])
+
+
+def test_an_imported_history_finds_its_line_through_an_attached_recipe(perfx, repo):
+    first, amended = repo.takes(1), repo.takes(9)
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    repo.write({"times.csv": f"commit,time (s)\n{first},1\n{amended},9\n{repo.takes(2)},2\n"})
+    perfx("import", "times.csv", "-e", "copy")
+    assert history(perfx, "copy")[2] == []
     perfx("attach", "copy", "recipe.toml")
     values, _, left_out = history(perfx, "copy")
     assert (values, left_out) == ([1, 2], [amended[:7]])
+
+
+def test_a_history_of_plain_commands_leaves_out_an_amended_commit(perfx, repo):
+    def bench_commit():
+        commit = repo.takes(1)
+        perfx("bench", "sh prog.sh", "-r", 1, "-e", "demo")
+        return commit
+
+    _, amended = bench_commit(), bench_commit()
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    bench_commit()
+    assert history(perfx)[2] == [amended[:7]]
