@@ -118,11 +118,14 @@ def descendants(folder: Path, commit: str, among: Iterable[str]) -> set[str]:
 
 
 def ancestry_order(folder: Path, hashes: Iterable[str]) -> list[str]:
-    """Those of these commits that the repository has: none before its ancestors, and otherwise by date."""
-    known = {commit.hash for commit in known_commits(folder, hashes).values()}
+    """Those of these commits that the repository has: none before its ancestors, and otherwise by date.
+
+    Commits of the same second keep their order.
+    """
+    known = dict.fromkeys(commit.hash for commit in known_commits(folder, hashes).values())
     if not known:
         return []
-    listed = git(folder, "rev-list", "--date-order", "--reverse", "--stdin", given=_lines(sorted(known)))
+    listed = git(folder, "rev-list", "--date-order", "--reverse", "--stdin", given=_lines(reversed(known)))
     return [commit for commit in listed.decode().split() if commit in known]
 
 
