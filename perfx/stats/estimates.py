@@ -70,7 +70,8 @@ class Estimator:
         self.paired = np.zeros(count, bool)
         self.paired[list(self._differences)] = True
         self._paired_by_alpha: dict[float, Floats] = {}
-        self._evidence = first, second = a.evidence(), b.evidence()
+        first, second = (side.evidence().with_logarithms(self.positive) for side in (a, b))
+        self._evidence = first, second
         self.fewest = np.where(
             self.summarised, np.minimum(a.sizes, b.sizes), np.minimum(first.counts, second.counts)
         )
@@ -136,6 +137,8 @@ class Estimator:
         return self._paired_by_alpha[alpha]
 
     def _as_ratios(self, shifts: Floats) -> Floats:
+        if self.positive.all():
+            return np.exp(shifts)
         shares = np.where(shifts == 0, 0, shifts / np.abs(self.a.medians))
         return np.where(self.positive, np.exp(shifts), 1 + shares)
 
@@ -153,14 +156,11 @@ class Estimator:
         shifts = self._paired_shifts(alpha).copy()
         unpaired = self._sampled & ~self.paired
         a, b = self._evidence
-        # Pairs are worked out together if they agree in both counts and in being positive.
-        shapes = 2 * (a.counts * (b.counts.max(initial=0) + 1) + b.counts) + self.positive
+        # Pairs are worked out together if they agree in both counts.
+        shapes = a.counts * (b.counts.max(initial=0) + 1) + b.counts
         for shape in np.unique_counts(shapes[unpaired]).values:
             for rows in _in_pieces(np.flatnonzero(unpaired & (shapes == shape)), _ROWS_AT_ONCE):
-                first, second = a.matrix(rows), b.matrix(rows)
-                if self.positive[rows[0]]:
-                    first, second = np.log(first), np.log(second)
-                shifts[:, rows] = unpaired_shift(first, second, alpha)
+                shifts[:, rows] = unpaired_shift(a.matrix(rows), b.matrix(rows), alpha)
         if (summarised := self.summarised).any():
             old, new = (
                 tuple(moment[summarised] for moment in side.moments(logarithmic=self.positive))

@@ -181,6 +181,11 @@ class Evidence(NamedTuple):
     process_variances: Floats
     """For each run, the variance of its logarithm that its values cannot show."""
 
+    def with_logarithms(self, chosen: Mask) -> "Evidence":
+        """The same, with logarithms in place of the chosen runs' values."""
+        values = self.values.copy()
+        return self._replace(values=np.log(values, out=values, where=np.repeat(chosen, self.counts)))
+
     def matrix(self, rows: Ints) -> Floats:
         """The values of some runs that have equally many, a row each.
 

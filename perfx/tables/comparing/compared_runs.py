@@ -117,7 +117,7 @@ class ComparedRuns(NamedTuple):
 
     @property
     def started(self) -> float:
-        return float(np.nan_to_num(self.runs.started[self.rows]).max())
+        return float(np.fmax.reduce(self.runs.started[self.rows], initial=0))
 
     def labels(self, rows: Iterable[int], names: Sequence[str]) -> Spliced:
         """For each run, its values of these parameters, or else the start of its UID."""
@@ -128,7 +128,8 @@ class ComparedRuns(NamedTuple):
                 values = Texts.shown(self.runs.parameters[name][places], partial(_spelled, name))
                 spaced = values.map(lambda text: text and f" {text}")
                 parts.append(values if bare.all() else spaced.but(bare, values.take(bare)))
-                bare &= values.empty
+                if bare.any():
+                    bare &= values.empty
         uids = Texts.of([id_text(uid)[:8] for uid in self.runs.uid[places[bare]].tolist()])
         return Spliced(*parts, Texts.constant("", len(places)).but(bare, uids))
 
