@@ -8,10 +8,13 @@ from perfx.core.units import format_quantity
 from perfx.render.plots.figure import Colour, HeatMap, Shade
 from perfx.render.plots.scale import heat_scale, heat_steps
 from perfx.render.plots.terminal.canvas import Canvas
+from perfx.render.plots.terminal.labels import cut_apart
 from perfx.render.plots.terminal.lines import colour_key, fill_glyph
 
 _FRAME_LINES = 2
 _LEAST_WIDTH = 2
+_LEAST_WIDTH_TO_CUT = 6
+"""Over narrower columns, a head stays whole and its neighbours give way."""
 
 
 def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
@@ -31,18 +34,22 @@ def heat_canvas(panel: HeatMap, width: int, height: int) -> Canvas:
     tops = np.linspace(1, 1 + used, len(rows) + 1).round().astype(int).tolist()
     canvas = Canvas(width, tops[-1] + 1)
     canvas.write(0, 0, corner, "faint", margin - 1)
+    heads = [heads[column] for column in columns]
+    if wide >= _LEAST_WIDTH_TO_CUT:
+        heads = cut_apart(heads, wide - 1)
+    labels = cut_apart([labels[row] for row in rows], margin - 1)
     free = 0
-    for place, column in enumerate(columns):
-        size = cell_len(heads[column]) if wide < 6 else min(cell_len(heads[column]), wide - 1)
+    for place, (column, head) in enumerate(zip(columns, heads, strict=True)):
+        size = cell_len(head)
         start = margin + place * wide + max(0, (wide - size) // 2)
         if start >= free:
-            canvas.write(start, 0, heads[column], "cursor" if column == cursor_column else "plain", size)
+            canvas.write(start, 0, head, "cursor" if column == cursor_column else "plain")
             free = start + size + 1
     steps = heat_steps(panel)
     for number, row in enumerate(rows):
         top, tall = tops[number], tops[number + 1] - tops[number]
         colour: Colour = "cursor" if row == cursor_row else "plain"
-        canvas.write(0, top + (tall - 1) // 2, labels[row], colour, margin - 1)
+        canvas.write(0, top + (tall - 1) // 2, labels[number], colour)
         for place, column in enumerate(columns):
             value = float(panel.values[row, column])
             signs = "◆" if (row, column) == panel.cursor else ""

@@ -10,6 +10,7 @@ from perfx.core.text import printable
 from perfx.render.plots.figure import Colour, Strip, Strips
 from perfx.render.plots.scale import LEAST_FOR_BOX, Scale, quartiles, strip_scale
 from perfx.render.plots.terminal.canvas import Canvas
+from perfx.render.plots.terminal.labels import cut_apart
 from perfx.render.plots.terminal.lines import column_glyphs, ruler
 
 _TALLEST_PLAIN = 4
@@ -22,6 +23,7 @@ def strip_canvas(panel: Strips, width: int, lane: int = 1) -> Canvas:
     labels = [printable(strip.label) for strip in panel.strips]
     texts = [printable(strip.text) for strip in panel.strips]
     label_width = min(max(map(cell_len, [scale.title, *labels])), max(10, width * 3 // 10))
+    labels = cut_apart(labels, label_width)
     text_width = min(max(map(cell_len, texts), default=0), width * 2 // 5)
     left, track = label_width + 2, max(4, width - label_width - text_width - 4)
     canvas = Canvas(width, len(labels) * lane + 1)
