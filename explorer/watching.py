@@ -97,6 +97,8 @@ class Watcher:
                 new = await self._load(old.experiment_id, old.place, old)
                 new.carry_on_from(old)
                 app.workspace = new
+                for dialog in list(app.dialogs):
+                    await dialog.follow(new)
         app.sync()
 
     async def _open_in_place_of(self, gone: Workspace | None) -> None:

@@ -38,7 +38,7 @@ async def open_row(app: Explorer) -> None:
     shown = id_text(table.runs.id[table.rows.shown[workspace.row]])
     renamed = Address(app.name_of(workspace), address.uid)
     runs = await app.with_store(lambda store: point_runs(store, renamed), hold_keys=True)
-    if key := await app.ask(PointScreen(table, runs, shown)):
+    if key := await app.ask(PointScreen(workspace, runs, shown)):
         from perfx.explorer.handlers.running import rerun_points
 
         await rerun_points(app, [Address(app.name_of(workspace), address.uid)], ask_where=key == "R")

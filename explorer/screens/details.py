@@ -14,12 +14,15 @@ from perfx.core.records import Run
 from perfx.core.text import printable
 from perfx.explorer.screens import detail_pages as pages
 from perfx.explorer.screens.dialog import Dialog
-from perfx.explorer.widgets.lines import Lines, explorer_of
+from perfx.explorer.widgets.lines import Lines, explorer_of, set_titles
 from perfx.explorer.widgets.menu import Item, Menu
 from perfx.explorer.widgets.page import Page
+from perfx.explorer.workspace import Workspace
 from perfx.render import point_details as point
+from perfx.storage.address import Address
+from perfx.storage.store import Store
 from perfx.tables.history import Entry, entries_of
-from perfx.tables.table import Table
+from perfx.tables.loading import point_runs
 
 _TABS = ("Results", "Samples", "Environment", "Tree", "Flat", "JSON")
 _KEYS = [("tab", "next page"), ("[", "older run"), ("]", "newer"), ("r", "rerun"), ("y", "copy command")]
@@ -31,12 +34,10 @@ class PointScreen(Dialog[str]):
 
     DEFAULT_CSS = "PointScreen #head { height: 1; } PointScreen #tabs { height: 2; margin-top: 1; }"
 
-    def __init__(self, table: Table, runs: list[Run], shown: str) -> None:
-        experiment = table.experiment
-        super().__init__(f"{experiment.name}:{runs[0].uid}", _KEYS, "page")
-        self.table, self.shown = table, shown
-        self.entries = entries_of(table, runs)
-        self.command = point.reproduce_command(experiment.name, runs[0].uid)
+    def __init__(self, workspace: Workspace, runs: list[Run], shown: str) -> None:
+        super().__init__(f"{workspace.name}:{runs[0].uid}", _KEYS, "page")
+        self.experiment_id, self.uid, self.shown = workspace.experiment_id, runs[0].uid, shown
+        self.table, self.entries = workspace.table, entries_of(workspace.table, runs)
         self.head, self.tabs = Lines(id="head"), Lines(id="tabs")
         self.runs, self.page = Menu(id="runs"), Page()
         self.feature_tree: Tree[None] = Tree("")
@@ -44,20 +45,46 @@ class PointScreen(Dialog[str]):
         self.tab = _TABS[0]
 
     def body(self) -> Iterable[Widget]:
-        self.runs.styles.height = len(self.entries)
         return (self.head, self.runs, self.tabs, self.page, self.feature_tree)
 
+    @property
+    def command(self) -> str:
+        return point.reproduce_command(self.table.experiment.name, self.uid)
+
     def typed(self) -> None:
+        self._list_runs()
+        self._show()
+
+    async def follow(self, workspace: Workspace) -> None:
+        """List the point's runs as they are now. The cursor stays on its run, and the page where it is."""
+        if workspace.experiment_id != self.experiment_id:
+            return
+
+        def read(store: Store) -> list[Entry]:
+            runs = point_runs(store, Address(workspace.name, self.uid))
+            return entries_of(workspace.table, runs) if runs else []
+
+        entries = await explorer_of(self).with_store(read, hold_keys=True)
+        if not entries or not self.runs.items or self.answer.done():
+            return
+        before, self.shown = self.entries[self.runs.index], self.runs.value
+        self.table, self.entries = workspace.table, entries
+        set_titles(self.box, f"{workspace.name}:{self.uid}")
+        self._list_runs()
+        if self.entries[self.runs.index] != before:
+            self._show(from_top=False)
+
+    def _list_runs(self) -> None:
         colours = explorer_of(self).colours
         self.head.show(
             [Text.assemble(("Reproduce: ", colours.faint), (printable(self.command), colours.accent))]
         )
         lines = pages.run_lines(self.table, self.entries, colours)
         items = [Item(entry.run.id, line) for entry, line in zip(self.entries, lines, strict=True)]
+        self.runs.styles.height = len(items)
         self.runs.fill(items, self.shown)
-        self._show()
 
-    def _show(self) -> None:
+    def _show(self, *, from_top: bool = True) -> None:
         colours, entry = explorer_of(self).colours, self.entries[self.runs.index]
         styles = [
             (colours.cell if tab == self.tab else Style()) + Style.from_meta({"tab": tab}) for tab in _TABS
@@ -73,7 +100,8 @@ class PointScreen(Dialog[str]):
             _grow(self.feature_tree.root, point.features(entry.run), depth=0)
         else:
             self.page.show(self._lines(entry), wrap=self.tab != "Samples")
-            self.page.scroll_home(animate=False)
+            if from_top:
+                self.page.scroll_home(animate=False)
 
     def _lines(self, entry: Entry) -> list[Text]:
         run, width, colours = entry.run, self.app.size.width - _MARGINS, explorer_of(self).colours

@@ -20,6 +20,7 @@ from perfx.explorer.widgets.lines import explorer_of, set_titles
 
 if TYPE_CHECKING:
     from perfx.explorer.app import Explorer
+    from perfx.explorer.workspace import Workspace
 
 _T = TypeVar("_T")
 
@@ -42,6 +43,9 @@ class Dialog(ModalScreen[None], Generic[_T]):
 
     async def prepare(self, app: "Explorer") -> None:
         """Do any slow work that has to come before the dialog shows."""
+
+    async def follow(self, workspace: "Workspace") -> None:
+        """Called when the open experiment has changed in the store while the dialog shows."""
 
     def body(self) -> Iterable[Widget]:
         return ()
