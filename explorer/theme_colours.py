@@ -37,7 +37,8 @@ class ThemeColours:
         return self.plot[SIGN_COLOURS.get(sign, "faint")]
 
     def status(self, status: str) -> Style:
-        return {"ok": Style(), "running": self.accent, "cancelled": self.faint}.get(status, self.bad)
+        harmless = {"ok": Style(), "running": self.accent, "cancelled": self.faint, "excluded": self.faint}
+        return harmless.get(status, self.bad)
 
     def change(self, cell: Cell, better: Direction | None) -> Style:
         """Only a clear change has a colour. One that could be noise has `~` as its unit."""

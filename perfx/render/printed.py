@@ -72,7 +72,8 @@ def cell_painter(sheet: Sheet, heading: str) -> Callable[[str], list[Piece]] | N
     if heading == "uid":
         return lambda uid: [(uid, "faint")]
     if heading == "status":
-        return lambda status: [(status, "plain" if status.strip() in ("ok", "running") else "bad")]
+        harmless = ("ok", "running", "excluded")
+        return lambda status: [(status, "plain" if status.strip() in harmless else "bad")]
     if heading == "change" and frame is sheet.table and (better := frame.dimension(heading).better):
         return partial(_painted_change, "+" if better == "higher" else "-")
     if heading == sheet.table.main_metric:

@@ -53,7 +53,7 @@ def _lay_out(table: Table) -> Layout:
         value = values_of(table.take(name, rows[:1]))[0]
         is_empty = value in (None, "") or (dimension.measured and value == 0 and name not in results)
         is_needed = name in ("uid", *results, *_ALWAYS_SHOWN, *labels)
-        if same and is_empty:
+        if same and is_empty and name != table.main_metric:
             blank.append(name)
         elif not same or is_needed or (dimension.measured and len(rows) == 1):
             shown.append(name)

@@ -11,6 +11,7 @@ from perfx.core.dimension import Dimension, free_name, main_metric
 from perfx.core.errors import PerfxError
 from perfx.core.experiment import Experiment, View
 from perfx.core.records import OK, STATUSES, environment_name
+from perfx.core.run_table import RunTable
 from perfx.core.uid import count_distinct, distinct, id_text, ids_from_text, starts_with
 from perfx.core.units import FRACTION
 from perfx.stats.measurements import NOISY_SPREAD, Measurements
@@ -50,7 +51,7 @@ class Table(Frame):
         self.main_metric = main.name if main else ""
 
         self.add(Dimension("uid", "parameter"), self._of_runs(self.runs.uid))
-        self.add(Dimension("status", "environment"), self._of_runs(Coded(self.runs.status, list(STATUSES))))
+        self.add(Dimension("status", "environment"), self._of_runs(_statuses(self.runs)))
         for dimension in own:
             self.add(dimension, self._own_column(dimension))
         for name in [d.name for d in own if d.measured]:
@@ -325,6 +326,12 @@ class Table(Frame):
             raise PerfxError(f"There is already a column called {name}. Give the derived one another name.")
         dimension, column = derived_column(self, name, expression)
         self.add(dimension, given(column))
+
+
+def _statuses(runs: RunTable) -> Coded:
+    """An excluded run has no values, and its status says why."""
+    codes = np.where(runs.excluded, np.uint8(len(STATUSES)), runs.status)
+    return Coded(codes, [*STATUSES, "excluded"])
 
 
 def _split(rows: Ints, key: Ints) -> list[Ints]:

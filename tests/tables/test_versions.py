@@ -116,6 +116,13 @@ def test_an_excluded_run_counts_in_no_figure():
     made = sheet(runs)
     assert shown(made, "version", "time", "change") == [("z", 2, 1), ("z", None, None)]
     assert signs(made) == ["+", "⊘"]
+    assert shown(made, "x", "status") == [(1, "ok"), (2, "excluded")]
+
+
+@pytest.mark.parametrize("status", ["running", "failed"])
+def test_the_main_metric_keeps_its_column_while_no_row_has_a_value(status):
+    made = sheet([run([1], status=status, x=x) for x in (1, 2)])
+    assert made.columns == ["uid", "x", "time", "status"]
 
 
 def test_twins_are_marked_and_name_each_other():

@@ -41,7 +41,7 @@ _OUTCOMES: dict[Status, str] = {
     "build-failed": "buildfailed compileerror compilationfailed",
     "wrong-output": "wrongoutput wrong incorrect invalid mismatch",
     "timeout": "timeout timedout tle to",
-    "cancelled": "cancelled canceled skipped",
+    "cancelled": "cancelled canceled skipped excluded",
     "lost": "lost running",
 }
 _STATUS = {word: status for status, words in _OUTCOMES.items() for word in words.split()}

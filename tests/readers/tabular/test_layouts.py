@@ -183,6 +183,11 @@ def test_minus_one_is_a_failure_and_not_the_best_time():
     assert table.column("time")[3] == 86401
 
 
+def test_an_excluded_row_is_no_failure():
+    table = read("n,time_ms,status\n1,5,ok\n2,,excluded\n")
+    assert table.column("status") == ["ok", "cancelled"]
+
+
 def test_a_column_of_units_per_operation():
     table = read("case,score,unit\na,2,ns/op\nb,1,us/op\n")
     assert (table.column("time"), table.best["case"]) == (pytest.approx([2e-9, 1e-6]), "a")
